@@ -1,0 +1,60 @@
+# How the parts that use LLVM and MLIR are built. The runtime uses none of this.
+
+find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
+
+set(NN_GENERATED_DIR ${PROJECT_BINARY_DIR}/include)
+
+add_library(NNCompilerFlags INTERFACE)
+target_include_directories(NNCompilerFlags SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${NN_GENERATED_DIR})
+# The time goes into LLVM's own libraries, so -O1 here only shortens the build.
+target_compile_options(NNCompilerFlags INTERFACE
+  -fno-exceptions -Wno-unused-parameter $<$<CONFIG:Release>:-O1>
+  "SHELL:-Xclang -fno-pch-timestamp")
+target_link_libraries(NNCompilerFlags INTERFACE MLIR LLVM)
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+add_library(NNPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+target_link_libraries(NNPrecompiled PRIVATE NNCompilerFlags)
+target_precompile_headers(NNPrecompiled PRIVATE cmake/Precompiled.h)
+
+add_custom_target(NNGenerated)
+
+# nn_tablegen(<file.td> <output> <flags>...), with paths relative to include/nn.
+function(nn_tablegen source output)
+  set(input ${PROJECT_SOURCE_DIR}/include/nn/${source})
+  set(result ${NN_GENERATED_DIR}/nn/${output})
+  cmake_path(GET result PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${folder})
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${result}
+    COMMAND ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen ${ARGN} ${input} ${includes}
+            -I${PROJECT_SOURCE_DIR}/include --write-if-changed
+            -o ${result} -d ${result}.d
+    DEPENDS ${input}
+    DEPFILE ${result}.d)
+  string(MAKE_C_IDENTIFIER "NNGenerate_${output}" target)
+  add_custom_target(${target} DEPENDS ${result})
+  add_dependencies(NNGenerated ${target})
+endfunction()
+
+function(nn_use_mlir target)
+  target_link_libraries(${target} PUBLIC NNCompilerFlags ${ARGN})
+  target_precompile_headers(${target} REUSE_FROM NNPrecompiled)
+  add_dependencies(${target} NNGenerated)
+endfunction()
+
+# nn_compiler_library(<name> <sources>... [LINK <libraries>...])
+function(nn_compiler_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" LINK)
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  nn_use_mlir(${name} ${ARG_LINK})
+endfunction()
+
+# nn_compiler_tool(<name> <sources>... [LINK <libraries>...])
+function(nn_compiler_tool name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" LINK)
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  nn_use_mlir(${name} ${ARG_LINK})
+endfunction()

@@ -1,0 +1,250 @@
+/* The layout of a compiled model: all that the compiler and the runtime share.
+ *
+ * Objects outlive releases, so these rules hold:
+ *  - Every struct begins with its size and only grows at its end. A reader
+ *    takes a field that lies past `struct_size` as zero.
+ *  - An array of structs is walked by its first element's `struct_size`.
+ *  - Enumerators keep their values. Fields hold them as fixed-width integers.
+ *  - NN_ABI_VERSION rises when a model needs something that an older runtime
+ *    would not do. A runtime takes every version up to its own. */
+#ifndef NN_RUNTIME_MODEL_ABI_H
+#define NN_RUNTIME_MODEL_ABI_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define NN_ABI_VERSION 1
+#define NN_MODEL_MAGIC 0x4c444d4eU /* "NMDL" */
+
+/* Of the arena, of scratch memory and of each constant. A caller's buffer needs
+ * only the alignment of its element type. */
+#define NN_ALIGNMENT 64
+#define NN_DYNAMIC (-1)
+#define NN_CPU_DEVICE (-1)
+
+typedef enum nn_status {
+  NN_OK = 0,
+  NN_INVALID_ARGUMENT = 1, /* the caller's mistake; never causes a fallback */
+  NN_INVALID_STATE = 2,
+  NN_OUT_OF_MEMORY = 3,
+  NN_OUTPUT_TOO_SMALL = 4,
+  NN_BAD_MODEL = 5,
+  NN_UNSUPPORTED_CPU = 6,
+  NN_DEVICE_UNAVAILABLE = 7,
+  NN_DEVICE_FAILED = 8,
+  NN_DEVICE_LOST = 9, /* and with it, all of the device's memory */
+  NN_DEADLINE_MISSED = 10,
+  NN_FAILED = 11
+} nn_status;
+
+typedef enum nn_dtype {
+  NN_FLOAT32 = 1,
+  NN_FLOAT16 = 2,
+  NN_FLOAT64 = 3,
+  NN_BOOL = 4, /* one byte, 0 or 1 */
+  NN_INT8 = 5,
+  NN_UINT8 = 6,
+  NN_INT16 = 7,
+  NN_UINT16 = 8,
+  NN_INT32 = 9,
+  NN_UINT32 = 10,
+  NN_INT64 = 11,
+  NN_UINT64 = 12,
+  NN_COMPLEX64 = 13,
+  NN_COMPLEX128 = 14
+} nn_dtype;
+
+typedef enum nn_cpu_feature {
+  NN_CPU_AVX2 = 1 << 0,
+  NN_CPU_FMA = 1 << 1
+} nn_cpu_feature;
+
+typedef enum nn_preference {
+  NN_PREFER_FAST = 0,
+  NN_PREFER_SUSTAINED = 1,
+  NN_PREFER_LOW_POWER = 2
+} nn_preference;
+
+/* ---- What a region sees while it runs ---- */
+
+/* Dense and row-major. */
+typedef struct nn_tensor {
+  uint32_t struct_size;
+  uint32_t rank;
+  int64_t *dims;
+  void *data;
+  uint64_t capacity; /* bytes at `data` */
+} nn_tensor;
+
+/* Computes the work items [begin, end). Tasks that run at the same time get
+ * different values of `worker`, each below the context's `worker_count`. */
+typedef void (*nn_task)(void *args, int64_t begin, int64_t end, int64_t worker);
+
+typedef struct nn_context nn_context;
+struct nn_context {
+  uint32_t struct_size;
+  uint32_t worker_count;
+  /* The addresses of the region's constants, in the order of its list. */
+  const void *const *constants;
+  /* The region's `scratch_bytes` of the arena, with undefined contents. */
+  void *scratch;
+  /* Arena memory whose size is known only at run time. It lasts until the run
+   * ends, so it can hold an output whose size depends on data. Null if there is
+   * no memory. */
+  void *(*allocate)(nn_context *context, uint64_t bytes);
+  /* Covers [0, count) with calls of `task`, and returns after the last. */
+  void (*parallel_for)(nn_context *context, nn_task task, void *args,
+                       int64_t count);
+  /* Non-zero once the region should return NN_DEADLINE_MISSED. */
+  int32_t (*deadline_passed)(nn_context *context);
+  /* Copies the text that explains the status that the region will return. */
+  void (*set_error)(nn_context *context, const char *text);
+};
+
+/* A region, or its shape function. Returns an nn_status.
+ *
+ * The shape function writes each output's dims and touches no output data. It
+ * writes NN_DYNAMIC where only the region can tell. The region then gets that
+ * output with null data, and sets its dims, data and capacity itself. */
+typedef int32_t (*nn_region_fn)(nn_context *context, const nn_tensor *inputs,
+                                nn_tensor *outputs);
+
+/* ---- The constant tables in the object ---- */
+
+/* A range of the model's weights. */
+typedef struct nn_constant {
+  uint32_t struct_size;
+  uint64_t offset;
+  uint64_t bytes;
+} nn_constant;
+
+typedef enum nn_slot_kind {
+  NN_SLOT_INPUT = 0,     /* the model's input `index` */
+  NN_SLOT_OUTPUT = 1,    /* the model's output `index` */
+  NN_SLOT_TEMPORARY = 2, /* at `arena_offset`, if its shape is static */
+  NN_SLOT_STATE_IN = 3,  /* state `index`, as the last good run left it */
+  NN_SLOT_STATE_OUT = 4  /* state `index`, for the next run */
+} nn_slot_kind;
+
+typedef enum nn_slot_flag {
+  /* Only later steps of its producer's device read it, so it stays there. It
+   * still has a place in the arena, for when one of them runs on the CPU. */
+  NN_SLOT_DEVICE_RESIDENT = 1 << 0
+} nn_slot_flag;
+
+/* A tensor that enters or leaves a step. At most one step writes it. */
+typedef struct nn_slot {
+  uint32_t struct_size;
+  uint32_t kind;  /* nn_slot_kind */
+  uint32_t flags; /* nn_slot_flag */
+  uint32_t index;
+  uint32_t dtype; /* nn_dtype */
+  uint32_t rank;
+  const int64_t *dims; /* NN_DYNAMIC where a size is known only at run time */
+  uint64_t arena_offset;
+  const char *name;           /* never null */
+  const char *signature_name; /* never null; empty if it has none */
+  /* real = scale * (stored - zero_point). Zero if it is not quantised. */
+  double scale;
+  int64_t zero_point;
+  const nn_constant *initial_value; /* of an NN_SLOT_STATE_IN */
+} nn_slot;
+
+/* A region, compiled for one kind of CPU. */
+typedef struct nn_region {
+  uint32_t struct_size;
+  uint32_t constant_count;
+  const nn_constant *constants;
+  nn_region_fn run;          /* null if only the step's device can compute it */
+  nn_region_fn infer_shapes; /* null if all of the step's slots are static */
+  uint64_t scratch_bytes;
+} nn_region;
+
+typedef struct nn_variant {
+  uint32_t struct_size;
+  uint64_t cpu_features; /* the nn_cpu_feature bits that it needs */
+  const char *name;
+  const nn_region *regions; /* one for each step */
+} nn_variant;
+
+/* The symbol, an nn_region_fn, that a payload for the `sim` driver exports. */
+#define NN_SIM_ENTRY_POINT "nn_sim_region"
+
+/* A region, in the form that its device's driver takes. */
+typedef struct nn_payload {
+  uint32_t struct_size;
+  uint32_t constant_count;
+  const nn_constant *constants;
+  const void *data;
+  uint64_t bytes;
+  uint64_t scratch_bytes;
+  uint64_t cpu_features; /* that it needs, if it is code for the host */
+} nn_payload;
+
+typedef struct nn_step {
+  uint32_t struct_size;
+  int32_t device; /* an index into the model's devices, or NN_CPU_DEVICE */
+  uint32_t input_count;
+  uint32_t output_count;
+  const uint32_t *inputs; /* slot indices */
+  const uint32_t *outputs;
+  uint32_t op_count;
+  uint32_t payload_count;
+  const char *const *ops;     /* such as "nn.conv2d" */
+  const nn_payload *payloads; /* alternatives, best first */
+} nn_step;
+
+struct nn_driver;
+
+typedef struct nn_device {
+  uint32_t struct_size;
+  uint32_t option_count;
+  const char *name;
+  const char *driver_name;
+  /* The built-in driver `nn_driver_<driver_name>`, which this reference pulls
+   * out of the runtime's archive. Null in a shared library. */
+  const struct nn_driver *driver;
+  /* The device file's options for the driver: key, value, key, value... */
+  const char *const *options;
+} nn_device;
+
+typedef enum nn_architecture {
+  NN_ARCH_X86_64 = 1,
+  NN_ARCH_AARCH64 = 2
+} nn_architecture;
+
+/* The object exports one of these as `<name>_model`, and a shared library
+ * exports nothing else. The slots begin with the model's inputs and then its
+ * outputs, both in the model's order. */
+typedef struct nn_model {
+  uint32_t struct_size;
+  uint32_t magic;
+  uint32_t abi_version;
+  uint32_t architecture; /* nn_architecture */
+  const char *name;
+  uint32_t preference; /* the nn_preference that the plan was made for */
+  uint32_t input_count;
+  uint32_t output_count;
+  uint32_t state_count;
+  uint32_t slot_count;
+  uint32_t step_count;
+  uint32_t device_count;
+  uint32_t variant_count;
+  const nn_slot *slots;
+  const nn_step *steps; /* in the order in which they run */
+  const nn_device *devices;
+  const nn_variant *variants; /* fastest first */
+  const void *weights;
+  uint64_t weight_bytes;
+  /* For the temporary slots. The regions' scratch memory comes on top. */
+  uint64_t arena_bytes;
+} nn_model;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* NN_RUNTIME_MODEL_ABI_H */
