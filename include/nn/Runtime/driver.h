@@ -1,0 +1,114 @@
+/* The table through which the runtime uses a device.
+ *
+ *  - The structs follow the rules at the top of model_abi.h.
+ *  - A driver keeps no pointer that a call was given: it copies what it needs.
+ *  - Calls come from several threads at once, but each memory is used by one
+ *    thread at a time. A call has finished its work when it returns.
+ *  - Calls return an nn_status. NN_INVALID_ARGUMENT blames the application, and
+ *    nothing falls back. After NN_DEVICE_LOST the runtime releases the device's
+ *    handles and opens it again, perhaps before the old handle is closed. */
+#ifndef NN_RUNTIME_DRIVER_H
+#define NN_RUNTIME_DRIVER_H
+
+#include "runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define NN_DRIVER_VERSION 1
+
+typedef enum nn_driver_flag {
+  /* It acts out `nn_driver_call.fault`. For other drivers, the runtime fails
+   * the call in their place. */
+  NN_DRIVER_ACTS_OUT_FAULTS = 1 << 0
+} nn_driver_flag;
+
+typedef struct nn_driver_info {
+  uint32_t struct_size;
+  uint32_t flags; /* nn_driver_flag */
+  const char *name;
+  const char *version;
+} nn_driver_info;
+
+/* What comes with every call that can fail. */
+typedef struct nn_driver_call {
+  uint32_t struct_size;
+  uint32_t fault; /* an nn_fault, for `prepare` and `execute` */
+  char *error;    /* for a null-terminated text that says why the call failed */
+  uint64_t error_capacity;
+} nn_driver_call;
+
+typedef struct nn_driver_bytes {
+  uint32_t struct_size;
+  const void *data;
+  uint64_t bytes;
+} nn_driver_bytes;
+
+/* One step, in one of the forms that the compiler made for this driver. */
+typedef struct nn_driver_payload {
+  uint32_t struct_size;
+  uint32_t preference; /* nn_preference */
+  const void *data;
+  uint64_t bytes;
+  uint64_t scratch_bytes;
+  uint32_t input_count;
+  uint32_t output_count;
+  uint32_t constant_count;
+  const nn_driver_bytes *constants;
+} nn_driver_payload;
+
+/* Dense and row-major, at the start of `memory`. */
+typedef struct nn_driver_tensor {
+  uint32_t struct_size;
+  uint32_t dtype; /* nn_dtype */
+  uint32_t rank;
+  const int64_t *dims;
+  void *memory;
+  uint64_t bytes;
+} nn_driver_tensor;
+
+/* `device`, `program` and `memory` are the driver's own handles, never null. */
+typedef struct nn_driver {
+  uint32_t struct_size;
+  uint32_t version; /* NN_DRIVER_VERSION */
+
+  /* The texts must last as long as the table. */
+  void (*describe)(nn_driver_info *info);
+
+  /* `options` holds `option_count` pairs: key, value, key, value... Returns
+   * NN_DEVICE_UNAVAILABLE if there is no such device. */
+  int32_t (*open)(nn_driver_call *call, const char *const *options,
+                  uint32_t option_count, void **device);
+  /* Comes after all of the device's programs and memories were released. */
+  void (*close)(void *device);
+
+  /* Non-zero if `prepare` takes this form of payload. */
+  int32_t (*supports)(void *device, const nn_driver_payload *payload);
+  int32_t (*prepare)(nn_driver_call *call, void *device,
+                     const nn_driver_payload *payload, void **program);
+  void (*release_program)(void *device, void *program);
+
+  /* `bytes` is never zero, here or in a copy. */
+  int32_t (*allocate)(nn_driver_call *call, void *device, uint64_t bytes,
+                      void **memory);
+  void (*release_memory)(void *device, void *memory);
+  int32_t (*copy_to_device)(nn_driver_call *call, void *device, void *memory,
+                            const void *source, uint64_t bytes);
+  int32_t (*copy_from_device)(nn_driver_call *call, void *device, void *memory,
+                              void *destination, uint64_t bytes);
+
+  /* Leaves the inputs as they were, even if it fails. */
+  int32_t (*execute)(nn_driver_call *call, void *device, void *program,
+                     const nn_driver_tensor *inputs,
+                     const nn_driver_tensor *outputs);
+} nn_driver;
+
+/* The test device: it runs code for the host, in memory of its own. */
+extern const nn_driver nn_driver_sim;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* NN_RUNTIME_DRIVER_H */

@@ -1,0 +1,218 @@
+/* Runs compiled models. docs/c-api.md is the manual.
+ *
+ *   model -> compilation (devices prepared; any number of threads may share it)
+ *         -> execution   (memory, bindings and report; one thread at a time)
+ *
+ * A call that fails returns a status and leaves a text for nn_last_error().
+ * Libraries, compilations and executions may be freed in any order, and freeing
+ * null does nothing.
+ *
+ * Set `struct_size` in a struct before the runtime fills it in. Pointers in it
+ * last as long as the model, unless their comment says otherwise. */
+#ifndef NN_RUNTIME_RUNTIME_H
+#define NN_RUNTIME_RUNTIME_H
+
+#include "model_abi.h"
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct nn_library nn_library;
+typedef struct nn_compilation nn_compilation;
+typedef struct nn_execution nn_execution;
+
+/* Why this thread's latest failed call failed. Never null. */
+const char *nn_last_error(void);
+
+/* Such as "float32". Null if `dtype` is not an nn_dtype. */
+const char *nn_dtype_name(uint32_t dtype);
+/* Of one element. Zero if `dtype` is not an nn_dtype. */
+size_t nn_dtype_bytes(uint32_t dtype);
+
+/* ---- Models ---- */
+
+/* Loads a shared library that nn-compile wrote. Any other file is refused
+ * before code in it runs. */
+nn_status nn_library_open(const char *path, nn_library **library);
+const nn_model *nn_library_model(const nn_library *library);
+/* The library is unloaded once its model's compilations are gone too. */
+void nn_library_close(nn_library *library);
+
+typedef struct nn_model_info {
+  uint32_t struct_size;
+  uint32_t input_count;
+  uint32_t output_count;
+  uint32_t state_count;
+  uint32_t step_count;
+  const char *name;
+} nn_model_info;
+
+typedef struct nn_tensor_info {
+  uint32_t struct_size;
+  uint32_t dtype; /* nn_dtype */
+  uint32_t rank;
+  const int64_t *dims; /* NN_DYNAMIC where a size is not known yet */
+  int64_t bytes;       /* NN_DYNAMIC if any of `dims` is */
+  const char *name;
+  const char *signature_name; /* empty if it has none */
+  double scale;               /* zero if it is not quantised */
+  int64_t zero_point;
+} nn_tensor_info;
+
+typedef struct nn_step_info {
+  uint32_t struct_size;
+  uint32_t op_count;
+  const char *const *ops;
+  const char *device; /* the plan's choice; the CPU is named "cpu" */
+} nn_step_info;
+
+nn_status nn_model_describe(const nn_model *model, nn_model_info *info);
+nn_status nn_model_describe_input(const nn_model *model, uint32_t index,
+                                  nn_tensor_info *info);
+nn_status nn_model_describe_output(const nn_model *model, uint32_t index,
+                                   nn_tensor_info *info);
+nn_status nn_model_describe_step(const nn_model *model, uint32_t index,
+                                 nn_step_info *info);
+
+/* ---- Compilations ----
+ *
+ * A compilation is open until nn_compilation_finish, and from then on finished
+ * or, if that failed, invalid. Setters need it open; the rest need it finished.
+ * Otherwise they return NN_INVALID_STATE. */
+
+typedef enum nn_mode {
+  NN_MODE_CPU_ONLY = 0,
+  NN_MODE_FALLBACK = 1,   /* partitioned; the default */
+  NN_MODE_NO_FALLBACK = 2 /* partitioned; a device's failure is an error */
+} nn_mode;
+
+/* Failures on demand, for tests. */
+typedef enum nn_fault {
+  NN_FAULT_NONE = 0,
+  NN_FAULT_PREPARE = 1, /* the device cannot prepare the step */
+  NN_FAULT_LAUNCH = 2,  /* the step fails before it touches anything */
+  NN_FAULT_ERROR = 3,   /* it scribbles over its outputs, then fails */
+  NN_FAULT_LOST = 4     /* the same, and the device's memory is destroyed */
+} nn_fault;
+
+/* In place of a step's index: every step that the plan gives to a device. */
+#define NN_ALL_DEVICE_STEPS UINT32_MAX
+
+/* Covers [0, count) with calls of `task`, as nn_task describes, and returns
+ * after the last. Executions that run at once call it at once. */
+typedef void (*nn_parallel_for)(void *user, nn_task task, void *args,
+                                int64_t count);
+
+nn_status nn_compilation_create(const nn_model *model,
+                                nn_compilation **compilation);
+nn_status nn_compilation_set_mode(nn_compilation *compilation, nn_mode mode);
+/* At most this many threads, the caller's among them, and never more than the
+ * process has CPUs. Zero, the default, is that many. */
+nn_status nn_compilation_set_threads(nn_compilation *compilation,
+                                     uint32_t threads);
+/* Uses the caller's `worker_count` threads in place of the runtime's pool. */
+nn_status nn_compilation_set_parallel_for(nn_compilation *compilation,
+                                          nn_parallel_for parallel_for,
+                                          void *user, uint32_t worker_count);
+/* Gives the device's steps to the CPU, which does not count as a fallback. */
+nn_status nn_compilation_disable_device(nn_compilation *compilation,
+                                        const char *device_name);
+/* Uses `driver` for the devices that name it, in place of any built-in one. */
+nn_status nn_compilation_set_driver(nn_compilation *compilation,
+                                    const char *driver_name,
+                                    const struct nn_driver *driver);
+/* Chooses code as if the CPU lacked these nn_cpu_feature bits. */
+nn_status nn_compilation_disable_cpu_features(nn_compilation *compilation,
+                                              uint64_t features);
+/* Executions inherit the fault. It strikes on every run. */
+nn_status nn_compilation_inject_fault(nn_compilation *compilation,
+                                      nn_fault fault, uint32_t step);
+/* Chooses the CPU code, opens the devices and prepares their steps. */
+nn_status nn_compilation_finish(nn_compilation *compilation);
+
+typedef struct nn_compilation_info {
+  uint32_t struct_size;
+  uint32_t threads;
+  const char *variant; /* the CPU code that was chosen */
+} nn_compilation_info;
+
+nn_status nn_compilation_describe(const nn_compilation *compilation,
+                                  nn_compilation_info *info);
+void nn_compilation_free(nn_compilation *compilation);
+
+/* ---- Executions ---- */
+
+nn_status nn_execution_create(const nn_compilation *compilation,
+                              nn_execution **execution);
+/* An execution with a default compilation of its own. */
+nn_status nn_execution_for_model(const nn_model *model,
+                                 nn_execution **execution);
+
+/* A buffer stays bound until another replaces it, and is used only during runs.
+ * It needs its element type's alignment, and may be null if `bytes` is zero.
+ * `bytes` is the tensor's exact size, or the buffer's capacity for an output of
+ * dynamic shape. An output may overlap no input and no other output. */
+nn_status nn_execution_set_input(nn_execution *execution, uint32_t index,
+                                 const void *data, size_t bytes);
+nn_status nn_execution_set_output(nn_execution *execution, uint32_t index,
+                                  void *data, size_t bytes);
+/* Needed only for an input of dynamic shape. */
+nn_status nn_execution_set_input_shape(nn_execution *execution, uint32_t index,
+                                       const int64_t *dims, uint32_t rank);
+
+/* NN_OK means that the outputs are right, with or without a fallback. After any
+ * other status they are undefined, and the model's state is as it was. */
+nn_status nn_execution_run(nn_execution *execution);
+
+/* The output as the last run made it, after NN_OK or NN_OUTPUT_TOO_SMALL.
+ * `dims` lasts until the next run. */
+nn_status nn_execution_describe_output(const nn_execution *execution,
+                                       uint32_t index, nn_tensor_info *info);
+/* Returns the model's state to its initial value. */
+nn_status nn_execution_reset_state(nn_execution *execution);
+
+/* Any fault but NN_FAULT_PREPARE. It strikes on every run until cleared. */
+nn_status nn_execution_inject_fault(nn_execution *execution, nn_fault fault,
+                                    uint32_t step);
+/* Inherited faults too, but a step that was not prepared stays so. */
+nn_status nn_execution_clear_faults(nn_execution *execution);
+
+void nn_execution_free(nn_execution *execution);
+
+/* ---- The report of the last run, whether or not it succeeded ---- */
+
+typedef enum nn_fallback {
+  NN_FALLBACK_NONE = 0,
+  NN_FALLBACK_STEP = 1, /* some of a device's steps ran on the CPU */
+  NN_FALLBACK_MODEL = 2 /* the whole model ran again on the CPU */
+} nn_fallback;
+
+typedef struct nn_report {
+  uint32_t struct_size;
+  uint32_t fallback; /* the highest nn_fallback that was used */
+  uint32_t step_count;
+} nn_report;
+
+typedef struct nn_step_report {
+  uint32_t struct_size;
+  uint32_t op_count;
+  const char *const *ops;
+  const char *device; /* the plan's choice */
+  const char *ran_on; /* empty if the step did not complete */
+  /* Empty if the step went as planned. It lasts until the next run. */
+  const char *cause;
+  uint32_t status; /* the nn_status of the step's first failure, or NN_OK */
+} nn_step_report;
+
+nn_status nn_execution_report(const nn_execution *execution, nn_report *report);
+nn_status nn_execution_report_step(const nn_execution *execution,
+                                   uint32_t index, nn_step_report *report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* NN_RUNTIME_RUNTIME_H */
