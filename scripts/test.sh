@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, lints, and runs every test.
+# Usage: scripts/test.sh [PYTEST OPTION]...
+set -euo pipefail
+source "$(dirname "$0")/common.sh"
+
+scripts/build.sh
+scripts/lint.sh
+ctest --test-dir build -j "$(nproc)" --output-on-failure --no-tests=error
+install_python_packages
+.venv/bin/pytest "$@"
