@@ -1,0 +1,40 @@
+import functools
+import os
+
+import pytest
+
+from nn_testing import goldens, tools
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--sweep",
+        type=int,
+        default=1,
+        metavar="SEEDS",
+        help="run each op's differential test with this many seeds",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if "seed" in metafunc.fixturenames:
+        metafunc.parametrize("seed", range(metafunc.config.getoption("--sweep")))
+
+
+@pytest.fixture(scope="session")
+def golden():
+    """Finds a pretrained model by name."""
+    if not goldens.MANIFEST.exists():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(goldens.MISSING_DATA)
+    return functools.cache(goldens.GoldenModel)
+
+
+@pytest.fixture(scope="session")
+def compiled(tmp_path_factory):
+    """Compiles a model to a shared library, once for each list of options."""
+
+    @functools.cache
+    def compile_once(model, *options):
+        return tools.compile_model(model, tmp_path_factory.mktemp("compiled") / "m.so", *options)
+
+    return compile_once

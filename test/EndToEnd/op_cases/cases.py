@@ -1,0 +1,103 @@
+import random
+
+import numpy as np
+
+from nn_testing.tflite_writer import Model, Tensor, schema
+
+GENERATORS = {}
+
+# Around the multiples of every vector width and tile size.
+CHANNELS = [1, 2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 23, 24, 25, 31, 32, 33, 40, 49]
+
+
+def generates(*ops, count=6):
+    """Registers a function that adds one case of any of `ops` to a Cases."""
+
+    def register(function):
+        GENERATORS.update(dict.fromkeys(ops, (function, count)))
+        return function
+
+    return register
+
+
+def write_cases(op, seed, path):
+    function, count = GENERATORS[op]
+    cases = Cases(op, seed, path)
+    for _ in range(count):
+        function(cases)
+    cases.model.save(path)
+    return cases
+
+
+def ints(values):
+    return np.array(values, np.int32)
+
+
+class Cases(random.Random):
+    """A model under construction, with its inputs and a description of each output."""
+
+    def __init__(self, op, seed, path):
+        super().__init__(f"{op} {seed}")
+        self.op = op
+        self.path = path
+        self.model = Model()
+        self.graph = self.model.add_graph()
+        self.inputs = []
+        self.descriptions = []
+
+    def flag(self):
+        return self.random() < 0.5
+
+    def channels(self):
+        return self.choice(CHANNELS)
+
+    def shape(self, min_rank=1, max_rank=4):
+        rank = self.randint(min_rank, max_rank)
+        return [self.randint(1, 5) for _ in range(rank - 1)] + [self.channels()] * (rank > 0)
+
+    def image(self, min_size=1):
+        sizes = [self.randint(min_size, min_size + 14) for _ in range(2)]
+        return [self.choice([1, 1, 2]), *sizes, self.channels()]
+
+    def axis(self, rank):
+        """Counted from either end."""
+        return self.randrange(-rank, rank)
+
+    def activation(self):
+        names = ["NONE", "RELU", "RELU_N1_TO_1", "RELU6"]
+        return getattr(schema.ActivationFunctionType, self.choice(names))
+
+    def padding(self):
+        return self.choice([schema.Padding.SAME, schema.Padding.VALID])
+
+    def values(self, shape, low=-2.0, high=2.0):
+        generator = np.random.default_rng(self.getrandbits(64))
+        return generator.uniform(low, high, shape).astype(np.float32)
+
+    def feed(self, values):
+        self.inputs.append(values)
+        return self.graph.input(values.shape, values.dtype)
+
+    def input(self, shape, low=-2.0, high=2.0):
+        return self.feed(self.values(shape, low, high))
+
+    def weights(self, shape):
+        """Mostly a constant, and sometimes computed by the caller."""
+        return self.input(shape) if self.random() < 0.2 else self.values(shape)
+
+    def add(self, inputs, options=None, results=1, op=None):
+        """Adds the op under test, with its results as outputs of the model."""
+        outputs = [self.graph.tensor() for _ in range(results)]
+        self.graph.add_op(op or self.op, inputs, outputs, options)
+        self.graph.output(*outputs)
+        operands = ", ".join(map(_describe, inputs))
+        settings = getattr(options, "__dict__", options)
+        self.descriptions += [f"{op or self.op}({operands}) {settings}"] * results
+
+
+def _describe(operand):
+    if isinstance(operand, Tensor):
+        return f"tensor{operand.table.shape}"
+    if operand is None or operand.dtype.kind == "i":
+        return str(np.array(operand).tolist())
+    return f"constant{list(operand.shape)}"

@@ -1,0 +1,30 @@
+"""Each imported op gives LiteRT's answer, over seeded shapes and options (see op_cases/)."""
+
+import re
+
+import numpy as np
+import pytest
+
+from nn_testing import REPOSITORY, litert, tools
+from nn_testing.goldens import assert_close
+from op_cases import GENERATORS, write_cases
+
+
+def test_every_supported_op_has_cases():
+    manual = (REPOSITORY / "docs/ops-tflite.md").read_text()
+    assert set(re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE)) == set(GENERATORS)
+
+
+# The two have vectors of different widths, and so different remainders.
+@pytest.mark.parametrize("cpu", ["native", "x86-64"])
+@pytest.mark.parametrize("op", sorted(GENERATORS))
+def test_op_matches_litert(op, cpu, seed, tmp_path):
+    cases = write_cases(op, f"{cpu} {seed}", tmp_path / "model.tflite")
+    expected = litert.expected_outputs(cases.path, cases.inputs)
+    library = tools.compile_model(cases.path, tmp_path / "model.so", "--cpu", cpu)
+    actual = tools.run_model(library, cases.inputs).outputs
+    for ours, theirs, description in zip(actual, expected, cases.descriptions, strict=True):
+        assert np.isfinite(theirs).all(), description
+        # The rule that gives the pretrained float models their tolerances.
+        atol = max(5e-5 * np.abs(theirs).max(initial=0), 1e-6)
+        assert_close(ours, theirs, atol, rtol=1e-4, what=description)
