@@ -1,0 +1,2 @@
+add_subdirectory(nn-opt)
+add_subdirectory(nn-translate)

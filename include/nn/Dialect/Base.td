@@ -1,0 +1,131 @@
+#ifndef NN_DIALECT_BASE_TD
+#define NN_DIALECT_BASE_TD
+
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def NN_Dialect : Dialect {
+  let name = "nn";
+  let cppNamespace = "::nn";
+  let summary = "Neural network graphs, and the schedules that run them";
+  let description = [{
+    Graph ops compute one tensor from others. Images are NHWC and padding is
+    explicit. Regions, steps and the schedule say where and in what order the
+    graph ops run.
+  }];
+  let hasConstantMaterializer = 1;
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def NN_Tensor : RankedTensorOf<[F32]>;
+def NN_Real : RankedTensorOf<[F32]>;
+def NN_Number : RankedTensorOf<[F32]>;
+
+class NN_Ints<int count>
+    : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<count>]>;
+
+class NN_Enum<string name, string summary, list<I32EnumAttrCase> cases>
+    : I32EnumAttr<name, summary, cases> {
+  let cppNamespace = "::nn";
+  let genSpecializedAttr = 0;
+}
+
+class NN_EnumAttr<EnumInfo info, string name> : EnumAttr<NN_Dialect, info, name>;
+
+def NN_Activation : NN_Enum<"Activation", "a clamp of an op's result", [
+  I32EnumAttrCase<"None", 0, "none">,
+  I32EnumAttrCase<"Relu", 1, "relu">,
+  I32EnumAttrCase<"Relu1", 2, "relu1">,
+  I32EnumAttrCase<"Relu6", 3, "relu6">]>;
+
+def NN_Reduction : NN_Enum<"Reduction", "how elements combine", [
+  I32EnumAttrCase<"Sum", 0, "sum">,
+  I32EnumAttrCase<"Mean", 1, "mean">,
+  I32EnumAttrCase<"Product", 2, "product">,
+  I32EnumAttrCase<"Max", 3, "max">,
+  I32EnumAttrCase<"Min", 4, "min">]>;
+
+def NN_PadMode : NN_Enum<"PadMode", "what padding holds", [
+  I32EnumAttrCase<"Constant", 0, "constant">,
+  I32EnumAttrCase<"Reflect", 1, "reflect">,
+  I32EnumAttrCase<"Symmetric", 2, "symmetric">]>;
+
+def NN_Interpolation : NN_Enum<"Interpolation", "how a resize samples", [
+  I32EnumAttrCase<"Nearest", 0, "nearest">,
+  I32EnumAttrCase<"Linear", 1, "linear">]>;
+
+def NN_Sampling : NN_Enum<"Sampling", "where a resize samples", [
+  I32EnumAttrCase<"Asymmetric", 0, "asymmetric">,
+  I32EnumAttrCase<"AlignCorners", 1, "align_corners">,
+  I32EnumAttrCase<"HalfPixel", 2, "half_pixel">]>;
+
+def NN_Preference : NN_Enum<"Preference", "what a plan is made for", [
+  I32EnumAttrCase<"Fast", 0, "fast">,
+  I32EnumAttrCase<"Sustained", 1, "sustained">,
+  I32EnumAttrCase<"LowPower", 2, "low_power">]>;
+
+def NN_ActivationAttr : NN_EnumAttr<NN_Activation, "activation">;
+def NN_ReductionAttr : NN_EnumAttr<NN_Reduction, "reduction">;
+def NN_PadModeAttr : NN_EnumAttr<NN_PadMode, "pad_mode">;
+def NN_InterpolationAttr
+    : NN_EnumAttr<NN_Interpolation, "interpolation">;
+def NN_SamplingAttr : NN_EnumAttr<NN_Sampling, "sampling">;
+def NN_PreferenceAttr : NN_EnumAttr<NN_Preference, "preference">;
+
+defvar NN_FusedActivation =
+    DefaultValuedAttr<NN_ActivationAttr, "::nn::Activation::None">;
+
+def NN_GraphOpInterface : OpInterface<"GraphOp"> {
+  let cppNamespace = "::nn";
+  let description = "An op of the model, which the partitioner places.";
+  let methods = [
+    InterfaceMethod<[{
+      The result's shape, from the operands and attributes. Emits an error if
+      those do not fit together, so it also serves as the op's verifier.
+    }], "::mlir::FailureOr<::nn::Shape>", "inferShape">,
+    InterfaceMethod<[{
+      Arithmetic operations for one element of the result. A multiply-add
+      counts as two.
+    }], "int64_t", "getOperationsPerElement", (ins), "", "return 1;">,
+    InterfaceMethod<"Checks only the constraints that TableGen states.",
+                    "::mlir::LogicalResult", "verifyDefinition", (ins),
+                    "return $_op.verifyInvariantsImpl();">
+  ];
+  let extraClassDeclaration = [{
+    /// Both count a dynamic dimension as 1.
+    double getOperationCount();
+    double getBytesMoved();
+  }];
+  let verify = "return ::nn::detail::verifyGraphOp($_op);";
+}
+
+def NN_ActivationOpInterface : OpInterface<"ActivationOp"> {
+  let cppNamespace = "::nn";
+  let description = "An op that can clamp its own result.";
+  let methods = [
+    InterfaceMethod<"", "::nn::Activation", "getActivation">,
+    InterfaceMethod<"", "void", "setActivation",
+                    (ins "::nn::Activation":$activation)>
+  ];
+}
+
+// The operands and the result all hold the same kind of number.
+def NN_OneElementType : NativeOpTrait<"OneElementType"> {
+  let cppNamespace = "::nn";
+}
+
+class NN_Op<string mnemonic, list<Trait> traits = []>
+    : Op<NN_Dialect, mnemonic, traits> {
+  string activationFormat = " (`activation` $activation^)?";
+  string typeFormat = " attr-dict `:` functional-type(operands, results)";
+}
+
+class NN_GraphOp<string mnemonic, list<Trait> traits = [NN_OneElementType],
+                 list<string> overrides = []>
+    : NN_Op<mnemonic, traits # [
+        Pure, DeclareOpInterfaceMethods<NN_GraphOpInterface, overrides>]>;
+
+defvar NN_Counted = ["getOperationsPerElement"];
+
+#endif // NN_DIALECT_BASE_TD

@@ -1,0 +1,72 @@
+#ifndef NN_DIALECT_CONTRACTIONOPS_TD
+#define NN_DIALECT_CONTRACTIONOPS_TD
+
+include "nn/Dialect/Base.td"
+
+class NN_ContractionOp<string mnemonic>
+    : NN_GraphOp<mnemonic, [NN_OneElementType, NN_ActivationOpInterface],
+                 NN_Counted> {
+  let results = (outs NN_Real:$result);
+}
+
+class NN_ConvolutionOp<string mnemonic> : NN_ContractionOp<mnemonic> {
+  let arguments = (ins NN_Real:$input, NN_Real:$filter, Optional<NN_Real>:$bias,
+                       NN_Ints<2>:$strides, NN_Ints<2>:$dilations,
+                       NN_Ints<4>:$padding, NN_FusedActivation:$activation);
+  let assemblyFormat = [{
+    operands `strides` $strides `dilations` $dilations `padding` $padding
+  }] # activationFormat # typeFormat;
+  let hasCanonicalizeMethod = 1;
+}
+
+def NN_Conv2DOp : NN_ConvolutionOp<"conv2d"> {
+  let summary = "Convolution, grouped or not";
+  let description = [{
+    The input is [N, H, W, C], the filter [O, KH, KW, C / groups] and the bias
+    [O]. `padding` is the zeros above, below, left and right of the input.
+
+    ```mlir
+    %y = nn.conv2d %x, %w, %b strides [2, 2] dilations [1, 1]
+        padding [0, 1, 0, 1] activation relu
+        : (tensor<1x8x8x3xf32>, tensor<16x3x3x3xf32>, tensor<16xf32>)
+        -> tensor<1x4x4x16xf32>
+    ```
+  }];
+}
+
+def NN_DepthwiseConv2DOp : NN_ConvolutionOp<"depthwise_conv2d"> {
+  let summary = "Convolution of each channel on its own";
+  let description = [{
+    As `nn.conv2d`, with a filter of [1, KH, KW, C * M]. Output channel `o`
+    reads input channel `o / M`.
+  }];
+}
+
+def NN_TransposeConv2DOp : NN_ContractionOp<"transpose_conv2d"> {
+  let summary = "The transpose of a convolution";
+  let description = [{
+    Each input pixel adds the filter, [O, KH, KW, C], to an image of
+    `(H - 1) * stride + KH` rows. `padding` is then cut from above, below, left
+    and right; a negative amount extends the image with zeros. The bias is
+    added last.
+  }];
+  let arguments = (ins NN_Real:$input, NN_Real:$filter, Optional<NN_Real>:$bias,
+                       NN_Ints<2>:$strides, NN_Ints<4>:$padding,
+                       NN_FusedActivation:$activation);
+  let assemblyFormat = "operands `strides` $strides `padding` $padding"
+                       # activationFormat # typeFormat;
+}
+
+def NN_MatMulOp : NN_ContractionOp<"matmul"> {
+  let summary = "Matrix product, and fully connected layer";
+  let description = [{
+    [..., M, K] times [..., K, N], or times [..., N, K] with `transpose_rhs`.
+    The leading dimensions broadcast. The bias is [N].
+  }];
+  let arguments = (ins NN_Real:$lhs, NN_Real:$rhs, Optional<NN_Real>:$bias,
+                       UnitAttr:$transpose_rhs, NN_FusedActivation:$activation);
+  let assemblyFormat = "operands (`transpose_rhs` $transpose_rhs^)?"
+                       # activationFormat # typeFormat;
+}
+
+#endif // NN_DIALECT_CONTRACTIONOPS_TD

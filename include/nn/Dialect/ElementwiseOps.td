@@ -1,0 +1,81 @@
+#ifndef NN_DIALECT_ELEMENTWISEOPS_TD
+#define NN_DIALECT_ELEMENTWISEOPS_TD
+
+include "nn/Dialect/Base.td"
+
+// Operands broadcast against each other as in NumPy.
+class NN_ElementwiseOp<string mnemonic, string meaning,
+                       list<Trait> traits = [NN_OneElementType]>
+    : NN_GraphOp<mnemonic, traits> {
+  let summary = meaning;
+  let assemblyFormat = "operands" # typeFormat;
+  let extraClassDefinition = [{
+    ::mlir::FailureOr<Shape> $cppClass::inferShape() {
+      return detail::inferBroadcastShape(*this);
+    }
+  }];
+}
+
+class NN_UnaryOp<string mnemonic, string meaning, Type type = NN_Real>
+    : NN_ElementwiseOp<mnemonic, meaning> {
+  let arguments = (ins type:$input);
+  let results = (outs type:$result);
+}
+
+class NN_BinaryOp<string mnemonic, string meaning, Type type = NN_Number>
+    : NN_ElementwiseOp<mnemonic, meaning> {
+  let arguments = (ins type:$lhs, type:$rhs);
+  let results = (outs type:$result);
+}
+
+class NN_ArithmeticOp<string mnemonic, string meaning>
+    : NN_ElementwiseOp<mnemonic, meaning,
+                       [NN_OneElementType, NN_ActivationOpInterface]> {
+  let arguments = (ins NN_Number:$lhs, NN_Number:$rhs,
+                       NN_FusedActivation:$activation);
+  let results = (outs NN_Number:$result);
+  let assemblyFormat = "operands" # activationFormat # typeFormat;
+}
+
+def NN_AddOp : NN_ArithmeticOp<"add", "lhs + rhs">;
+def NN_SubOp : NN_ArithmeticOp<"sub", "lhs - rhs">;
+def NN_MulOp : NN_ArithmeticOp<"mul", "lhs * rhs">;
+def NN_DivOp : NN_ArithmeticOp<"div", "lhs / rhs">;
+
+def NN_MaxOp : NN_BinaryOp<"max", "The greater operand">;
+def NN_MinOp : NN_BinaryOp<"min", "The lesser operand">;
+def NN_PowOp : NN_BinaryOp<"pow", "lhs to the power of rhs">;
+def NN_PReluOp
+    : NN_BinaryOp<"prelu", "lhs, or lhs * rhs where lhs is negative", NN_Real>;
+
+def NN_AbsOp : NN_UnaryOp<"abs", "|x|", NN_Number>;
+def NN_NegOp : NN_UnaryOp<"neg", "-x", NN_Number>;
+def NN_FloorOp : NN_UnaryOp<"floor", "x, rounded down">;
+def NN_CeilOp : NN_UnaryOp<"ceil", "x, rounded up">;
+def NN_RoundOp : NN_UnaryOp<"round", "x, rounded to nearest with ties to even">;
+def NN_SqrtOp : NN_UnaryOp<"sqrt", "The square root of x">;
+def NN_RsqrtOp : NN_UnaryOp<"rsqrt", "1 / sqrt(x)">;
+def NN_ExpOp : NN_UnaryOp<"exp", "e to the power of x">;
+def NN_LogOp : NN_UnaryOp<"log", "The natural logarithm of x">;
+def NN_SinOp : NN_UnaryOp<"sin", "The sine of x">;
+def NN_CosOp : NN_UnaryOp<"cos", "The cosine of x">;
+def NN_TanhOp : NN_UnaryOp<"tanh", "The hyperbolic tangent of x">;
+def NN_SigmoidOp : NN_UnaryOp<"sigmoid", "1 / (1 + exp(-x))">;
+def NN_EluOp : NN_UnaryOp<"elu", "x, or exp(x) - 1 where x is negative">;
+def NN_HardSwishOp : NN_UnaryOp<"hard_swish", "x * clamp(x + 3, 0, 6) / 6">;
+
+def NN_GeluOp : NN_UnaryOp<"gelu", "x * (1 + erf(x / sqrt(2))) / 2"> {
+  let description = "With `approximate`, the usual tanh form stands for erf.";
+  let arguments = (ins NN_Real:$input, UnitAttr:$approximate);
+  let assemblyFormat = "$input (`approximate` $approximate^)?" # typeFormat;
+}
+
+def NN_ClampOp : NN_UnaryOp<"clamp", "x, kept within [min, max]", NN_Number> {
+  let description = "Either bound may be infinite. NaN stays NaN.";
+  let arguments = (ins NN_Number:$input, F32Attr:$min, F32Attr:$max);
+  let assemblyFormat = "$input `min` $min `max` $max" # typeFormat;
+  let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+#endif // NN_DIALECT_ELEMENTWISEOPS_TD

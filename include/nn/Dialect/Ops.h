@@ -1,0 +1,49 @@
+#ifndef NN_DIALECT_OPS_H
+#define NN_DIALECT_OPS_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/PatternMatch.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "nn/Dialect/Tensors.h"
+
+#include "nn/Dialect/Dialect.h.inc"
+#include "nn/Dialect/Enums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "nn/Dialect/Attributes.h.inc"
+
+namespace nn {
+
+/// A model is a module with one function, of this name.
+inline constexpr llvm::StringLiteral kModelFunction = "main";
+/// The attribute that names an argument or result of the model.
+inline constexpr llvm::StringLiteral kNameAttr = "nn.name";
+inline constexpr llvm::StringLiteral kCpuDevice = "cpu";
+
+/// The interval that `activation` clamps to.
+std::pair<float, float> getBounds(Activation activation);
+
+namespace detail {
+mlir::LogicalResult verifyGraphOp(mlir::Operation *op);
+mlir::LogicalResult verifyOneElementType(mlir::Operation *op);
+mlir::FailureOr<Shape> inferBroadcastShape(mlir::Operation *op);
+} // namespace detail
+
+template <typename Op>
+struct OneElementType : mlir::OpTrait::TraitBase<Op, OneElementType> {
+  static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
+    return detail::verifyOneElementType(op);
+  }
+};
+
+} // namespace nn
+
+#include "nn/Dialect/Interfaces.h.inc"
+
+#define GET_OP_CLASSES
+#include "nn/Dialect/Ops.h.inc"
+
+#endif // NN_DIALECT_OPS_H

@@ -1,0 +1,5 @@
+include "nn/Dialect/ContractionOps.td"
+include "nn/Dialect/ElementwiseOps.td"
+include "nn/Dialect/MovementOps.td"
+include "nn/Dialect/ReductionOps.td"
+include "nn/Dialect/ScheduleOps.td"

@@ -1,0 +1,46 @@
+#ifndef NN_DIALECT_REDUCTIONOPS_TD
+#define NN_DIALECT_REDUCTIONOPS_TD
+
+include "nn/Dialect/Base.td"
+
+class NN_PoolOp<string mnemonic, string meaning>
+    : NN_GraphOp<mnemonic, [NN_OneElementType, NN_ActivationOpInterface],
+                 NN_Counted> {
+  let summary = meaning;
+  let description = [{
+    `padding` lets the window reach above, below, left and right of the NHWC
+    input. What lies there does not count.
+  }];
+  let arguments = (ins NN_Real:$input, NN_Ints<2>:$window, NN_Ints<2>:$strides,
+                       NN_Ints<4>:$padding, NN_FusedActivation:$activation);
+  let results = (outs NN_Real:$result);
+  let assemblyFormat = [{
+    $input `window` $window `strides` $strides `padding` $padding
+  }] # activationFormat # typeFormat;
+}
+
+def NN_MaxPool2DOp : NN_PoolOp<"max_pool2d", "The maximum of each window">;
+def NN_AvgPool2DOp : NN_PoolOp<"avg_pool2d", "The mean of each window">;
+
+def NN_ReduceOp : NN_GraphOp<"reduce", [NN_OneElementType], NN_Counted> {
+  let summary = "Combines the elements along some axes";
+  let description = "`axes` ascend, and stay in the result with size 1.";
+  let arguments = (ins NN_Number:$input, NN_ReductionAttr:$kind,
+                       DenseI64ArrayAttr:$axes);
+  let results = (outs NN_Number:$result);
+  let assemblyFormat = "$kind $input `axes` $axes" # typeFormat;
+}
+
+class NN_SoftmaxBase<string mnemonic, string meaning> : NN_GraphOp<mnemonic> {
+  let summary = meaning;
+  let arguments = (ins NN_Real:$input, I64Attr:$axis);
+  let results = (outs NN_Real:$result);
+  let assemblyFormat = "$input `axis` $axis" # typeFormat;
+}
+
+def NN_SoftmaxOp
+    : NN_SoftmaxBase<"softmax", "exp(x) / sum(exp(x)) along an axis">;
+def NN_LogSoftmaxOp
+    : NN_SoftmaxBase<"log_softmax", "x - log(sum(exp(x))) along an axis">;
+
+#endif // NN_DIALECT_REDUCTIONOPS_TD

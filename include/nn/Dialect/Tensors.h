@@ -1,0 +1,48 @@
+// Questions about tensor types and shapes.
+#ifndef NN_DIALECT_TENSORS_H
+#define NN_DIALECT_TENSORS_H
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Value.h"
+
+namespace nn {
+
+using Shape = llvm::SmallVector<int64_t>;
+
+/// Limits that keep all size arithmetic far from overflow.
+inline constexpr int64_t kMaxRank = 16;
+inline constexpr int64_t kMaxElements = int64_t{1} << 40;
+inline constexpr int64_t kMaxDimension = (int64_t{1} << 31) - 1;
+
+inline mlir::RankedTensorType typeOf(mlir::Value tensor) {
+  return llvm::cast<mlir::RankedTensorType>(tensor.getType());
+}
+inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value tensor) {
+  return typeOf(tensor).getShape();
+}
+inline int64_t rankOf(mlir::Value tensor) { return typeOf(tensor).getRank(); }
+inline mlir::Type elementTypeOf(mlir::Value tensor) {
+  return typeOf(tensor).getElementType();
+}
+
+/// The signless integer or float that stands for an element in memory.
+mlir::Type getStorageType(mlir::Type element);
+int64_t getElementBytes(mlir::Type element);
+/// The size of a tensor of static shape.
+int64_t getByteSize(mlir::Type tensor);
+
+bool isWithinLimits(llvm::ArrayRef<int64_t> shape);
+int64_t countElements(llvm::ArrayRef<int64_t> shape);
+/// In elements, for row-major order.
+Shape getStrides(llvm::ArrayRef<int64_t> shape);
+/// Whether two sizes can be equal at run time.
+bool mayBeEqual(int64_t a, int64_t b);
+std::optional<Shape> broadcastShapes(llvm::ArrayRef<int64_t> a,
+                                     llvm::ArrayRef<int64_t> b);
+
+/// For messages: "[1, ?, 3]".
+std::string formatList(llvm::ArrayRef<int64_t> values);
+
+} // namespace nn
+
+#endif // NN_DIALECT_TENSORS_H

@@ -1,0 +1,4 @@
+nn_compiler_library(NNCompiler
+  Registration.cpp
+  LINK
+  NNDialect)

@@ -1,0 +1,24 @@
+nn_tablegen(Dialect/Base.td Dialect/Dialect.h.inc -gen-dialect-decls -dialect=nn)
+nn_tablegen(Dialect/Base.td Dialect/Dialect.cpp.inc -gen-dialect-defs -dialect=nn)
+nn_tablegen(Dialect/Base.td Dialect/Enums.h.inc -gen-enum-decls)
+nn_tablegen(Dialect/Base.td Dialect/Enums.cpp.inc -gen-enum-defs)
+nn_tablegen(Dialect/Base.td Dialect/Attributes.h.inc -gen-attrdef-decls)
+nn_tablegen(Dialect/Base.td Dialect/Attributes.cpp.inc -gen-attrdef-defs)
+nn_tablegen(Dialect/Base.td Dialect/Interfaces.h.inc -gen-op-interface-decls)
+nn_tablegen(Dialect/Base.td Dialect/Interfaces.cpp.inc -gen-op-interface-defs)
+nn_tablegen(Dialect/Ops.td Dialect/Ops.h.inc -gen-op-decls)
+nn_tablegen(Dialect/Ops.td Dialect/Ops.cpp.inc -gen-op-defs)
+
+nn_compiler_library(NNDialect
+  Constants.cpp
+  ContractionOps.cpp
+  Dialect.cpp
+  ElementwiseOps.cpp
+  GraphBuilder.cpp
+  GraphOp.cpp
+  MovementFolds.cpp
+  MovementOps.cpp
+  ReductionOps.cpp
+  ScheduleOps.cpp
+  Tensors.cpp
+  Verification.cpp)

@@ -1,0 +1,54 @@
+// What all graph ops have in common.
+
+#include "Verification.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace nn;
+
+static LogicalResult checkLimits(Operation *op, ArrayRef<int64_t> shape) {
+  if (isWithinLimits(shape))
+    return success();
+  return op->emitOpError() << "shape " << formatList(shape)
+                           << " is past the limits of " << kMaxRank << " axes, "
+                           << kMaxDimension << " elements on an axis and "
+                           << kMaxElements << " in all";
+}
+
+LogicalResult nn::detail::verifyGraphOp(Operation *op) {
+  for (Value operand : op->getOperands())
+    if (failed(checkLimits(op, shapeOf(operand))))
+      return failure();
+  FailureOr<Shape> inferred = cast<GraphOp>(op).inferShape();
+  if (failed(inferred) || failed(checkLimits(op, *inferred)))
+    return failure();
+  ArrayRef<int64_t> declared = shapeOf(op->getResult(0));
+  if (failed(verifyCompatibleShape(*inferred, declared)))
+    return op->emitOpError() << "gives shape " << formatList(*inferred)
+                             << ", not " << formatList(declared);
+  return checkLimits(op, declared);
+}
+
+LogicalResult nn::detail::verifyOneElementType(Operation *op) {
+  Type expected = elementTypeOf(op->getResult(0));
+  for (Value operand : op->getOperands())
+    if (elementTypeOf(operand) != expected)
+      return op->emitOpError() << "mixes elements of type "
+                               << elementTypeOf(operand) << " and " << expected;
+  return success();
+}
+
+double GraphOp::getOperationCount() {
+  return static_cast<double>(getOperationsPerElement()) *
+         estimateElements(shapeOf(getOperation()->getResult(0)));
+}
+
+double GraphOp::getBytesMoved() {
+  double bytes = 0;
+  for (Value tensor : llvm::concat<Value>(getOperation()->getOperands(),
+                                          getOperation()->getResults()))
+    bytes += estimateElements(shapeOf(tensor)) *
+             getElementBytes(elementTypeOf(tensor));
+  return bytes;
+}

@@ -1,0 +1,172 @@
+// Removes data movement that changes nothing, and moves constants' data at
+// compile time.
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Ops.h"
+
+using namespace mlir;
+using namespace nn;
+
+/// Whether `op` moves `input`'s elements as they are, between static shapes.
+static bool movesPlainly(Operation *op, Value input) {
+  RankedTensorType result = typeOf(op->getResult(0));
+  return result.hasStaticShape() && typeOf(input).hasStaticShape() &&
+         result.getElementType() == elementTypeOf(input);
+}
+
+static bool keepsType(Operation *op, Value input) {
+  return movesPlainly(op, input) &&
+         op->getResult(0).getType() == input.getType();
+}
+
+namespace {
+/// Element `i` of a strided view is at `offset + dot(i, strides)`.
+struct View {
+  Shape strides;
+  int64_t offset = 0;
+};
+} // namespace
+
+static void copyElements(ArrayRef<int64_t> shape, int64_t elementBytes,
+                         const char *source, const View &from, char *target,
+                         const View &to) {
+  Shape position(shape.size(), 0);
+  int64_t read = from.offset, written = to.offset;
+  for (int64_t left = countElements(shape); left > 0; --left) {
+    std::memcpy(target + written * elementBytes, source + read * elementBytes,
+                elementBytes);
+    for (int64_t axis = std::ssize(shape) - 1; axis >= 0; --axis) {
+      bool wraps = ++position[axis] == shape[axis];
+      int64_t step = wraps ? 1 - shape[axis] : 1;
+      read += step * from.strides[axis];
+      written += step * to.strides[axis];
+      if (!wraps)
+        break;
+      position[axis] = 0;
+    }
+  }
+}
+
+static ElementsAttr readView(Attribute source, RankedTensorType type,
+                             const View &view) {
+  ConstantBytes data(cast<ElementsAttr>(source));
+  return makeElements(type, [&](MutableArrayRef<char> target) {
+    copyElements(type.getShape(), getElementBytes(type.getElementType()),
+                 data.bytes().data(), view, target.data(),
+                 {getStrides(type.getShape())});
+  });
+}
+
+OpFoldResult ReshapeOp::fold(FoldAdaptor adaptor) {
+  if (!movesPlainly(*this, getInput()))
+    return {};
+  if (keepsType(*this, getInput()))
+    return getInput();
+  if (adaptor.getInput())
+    return reshapeElements(cast<ElementsAttr>(adaptor.getInput()), getShape());
+  auto producer = getInput().getDefiningOp<ReshapeOp>();
+  if (!producer || !movesPlainly(producer, producer.getInput()))
+    return {};
+  getInputMutable().assign(producer.getInput());
+  return keepsType(*this, getInput()) ? getInput() : getResult();
+}
+
+// A broadcast constant stays small until it is used.
+OpFoldResult BroadcastOp::fold(FoldAdaptor) {
+  return keepsType(*this, getInput()) ? getInput() : OpFoldResult();
+}
+
+OpFoldResult TransposeOp::fold(FoldAdaptor adaptor) {
+  if (!movesPlainly(*this, getInput()))
+    return {};
+  if (isIdentityPermutation(getPermutation()))
+    return getInput();
+  if (!adaptor.getInput())
+    return {};
+  return readView(
+      adaptor.getInput(), getType(),
+      {applyPermutation(getStrides(shapeOf(getInput())), getPermutation())});
+}
+
+LogicalResult TransposeOp::canonicalize(TransposeOp op,
+                                        PatternRewriter &rewriter) {
+  if (!movesPlainly(op, op.getInput()))
+    return failure();
+  auto producer = op.getInput().getDefiningOp<TransposeOp>();
+  if (producer && movesPlainly(producer, producer.getInput())) {
+    rewriter.replaceOpWithNewOp<TransposeOp>(
+        op, op.getType(), producer.getInput(),
+        applyPermutation(producer.getPermutation(), op.getPermutation()));
+    return success();
+  }
+  Shape moved = llvm::filter_to_vector(op.getPermutation(), [&](int64_t axis) {
+    return shapeOf(op.getInput())[axis] != 1;
+  });
+  if (!llvm::is_sorted(moved))
+    return failure();
+  rewriter.replaceOpWithNewOp<ReshapeOp>(op, op.getType(), op.getInput(),
+                                         shapeOf(op));
+  return success();
+}
+
+OpFoldResult SliceOp::fold(FoldAdaptor adaptor) {
+  if (!movesPlainly(*this, getInput()))
+    return {};
+  if (keepsType(*this, getInput()) &&
+      llvm::all_of(getStrides(), [](int64_t stride) { return stride == 1; }))
+    return getInput();
+  if (!adaptor.getInput())
+    return {};
+  View view{nn::getStrides(shapeOf(getInput()))};
+  for (auto [stride, start, size, step] :
+       llvm::zip(view.strides, getStarts(), getSizes(), getStrides())) {
+    view.offset += size > 0 ? start * stride : 0;
+    stride *= size > 1 ? step : 0;
+  }
+  return readView(adaptor.getInput(), getType(), view);
+}
+
+OpFoldResult ConcatOp::fold(FoldAdaptor adaptor) {
+  if (!llvm::all_of(getInputs(),
+                    [&](Value input) { return movesPlainly(*this, input); }))
+    return {};
+  if (getInputs().size() == 1)
+    return getInputs().front();
+  if (llvm::is_contained(adaptor.getInputs(), Attribute()))
+    return {};
+  return makeElements(getType(), [&](MutableArrayRef<char> target) {
+    View to{getStrides(shapeOf(*this))};
+    for (auto [input, data] : llvm::zip(getInputs(), adaptor.getInputs())) {
+      copyElements(shapeOf(input), getElementBytes(elementTypeOf(input)),
+                   ConstantBytes(cast<ElementsAttr>(data)).bytes().data(),
+                   {getStrides(shapeOf(input))}, target.data(), to);
+      to.offset += shapeOf(input)[getAxis()] * to.strides[getAxis()];
+    }
+  });
+}
+
+OpFoldResult PadOp::fold(FoldAdaptor adaptor) {
+  if (keepsType(*this, getInput()))
+    return getInput();
+  // Weights are padded by little; anything else is better left to run time.
+  constexpr int64_t maxGrowth = 64;
+  if (!adaptor.getInput() || getValue() || getMode() != PadMode::Constant ||
+      !movesPlainly(*this, getInput()) ||
+      !elementTypeOf(*this).isIntOrFloat() ||
+      getByteSize(getType()) > maxGrowth * getByteSize(getInput().getType()))
+    return {};
+  return makeElements(getType(), [&](MutableArrayRef<char> target) {
+    View to{getStrides(shapeOf(*this))};
+    for (auto [low, stride] : llvm::zip(getLow(), to.strides))
+      to.offset += low * stride;
+    ConstantBytes data(cast<ElementsAttr>(adaptor.getInput()));
+    copyElements(shapeOf(getInput()), getElementBytes(elementTypeOf(*this)),
+                 data.bytes().data(), {getStrides(shapeOf(getInput()))},
+                 target.data(), to);
+  });
+}
+
+OpFoldResult ResizeOp::fold(FoldAdaptor) {
+  return keepsType(*this, getInput()) ? getInput() : OpFoldResult();
+}

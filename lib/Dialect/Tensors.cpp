@@ -1,0 +1,68 @@
+#include "nn/Dialect/Tensors.h"
+
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/Dialect/Traits.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+Type nn::getStorageType(Type element) {
+  if (auto quantized = dyn_cast<quant::QuantizedType>(element))
+    element = quantized.getStorageType();
+  if (auto integer = dyn_cast<IntegerType>(element))
+    return IntegerType::get(element.getContext(), integer.getWidth());
+  return element;
+}
+
+int64_t nn::getElementBytes(Type element) {
+  return llvm::divideCeil(getStorageType(element).getIntOrFloatBitWidth(), 8);
+}
+
+int64_t nn::getByteSize(Type tensor) {
+  auto type = cast<RankedTensorType>(tensor);
+  return type.getNumElements() * getElementBytes(type.getElementType());
+}
+
+bool nn::isWithinLimits(ArrayRef<int64_t> shape) {
+  double elements = 1;
+  for (int64_t size : shape) {
+    if (ShapedType::isDynamic(size))
+      continue;
+    if (size < 0 || size > kMaxDimension)
+      return false;
+    // An empty tensor still has strides.
+    elements *= std::max<int64_t>(size, 1);
+  }
+  return std::ssize(shape) <= kMaxRank && elements <= kMaxElements;
+}
+
+int64_t nn::countElements(ArrayRef<int64_t> shape) {
+  return ShapedType::isDynamicShape(shape) ? ShapedType::kDynamic
+                                           : ShapedType::getNumElements(shape);
+}
+
+nn::Shape nn::getStrides(ArrayRef<int64_t> shape) {
+  Shape strides(shape.size(), 1);
+  for (int64_t axis = std::ssize(shape) - 1; axis > 0; --axis)
+    strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
+
+bool nn::mayBeEqual(int64_t a, int64_t b) {
+  return a == b || ShapedType::isDynamic(a) || ShapedType::isDynamic(b);
+}
+
+std::optional<nn::Shape> nn::broadcastShapes(ArrayRef<int64_t> a,
+                                             ArrayRef<int64_t> b) {
+  Shape result;
+  if (!OpTrait::util::getBroadcastedShape(a, b, result))
+    return std::nullopt;
+  return result;
+}
+
+std::string nn::formatList(ArrayRef<int64_t> values) {
+  auto texts = llvm::map_range(values, [](int64_t value) {
+    return ShapedType::isDynamic(value) ? "?" : std::to_string(value);
+  });
+  return "[" + llvm::join(llvm::to_vector(texts), ", ") + "]";
+}

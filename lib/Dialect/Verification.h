@@ -1,0 +1,31 @@
+// Checks that several ops' shape inference shares. Each emits its own error.
+#ifndef NN_LIB_DIALECT_VERIFICATION_H
+#define NN_LIB_DIALECT_VERIFICATION_H
+
+#include "nn/Dialect/Ops.h"
+
+namespace nn {
+
+mlir::LogicalResult checkRank(mlir::Operation *op, llvm::StringRef role,
+                              mlir::Value tensor, int64_t rank);
+mlir::LogicalResult checkAxis(mlir::Operation *op, int64_t axis, int64_t rank);
+/// Each of `values` lies in [least, kMaxDimension].
+mlir::LogicalResult checkRange(mlir::Operation *op, llvm::StringRef name,
+                               llvm::ArrayRef<int64_t> values, int64_t least);
+mlir::LogicalResult checkOnePerAxis(mlir::Operation *op, llvm::StringRef name,
+                                    llvm::ArrayRef<int64_t> values,
+                                    int64_t rank);
+
+/// The NHWC shape with one pixel for each position of a sliding window.
+mlir::FailureOr<Shape> inferWindowShape(mlir::Operation *op, mlir::Value input,
+                                        llvm::ArrayRef<int64_t> window,
+                                        llvm::ArrayRef<int64_t> strides,
+                                        llvm::ArrayRef<int64_t> dilations,
+                                        llvm::ArrayRef<int64_t> padding);
+
+/// For costs, which count a dynamic dimension as 1.
+int64_t estimateElements(llvm::ArrayRef<int64_t> shape);
+
+} // namespace nn
+
+#endif // NN_LIB_DIALECT_VERIFICATION_H

@@ -1,0 +1,19 @@
+# ruff: noqa: F821  (lit defines `config`)
+import os
+
+import lit.formats
+
+config.name = "nn-mlir"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.join(config.nn_source_dir, "test")
+config.test_exec_root = os.path.join(config.nn_binary_dir, "test")
+config.environment["PATH"] = os.pathsep.join(
+    [
+        os.path.join(config.nn_binary_dir, "bin"),
+        config.llvm_tools_dir,
+        os.environ["PATH"],
+    ]
+)
+config.substitutions.append(("%root", config.nn_source_dir))

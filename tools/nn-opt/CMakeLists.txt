@@ -1,0 +1,1 @@
+nn_compiler_tool(nn-opt nn-opt.cpp LINK NNCompiler)
