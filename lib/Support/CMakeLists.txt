@@ -1,0 +1,1 @@
+nn_compiler_library(NNSupport Arena.cpp)
