@@ -24,7 +24,8 @@ typedef struct nn_library nn_library;
 typedef struct nn_compilation nn_compilation;
 typedef struct nn_execution nn_execution;
 
-/* Why this thread's latest failed call failed. Never null. */
+/* Why a call failed. Read it on the same thread, before that thread's next call
+ * that returns a status. Never null. */
 const char *nn_last_error(void);
 
 /* Such as "float32". Null if `dtype` is not an nn_dtype. */

@@ -1,0 +1,186 @@
+#include "Compilation.h"
+
+#include "CpuFeatures.h"
+#include "Error.h"
+#include "Library.h"
+#include "ThreadPool.h"
+
+namespace nn::runtime {
+
+nn_status setFault(const ModelTables &model, nn_fault fault, uint32_t step,
+                   std::span<uint8_t> faults) {
+  if (fault < NN_FAULT_PREPARE || fault > NN_FAULT_LOST)
+    return fail(NN_INVALID_ARGUMENT, "%d is not a kind of fault", fault);
+  if (step == NN_ALL_DEVICE_STEPS) {
+    for (size_t i = 0; i < model.steps.size(); ++i)
+      if (model.steps[i].isForDevice())
+        faults[i] = fault;
+    return NN_OK;
+  }
+  if (step >= model.steps.size())
+    return fail(NN_INVALID_ARGUMENT,
+                "cannot inject a fault: there is no step %u, the model has %zu",
+                step, model.steps.size());
+  if (!model.steps[step].isForDevice())
+    return fail(NN_INVALID_ARGUMENT,
+                "cannot inject a fault: step %u is planned for the CPU, and "
+                "only a device step can have one",
+                step);
+  faults[step] = fault;
+  return NN_OK;
+}
+
+nn_status Compilation::load(const nn_model *source) {
+  if (retainLibrary)
+    library = retainLibrary(source);
+  NN_TRY(tables.load(source));
+  cpuFeatures = hostCpuFeatures();
+  prepareFaultByStep = runFaultByStep =
+      std::vector<uint8_t>(tables.steps.size());
+  devices = std::vector<Device>(tables.devices.size());
+  for (size_t i = 0; i < devices.size(); ++i) {
+    devices[i].driver = tables.devices[i].driver;
+    if (!devices[i].driver && findBuiltInDriver)
+      devices[i].driver = findBuiltInDriver(tables.devices[i].driver_name);
+  }
+  return NN_OK;
+}
+
+nn_status Compilation::checkOpen() const {
+  if (state == State::Open)
+    return NN_OK;
+  return fail(NN_INVALID_STATE, "the compilation cannot change after "
+                                "nn_compilation_finish: create another");
+}
+
+nn_status Compilation::checkFinished() const {
+  if (state == State::Finished)
+    return NN_OK;
+  return fail(NN_INVALID_STATE, "%s",
+              state == State::Open
+                  ? "the compilation needs nn_compilation_finish first"
+                  : "the compilation failed to finish: create another");
+}
+
+nn_status Compilation::setMode(nn_mode newMode) {
+  if (newMode != NN_MODE_CPU_ONLY && newMode != NN_MODE_FALLBACK &&
+      newMode != NN_MODE_NO_FALLBACK)
+    return fail(NN_INVALID_ARGUMENT, "%d is not a mode", newMode);
+  mode = newMode;
+  return NN_OK;
+}
+
+nn_status Compilation::disableDevice(const char *name) {
+  std::string known;
+  for (size_t i = 0; i < devices.size(); ++i) {
+    if (std::strcmp(tables.devices[i].name, name) == 0) {
+      devices[i].isEnabled = false;
+      return NN_OK;
+    }
+    known.append(i ? ", " : "").append(tables.devices[i].name);
+  }
+  return fail(NN_INVALID_ARGUMENT, "the model has no device '%s' (it has %s)",
+              name, known.empty() ? "none" : known.c_str());
+}
+
+nn_status Compilation::setDriver(const char *name, const nn_driver *driver) {
+  NN_TRY(verifyDriver(name, driver));
+  for (size_t i = 0; i < devices.size(); ++i)
+    if (std::strcmp(tables.devices[i].driver_name, name) == 0)
+      devices[i].driver = driver;
+  return NN_OK;
+}
+
+nn_status Compilation::injectFault(nn_fault fault, uint32_t step) {
+  return setFault(tables, fault, step,
+                  fault == NN_FAULT_PREPARE ? prepareFaultByStep
+                                            : runFaultByStep);
+}
+
+nn_status Compilation::finish() {
+  state = State::Invalid;
+  NN_TRY(chooseVariant());
+  if (!threadOptions.parallelFor && threadOptions.count != 1) {
+    uint32_t poolSize = ThreadPool::shared().size();
+    if (threadOptions.count == 0 || threadOptions.count > poolSize)
+      threadOptions.count = poolSize;
+  }
+  if (mode == NN_MODE_CPU_ONLY)
+    for (Device &device : devices)
+      device.isEnabled = false;
+  for (uint32_t i = 0; i < tables.steps.size(); ++i)
+    if (nn_status status = prepareStep(i))
+      return fail(status, "step %u on '%s': %s", i,
+                  tables.deviceName(tables.steps[i]), nn_last_error());
+  state = State::Finished;
+  return NN_OK;
+}
+
+nn_status Compilation::chooseVariant() {
+  for (const Variant &variant : tables.variants) {
+    if ((variant.cpu_features & ~cpuFeatures) == 0) {
+      chosenVariant = &variant;
+      return NN_OK;
+    }
+  }
+  uint64_t missing = tables.variants.back().cpu_features & ~cpuFeatures;
+  return fail(NN_UNSUPPORTED_CPU,
+              "model '%s' needs a CPU with %s: compile it without --cpu for "
+              "code that runs anywhere",
+              tables.header.name, cpuFeatureNames(missing).c_str());
+}
+
+/// A step that its device cannot take is an error only if the CPU cannot
+/// either.
+nn_status Compilation::prepareStep(uint32_t step) const {
+  if (!usesDevice(step))
+    return region(step).run
+               ? NN_OK
+               : fail(NN_DEVICE_UNAVAILABLE, "the device is switched off, and "
+                                             "the step has no CPU version");
+  uint32_t device = tables.steps[step].device;
+  if (!devices[device].session)
+    session(device);
+  nn_status status = devices[device].session->checkReady(step);
+  if (status == NN_OK)
+    return NN_OK;
+  const char *obstacle = whyNoFallback(step, status);
+  return obstacle ? fail(status, "%s%s", nn_last_error(), obstacle) : NN_OK;
+}
+
+bool Compilation::usesAnyDevice() const {
+  for (uint32_t i = 0; i < tables.steps.size(); ++i)
+    if (usesDevice(i))
+      return true;
+  return false;
+}
+
+const char *Compilation::whyNoFallback(uint32_t step, nn_status failure) const {
+  if (failure == NN_INVALID_ARGUMENT || failure == NN_OUTPUT_TOO_SMALL)
+    return "";
+  // Nothing would be different the second time.
+  if (!usesAnyDevice())
+    return "";
+  if (mode == NN_MODE_NO_FALLBACK)
+    return " (fallback is switched off)";
+  if (!region(step).run)
+    return " (the step has no CPU version)";
+  return nullptr;
+}
+
+std::shared_ptr<DeviceSession> Compilation::session(uint32_t index) const {
+  const Device &device = devices[index];
+  std::lock_guard lock(device.mutex);
+  if (device.session && !device.session->isLost())
+    return device.session;
+  device.session.reset();
+  device.session = std::make_shared<DeviceSession>(
+      tables, index, device.driver, cpuFeatures, prepareFaultByStep);
+  // A device that was there before may yet come back, so the next run asks
+  // again.
+  if (state == State::Finished && !device.session->isOpen())
+    device.session->markLost();
+  return device.session;
+}
+
+} // namespace nn::runtime

@@ -1,0 +1,42 @@
+#include "CpuFeatures.h"
+
+namespace nn::runtime {
+
+const char *architectureName(uint32_t architecture) {
+  switch (architecture) {
+  case NN_ARCH_X86_64:
+    return "x86-64";
+  case NN_ARCH_AARCH64:
+    return "AArch64";
+  default:
+    return "an unknown architecture";
+  }
+}
+
+uint64_t hostCpuFeatures() {
+  uint64_t features = 0;
+#if defined(__x86_64__)
+  // A model may be loaded from a constructor that runs before libgcc's own.
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx2"))
+    features |= NN_CPU_AVX2;
+  if (__builtin_cpu_supports("fma"))
+    features |= NN_CPU_FMA;
+#endif
+  return features;
+}
+
+std::string cpuFeatureNames(uint64_t features) {
+  std::string names;
+  auto take = [&](uint64_t bits, const char *name) {
+    if (features & bits)
+      names.append(names.empty() ? "" : ", ").append(name);
+    features &= ~bits;
+  };
+  take(NN_CPU_AVX2, "avx2");
+  take(NN_CPU_FMA, "fma");
+  take(UINT64_MAX, "features that this runtime is too old to know");
+  return names;
+}
+
+} // namespace nn::runtime

@@ -1,0 +1,103 @@
+#include "CpuRunner.h"
+
+#include "FloatMode.h"
+#include "ThreadPool.h"
+
+#include <cstdio>
+
+namespace nn::runtime {
+
+CpuRunner::CpuRunner(const Compilation &compilation, Tensors &tensors)
+    : nn_context{}, compilation(compilation), tensors(tensors),
+      constantsByStep(compilation.model().steps.size()) {
+  uint64_t scratchBytes = 0;
+  for (uint32_t step = 0; step < constantsByStep.size(); ++step) {
+    const Region &region = compilation.region(step);
+    scratchBytes = std::max(scratchBytes, region.scratch_bytes);
+    for (const nn_constant &constant : region.constantList)
+      constantsByStep[step].push_back(compilation.model().address(constant));
+  }
+  scratchMemory = Buffer(scratchBytes);
+
+  struct_size = sizeof(nn_context);
+  worker_count = compilation.threads().count;
+  scratch = scratchMemory.data();
+  allocate = allocateMemory;
+  deadline_passed = [](nn_context *) { return 0; };
+  set_error = keepError;
+  if (compilation.threads().parallelFor) {
+    parallel_for = loopOnCallersThreads;
+  } else if (worker_count == 1) {
+    parallel_for = loopAlone;
+  } else {
+    parallel_for = loopOnPool;
+    pool = &ThreadPool::shared();
+  }
+}
+
+nn_status CpuRunner::call(nn_region_fn function, uint32_t step) {
+  constants = constantsByStep[step].data();
+  error[0] = '\0';
+  int32_t code =
+      function(this, tensors.inputsOf(step), tensors.outputsOf(step));
+  if (code == NN_OK)
+    return NN_OK;
+  nn_status status = toStatus(code);
+  return fail(status, "%s", error[0] ? error : describeStatus(status));
+}
+
+nn_status CpuRunner::sizeOutputs(uint32_t step) {
+  NN_TRY(call(compilation.region(step).infer_shapes, step));
+  return tensors.placeSizedOutputs(step);
+}
+
+nn_status CpuRunner::run(uint32_t step) {
+  const Region &region = compilation.region(step);
+  NN_TRY(call(region.run, step));
+  return region.infer_shapes ? tensors.adoptOutputs(step) : NN_OK;
+}
+
+void *CpuRunner::allocateMemory(nn_context *context, uint64_t bytes) {
+  auto &self = *static_cast<CpuRunner *>(context);
+  std::lock_guard lock(self.mutex);
+  return self.tensors.runArena().allocate(bytes);
+}
+
+void CpuRunner::keepError(nn_context *context, const char *text) {
+  auto &self = *static_cast<CpuRunner *>(context);
+  std::lock_guard lock(self.mutex);
+  std::snprintf(self.error, sizeof self.error, "%s", text ? text : "");
+}
+
+void CpuRunner::loopAlone(nn_context *, nn_task task, void *args,
+                          int64_t count) {
+  if (count > 0)
+    task(args, 0, count, 0);
+}
+
+void CpuRunner::loopOnPool(nn_context *context, nn_task task, void *args,
+                           int64_t count) {
+  auto &self = *static_cast<CpuRunner *>(context);
+  self.pool->parallelFor(self.worker_count, task, args, count);
+}
+
+void CpuRunner::loopOnCallersThreads(nn_context *context, nn_task task,
+                                     void *args, int64_t count) {
+  struct Loop {
+    nn_task task;
+    void *args;
+  } loop{task, args};
+  // Those threads may be in any floating-point mode.
+  auto inStandardMode = [](void *opaque, int64_t begin, int64_t end,
+                           int64_t worker) {
+    StandardFloatMode floatMode;
+    auto *inner = static_cast<Loop *>(opaque);
+    inner->task(inner->args, begin, end, worker);
+  };
+  const ThreadOptions &threads =
+      static_cast<CpuRunner *>(context)->compilation.threads();
+  if (count > 0)
+    threads.parallelFor(threads.user, inStandardMode, &loop, count);
+}
+
+} // namespace nn::runtime

@@ -1,0 +1,30 @@
+#ifndef NN_RUNTIME_ERROR_H
+#define NN_RUNTIME_ERROR_H
+
+#include "nn/Runtime/runtime.h"
+
+#include <cinttypes>
+
+namespace nn::runtime {
+
+constexpr size_t errorCapacity = 1024;
+
+/// Sets the thread's error text, which may itself be one of the arguments, and
+/// returns `status`. Allocates nothing.
+[[gnu::cold, gnu::format(printf, 2, 3)]] nn_status
+fail(nn_status status, const char *format, ...);
+
+/// The status for a code from a region or a driver, which may be any number.
+nn_status toStatus(int32_t code);
+
+const char *describeStatus(nn_status status);
+
+} // namespace nn::runtime
+
+#define NN_TRY(expression)                                                     \
+  do {                                                                         \
+    if (nn_status triedStatus = (expression); triedStatus != NN_OK)            \
+      return triedStatus;                                                      \
+  } while (false)
+
+#endif // NN_RUNTIME_ERROR_H

@@ -1,0 +1,123 @@
+#include "Launcher.h"
+
+namespace nn::runtime {
+
+Launcher::Launcher(const Compilation &compilation, Tensors &tensors,
+                   Report &report)
+    : compilation(compilation), model(compilation.model()), tensors(tensors),
+      report(report), cpu(compilation, tensors), devices(model.devices.size()),
+      faultByStep(compilation.runFaults()) {
+  for (uint32_t step = 0; step < model.steps.size(); ++step) {
+    int32_t device = model.steps[step].device;
+    if (compilation.usesDevice(step) && !devices[device])
+      devices[device] =
+          std::make_unique<DeviceRunner>(compilation, device, tensors);
+  }
+}
+
+nn_status Launcher::run() {
+  tensors.beginPass();
+  for (const auto &device : devices)
+    if (device)
+      device->beginRun();
+
+  Controller controller(compilation, Controller::Placement::AsPlanned);
+  while (std::optional<Launch> launch = controller.next()) {
+    uint32_t step = launch->step;
+    nn_status status = attempt(*launch);
+
+    // The device is absent, could not prepare the step, or failed in it: that
+    // step again on the CPU, while later steps keep their devices.
+    if (status != NN_OK && launch->onDevice && mayFallBack(step, status) &&
+        !deviceOf(step)->lostInputsFrom(step)) {
+      report.climbTo(NN_FALLBACK_STEP);
+      status = attempt(controller.fallback());
+    }
+    if (status == NN_OK)
+      continue;
+
+    // The CPU failed too, or tensors were lost with the device.
+    if (mayFallBack(step, status))
+      return runWholeModelOnCpu(step, status);
+
+    // The caller's mistake, fallback switched off, or no CPU version.
+    return giveUp(step, status);
+  }
+  return NN_OK;
+}
+
+/// Inputs and committed state are never written, so the run can start afresh.
+nn_status Launcher::runWholeModelOnCpu(uint32_t failedStep, nn_status failure) {
+  for (const Region &region : compilation.variant().regionList)
+    if (!region.run)
+      return giveUp(failedStep, failure,
+                    " (the model cannot start again, since one of its steps "
+                    "has no CPU version)");
+
+  report.climbTo(NN_FALLBACK_MODEL);
+  char cause[80];
+  std::snprintf(cause, sizeof cause,
+                "the whole model ran on the CPU after step %u failed",
+                failedStep);
+  for (uint32_t step = 0; step < model.steps.size(); ++step) {
+    report.setRanOn(step, "");
+    if (DeviceRunner *device = deviceOf(step)) {
+      device->forgetContents();
+      report.addCause(step, cause);
+    }
+  }
+
+  tensors.beginPass();
+  Controller controller(compilation, Controller::Placement::AllOnCpu);
+  while (std::optional<Launch> launch = controller.next())
+    if (nn_status status = attempt(*launch))
+      return giveUp(launch->step, status, "");
+  return NN_OK;
+}
+
+bool Launcher::mayFallBack(uint32_t step, nn_status failure) const {
+  return !compilation.whyNoFallback(step, failure);
+}
+
+nn_status Launcher::giveUp(uint32_t step, nn_status failure,
+                           const char *obstacle) const {
+  return fail(failure, "step %u on '%s': %s%s", step,
+              deviceOf(step) ? model.deviceName(model.steps[step]) : cpuName,
+              report.step(step).cause,
+              obstacle ? obstacle : compilation.whyNoFallback(step, failure));
+}
+
+nn_status Launcher::attempt(Launch launch) {
+  const Step &step = model.steps[launch.step];
+  if (nn_status status = dispatch(launch)) {
+    if (!launch.onDevice && deviceOf(launch.step))
+      fail(status, "on the CPU: %s", nn_last_error());
+    report.addFailure(launch.step, status, nn_last_error());
+    return status;
+  }
+  report.setRanOn(launch.step,
+                  launch.onDevice ? model.deviceName(step) : cpuName);
+  if (step.isForDevice() && !deviceOf(launch.step))
+    report.addCause(launch.step, "the device is switched off");
+  return NN_OK;
+}
+
+nn_status Launcher::dispatch(Launch launch) {
+  DeviceRunner *device = deviceOf(launch.step);
+  bool isDynamic = compilation.region(launch.step).infer_shapes;
+  // A shape function runs on the host, and may read the inputs' values.
+  if (device && (!launch.onDevice || isDynamic))
+    NN_TRY(device->fetchInputs(launch.step));
+  if (isDynamic)
+    NN_TRY(cpu.sizeOutputs(launch.step));
+  return launch.onDevice
+             ? device->run(launch.step, nn_fault(faultByStep[launch.step]))
+             : cpu.run(launch.step);
+}
+
+DeviceRunner *Launcher::deviceOf(uint32_t step) const {
+  const Step &planned = model.steps[step];
+  return planned.isForDevice() ? devices[planned.device].get() : nullptr;
+}
+
+} // namespace nn::runtime

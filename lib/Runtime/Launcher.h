@@ -1,0 +1,44 @@
+#ifndef NN_RUNTIME_LAUNCHER_H
+#define NN_RUNTIME_LAUNCHER_H
+
+#include "Controller.h"
+#include "CpuRunner.h"
+#include "DeviceRunner.h"
+#include "Report.h"
+
+namespace nn::runtime {
+
+/// Runs the schedule, and answers each failure with the lowest rung of the
+/// fallback ladder that can still give the right outputs.
+class Launcher {
+public:
+  Launcher(const Compilation &compilation, Tensors &tensors, Report &report);
+
+  nn_status run();
+
+  /// An nn_fault for each step.
+  std::span<uint8_t> faults() { return faultByStep; }
+
+private:
+  nn_status runWholeModelOnCpu(uint32_t failedStep, nn_status failure);
+  bool mayFallBack(uint32_t step, nn_status failure) const;
+  nn_status giveUp(uint32_t step, nn_status failure,
+                   const char *obstacle = nullptr) const;
+
+  nn_status attempt(Launch launch);
+  nn_status dispatch(Launch launch);
+  /// Null unless the step is for a device that is switched on.
+  DeviceRunner *deviceOf(uint32_t step) const;
+
+  const Compilation &compilation;
+  const ModelTables &model;
+  Tensors &tensors;
+  Report &report;
+  CpuRunner cpu;
+  std::vector<std::unique_ptr<DeviceRunner>> devices; ///< Null where unused.
+  std::vector<uint8_t> faultByStep;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_LAUNCHER_H

@@ -1,0 +1,78 @@
+#ifndef NN_RUNTIME_MODELTABLES_H
+#define NN_RUNTIME_MODELTABLES_H
+
+#include "nn/Runtime/runtime.h"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+#include <vector>
+
+namespace nn::runtime {
+
+constexpr const char *cpuName = "cpu";
+
+/// Copies an ABI struct of any version. Fields that it lacks are zero.
+template <typename Struct>
+Struct readStruct(const Struct *source) {
+  Struct result{};
+  std::memcpy(&result, source,
+              std::min<size_t>(source->struct_size, sizeof result));
+  return result;
+}
+
+struct Slot : nn_slot {
+  nn_constant initialValue; ///< Empty if the state starts as zeros.
+  int64_t bytes;            ///< NN_DYNAMIC if its shape is.
+};
+
+struct Region : nn_region {
+  std::vector<nn_constant> constantList;
+};
+
+struct Payload : nn_payload {
+  std::vector<nn_constant> constantList;
+};
+
+struct Step : nn_step {
+  std::vector<Payload> payloadList;
+
+  bool isForDevice() const { return device != NN_CPU_DEVICE; }
+  std::span<const uint32_t> inputSlots() const { return {inputs, input_count}; }
+  std::span<const uint32_t> outputSlots() const {
+    return {outputs, output_count};
+  }
+};
+
+struct Variant : nn_variant {
+  std::vector<Region> regionList;
+};
+
+/// A model's tables in this runtime's layout, whichever version wrote them.
+/// After `load`, every index and range in them can be trusted.
+struct ModelTables {
+  nn_model header{};
+  std::vector<Slot> slots;
+  std::vector<Step> steps;
+  std::vector<nn_device> devices;
+  std::vector<Variant> variants;
+
+  nn_status load(const nn_model *model);
+
+  uint32_t outputSlot(uint32_t output) const {
+    return header.input_count + output;
+  }
+  const void *address(const nn_constant &constant) const {
+    return static_cast<const char *>(header.weights) + constant.offset;
+  }
+  const char *deviceName(const Step &step) const {
+    return step.isForDevice() ? devices[step.device].name : cpuName;
+  }
+};
+
+/// Checks the tables' contents against each other.
+nn_status verifyModel(const ModelTables &model);
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_MODELTABLES_H

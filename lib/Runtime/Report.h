@@ -1,0 +1,62 @@
+#ifndef NN_RUNTIME_REPORT_H
+#define NN_RUNTIME_REPORT_H
+
+#include "Error.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <vector>
+
+namespace nn::runtime {
+
+/// Where the steps of a run ran, and why. Recording allocates nothing.
+class Report {
+public:
+  struct Entry {
+    const char *ranOn = "";
+    nn_status firstFailure = NN_OK;
+    char cause[errorCapacity / 2] = "";
+  };
+
+  explicit Report(size_t stepCount) : entries(stepCount) {}
+
+  nn_fallback fallback() const { return highestRung; }
+  const Entry &step(uint32_t index) const { return entries[index]; }
+
+  void reset() {
+    highestRung = NN_FALLBACK_NONE;
+    for (Entry &entry : entries) {
+      entry.ranOn = "";
+      entry.firstFailure = NN_OK;
+      entry.cause[0] = '\0';
+    }
+  }
+
+  void climbTo(nn_fallback rung) { highestRung = std::max(highestRung, rung); }
+  void setRanOn(uint32_t step, const char *device) {
+    entries[step].ranOn = device;
+  }
+
+  /// Adds to what is known of the step already.
+  void addCause(uint32_t step, const char *cause) {
+    char *text = entries[step].cause;
+    size_t length = std::strlen(text);
+    std::snprintf(text + length, sizeof Entry::cause - length, "%s%s",
+                  length ? "; then " : "", cause);
+  }
+
+  void addFailure(uint32_t step, nn_status status, const char *cause) {
+    if (entries[step].firstFailure == NN_OK)
+      entries[step].firstFailure = status;
+    addCause(step, cause);
+  }
+
+private:
+  nn_fallback highestRung = NN_FALLBACK_NONE;
+  std::vector<Entry> entries;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_REPORT_H

@@ -1,0 +1,46 @@
+#include "SharedObject.h"
+
+#include "Error.h"
+
+#include <cerrno>
+#include <cstring>
+#include <dlfcn.h>
+#include <string>
+#include <string_view>
+#include <sys/stat.h>
+
+namespace nn::runtime {
+
+/// dlopen returns whatever is still loaded under the same name, and descriptor
+/// numbers are reused. So the name spells the file's identity, in components
+/// that change nothing: "./" for a one and "/" for a zero.
+static std::string uniquePath(int descriptor, const struct stat &file) {
+  std::string path = "/proc/self/fd/";
+  for (uint64_t number : {uint64_t(file.st_dev), uint64_t(file.st_ino)})
+    for (int bit = 0; bit < 64; ++bit)
+      path += (number >> bit) & 1 ? "./" : "/";
+  return path + std::to_string(descriptor);
+}
+
+nn_status SharedObject::load(int descriptor) {
+  struct stat file;
+  if (fstat(descriptor, &file) != 0)
+    return fail(NN_FAILED, "%s", std::strerror(errno));
+  std::string path = uniquePath(descriptor, file);
+  handle.reset(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (handle)
+    return NN_OK;
+  const char *reason = dlerror();
+  path += ": ";
+  if (std::string_view(reason).starts_with(path))
+    reason += path.size();
+  return fail(NN_BAD_MODEL, "it cannot be loaded: %s", reason);
+}
+
+void *SharedObject::find(const char *symbol) const {
+  return dlsym(handle.get(), symbol);
+}
+
+void SharedObject::Unload::operator()(void *handle) const { dlclose(handle); }
+
+} // namespace nn::runtime
