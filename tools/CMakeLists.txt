@@ -1,2 +1,3 @@
 add_subdirectory(nn-opt)
 add_subdirectory(nn-translate)
+add_subdirectory(nn-run)

@@ -1,0 +1,13 @@
+add_library(NNRunTool STATIC
+  Array.cpp
+  ModelFile.cpp
+  Npy.cpp
+  Options.cpp
+  OutputFolder.cpp
+  Run.cpp
+  Summary.cpp)
+target_include_directories(NNRunTool PUBLIC .)
+target_link_libraries(NNRunTool PUBLIC nnrt)
+
+add_executable(nn-run main.cpp)
+target_link_libraries(nn-run PRIVATE NNRunTool)

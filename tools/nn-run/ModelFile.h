@@ -1,0 +1,17 @@
+#ifndef NN_RUN_MODELFILE_H
+#define NN_RUN_MODELFILE_H
+
+#include "Options.h"
+
+#include <memory>
+
+namespace nn::run {
+
+using Library = std::unique_ptr<nn_library, decltype(&nn_library_close)>;
+
+/// Opens the model, after compiling it if it is not a shared library yet.
+Library openModel(const Options &options);
+
+} // namespace nn::run
+
+#endif // NN_RUN_MODELFILE_H

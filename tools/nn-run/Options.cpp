@@ -1,0 +1,160 @@
+#include "Options.h"
+
+#include "Failure.h"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+namespace nn::run {
+
+const char *const usage = R"(usage: nn-run MODEL|OUT.so [options]
+
+Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it.
+
+  --input FILE.npy    the next input, in the model's order; random if left out
+  --output-dir DIR    write the outputs as DIR/output_N.npy
+  --threads N         use at most N threads (default: one for each CPU)
+  --repeat N          run N times; the outputs and report are the last run's
+  --fault KIND@STEP   make a device fail: KIND is prepare, launch, error or lost,
+                      and STEP is a step's index or `all`
+  --no-fallback       treat a device's failure as an error
+  --cpu-only          run every step on the CPU
+  --json              print the report as one JSON object
+  --help              print this text
+
+With a MODEL, these go to nn-compile:
+  --devices FILE  --policy NAME  --preference NAME  --target TRIPLE  --cpu NAME
+  --input-shape NAME=SHAPE  --name SYMBOL  --explain
+)";
+
+static bool isOneOf(std::string_view text,
+                    std::initializer_list<std::string_view> choices) {
+  return std::ranges::find(choices, text) != choices.end();
+}
+
+static std::optional<uint32_t> parseNumber(std::string_view text) {
+  uint32_t number = 0;
+  const char *end = text.data() + text.size();
+  auto [rest, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || rest != end || number > INT32_MAX)
+    return std::nullopt;
+  return number;
+}
+
+static uint32_t parseCount(const std::string &flag, const std::string &text) {
+  uint32_t count = parseNumber(text).value_or(0);
+  if (count == 0)
+    throw Failure(flag + " needs a whole number from 1 to " +
+                  std::to_string(INT32_MAX) + ", not '" + text + "'");
+  return count;
+}
+
+static nn_fault parseFaultKind(const std::string &kind) {
+  if (kind == "prepare")
+    return NN_FAULT_PREPARE;
+  if (kind == "launch")
+    return NN_FAULT_LAUNCH;
+  if (kind == "error")
+    return NN_FAULT_ERROR;
+  if (kind == "lost")
+    return NN_FAULT_LOST;
+  throw Failure("the fault '" + kind + "' is " +
+                (isOneOf(kind, {"hang", "crash", "corrupt"})
+                     ? "not available in this release"
+                     : "unknown") +
+                " (there are prepare, launch, error and lost)");
+}
+
+static Fault parseFault(const std::string &text) {
+  size_t at = text.find('@');
+  std::string stepText = at == std::string::npos ? "" : text.substr(at + 1);
+  std::optional<uint32_t> step =
+      stepText == "all" ? NN_ALL_DEVICE_STEPS : parseNumber(stepText);
+  if (!step)
+    throw Failure(
+        "--fault needs KIND@STEP, such as error@0 or lost@all, not '" + text +
+        "'");
+  return {parseFaultKind(text.substr(0, at)), *step};
+}
+
+/// False if `flag` is not one of those that take no value.
+static bool applySwitch(Options &options, const std::string &flag) {
+  if (flag == "--no-fallback")
+    options.noFallback = true;
+  else if (flag == "--cpu-only")
+    options.cpuOnly = true;
+  else if (flag == "--json")
+    options.json = true;
+  else if (flag == "--help" || flag == "-h")
+    options.help = true;
+  else if (flag == "--explain")
+    options.compilerFlags.push_back(flag);
+  else
+    return false;
+  return true;
+}
+
+template <typename TakeValue>
+static void applyValue(Options &options, const std::string &flag,
+                       TakeValue takeValue) {
+  if (flag == "--input")
+    options.inputs.push_back(takeValue());
+  else if (flag == "--output-dir")
+    options.outputFolder = takeValue();
+  else if (flag == "--threads")
+    options.threads = parseCount(flag, takeValue());
+  else if (flag == "--repeat")
+    options.repeat = parseCount(flag, takeValue());
+  else if (flag == "--fault")
+    options.faults.push_back(parseFault(takeValue()));
+  else if (isOneOf(flag, {"--devices", "--policy", "--preference", "--target",
+                          "--cpu", "--input-shape", "--name"}))
+    options.compilerFlags.push_back(flag + "=" + takeValue());
+  else if (isOneOf(flag, {"--isolate", "--step-timeout-ms", "--check-results",
+                          "--cache-dir", "--burst"}))
+    throw Failure(flag + " is not available in this release");
+  else
+    throw Failure("unknown option '" + flag + "' (see nn-run --help)");
+}
+
+static void setModel(Options &options, const std::string &path) {
+  if (!options.model.empty())
+    throw Failure("got two models, '" + options.model + "' and '" + path +
+                  "' (each input needs its own --input)");
+  options.model = path;
+}
+
+Options parseOptions(std::span<const std::string> arguments) {
+  Options options;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string &argument = arguments[i];
+    if (!argument.starts_with('-')) {
+      setModel(options, argument);
+      continue;
+    }
+    size_t equals = argument.find('=');
+    bool hasInlineValue = equals != std::string::npos;
+    std::string flag = argument.substr(0, equals);
+    if (applySwitch(options, flag)) {
+      if (hasInlineValue)
+        throw Failure(flag + " takes no value");
+      continue;
+    }
+    applyValue(options, flag, [&] {
+      std::string value;
+      if (hasInlineValue)
+        value = argument.substr(equals + 1);
+      else if (i + 1 < arguments.size() && !arguments[i + 1].starts_with("--"))
+        value = arguments[++i];
+      if (value.empty())
+        throw Failure(flag + " needs a value");
+      return value;
+    });
+  }
+  if (options.model.empty() && !options.help)
+    throw Failure("no model was given (see nn-run --help)");
+  return options;
+}
+
+} // namespace nn::run

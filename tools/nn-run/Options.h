@@ -1,0 +1,39 @@
+#ifndef NN_RUN_OPTIONS_H
+#define NN_RUN_OPTIONS_H
+
+#include "nn/Runtime/runtime.h"
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace nn::run {
+
+struct Fault {
+  nn_fault kind;
+  uint32_t step;
+};
+
+struct Options {
+  std::string model;
+  std::vector<std::string> inputs;
+  std::string outputFolder;
+  uint32_t threads = 0;
+  uint32_t repeat = 1;
+  std::vector<Fault> faults;
+  bool noFallback = false;
+  bool cpuOnly = false;
+  bool json = false;
+  bool help = false;
+  /// For nn-compile, each as `--flag` or `--flag=value`.
+  std::vector<std::string> compilerFlags;
+};
+
+extern const char *const usage;
+
+/// Throws Failure.
+Options parseOptions(std::span<const std::string> arguments);
+
+} // namespace nn::run
+
+#endif // NN_RUN_OPTIONS_H

@@ -1,0 +1,14 @@
+#ifndef NN_RUN_OUTPUTFOLDER_H
+#define NN_RUN_OUTPUTFOLDER_H
+
+#include "Array.h"
+
+namespace nn::run {
+
+/// Writes each array as `folder`/output_N.npy, making the folder if need be. If
+/// that throws, the folder's files are as they were.
+void writeOutputs(const std::string &folder, std::span<const Array> outputs);
+
+} // namespace nn::run
+
+#endif // NN_RUN_OUTPUTFOLDER_H

@@ -1,0 +1,147 @@
+#include "Run.h"
+
+#include "Failure.h"
+#include "Npy.h"
+
+#include <algorithm>
+#include <chrono>
+#include <memory>
+
+namespace nn::run {
+
+using Compilation =
+    std::unique_ptr<nn_compilation, decltype(&nn_compilation_free)>;
+using Execution = std::unique_ptr<nn_execution, decltype(&nn_execution_free)>;
+
+static Array loadInput(const nn_model *model, uint32_t index,
+                       const Options &options) {
+  auto input = query<nn_tensor_info>(nn_model_describe_input, model, index);
+  std::span shape(input.dims, input.rank);
+  std::string expected = "input " + std::to_string(index) + " ('" + input.name +
+                         "') is " + typeText(input.dtype, shape);
+  if (index >= options.inputs.size()) {
+    if (input.bytes == NN_DYNAMIC)
+      throw Failure(expected + ", so it needs --input or --input-shape");
+    return randomArray(input, index);
+  }
+  Array array = readNpy(options.inputs[index]);
+  auto fits = [](int64_t size, int64_t declared) {
+    return declared == NN_DYNAMIC || size == declared;
+  };
+  if (array.dtype != input.dtype ||
+      !std::ranges::equal(array.shape, shape, fits))
+    throw Failure(expected + ", but '" + options.inputs[index] + "' holds " +
+                  typeText(array.dtype, array.shape));
+  return array;
+}
+
+static Compilation prepare(const nn_model *model, const Options &options) {
+  nn_compilation *created = nullptr;
+  check(nn_compilation_create(model, &created));
+  Compilation compilation(created, nn_compilation_free);
+  nn_mode mode = options.cpuOnly      ? NN_MODE_CPU_ONLY
+                 : options.noFallback ? NN_MODE_NO_FALLBACK
+                                      : NN_MODE_FALLBACK;
+  check(nn_compilation_set_mode(created, mode));
+  check(nn_compilation_set_threads(created, options.threads));
+  for (Fault fault : options.faults)
+    check(nn_compilation_inject_fault(created, fault.kind, fault.step));
+  check(nn_compilation_finish(created));
+  return compilation;
+}
+
+static void bindOutput(nn_execution *execution, uint32_t index, Array &output,
+                       const nn_tensor_info &tensor) {
+  output.dtype = tensor.dtype;
+  if (tensor.bytes > std::ssize(output.data))
+    output.data.resize(tensor.bytes);
+  check(nn_execution_set_output(execution, index, output.data.data(),
+                                output.data.size()));
+}
+
+/// Returns milliseconds. A run that finds an output too small changes no state,
+/// so it is made again with larger buffers, and does not count.
+static double timeOneRun(nn_execution *execution, std::vector<Array> &outputs) {
+  using Clock = std::chrono::steady_clock;
+  auto start = Clock::now();
+  nn_status status = nn_execution_run(execution);
+  if (status == NN_OUTPUT_TOO_SMALL) {
+    for (uint32_t i = 0; i < outputs.size(); ++i)
+      bindOutput(
+          execution, i, outputs[i],
+          query<nn_tensor_info>(nn_execution_describe_output, execution, i));
+    start = Clock::now();
+    status = nn_execution_run(execution);
+  }
+  std::chrono::duration<double, std::milli> elapsed = Clock::now() - start;
+  check(status);
+  return elapsed.count();
+}
+
+static void timeAllRuns(nn_execution *execution, uint32_t count,
+                        Result &result) {
+  std::vector<double> times(count);
+  for (double &time : times)
+    time = timeOneRun(execution, result.outputs);
+  std::ranges::sort(times);
+  result.minMilliseconds = times.front();
+  result.medianMilliseconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
+}
+
+static void collectLastRun(const nn_execution *execution, Result &result) {
+  for (uint32_t i = 0; i < result.outputs.size(); ++i) {
+    auto output =
+        query<nn_tensor_info>(nn_execution_describe_output, execution, i);
+    result.outputs[i].shape.assign(output.dims, output.dims + output.rank);
+    result.outputs[i].data.resize(output.bytes);
+    result.outputNames.emplace_back(output.name);
+  }
+  auto report = query<nn_report>(nn_execution_report, execution);
+  result.fallback = nn_fallback(report.fallback);
+  for (uint32_t i = 0; i < report.step_count; ++i) {
+    auto step = query<nn_step_report>(nn_execution_report_step, execution, i);
+    result.steps.push_back({step.device,
+                            step.ran_on,
+                            step.cause,
+                            {step.ops, step.ops + step.op_count}});
+  }
+}
+
+Result runModel(const nn_model *model, const Options &options) {
+  auto info = query<nn_model_info>(nn_model_describe, model);
+  if (options.inputs.size() > info.input_count)
+    throw Failure("got " + std::to_string(options.inputs.size()) +
+                  " --input files, but the model takes " +
+                  std::to_string(info.input_count));
+  std::vector<Array> inputs(info.input_count);
+  for (uint32_t i = 0; i < info.input_count; ++i)
+    inputs[i] = loadInput(model, i, options);
+
+  Compilation compilation = prepare(model, options);
+  nn_execution *created = nullptr;
+  check(nn_execution_create(compilation.get(), &created));
+  Execution execution(created, nn_execution_free);
+
+  for (uint32_t i = 0; i < info.input_count; ++i) {
+    const Array &input = inputs[i];
+    check(nn_execution_set_input_shape(created, i, input.shape.data(),
+                                       input.shape.size()));
+    check(nn_execution_set_input(created, i, input.data.data(),
+                                 input.data.size()));
+  }
+  Result result;
+  result.outputs.resize(info.output_count);
+  for (uint32_t i = 0; i < info.output_count; ++i)
+    bindOutput(created, i, result.outputs[i],
+               query<nn_tensor_info>(nn_model_describe_output, model, i));
+
+  timeAllRuns(created, options.repeat, result);
+  collectLastRun(created, result);
+  auto chosen =
+      query<nn_compilation_info>(nn_compilation_describe, compilation.get());
+  result.variant = chosen.variant;
+  result.threads = chosen.threads;
+  return result;
+}
+
+} // namespace nn::run

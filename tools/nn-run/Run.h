@@ -1,0 +1,30 @@
+#ifndef NN_RUN_RUN_H
+#define NN_RUN_RUN_H
+
+#include "Array.h"
+#include "Options.h"
+
+namespace nn::run {
+
+struct StepResult {
+  std::string device, ranOn, cause;
+  std::vector<std::string> ops;
+};
+
+/// The last run's outputs and report, and the latency of all runs.
+struct Result {
+  std::vector<Array> outputs;
+  std::vector<std::string> outputNames;
+  nn_fallback fallback = NN_FALLBACK_NONE;
+  std::vector<StepResult> steps;
+  std::string variant;
+  uint32_t threads = 0;
+  double minMilliseconds = 0, medianMilliseconds = 0;
+};
+
+/// Throws Failure.
+Result runModel(const nn_model *model, const Options &options);
+
+} // namespace nn::run
+
+#endif // NN_RUN_RUN_H
