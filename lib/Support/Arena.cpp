@@ -19,7 +19,9 @@ static int64_t alignedEnd(const ArenaBuffer &buffer) {
 // The largest buffers go first, each into the lowest gap that it fits.
 int64_t nn::planArena(MutableArrayRef<ArenaBuffer> buffers) {
   SmallVector<ArenaBuffer *> bySize(make_pointer_range(buffers));
-  stable_sort(bySize, [](auto *a, auto *b) { return a->bytes > b->bytes; });
+  sort(bySize, [](auto *a, auto *b) {
+    return std::pair(-a->bytes, a) < std::pair(-b->bytes, b);
+  });
 
   int64_t size = 0;
   std::vector<ArenaBuffer> byOffset;
@@ -43,8 +45,8 @@ int64_t nn::planArena(MutableArrayRef<ArenaBuffer> buffers) {
 std::optional<std::pair<size_t, size_t>>
 nn::findOverlap(ArrayRef<ArenaBuffer> buffers) {
   auto byBirth = to_vector(seq(buffers.size()));
-  stable_sort(byBirth, [&](size_t a, size_t b) {
-    return buffers[a].first < buffers[b].first;
+  sort(byBirth, [&](size_t a, size_t b) {
+    return std::pair(buffers[a].first, a) < std::pair(buffers[b].first, b);
   });
 
   SmallVector<size_t> alive;

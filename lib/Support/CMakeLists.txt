@@ -1,1 +1,1 @@
-nn_compiler_library(NNSupport Arena.cpp)
+nn_compiler_library(NNSupport Arena.cpp Targets.cpp)
