@@ -18,7 +18,8 @@ def NN_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
 }
 
-def NN_Tensor : RankedTensorOf<[F32]>;
+// Importers move integers about to compute shapes.
+def NN_Tensor : RankedTensorOf<[F32, I32, I64]>;
 def NN_Real : RankedTensorOf<[F32]>;
 def NN_Number : RankedTensorOf<[F32]>;
 

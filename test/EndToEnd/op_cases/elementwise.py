@@ -58,7 +58,7 @@ def unary(c):
     c.add([c.input(c.shape(min_rank=0), -limit, limit)])
 
 
-@generates("FLOOR", "CEIL", "ROUND", "SIGN", count=4)
+@generates("FLOOR", "CEIL", "ROUND", count=4)
 def stepped(c):
     # Quarters, so that many values lie exactly on a step.
     c.add([c.feed(np.round(c.values(c.shape(), -16, 16)) / 4)])

@@ -1,0 +1,22 @@
+#ifndef NN_IMPORT_TFLITE_H
+#define NN_IMPORT_TFLITE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "nn/Import/ImportOptions.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+namespace nn {
+
+/// Imports the main graph of a .tflite file, which need not outlive the module.
+/// Returns null after emitting an error for each node that it cannot import.
+mlir::OwningOpRef<mlir::ModuleOp> importTFLite(llvm::MemoryBufferRef file,
+                                               mlir::MLIRContext *context,
+                                               const ImportOptions &options);
+
+/// Prints the ops that can be imported, as a Markdown table.
+void printTFLiteOps(llvm::raw_ostream &out);
+
+} // namespace nn
+
+#endif // NN_IMPORT_TFLITE_H

@@ -1,0 +1,30 @@
+find_program(NN_FLATC flatc REQUIRED)
+
+set(schema_folder ${NN_GENERATED_DIR}/nn/Import/TFLite)
+add_custom_command(OUTPUT ${schema_folder}/Schema_generated.h
+  COMMAND ${NN_FLATC} --cpp --scoped-enums --gen-all --no-warnings
+          -o ${schema_folder} ${CMAKE_CURRENT_SOURCE_DIR}/TFLite/Schema.fbs
+  DEPENDS TFLite/Enums.fbs TFLite/Options.fbs TFLite/Options2.fbs
+          TFLite/Schema.fbs)
+
+nn_compiler_library(NNImport
+  ${schema_folder}/Schema_generated.h
+  DiagnosticPrinter.cpp
+  ImportOptions.cpp
+  Translations.cpp
+  TFLite/BlockOps.cpp
+  TFLite/ContractionOps.cpp
+  TFLite/ElementwiseOps.cpp
+  TFLite/ImageOps.cpp
+  TFLite/Import.cpp
+  TFLite/ModelFile.cpp
+  TFLite/Node.cpp
+  TFLite/OpTable.cpp
+  TFLite/ReductionOps.cpp
+  TFLite/ShapeOps.cpp
+  TFLite/SliceOps.cpp
+  TFLite/SubgraphImporter.cpp
+  TFLite/TensorReader.cpp
+  TFLite/Window.cpp
+  LINK
+  NNDialect)

@@ -1,0 +1,195 @@
+// Convolutions and matrix products.
+
+#include "OpTable.h"
+#include "Window.h"
+
+#include "llvm/Support/Endian.h"
+
+using namespace mlir;
+
+namespace nn::tflite {
+
+/// Only the number of a bias's elements matters, not its shape.
+static Value getBias(Node &node, size_t index) {
+  Value bias = node.input(index);
+  return bias ? node.reshape(bias, countElements(shapeOf(bias))) : bias;
+}
+
+static LogicalResult checkRanks(Node &node, Value input, Value filter) {
+  return failure(failed(node.checkRank(input, "the input", 4)) ||
+                 failed(node.checkRank(filter, "the filter", 4)));
+}
+
+static std::array<int64_t, 2> getKernelSize(Value filter) {
+  return {shapeOf(filter)[1], shapeOf(filter)[2]};
+}
+
+template <typename Op, typename Options>
+static LogicalResult buildConvolution(Node &node) {
+  const auto &options = node.options<Options>();
+  Value input = node.input(0), filter = node.input(1);
+  if (failed(checkRanks(node, input, filter)))
+    return failure();
+  Window window{options.padding(),
+                getKernelSize(filter),
+                {options.stride_h(), options.stride_w()},
+                {options.dilation_h_factor(), options.dilation_w_factor()}};
+  FailureOr<Shape> padding = window.getPadding(node, shapeOf(input));
+  if (failed(padding))
+    return failure();
+  return node.yieldFused(
+      options.fused_activation_function(), [&](Activation activation) {
+        return node.make<Op>(input, filter, getBias(node, 2), window.strides,
+                             window.dilations, *padding, activation);
+      });
+}
+
+/// `window` is that of the convolution from the result, of `shape`, back to
+/// the input.
+static LogicalResult yieldTransposed(Node &node, Value input, Value filter,
+                                     Value bias, const Window &window,
+                                     ArrayRef<int64_t> shape,
+                                     ActivationFunctionType function) {
+  FailureOr<Shape> padding = window.getPadding(node, shape);
+  if (failed(padding))
+    return failure();
+  for (int axis : {0, 1}) {
+    int64_t full = (shapeOf(input)[axis + 1] - 1) * window.strides[axis] +
+                   window.size[axis];
+    (*padding)[2 * axis + 1] = full - (*padding)[2 * axis] - shape[axis + 1];
+  }
+  return node.yieldFused(function, [&](Activation activation) {
+    return node.make<TransposeConv2DOp>(input, filter, bias, window.strides,
+                                        *padding, activation);
+  });
+}
+
+static LogicalResult buildTransposeConv(Node &node) {
+  const auto &options = node.options<TransposeConvOptions>();
+  Value filter = node.input(1), input = node.input(2);
+  FailureOr<Shape> shape = node.getInts(0, "the result's shape", 4);
+  if (failed(shape) || failed(checkRanks(node, input, filter)) ||
+      failed(node.checkAtLeast(*shape, "the result's shape", 0)))
+    return failure();
+  if (shape->front() != shapeOf(input)[0] ||
+      shape->back() != shapeOf(filter)[0])
+    return node.error() << "the input " << formatList(shapeOf(input))
+                        << " and the filter " << formatList(shapeOf(filter))
+                        << " cannot give the shape " << formatList(*shape);
+  Window window{options.padding(),
+                getKernelSize(filter),
+                {options.stride_h(), options.stride_w()}};
+  return yieldTransposed(node, input, filter, getBias(node, 3), window, *shape,
+                         options.fused_activation_function());
+}
+
+/// Several sizes convolve to the input's. This is the stored one if it is among
+/// them, and else the usual one.
+static Shape chooseTransposedShape(Value input, const Window &window,
+                                   ArrayRef<int64_t> stored) {
+  Shape shape(shapeOf(input));
+  for (int axis : {0, 1}) {
+    int64_t &size = shape[axis + 1], stride = window.strides[axis];
+    bool isSame = window.mode == Padding::SAME;
+    int64_t least = (size - 1) * stride + (isSame ? 1 : window.size[axis]);
+    int64_t most = least + stride - 1;
+    size = isSame ? most : least;
+    if (stored.size() == 4 && stored[axis + 1] >= least &&
+        stored[axis + 1] <= most)
+      size = stored[axis + 1];
+  }
+  return shape;
+}
+
+static LogicalResult buildMediaPipeTransposeConv(Node &node) {
+  struct {
+    llvm::support::little32_t padding, strideWidth, strideHeight;
+  } options;
+  // Later versions of MediaPipe append fields.
+  ArrayRef<char> bytes = node.getCustomOptions();
+  if (bytes.size() < sizeof options)
+    return node.error() << "the options must have " << sizeof options
+                        << " bytes, not " << bytes.size();
+  std::memcpy(&options, bytes.data(), sizeof options);
+  int32_t padding = options.padding;
+  if (padding != 1 && padding != 2)
+    return node.error() << "padding " << padding
+                        << " is not supported (1, SAME, and 2, VALID, are)";
+
+  Value input = node.input(0), filter = node.input(1);
+  if (failed(checkRanks(node, input, filter)))
+    return failure();
+  Window window{padding == 1 ? Padding::SAME : Padding::VALID,
+                getKernelSize(filter),
+                {options.strideHeight, options.strideWidth}};
+  if (failed(window.check(node)))
+    return failure();
+  Shape shape = chooseTransposedShape(input, window,
+                                      toList(node.getStoredResult(0).shape()));
+  return yieldTransposed(node, input, filter, getBias(node, 2), window, shape,
+                         ActivationFunctionType::NONE);
+}
+
+static LogicalResult buildFullyConnected(Node &node) {
+  const auto &options = node.options<FullyConnectedOptions>();
+  if (options.weights_format() != FullyConnectedOptionsWeightsFormat::DEFAULT)
+    return node.error() << "shuffled weights are not supported";
+  Value input = node.input(0), weights = node.input(1);
+  if (failed(node.checkRank(weights, "the weight matrix", 2)))
+    return failure();
+  Shape shape(shapeOf(input));
+  int64_t elements = countElements(shape), depth = shapeOf(weights)[1];
+  if (shape.empty() || depth == 0 || elements % depth != 0 ||
+      (options.keep_num_dims() && shape.back() != depth))
+    return node.error() << "the input " << formatList(shape)
+                        << " is not made of rows of " << depth
+                        << " elements, as the weights "
+                        << formatList(shapeOf(weights)) << " need";
+  if (!options.keep_num_dims())
+    shape = {elements / depth, depth};
+  shape.back() = shapeOf(weights)[0];
+
+  Value rows = node.reshape(input, {elements / depth, depth});
+  return node.yieldFused(
+      options.fused_activation_function(), [&](Activation activation) {
+        return node.reshape(node.make<MatMulOp>(rows, weights, getBias(node, 2),
+                                                /*transposeRhs=*/true,
+                                                activation),
+                            shape);
+      });
+}
+
+static LogicalResult buildBatchMatMul(Node &node) {
+  const auto &options = node.options<BatchMatMulOptions>();
+  Value lhs = node.input(0);
+  // nn.matmul reports a rank that is too low.
+  if (options.adj_x() && rankOf(lhs) >= 2) {
+    Shape permutation = llvm::to_vector(llvm::seq(rankOf(lhs)));
+    std::swap(permutation.end()[-2], permutation.back());
+    lhs = node.transpose(lhs, permutation);
+  }
+  return node.yield(node.make<MatMulOp>(lhs, node.input(1), /*bias=*/Value(),
+                                        options.adj_y(), Activation::None));
+}
+
+ArrayRef<OpEntry> getContractionOps() {
+  static const OpEntry ops[] = {
+      {"BATCH_MATMUL", {2}, buildBatchMatMul},
+      {"CONV_2D",
+       {2, 3},
+       buildConvolution<Conv2DOp, Conv2DOptions>,
+       "Grouped too"},
+      {"Convolution2DTransposeBias",
+       {3},
+       buildMediaPipeTransposeConv,
+       "MediaPipe's custom op"},
+      {"DEPTHWISE_CONV_2D",
+       {2, 3},
+       buildConvolution<DepthwiseConv2DOp, DepthwiseConv2DOptions>},
+      {"FULLY_CONNECTED", {2, 3}, buildFullyConnected, "No shuffled weights"},
+      {"TRANSPOSE_CONV", {3, 4}, buildTransposeConv},
+  };
+  return ops;
+}
+
+} // namespace nn::tflite

@@ -1,0 +1,80 @@
+// Pools and resizes.
+
+#include "OpTable.h"
+#include "Window.h"
+
+using namespace mlir;
+
+namespace nn::tflite {
+
+static Window getWindow(const Pool2DOptions &options) {
+  return {options.padding(),
+          {options.filter_height(), options.filter_width()},
+          {options.stride_h(), options.stride_w()}};
+}
+
+static FailureOr<Shape> getPoolPadding(Node &node, const Window &window) {
+  if (failed(node.checkRank(node.input(0), "the input", 4)))
+    return failure();
+  return window.getPadding(node, shapeOf(node.input(0)));
+}
+
+template <typename Op>
+static LogicalResult buildPool(Node &node) {
+  const auto &options = node.options<Pool2DOptions>();
+  Window window = getWindow(options);
+  FailureOr<Shape> padding = getPoolPadding(node, window);
+  if (failed(padding))
+    return failure();
+  return node.yieldFused(
+      options.fused_activation_function(), [&](Activation activation) {
+        return node.make<Op>(node.input(0), window.size, window.strides,
+                             *padding, activation);
+      });
+}
+
+static LogicalResult buildL2Pool(Node &node) {
+  const auto &options = node.options<Pool2DOptions>();
+  Window window = getWindow(options);
+  FailureOr<Shape> padding = getPoolPadding(node, window);
+  if (failed(padding))
+    return failure();
+  Value squares = node.make<MulOp>(node.input(0), node.input(0));
+  Value mean =
+      node.make<AvgPool2DOp>(squares, window.size, window.strides, *padding);
+  return node.yieldActivated(node.make<SqrtOp>(mean),
+                             options.fused_activation_function());
+}
+
+template <Interpolation interpolation, typename Options>
+static LogicalResult buildResize(Node &node) {
+  const auto &options = node.options<Options>();
+  if (options.align_corners() && options.half_pixel_centers())
+    return node.error()
+           << "align_corners and half_pixel_centers cannot both be set";
+  Sampling sampling = options.align_corners()        ? Sampling::AlignCorners
+                      : options.half_pixel_centers() ? Sampling::HalfPixel
+                                                     : Sampling::Asymmetric;
+  FailureOr<Shape> size = node.getInts(1, "the size", 2);
+  if (failed(size))
+    return failure();
+  return node.yield(
+      node.make<ResizeOp>(node.input(0), interpolation, sampling, *size));
+}
+
+ArrayRef<OpEntry> getImageOps() {
+  static const OpEntry ops[] = {
+      {"AVERAGE_POOL_2D", {1}, buildPool<AvgPool2DOp>},
+      {"L2_POOL_2D", {1}, buildL2Pool},
+      {"MAX_POOL_2D", {1}, buildPool<MaxPool2DOp>},
+      {"RESIZE_BILINEAR",
+       {2},
+       buildResize<Interpolation::Linear, ResizeBilinearOptions>},
+      {"RESIZE_NEAREST_NEIGHBOR",
+       {2},
+       buildResize<Interpolation::Nearest, ResizeNearestNeighborOptions>},
+  };
+  return ops;
+}
+
+} // namespace nn::tflite

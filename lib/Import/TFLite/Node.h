@@ -1,0 +1,92 @@
+#ifndef NN_LIB_IMPORT_TFLITE_NODE_H
+#define NN_LIB_IMPORT_TFLITE_NODE_H
+
+#include "ModelFile.h"
+
+#include "nn/Dialect/GraphBuilder.h"
+
+namespace nn::tflite {
+
+/// An operator as its builder sees it, and the means to build its ops.
+///
+/// It has as many inputs and results as its entry in the op table asks for, and
+/// the inputs have static shapes within the dialect's limits. Ranks, options
+/// and the contents of constants are as the file has them.
+class Node : public GraphBuilder {
+public:
+  Node(const GraphBuilder &builder, const ModelFile &file,
+       const SubGraph &graph, const Operator &op,
+       llvm::ArrayRef<mlir::Value> inputs)
+      : GraphBuilder(builder), file(file), graph(graph), op(op),
+        inputs(inputs) {}
+
+  /// Null for an optional input that is left out.
+  mlir::Value input(size_t index) const {
+    return index < inputs.size() ? inputs[index] : mlir::Value();
+  }
+  llvm::ArrayRef<mlir::Value> getInputs() const { return inputs; }
+  const Tensor &getStoredInput(size_t index) const;
+  const Tensor &getStoredResult(size_t index) const;
+  int64_t getResultCount() const { return sizeOf(op.outputs()); }
+
+  /// All fields have their defaults if the operator has no such table.
+  template <typename Options>
+  const Options &options() const {
+    const Options *stored = nullptr;
+    if (op.builtin_options_type() == BuiltinOptionsTraits<Options>::enum_value)
+      stored = static_cast<const Options *>(op.builtin_options());
+    return stored ? *stored : *static_cast<const Options *>(getEmptyTable());
+  }
+  llvm::ArrayRef<char> getCustomOptions() const {
+    return file.getCustomOptions(op);
+  }
+
+  // In these, `role` names the input or option for an error message.
+
+  /// The elements of a constant input. They are clamped to just past the
+  /// largest dimension, so that a sum or product of two cannot overflow.
+  mlir::FailureOr<Shape> getInts(size_t index, llvm::StringRef role);
+  mlir::FailureOr<Shape> getInts(size_t index, llvm::StringRef role,
+                                 int64_t count);
+  /// A constant input that holds one axis, resolved as by `resolveAxis`.
+  mlir::FailureOr<int64_t> getAxis(size_t index, int64_t rank);
+  /// Counts a negative axis from the end.
+  mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank);
+  mlir::LogicalResult checkRank(mlir::Value tensor, llvm::StringRef role,
+                                int64_t rank);
+  mlir::LogicalResult checkAtLeast(llvm::ArrayRef<int64_t> values,
+                                   llvm::StringRef role, int64_t least);
+
+  /// An error that begins with the operator's name.
+  mlir::InFlightDiagnostic error();
+
+  /// Sets the results. Fails if any op before them did.
+  mlir::LogicalResult yield(llvm::ArrayRef<mlir::Value> values);
+  /// Sets the result to `function` of `value`.
+  mlir::LogicalResult yieldActivated(mlir::Value value,
+                                     ActivationFunctionType function);
+  /// The same, for an op that `build` makes and that can clamp its own result.
+  mlir::LogicalResult
+  yieldFused(ActivationFunctionType function,
+             llvm::function_ref<mlir::Value(Activation)> build);
+  llvm::ArrayRef<mlir::Value> getResults() const { return results; }
+
+private:
+  static const void *getEmptyTable();
+
+  const ModelFile &file;
+  const SubGraph &graph;
+  const Operator &op;
+  llvm::ArrayRef<mlir::Value> inputs;
+  llvm::SmallVector<mlir::Value> results;
+};
+
+/// The elements of an int32 or int64 constant, or nothing for any other value.
+std::optional<Shape> readIntegers(mlir::Value tensor);
+/// A constant of an int32 or int64 type, which can hold `values`.
+mlir::Value makeIntegers(GraphBuilder &builder, mlir::RankedTensorType type,
+                         llvm::ArrayRef<int64_t> values);
+
+} // namespace nn::tflite
+
+#endif // NN_LIB_IMPORT_TFLITE_NODE_H

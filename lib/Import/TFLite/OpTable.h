@@ -1,0 +1,43 @@
+// The table from a TFLite operator to the function that builds it.
+#ifndef NN_LIB_IMPORT_TFLITE_OPTABLE_H
+#define NN_LIB_IMPORT_TFLITE_OPTABLE_H
+
+#include "Node.h"
+
+namespace nn::tflite {
+
+struct Arity {
+  static constexpr int64_t kAny = std::numeric_limits<int32_t>::max();
+
+  int64_t requiredInputs;
+  /// If this is kAny, none of the inputs may be left out.
+  int64_t maxInputs = requiredInputs;
+  /// If this is kAny, the builder compares the count with its options.
+  int64_t results = 1;
+};
+
+struct OpEntry {
+  /// A BuiltinOperator's name, or a custom code.
+  llvm::StringRef name;
+  Arity arity;
+  mlir::LogicalResult (*build)(Node &);
+  /// For the manual.
+  llvm::StringRef notes = "";
+};
+
+// One family for each file.
+llvm::ArrayRef<OpEntry> getBlockOps();
+llvm::ArrayRef<OpEntry> getContractionOps();
+llvm::ArrayRef<OpEntry> getElementwiseOps();
+llvm::ArrayRef<OpEntry> getImageOps();
+llvm::ArrayRef<OpEntry> getReductionOps();
+llvm::ArrayRef<OpEntry> getShapeOps();
+llvm::ArrayRef<OpEntry> getSliceOps();
+
+std::string getOpName(const OperatorCode &code);
+/// Returns null after an error that says why the operator is not supported.
+const OpEntry *findOp(const OperatorCode &code, mlir::Location node);
+
+} // namespace nn::tflite
+
+#endif // NN_LIB_IMPORT_TFLITE_OPTABLE_H

@@ -1,0 +1,24 @@
+#ifndef NN_LIB_IMPORT_TFLITE_WINDOW_H
+#define NN_LIB_IMPORT_TFLITE_WINDOW_H
+
+#include "Node.h"
+
+namespace nn::tflite {
+
+/// A window that slides over an image. Each pair is a height and a width.
+struct Window {
+  Padding mode;
+  std::array<int64_t, 2> size;
+  std::array<int64_t, 2> strides;
+  std::array<int64_t, 2> dilations = {1, 1};
+
+  mlir::LogicalResult check(Node &node) const;
+  /// The padding above, below, left and right of an image of an NHWC shape.
+  /// It checks the window first.
+  mlir::FailureOr<Shape> getPadding(Node &node,
+                                    llvm::ArrayRef<int64_t> image) const;
+};
+
+} // namespace nn::tflite
+
+#endif // NN_LIB_IMPORT_TFLITE_WINDOW_H
