@@ -135,7 +135,7 @@ class Graph:
         return (operand if isinstance(operand, Tensor) else self.constant(operand)).index
 
 
-@dataclass(frozen=True)
+@dataclass
 class _AlignedBuffer:
     """Stands in for schema.BufferT, which does not give its data the format's alignment."""
 

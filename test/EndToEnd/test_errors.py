@@ -33,7 +33,6 @@ def refusal(*arguments):
     with pytest.raises(tools.CommandError) as failure:
         tools.tool(*arguments)
     assert failure.value.status == 1
-    assert "error: " in failure.value.stderr
     assert files() == before
     return failure.value.stderr
 

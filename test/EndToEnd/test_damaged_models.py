@@ -1,0 +1,71 @@
+"""A damaged model is refused with a message, or imports to valid IR. It never crashes the tool."""
+
+import random
+
+import numpy as np
+import pytest
+
+from nn_testing import tools
+from nn_testing.tflite_writer import schema
+from op_cases import GENERATORS, write_cases
+
+EXTREMES = [0, 1, -1, 2, -2, 3, 17, 2**16, 2**31 - 1, -(2**31)]
+NUMERIC_OPTIONS = ["stride", "dilation", "filter", "axis", "Mask", "blockSize"]
+
+
+def damage(model, rng):
+    """Changes one number that the FlatBuffers verifier has no way to check."""
+    (graph,) = model.subgraphs
+    op, tensor = rng.choice(graph.operators), rng.choice(graph.tensors)
+    options = vars(op.builtinOptions) if op.builtinOptions else {}
+    fields = [name for name in options if any(part in name for part in NUMERIC_OPTIONS)]
+    indices = [
+        model.buffers[each.buffer]
+        for each in graph.tensors
+        if each.buffer and each.type == schema.TensorType.INT32
+    ]
+    kind = rng.randrange(5)
+    if kind == 0 and fields:
+        options[rng.choice(fields)] = rng.choice(EXTREMES)
+    elif kind <= 2 and indices:
+        buffer = rng.choice(indices)
+        values = np.frombuffer(buffer.data, np.int32).copy()
+        values[rng.randrange(len(values))] = rng.choice(EXTREMES)
+        buffer.data = values.tobytes()
+    elif kind == 3:
+        op.inputs[rng.randrange(len(op.inputs))] = rng.randint(-2, len(graph.tensors))
+    else:
+        start = rng.randint(0, len(tensor.shape))
+        tensor.shape[start : start + rng.randint(0, 2)] = rng.sample(EXTREMES, rng.randint(0, 1))
+
+
+def check_import(path):
+    imported = path.with_suffix(".mlir")
+    try:
+        tools.tool("nn-translate", "--import-tflite", path, "-o", imported)
+    except tools.CommandError as refusal:
+        if refusal.status != 1 or f"{path}: error: " not in refusal.stderr:
+            raise
+    else:
+        tools.tool("nn-opt", imported)
+
+
+@pytest.mark.parametrize("op", sorted(GENERATORS))
+def test_wrong_numbers(op, seed, tmp_path):
+    cases = write_cases(op, seed, tmp_path / "model.tflite")
+    # A bad node does not stop the import, so the damage can pile up.
+    for count in 1, 4, 20:
+        for _ in range(count):
+            damage(cases.model.table, cases)
+        check_import(cases.model.save(cases.path))
+
+
+def test_wrong_bytes(seed, tmp_path):
+    rng = random.Random(seed)
+    path = tmp_path / "model.tflite"
+    for op in rng.sample(sorted(GENERATORS), 30):
+        contents = bytearray(write_cases(op, seed, path).path.read_bytes())
+        for _ in range(rng.randint(1, 4)):
+            contents[rng.randrange(len(contents))] = rng.randrange(256)
+        path.write_bytes(contents)
+        check_import(path)
