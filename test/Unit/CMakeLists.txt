@@ -1,0 +1,3 @@
+find_package(GTest REQUIRED CONFIG)
+
+add_subdirectory(Runtime)

@@ -1,0 +1,142 @@
+#include "TestModel.h"
+
+#include "CpuFeatures.h"
+
+#include <fstream>
+
+std::string readFile(const std::string &path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+TestModel::TestModel(int64_t length) : length(length) {
+  header.magic = NN_MODEL_MAGIC;
+  header.abi_version = NN_ABI_VERSION;
+  header.architecture = nn::runtime::hostArchitecture;
+  header.name = "test";
+  header.input_count = header.output_count = header.device_count = 1;
+  device.name = "npu";
+  device.driver_name = "sim";
+  device.driver = &nn_driver_sim;
+  variants.push_back({sizeof(nn_variant), 0, "baseline", nullptr});
+  slots[addSlot(NN_SLOT_INPUT)].name = "x";
+  slots[addSlot(NN_SLOT_OUTPUT)].name = "y";
+}
+
+uint32_t TestModel::addSlot(nn_slot_kind kind, uint32_t flags) {
+  auto slot = sized<nn_slot>();
+  slot.kind = kind;
+  slot.flags = flags;
+  slot.dtype = NN_FLOAT32;
+  slot.rank = 1;
+  slot.dims = &length;
+  slot.name = "t";
+  slot.signature_name = "";
+  slot.arena_offset = header.arena_bytes;
+  header.arena_bytes += NN_ALIGNMENT;
+  header.state_count += kind == NN_SLOT_STATE_IN;
+  slots.push_back(slot);
+  return slots.size() - 1;
+}
+
+const nn_constant *TestModel::addConstant(const Floats &values) {
+  constants.push_back({sizeof(nn_constant), weights.size() * sizeof(float),
+                       values.size() * sizeof(float)});
+  weights.insert(weights.end(), values.begin(), values.end());
+  return &constants.back();
+}
+
+void TestModel::addStep(int32_t deviceIndex, Slots inputs, Slots outputs,
+                        float addend) {
+  static const std::string code = readFile(NN_TEST_INPUTS "/sim_payload.so");
+  static const char *const ops[] = {"nn.add"};
+  const nn_constant *constant =
+      addConstant({addend, float(inputs.size()), float(outputs.size())});
+  payloads.push_back(
+      {sizeof(nn_payload), 1, constant, code.data(), code.size(), 0, 0});
+  regions.push_back({sizeof(nn_region), 1, constant, sum_region, nullptr, 0});
+  const Slots &in = slotLists.emplace_back(std::move(inputs));
+  const Slots &out = slotLists.emplace_back(std::move(outputs));
+  steps.push_back({sizeof(nn_step), deviceIndex, uint32_t(in.size()),
+                   uint32_t(out.size()), in.data(), out.data(), 1, 1, ops,
+                   &payloads.back()});
+}
+
+nn_model *TestModel::get() {
+  for (nn_variant &variant : variants)
+    variant.regions = regions.data();
+  device.options = deviceOptions.data();
+  device.option_count = deviceOptions.size() / 2;
+  header.devices = &device;
+  header.slots = slots.data();
+  header.slot_count = slots.size();
+  header.steps = steps.data();
+  header.step_count = steps.size();
+  header.variants = variants.data();
+  header.variant_count = variants.size();
+  header.weights = weights.data();
+  header.weight_bytes = weights.size() * sizeof(float);
+  return &header;
+}
+
+nn_compilation *compile(const nn_model *model, const Configure &configure,
+                        nn_status &status) {
+  nn_compilation *compilation = nullptr;
+  status = nn_compilation_create(model, &compilation);
+  if (status != NN_OK)
+    return nullptr;
+  if (configure)
+    configure(compilation);
+  status = nn_compilation_finish(compilation);
+  if (status == NN_OK)
+    return compilation;
+  nn_compilation_free(compilation);
+  return nullptr;
+}
+
+nn_status tryCompile(TestModel &model, const Configure &configure) {
+  nn_status status = NN_OK;
+  nn_compilation_free(compile(model.get(), configure, status));
+  return status;
+}
+
+TestRun::TestRun(const nn_model *model, const Configure &configure) {
+  nn_status status = NN_OK;
+  nn_compilation *compilation = compile(model, configure, status);
+  EXPECT_OK(status);
+  bind(compilation);
+  nn_compilation_free(compilation);
+}
+
+void TestRun::bind(const nn_compilation *compilation) {
+  EXPECT_OK(nn_execution_create(compilation, &execution));
+  EXPECT_OK(nn_execution_set_input(execution, 0, input.data(), 8));
+  EXPECT_OK(nn_execution_set_output(execution, 0, output.data(), 8));
+}
+
+Floats TestRun::result() {
+  std::fill(output.begin(), output.end(), -1);
+  EXPECT_OK(run());
+  return output;
+}
+
+uint32_t TestRun::fallback() const {
+  auto report = sized<nn_report>();
+  EXPECT_OK(nn_execution_report(execution, &report));
+  return report.fallback;
+}
+
+nn_step_report TestRun::step(uint32_t index) const {
+  auto report = sized<nn_step_report>();
+  EXPECT_OK(nn_execution_report_step(execution, index, &report));
+  return report;
+}
+
+Names TestRun::ranOn() const {
+  auto report = sized<nn_report>();
+  EXPECT_OK(nn_execution_report(execution, &report));
+  Names names(report.step_count);
+  for (uint32_t i = 0; i < report.step_count; ++i)
+    names[i] = step(i).ran_on;
+  return names;
+}

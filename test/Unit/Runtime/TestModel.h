@@ -1,0 +1,98 @@
+#ifndef NN_TEST_TESTMODEL_H
+#define NN_TEST_TESTMODEL_H
+
+#include "Inputs/sum_region.h"
+#include "nn/Runtime/driver.h"
+
+#include <deque>
+#include <functional>
+#include <gmock/gmock.h>
+
+#define EXPECT_OK(call) EXPECT_EQ(call, NN_OK) << nn_last_error()
+#define EXPECT_FAILS(call, status, text)                                       \
+  do {                                                                         \
+    EXPECT_EQ(call, status);                                                   \
+    EXPECT_THAT(nn_last_error(), testing::HasSubstr(text));                    \
+  } while (false)
+
+using Floats = std::vector<float>;
+using Slots = std::vector<uint32_t>;
+using Names = std::vector<std::string>;
+
+constexpr int32_t onCpu = NN_CPU_DEVICE, onNpu = 0;
+
+std::string readFile(const std::string &path);
+
+template <typename Struct>
+Struct sized() {
+  Struct result{};
+  result.struct_size = sizeof result;
+  return result;
+}
+
+/// A model of float vectors, with a `sim` device named "npu". Slot 0 is its
+/// input and slot 1 its output. Tests may change the tables at will.
+class TestModel {
+public:
+  static constexpr uint32_t input = 0, output = 1;
+
+  explicit TestModel(int64_t length = 2);
+
+  uint32_t addSlot(nn_slot_kind kind = NN_SLOT_TEMPORARY, uint32_t flags = 0);
+  uint32_t addResident() {
+    return addSlot(NN_SLOT_TEMPORARY, NN_SLOT_DEVICE_RESIDENT);
+  }
+  /// output = addend + the sum of the inputs.
+  void addStep(int32_t device, Slots inputs, Slots outputs, float addend);
+  const nn_constant *addConstant(const Floats &values);
+
+  /// Points the header at the tables as they are now.
+  nn_model *get();
+
+  nn_model header = sized<nn_model>();
+  std::vector<nn_slot> slots;
+  std::vector<nn_step> steps;
+  std::vector<nn_region> regions;
+  std::vector<nn_variant> variants;
+  nn_device device = sized<nn_device>();
+  std::vector<const char *> deviceOptions;
+
+private:
+  int64_t length;
+  Floats weights;
+  std::deque<Slots> slotLists;
+  std::deque<nn_constant> constants;
+  std::deque<nn_payload> payloads;
+};
+
+using Configure = std::function<void(nn_compilation *)>;
+
+/// Null if the compilation could not finish, and `status` then says why.
+nn_compilation *compile(const nn_model *model, const Configure &configure,
+                        nn_status &status);
+nn_status tryCompile(TestModel &model, const Configure &configure = {});
+
+/// An execution with its input bound to {1, 2}.
+class TestRun {
+public:
+  explicit TestRun(TestModel &model, const Configure &configure = {})
+      : TestRun(model.get(), configure) {}
+  explicit TestRun(const nn_model *model, const Configure &configure = {});
+  explicit TestRun(const nn_compilation *compilation) { bind(compilation); }
+  ~TestRun() { nn_execution_free(execution); }
+
+  nn_status run() { return nn_execution_run(execution); }
+  /// The output of a run that must succeed.
+  Floats result();
+  uint32_t fallback() const;
+  nn_step_report step(uint32_t index) const;
+  Names ranOn() const;
+
+  nn_execution *execution = nullptr;
+  Floats input = {1, 2}, output = {0, 0};
+
+private:
+  void bind(const nn_compilation *compilation);
+};
+
+#endif // NN_TEST_TESTMODEL_H
