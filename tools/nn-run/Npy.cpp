@@ -167,7 +167,7 @@ static size_t checkedByteSize(const Array &array, size_t available) {
   return bytes;
 }
 
-static void copyFromFortranOrder(const char *source, Array &array) {
+static void copyFromFortranOrder(std::string_view source, Array &array) {
   size_t elementBytes = nn_dtype_bytes(array.dtype);
   size_t count = array.data.size() / elementBytes;
   for (size_t from = 0; from < count; ++from) {
@@ -176,7 +176,7 @@ static void copyFromFortranOrder(const char *source, Array &array) {
       to = to * size + rest % size;
       rest /= size;
     }
-    std::memcpy(&array.data[to * elementBytes], source + from * elementBytes,
+    std::memcpy(&array.data[to * elementBytes], &source[from * elementBytes],
                 elementBytes);
   }
 }
@@ -187,7 +187,7 @@ Array decodeNpy(std::string_view file) {
   array.data.assign(file.begin(),
                     file.begin() + checkedByteSize(array, file.size()));
   if (header.isFortranOrder)
-    copyFromFortranOrder(file.data(), array);
+    copyFromFortranOrder(file, array);
   if (header.descr.starts_with('>')) {
     size_t step = scalarBytes(array.dtype);
     for (auto at = array.data.begin(); at != array.data.end(); at += step)

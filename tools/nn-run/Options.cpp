@@ -33,7 +33,7 @@ static bool isOneOf(std::string_view text,
   return std::ranges::find(choices, text) != choices.end();
 }
 
-static std::optional<uint32_t> parseNumber(std::string_view text) {
+static std::optional<uint32_t> parseNumber(const std::string &text) {
   uint32_t number = 0;
   const char *end = text.data() + text.size();
   auto [rest, error] = std::from_chars(text.data(), end, number);
