@@ -25,9 +25,7 @@ include_directories(include)
 
 include(cmake/Compiler.cmake)
 
-add_subdirectory(lib/Runtime)
 add_subdirectory(lib)
-add_subdirectory(lib/Import)
 add_subdirectory(tools)
 if(NN_BUILD_TESTS)
   enable_testing()

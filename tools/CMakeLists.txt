@@ -1,3 +1,4 @@
+add_subdirectory(nn-compile)
 add_subdirectory(nn-opt)
-add_subdirectory(nn-translate)
 add_subdirectory(nn-run)
+add_subdirectory(nn-translate)

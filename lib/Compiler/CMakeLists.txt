@@ -1,4 +1,2 @@
-nn_compiler_library(NNCompiler
-  Registration.cpp
-  LINK
-  NNDialect)
+nn_compiler_library(NNCompiler Compile.cpp Pipeline.cpp Registration.cpp
+  LINK NNCodeGen NNDialect NNImport NNTarget NNTransforms)

@@ -1,16 +1,88 @@
 #include "nn/Compiler/Registration.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Tools/mlir-translate/Translation.h"
 #include "mlir/Transforms/Passes.h"
+#include "nn/CodeGen/CPU/Ops.h"
+#include "nn/Compiler/Pipeline.h"
 #include "nn/Dialect/Ops.h"
+#include "nn/Import/Translations.h"
+#include "nn/Target/Emit.h"
 
 using namespace mlir;
+using namespace nn;
 
 void nn::registerDialects(DialectRegistry &registry) {
-  registry.insert<NNDialect, func::FuncDialect>();
+  registry
+      .insert<NNDialect, cpu::CPUDialect, arith::ArithDialect,
+              cf::ControlFlowDialect, func::FuncDialect, linalg::LinalgDialect,
+              LLVM::LLVMDialect, math::MathDialect, quant::QuantDialect,
+              scf::SCFDialect, tensor::TensorDialect, vector::VectorDialect>();
 }
+
+namespace {
+struct TargetFlags : PassPipelineOptions<TargetFlags> {
+  Option<std::string> target{*this, "target",
+                             llvm::cl::desc("The target triple")};
+  Option<std::string> cpu{*this, "cpu",
+                          llvm::cl::desc("A CPU's name, or native")};
+};
+
+struct PipelineFlags : TargetFlags {
+  Option<std::string> devices{*this, "devices",
+                              llvm::cl::desc("The device file")};
+  Option<std::string> policy{*this, "policy",
+                             llvm::cl::desc("How ops are placed"),
+                             llvm::cl::init(PartitionOptions().policy)};
+  Option<std::string> preference{*this, "preference",
+                                 llvm::cl::desc("fast, sustained or low-power"),
+                                 llvm::cl::init(PartitionOptions().preference)};
+};
+} // namespace
 
 void nn::registerPasses() {
   registerCanonicalizerPass();
   registerCSEPass();
+  nn::registerTransformsPasses();
+  registerCodeGenPasses();
+  PassPipelineRegistration<>(
+      "nn-simplify", "Infers shapes, folds, and removes what is repeated",
+      buildSimplifyPipeline);
+  PassPipelineRegistration<TargetFlags>(
+      "nn-cpu-pipeline", "Generates the regions' CPU code",
+      [](OpPassManager &pm, const TargetFlags &flags) {
+        buildCPUPipeline(pm, {flags.target, flags.cpu});
+      });
+  PassPipelineRegistration<PipelineFlags>(
+      "nn-pipeline", "All that lies between import and emission",
+      [](OpPassManager &pm, const PipelineFlags &flags) {
+        buildPipeline(pm, {flags.devices, flags.policy, flags.preference},
+                      {flags.target, flags.cpu});
+      });
+}
+
+void nn::registerTranslations() {
+  registerImportTranslations();
+  static llvm::cl::opt<std::string> name(
+      "name", llvm::cl::desc("The prefix of the model's symbols"),
+      llvm::cl::init("model"));
+  auto add = [](StringRef flag, StringRef description, auto emit) {
+    TranslateFromMLIRRegistration(
+        flag, description,
+        [emit](ModuleOp module, raw_ostream &os) {
+          return emit(module, name, os);
+        },
+        registerDialects);
+  };
+  add("emit-object", "Write the model as an object file", emitObject);
+  add("emit-header", "Write the model's C header", emitHeader);
+  add("emit-llvm", "Write the object's LLVM IR", emitLLVM);
 }

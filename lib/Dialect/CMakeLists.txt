@@ -19,6 +19,8 @@ nn_compiler_library(NNDialect
   MovementFolds.cpp
   MovementOps.cpp
   ReductionOps.cpp
+  Schedule.cpp
   ScheduleOps.cpp
   Tensors.cpp
-  Verification.cpp)
+  Verification.cpp
+  LINK NNSupport)

@@ -9,7 +9,6 @@ add_custom_command(OUTPUT ${schema_folder}/Schema_generated.h
 
 nn_compiler_library(NNImport
   ${schema_folder}/Schema_generated.h
-  DiagnosticPrinter.cpp
   ImportOptions.cpp
   Translations.cpp
   TFLite/BlockOps.cpp

@@ -1,8 +1,8 @@
 #include "nn/Import/Translations.h"
 
 #include "mlir/Tools/mlir-translate/Translation.h"
-#include "nn/Import/DiagnosticPrinter.h"
 #include "nn/Import/TFLite.h"
+#include "nn/Support/Diagnostics.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -12,7 +12,7 @@ using namespace nn;
 static LogicalResult importAndPrint(llvm::MemoryBufferRef file,
                                     ArrayRef<std::string> inputShapes,
                                     raw_ostream &out, MLIRContext *context) {
-  DiagnosticPrinter printer(context, file.getBufferIdentifier());
+  DiagnosticPrinter printer(context, file.getBufferIdentifier().str());
   ImportOptions options;
   for (StringRef text : inputShapes)
     if (llvm::Error error = options.addInputShape(text))

@@ -1,1 +1,1 @@
-nn_compiler_library(NNSupport Arena.cpp Targets.cpp)
+nn_compiler_library(NNSupport Arena.cpp DataTypes.cpp Diagnostics.cpp Files.cpp Targets.cpp)

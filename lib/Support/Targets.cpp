@@ -5,8 +5,8 @@
 using namespace llvm;
 
 const Target *nn::findTarget(const Triple &triple) {
-  // The tables are laid out as this compiler lays out model_abi.h: little-endian,
-  // with 64-bit pointers.
+  // The tables are laid out as this compiler lays out model_abi.h:
+  // little-endian, with 64-bit pointers.
   bool isSupported = (triple.getArch() == Triple::x86_64 ||
                       triple.getArch() == Triple::aarch64) &&
                      triple.isOSLinux() && !triple.isX32() &&

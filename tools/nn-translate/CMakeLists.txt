@@ -1,1 +1,1 @@
-nn_compiler_tool(nn-translate nn-translate.cpp LINK NNCompiler NNImport)
+nn_compiler_tool(nn-translate nn-translate.cpp LINK NNCompiler)

@@ -1,8 +1,8 @@
 #include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
-#include "nn/Import/Translations.h"
+#include "nn/Compiler/Registration.h"
 
 int main(int argc, char **argv) {
-  nn::registerImportTranslations();
+  nn::registerTranslations();
   return mlir::failed(mlir::mlirTranslateMain(
       argc, argv, "Imports models into the nn dialect, and emits them\n"));
 }

@@ -11,6 +11,8 @@ namespace nn {
 void registerDialects(mlir::DialectRegistry &registry);
 /// Every pass and named pipeline.
 void registerPasses();
+/// The importers and emitters, for nn-translate.
+void registerTranslations();
 
 } // namespace nn
 

@@ -14,8 +14,9 @@ def NN_DeviceOp : NN_Op<"device", [HasParent<"::mlir::ModuleOp">]> {
   let hasVerifier = 1;
 }
 
-class NN_FunctionOp<string mnemonic, dag attributes> : NN_Op<mnemonic, [
-    FunctionOpInterface, IsolatedFromAbove, HasParent<"::mlir::ModuleOp">]> {
+class NN_FunctionOp<string mnemonic, dag attributes, list<Trait> traits = []>
+    : NN_Op<mnemonic, traits # [FunctionOpInterface, IsolatedFromAbove,
+                                HasParent<"::mlir::ModuleOp">]> {
   let arguments = !con((ins SymbolNameAttr:$sym_name,
                             TypeAttrOf<FunctionType>:$function_type),
                        attributes,
@@ -41,7 +42,8 @@ def NN_RegionOp : NN_FunctionOp<"region", (ins StrAttr:$device)> {
 }
 
 def NN_ScheduleOp : NN_FunctionOp<"schedule", (ins
-    NN_PreferenceAttr:$preference, OptionalAttr<I64Attr>:$arena_bytes)> {
+    NN_PreferenceAttr:$preference, OptionalAttr<I64Attr>:$arena_bytes),
+    [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "The model, as steps in the order in which they run";
   let description = [{
     Its arguments and results are the model's. Each result comes from a step,

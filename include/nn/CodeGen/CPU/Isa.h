@@ -1,0 +1,44 @@
+// What the kernel generator knows of each instruction set.
+#ifndef NN_CODEGEN_CPU_ISA_H
+#define NN_CODEGEN_CPU_ISA_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/TargetParser/Triple.h"
+
+namespace nn::cpu {
+
+struct Isa {
+  llvm::StringLiteral name;
+  llvm::Triple::ArchType architecture;
+  /// For LLVM. Code uses no others, so the runtime can check them all.
+  llvm::StringLiteral features;
+  /// The same, as `nn_cpu_feature` bits.
+  uint64_t runtimeFeatures;
+  /// 32-bit elements in a vector.
+  int64_t lanes;
+  int64_t registers;
+  bool hasFma;
+  bool hasRounding;
+  /// Of 32-bit and 64-bit elements.
+  bool hasMaskedLoads;
+};
+
+/// Fastest first.
+llvm::ArrayRef<Isa> getAllIsas();
+const Isa *findIsa(llvm::StringRef name);
+
+// On the module that `nn-cpu-select-isas` makes.
+inline constexpr llvm::StringLiteral kIsasAttr = "nncpu.isas";
+inline constexpr llvm::StringLiteral kTripleAttr = "nncpu.triple";
+inline constexpr llvm::StringLiteral kTuneAttr = "nncpu.tune";
+/// On a generated function.
+inline constexpr llvm::StringLiteral kIsaAttr = "nncpu.isa";
+
+/// Those that `module` is for, fastest first. Emits an error if it has none.
+mlir::FailureOr<llvm::SmallVector<const Isa *>> getIsas(mlir::ModuleOp module);
+/// That of a generated function, or null for any other op.
+const Isa *getIsa(mlir::Operation *function);
+
+} // namespace nn::cpu
+
+#endif // NN_CODEGEN_CPU_ISA_H

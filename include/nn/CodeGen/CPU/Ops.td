@@ -1,0 +1,81 @@
+#ifndef NN_CODEGEN_CPU_OPS_TD
+#define NN_CODEGEN_CPU_OPS_TD
+
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def CPU_Dialect : Dialect {
+  let name = "nncpu";
+  let cppNamespace = "::nn::cpu";
+  let summary = "Regions on their way to CPU code";
+}
+
+class CPU_Op<string mnemonic, list<Trait> traits = []>
+    : Op<CPU_Dialect, mnemonic, traits>;
+
+class CPU_Ints<int count>
+    : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<count>]>;
+
+class CPU_WindowOp<string mnemonic, int weightRank> : CPU_Op<mnemonic, [Pure]> {
+  let arguments = (ins 4DTensorOf<[AnyType]>:$input,
+                       TensorRankOf<[AnyType], [weightRank]>:$weights,
+                       Optional<1DTensorOf<[AnyType]>>:$bias,
+                       CPU_Ints<2>:$strides, CPU_Ints<2>:$dilations,
+                       CPU_Ints<4>:$padding);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = [{
+    operands `strides` $strides `dilations` $dilations `padding` $padding
+    attr-dict `:` functional-type(operands, results)
+  }];
+}
+
+def CPU_ConvOp : CPU_WindowOp<"conv", 7> {
+  let summary = "A convolution or matrix product, with packed weights";
+  let description = [{
+    The weights are [images, groups, panels, KH, KW, C / groups, panel width].
+    A panel is the output channels that one register tile computes; the last
+    ends in zeros. `images` is 1, or N where each image has its own weights.
+
+    The result's last axis is the channels. The others may have any shape that
+    holds the N * OH * OW pixels.
+  }];
+}
+
+def CPU_DepthwiseOp : CPU_WindowOp<"depthwise", 4> {
+  let summary = "A depthwise convolution with one output for each channel";
+  let description = "The weights are [1, KH, KW, C].";
+}
+
+def CPU_KernelOp : CPU_Op<"kernel", [IsolatedFromAbove]> {
+  let summary = "Ops that become one loop nest";
+  let description = [{
+    The body holds a root, an epilogue or both. The root is a convolution, a
+    reduction or a concatenation. The epilogue is a parallel `linalg.generic`,
+    which gets the root's result in registers.
+
+    Once planned, the result lies at `offset` in the region's output `output`,
+    or in scratch memory without one.
+  }];
+  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs,
+                       OptionalAttr<I64Attr>:$output,
+                       OptionalAttr<I64Attr>:$offset);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    `(` $inputs `)` (`output` $output^)? (`offset` $offset^)?
+    attr-dict-with-keyword `:` functional-type(operands, results) $body
+  }];
+}
+
+def CPU_ExportOp : CPU_Op<"export"> {
+  let summary = "Names the function that runs a region on an instruction set";
+  let arguments = (ins StrAttr:$source, StrAttr:$isa,
+                       FlatSymbolRefAttr:$function, I64Attr:$scratch_bytes,
+                       TypedArrayAttrBase<ElementsAttr, "tensors">:$constants);
+  let assemblyFormat = [{
+    $source `for` $isa `as` $function `scratch` $scratch_bytes
+    `constants` $constants attr-dict
+  }];
+}
+
+#endif // NN_CODEGEN_CPU_OPS_TD

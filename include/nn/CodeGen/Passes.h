@@ -1,0 +1,19 @@
+#ifndef NN_CODEGEN_PASSES_H
+#define NN_CODEGEN_PASSES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace nn {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "nn/CodeGen/Passes.h.inc"
+
+/// From a module with regions to one that also holds their CPU code.
+void buildCPUPipeline(mlir::OpPassManager &pm,
+                      const CPUSelectIsasOptions &options);
+
+} // namespace nn
+
+#endif // NN_CODEGEN_PASSES_H

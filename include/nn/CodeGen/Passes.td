@@ -1,0 +1,80 @@
+#ifndef NN_CODEGEN_PASSES_TD
+#define NN_CODEGEN_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class NN_ModulePass<string name> : Pass<name, "::mlir::ModuleOp">;
+
+def ConvertToLinalg : NN_ModulePass<"nn-convert-to-linalg"> {
+  let summary = "Writes graph ops as linalg.generic";
+  let description = [{
+    Constants, reshapes and concatenations stay, since they can often be done
+    without a kernel. Contractions stay for the target's own generator.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
+def FuseElementwise : NN_ModulePass<"nn-fuse-elementwise"> {
+  let summary = "Fuses linalg.generic ops where no work is repeated";
+}
+
+def CPUSelectIsas : NN_ModulePass<"nn-cpu-select-isas"> {
+  let summary = "Copies the regions into a module for the target's CPUs";
+  let description = [{
+    The nested module lists the instruction sets to compile for, which share one
+    packing of the weights. The other `nn-cpu` passes run on that module.
+  }];
+  let options = [
+    Option<"target", "target", "std::string", "\"\"",
+           "The target triple; this machine's if empty">,
+    Option<"cpu", "cpu", "std::string", "\"\"",
+           "A CPU's name or `native`; any CPU of the target if empty">];
+}
+
+def CPUPackWeights : NN_ModulePass<"nn-cpu-pack-weights"> {
+  let summary = "Rewrites contractions as the two that the CPU generator has";
+  let description = [{
+    Packing is written as graph ops, which fold where the weights are constant
+    and run as kernels where they are not.
+  }];
+  let dependentDialects = ["::nn::cpu::CPUDialect"];
+}
+
+def CPUFormKernels : NN_ModulePass<"nn-cpu-form-kernels"> {
+  let summary = "Groups ops into kernels, each with its elementwise epilogue";
+  let dependentDialects = ["::mlir::linalg::LinalgDialect",
+                           "::nn::cpu::CPUDialect"];
+}
+
+def CPUPlanScratch : NN_ModulePass<"nn-cpu-plan-scratch"> {
+  let summary = "Decides where each kernel's result lies";
+}
+
+def CPUEmitKernels : NN_ModulePass<"nn-cpu-emit-kernels"> {
+  let summary = "Generates vector code for each region and instruction set";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::func::FuncDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect",
+                           "::nn::cpu::CPUDialect"];
+}
+
+def CPUExpandMath : NN_ModulePass<"nn-cpu-expand-math"> {
+  let summary = "Replaces math functions by polynomials, which vectorise";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def CPULowerToLLVM : NN_ModulePass<"nn-cpu-lower-to-llvm"> {
+  let summary = "Lowers the generated functions to the LLVM dialect";
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect",
+                           "::mlir::LLVM::LLVMDialect"];
+}
+
+#endif // NN_CODEGEN_PASSES_TD

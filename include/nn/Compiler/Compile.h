@@ -1,0 +1,25 @@
+#ifndef NN_COMPILER_COMPILE_H
+#define NN_COMPILER_COMPILE_H
+
+#include "nn/Compiler/Pipeline.h"
+
+namespace nn {
+
+struct CompileJob {
+  std::string model;
+  /// A shared library if it ends in .so, or else an object.
+  std::string output;
+  /// None if empty.
+  std::string header;
+  std::string name;
+  std::vector<std::string> inputShapes;
+  PartitionOptions partition;
+  CPUSelectIsasOptions target;
+};
+
+/// Writes all of the job's files, or prints errors and writes none.
+mlir::LogicalResult compile(const CompileJob &job);
+
+} // namespace nn
+
+#endif // NN_COMPILER_COMPILE_H

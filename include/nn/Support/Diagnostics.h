@@ -1,0 +1,21 @@
+#ifndef NN_SUPPORT_DIAGNOSTICS_H
+#define NN_SUPPORT_DIAGNOSTICS_H
+
+#include "mlir/IR/Diagnostics.h"
+
+namespace nn {
+
+/// "node 'conv1'" for an imported op, "line 7" for a parsed one, or else empty.
+std::string describeNode(mlir::Location loc);
+
+/// While it lives, diagnostics go to standard error in the form
+/// `model.tflite: error: node 'conv1': ...`.
+class DiagnosticPrinter : public mlir::ScopedDiagnosticHandler {
+public:
+  /// `file` is blamed where a location names none.
+  DiagnosticPrinter(mlir::MLIRContext *context, std::string file);
+};
+
+} // namespace nn
+
+#endif // NN_SUPPORT_DIAGNOSTICS_H

@@ -1,0 +1,37 @@
+#ifndef NN_TRANSFORMS_PASSES_TD
+#define NN_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def InferShapes : Pass<"nn-infer-shapes", "::mlir::ModuleOp"> {
+  let summary = "Fills in the dynamic dimensions that follow from static ones";
+}
+
+def Partition : Pass<"nn-partition", "::mlir::ModuleOp"> {
+  let summary = "Places each op on a device, and outlines the steps as regions";
+  let description = [{
+    The steps, and their inputs and outputs, are in Android's order. The model's
+    function is left with only `nn.step` ops.
+  }];
+  let options = [
+    Option<"devices", "devices", "std::string", "\"\"",
+           "The JSON device file; only the CPU if empty">,
+    Option<"policy", "policy", "std::string", "\"per-op\"",
+           "How ops are placed: per-op">,
+    Option<"preference", "preference", "std::string", "\"fast\"",
+           "fast, sustained or low-power">,
+    Option<"explain", "explain", "bool", "false",
+           "Prints where each op runs, and why">];
+  let dependentDialects = ["::nn::NNDialect"];
+}
+
+def Schedule : Pass<"nn-schedule", "::mlir::ModuleOp"> {
+  let summary = "Turns the partitioned function into the schedule";
+  let description = "It also marks the tensors that can stay on their device.";
+}
+
+def PlanMemory : Pass<"nn-plan-memory", "::mlir::ModuleOp"> {
+  let summary = "Lays out the tensors between steps in the arena";
+}
+
+#endif // NN_TRANSFORMS_PASSES_TD

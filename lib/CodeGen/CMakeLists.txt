@@ -1,0 +1,31 @@
+nn_tablegen(CodeGen/Passes.td CodeGen/Passes.h.inc -gen-pass-decls -name CodeGen)
+nn_tablegen(CodeGen/CPU/Ops.td CodeGen/CPU/Dialect.h.inc -gen-dialect-decls)
+nn_tablegen(CodeGen/CPU/Ops.td CodeGen/CPU/Dialect.cpp.inc -gen-dialect-defs)
+nn_tablegen(CodeGen/CPU/Ops.td CodeGen/CPU/Ops.h.inc -gen-op-decls)
+nn_tablegen(CodeGen/CPU/Ops.td CodeGen/CPU/Ops.cpp.inc -gen-op-defs)
+
+nn_compiler_library(NNCodeGen
+  CPU/EmitConcat.cpp
+  CPU/EmitConvolution.cpp
+  CPU/EmitGeneric.cpp
+  CPU/EmitKernels.cpp
+  CPU/Emitter.cpp
+  CPU/ExpandMath.cpp
+  CPU/FormKernels.cpp
+  CPU/Isa.cpp
+  CPU/Kernel.cpp
+  CPU/LowerToLLVM.cpp
+  CPU/Ops.cpp
+  CPU/PackWeights.cpp
+  CPU/Pipeline.cpp
+  CPU/PlanScratch.cpp
+  CPU/SelectIsas.cpp
+  CPU/Tiling.cpp
+  CPU/Vectorizer.cpp
+  Linalg/ConvertToLinalg.cpp
+  Linalg/Elementwise.cpp
+  Linalg/FuseElementwise.cpp
+  Linalg/LinalgBuilder.cpp
+  Linalg/Movement.cpp
+  Linalg/Reduction.cpp
+  LINK NNDialect NNSupport)

@@ -1,0 +1,347 @@
+// Register tiles for convolutions, read straight from the NHWC input.
+//
+// A tile is some neighbouring pixels of one output row by some output channels.
+// Its sums start as the bias, stay in registers over the whole window, and go
+// through the epilogue on their way to memory. Filter rows that lie in the
+// padding are left out by the loop's bounds, and filter columns by `planRow`.
+
+#include "Kernel.h"
+#include "Tiling.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+using Sums = Emitter::Values;
+
+/// A pointwise convolution has no rows of its own. These pixels stand for one:
+/// a multiple of every tile's size, and few enough to stay in the first cache.
+constexpr int64_t kPointwiseRowPixels = 48;
+/// Weights of up to this size stay in the second cache while the rows go by.
+constexpr int64_t kCachedWeightBytes = 192 * 1024;
+
+namespace {
+/// Where a tile lies in the output.
+struct Tile {
+  Index image, row, column, channel;
+  int64_t pixels, channels;
+};
+
+/// What convolutions and depthwise convolutions share.
+class WindowEmitter {
+protected:
+  template <typename Op>
+  WindowEmitter(Kernel &kernel, Op op, int64_t tapRows, int64_t tapColumns)
+      : kernel(kernel), b(kernel.b), lanes(b.isa.lanes),
+        input(kernel.pointers.at(op.getInput())),
+        weights(kernel.pointers.at(op.getWeights())),
+        bias(kernel.pointers.lookup(op.getBias())), element(elementTypeOf(op)),
+        resultShape(shapeOf(op)), images(shapeOf(op.getInput())[0]),
+        inputChannels(shapeOf(op.getInput())[3]),
+        rows(WindowAxis::of(op, 0, tapRows)),
+        columns(WindowAxis::of(op, 1, tapColumns)) {}
+
+  /// The filter rows that lie inside the image, for an output row.
+  std::pair<Index, Index> getTapRows(const Index &row) {
+    if (!rows.isPadded())
+      return {0, rows.taps};
+    auto tapsBefore = [&](int64_t inputRow) {
+      Index distance = Index(inputRow + rows.padBefore) - row * rows.stride;
+      return b.divide(b.clamp(distance, 0, rows.getExtent()) +
+                          (rows.dilation - 1),
+                      rows.dilation);
+    };
+    return {tapsBefore(0), tapsBefore(rows.inputSize)};
+  }
+
+  /// The offset of the first channel that a tap reads for the tile's first
+  /// pixel.
+  Index getInputOffset(const Tile &tile, const Index &tapRow,
+                       const Index &tapColumn) {
+    return linearize(
+        {tile.image,
+         tile.row * rows.stride + tapRow * rows.dilation - rows.padBefore,
+         tile.column * columns.stride + tapColumn * columns.dilation -
+             columns.padBefore,
+         0},
+        {images, rows.inputSize, columns.inputSize, inputChannels});
+  }
+
+  /// A whole vector, of which only `count` lanes are read.
+  Value loadChannels(Value base, const Index &offset, int64_t count) {
+    count = std::min(count, lanes);
+    return b.resize(b.load(VectorType::get(count, element), base, offset),
+                    lanes);
+  }
+
+  /// For each vector of channels, for each pixel.
+  Sums startSums(const Tile &tile) {
+    Sums sums;
+    for (int64_t first = 0; first < tile.channels; first += lanes)
+      sums.append(tile.pixels, bias ? loadChannels(bias, tile.channel + first,
+                                                   tile.channels - first)
+                                    : b.zero(VectorType::get(lanes, element)));
+    return sums;
+  }
+
+  void multiplyAdd(Value &sum, Value x, Value weight) {
+    sum = b.op<vector::FMAOp>(x, weight, sum);
+  }
+
+  void finish(const Tile &tile, const Sums &sums) {
+    Shape pixelShape{images, rows.getOutputSize(), columns.getOutputSize()};
+    for (int64_t pixel = 0; pixel < tile.pixels; ++pixel) {
+      Position position{tile.image, tile.row, tile.column + pixel};
+      if (resultShape.drop_back() != ArrayRef(pixelShape))
+        position = b.delinearize(linearize(position, pixelShape),
+                                 resultShape.drop_back());
+      position.emplace_back();
+      for (int64_t first = 0; first < tile.channels; first += lanes) {
+        position.back() = tile.channel + first + Index::lane();
+        kernel.finish(position, std::min(lanes, tile.channels - first),
+                      sums[first / lanes * tile.pixels + pixel]);
+      }
+    }
+  }
+
+  /// Moves `tile` along `span` from where it is, calling `body` at each place.
+  void forEachTile(Tile tile, const WindowAxis &span, int64_t maxPixels,
+                   function_ref<void(const Tile &, ArrayRef<TapGroup>)> body) {
+    Index origin = tile.column;
+    for (const TileRun &run : planRow(span, maxPixels)) {
+      b.loop(0, run.tiles, [&](const Index &i) {
+        tile.column = origin + run.start + i * run.pixels;
+        tile.pixels = run.pixels;
+        body(tile, run.taps);
+      });
+    }
+  }
+
+  double estimateCycles(int64_t productsPerResult) {
+    return 0.5 * productsPerResult * countElements(resultShape) / lanes +
+           kernel.estimateEpilogueCycles();
+  }
+
+  Kernel &kernel;
+  Emitter &b;
+  int64_t lanes;
+  Value input, weights, bias;
+  Type element;
+  ArrayRef<int64_t> resultShape;
+  int64_t images, inputChannels;
+  WindowAxis rows, columns;
+};
+
+class ConvEmitter : WindowEmitter {
+public:
+  ConvEmitter(Kernel &kernel, ConvOp op)
+      : WindowEmitter(kernel, op, shapeOf(op.getWeights())[3],
+                      shapeOf(op.getWeights())[4]),
+        packed(shapeOf(op.getWeights())), groups(packed[1]), panels(packed[2]),
+        depth(packed[5]), panelWidth(packed[6]),
+        weightBytes(getByteSize(op.getWeights().getType()) / packed[0]) {}
+
+  Work emit() {
+    int64_t rowCount = rows.getOutputSize();
+    if (isPointwise()) {
+      int64_t pixels = images * rows.inputSize * columns.inputSize;
+      images = packed[0];
+      rows.inputSize = 1;
+      columns.inputSize = pixels / images;
+      rowCount = llvm::divideCeil(columns.inputSize, getPointwiseRowPixels());
+    }
+    // The inner one of rows and panels is read again and again.
+    bool panelsAreInner = weightBytes <= kCachedWeightBytes;
+    Shape items = panelsAreInner ? Shape{images, rowCount, groups, panels}
+                                 : Shape{groups, panels, images, rowCount};
+    int64_t count = kernel.forEachItem(items, [&](Position item) {
+      if (!panelsAreInner)
+        std::rotate(item.begin(), item.begin() + 2, item.end());
+      emitItem(item[0], item[1], item[2], item[3]);
+    });
+    // With few pixels, the time goes into reading the weights.
+    return {count, std::max(estimateCycles(rows.taps * columns.taps * depth),
+                            weightBytes / 16.0)};
+  }
+
+private:
+  bool isPointwise() { return rows.isPointwise() && columns.isPointwise(); }
+  int64_t getPointwiseRowPixels() {
+    return columns.inputSize < 2 * kPointwiseRowPixels ? columns.inputSize
+                                                       : kPointwiseRowPixels;
+  }
+
+  void emitItem(const Index &image, const Index &row, const Index &group,
+                const Index &panel) {
+    int64_t groupChannels = resultShape.back() / groups;
+    groupOffset = group * depth;
+    panelOffset = linearize(
+        {packed[0] == 1 ? Index() : image, group, panel, 0, 0, 0, 0}, packed);
+    b.withPiece(panel, groupChannels, panelWidth,
+                [&](const Index &first, int64_t channels) {
+                  Tile tile{image, row,     0, group * groupChannels + first,
+                            0,     channels};
+                  if (!isPointwise())
+                    return emitRow(tile, columns);
+                  tile.row = 0;
+                  b.withPiece(row, columns.inputSize, getPointwiseRowPixels(),
+                              [&](const Index &start, int64_t pixels) {
+                                tile.column = start;
+                                emitRow(tile, WindowAxis{pixels});
+                              });
+                });
+  }
+
+  void emitRow(const Tile &first, const WindowAxis &span) {
+    auto [firstTapRow, endTapRow] = getTapRows(first.row);
+    forEachTile(first, span, getMaxTilePixels(b.isa, first.channels),
+                [&](const Tile &tile, ArrayRef<TapGroup> tapGroups) {
+                  finish(tile, b.loop(firstTapRow, endTapRow, startSums(tile),
+                                      [&](const Index &tapRow, Sums sums) {
+                                        for (const TapGroup &taps : tapGroups)
+                                          sums = accumulate(tile, tapRow, taps,
+                                                            std::move(sums));
+                                        return sums;
+                                      }));
+                });
+  }
+
+  Sums accumulate(const Tile &tile, const Index &tapRow, const TapGroup &taps,
+                  const Sums &initial) {
+    // Neighbouring taps are usually one run in memory, and so one loop.
+    bool isOneRun = groups == 1 && columns.dilation == 1;
+    int64_t tapCount = taps.endTap - taps.firstTap;
+    int64_t runLength = isOneRun ? tapCount * depth : depth;
+    return b.loop(
+        0, isOneRun ? 1 : tapCount, initial, [&](const Index &run, Sums sums) {
+          Index tap = run + taps.firstTap;
+          Index x = getInputOffset(tile, tapRow, tap) + groupOffset;
+          Index w =
+              panelOffset + linearize({0, 0, 0, tapRow, tap, 0, 0}, packed);
+          return b.unrolledLoop(
+              runLength, runLength % 3 == 0 && runLength < 24 ? 3 : 2,
+              std::move(sums), [&](const Index &k, Sums sums) {
+                addOuterProduct(tile, taps, x + k, w + k * panelWidth, sums);
+                return sums;
+              });
+        });
+  }
+
+  /// Adds one input channel of each pixel, times its weights.
+  void addOuterProduct(const Tile &tile, const TapGroup &taps, const Index &x,
+                       const Index &w, Sums &sums) {
+    int64_t vectors = llvm::divideCeil(tile.channels, lanes);
+    Emitter::Values pixelValues(tile.pixels), weightValues(vectors);
+    auto add = [&](int64_t pixel, int64_t vector) {
+      if (!weightValues[vector])
+        weightValues[vector] = loadChannels(weights, w + vector * lanes, lanes);
+      if (!pixelValues[pixel])
+        pixelValues[pixel] = b.splat(
+            b.load(element, input, x + pixel * columns.stride * inputChannels),
+            lanes);
+      multiplyAdd(sums[vector * tile.pixels + pixel], pixelValues[pixel],
+                  weightValues[vector]);
+    };
+    // The shorter side is the inner loop, and so the one kept in registers.
+    int64_t pixels = taps.endPixel - taps.firstPixel;
+    for (int64_t i = 0; i < pixels * vectors; ++i) {
+      if (vectors <= pixels)
+        add(taps.firstPixel + i / vectors, i % vectors);
+      else
+        add(taps.firstPixel + i % pixels, i / pixels);
+    }
+  }
+
+  ArrayRef<int64_t> packed;
+  int64_t groups, panels, depth, panelWidth, weightBytes;
+  Index groupOffset, panelOffset;
+};
+
+/// A tile is one vector of channels. Each input is loaded once for all the
+/// tile's pixels that read it.
+class DepthwiseEmitter : WindowEmitter {
+public:
+  DepthwiseEmitter(Kernel &kernel, DepthwiseOp op)
+      : WindowEmitter(kernel, op, shapeOf(op.getWeights())[1],
+                      shapeOf(op.getWeights())[2]) {}
+
+  Work emit() {
+    int64_t items = kernel.forEachItem(
+        {images, rows.getOutputSize()},
+        [&](const Position &item) { emitRow(item[0], item[1]); });
+    return {items, 2 * estimateCycles(rows.taps * columns.taps)};
+  }
+
+private:
+  /// Taps whose weights are in registers together.
+  static constexpr int64_t kMaxTaps = 7;
+
+  void emitRow(const Index &image, const Index &row) {
+    auto [firstTapRow, endTapRow] = getTapRows(row);
+    int64_t maxPixels = std::min<int64_t>(
+        8, b.isa.registers - 2 - std::min(columns.taps, kMaxTaps));
+    forEachTile(
+        {image, row, 0, 0, 0, 0}, columns, maxPixels,
+        [&](Tile tile, ArrayRef<TapGroup> tapGroups) {
+          b.forEachPiece(
+              inputChannels, lanes,
+              [&](const Index &channel, int64_t channels) {
+                tile.channel = channel;
+                tile.channels = channels;
+                finish(tile, b.loop(firstTapRow, endTapRow, startSums(tile),
+                                    [&](const Index &tapRow, Sums sums) {
+                                      return accumulate(tile, tapRow, tapGroups,
+                                                        std::move(sums));
+                                    }));
+              });
+        });
+  }
+
+  Sums accumulate(const Tile &tile, const Index &tapRow,
+                  ArrayRef<TapGroup> tapGroups, Sums sums) {
+    if (columns.taps <= kMaxTaps)
+      return addTaps(tile, tapRow, 0, tapGroups, std::move(sums));
+    for (const TapGroup &taps : tapGroups)
+      sums = b.loop(
+          taps.firstTap, taps.endTap, sums, [&](const Index &tap, Sums sums) {
+            return addTaps(tile, tapRow, tap,
+                           TapGroup{0, 1, taps.firstPixel, taps.endPixel},
+                           std::move(sums));
+          });
+    return sums;
+  }
+
+  /// The groups' taps count from `firstTap`.
+  Sums addTaps(const Tile &tile, const Index &tapRow, const Index &firstTap,
+               ArrayRef<TapGroup> tapGroups, Sums sums) {
+    Index x = getInputOffset(tile, tapRow, firstTap) + tile.channel;
+    Index w = (tapRow * columns.taps + firstTap) * inputChannels + tile.channel;
+    std::map<int64_t, SmallVector<std::pair<int64_t, Value>>> readersByColumn;
+    for (const TapGroup &taps : tapGroups) {
+      for (int64_t tap = taps.firstTap; tap < taps.endTap; ++tap) {
+        Value weight =
+            loadChannels(weights, w + tap * inputChannels, tile.channels);
+        for (int64_t pixel = taps.firstPixel; pixel < taps.endPixel; ++pixel)
+          readersByColumn[pixel * columns.stride + tap * columns.dilation]
+              .emplace_back(pixel, weight);
+      }
+    }
+    for (const auto &[column, readers] : readersByColumn) {
+      Value value =
+          loadChannels(input, x + column * inputChannels, tile.channels);
+      for (auto [pixel, weight] : readers)
+        multiplyAdd(sums[pixel], value, weight);
+    }
+    return sums;
+  }
+};
+} // namespace
+
+Work nn::cpu::emitConv(Kernel &kernel, ConvOp op) {
+  return ConvEmitter(kernel, op).emit();
+}
+
+Work nn::cpu::emitDepthwise(Kernel &kernel, DepthwiseOp op) {
+  return DepthwiseEmitter(kernel, op).emit();
+}

@@ -1,0 +1,258 @@
+// Loop nests for linalg.generic. The last axis is vectorised, with one narrower
+// vector for what remains, and the first axes are the work items.
+
+#include "Kernel.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+
+/// Enough to share out evenly, and few enough that each is worth finding.
+constexpr int64_t kEnoughItems = 32;
+constexpr int64_t kElementsPerItem = 512;
+
+namespace {
+struct Loop {
+  unsigned axis;
+  int64_t size;
+};
+using Loops = SmallVector<Loop>;
+using VectorBody = function_ref<void(const Position &, int64_t lanes)>;
+} // namespace
+
+static Loops getLoops(linalg::GenericOp generic, utils::IteratorType type) {
+  Loops loops;
+  for (auto [axis, size, iterator] : llvm::enumerate(
+           generic.getStaticLoopRanges(), generic.getIteratorTypesArray()))
+    if (size != 1 && iterator == type)
+      loops.push_back({static_cast<unsigned>(axis), size});
+  return loops;
+}
+
+/// How far the operand's address moves with each step along `axis`.
+static int64_t getStride(linalg::GenericOp generic, OpOperand &operand,
+                         unsigned axis) {
+  std::optional<unsigned> own =
+      generic.getMatchingIndexingMap(&operand).getResultPosition(
+          getAffineDimExpr(axis, generic.getContext()));
+  return own ? getStrides(shapeOf(operand.get()))[*own] : 0;
+}
+
+/// Joins neighbouring loops that every operand crosses without a jump. The
+/// inner axis then runs past its own size, which gives the same addresses.
+static Loops joinLoops(linalg::GenericOp generic, ArrayRef<Loop> loops) {
+  auto isObserved = [&](unsigned axis) {
+    return llvm::any_of(generic.getBody()->getOps<linalg::IndexOp>(),
+                        [&](auto index) { return index.getDim() == axis; });
+  };
+  Loops joined;
+  for (Loop inner : loops) {
+    bool joins =
+        !joined.empty() && !isObserved(joined.back().axis) &&
+        !isObserved(inner.axis) &&
+        llvm::all_of(generic->getOpOperands(), [&](OpOperand &operand) {
+          return getStride(generic, operand, joined.back().axis) ==
+                 getStride(generic, operand, inner.axis) * inner.size;
+        });
+    if (joins)
+      inner.size *= joined.pop_back_val().size;
+    joined.push_back(inner);
+  }
+  return joined;
+}
+
+static void emitNest(Emitter &b, ArrayRef<Loop> loops, Position &position,
+                     function_ref<void()> body) {
+  if (loops.empty())
+    return body();
+  b.loop(0, loops.front().size, [&](const Index &i) {
+    position[loops.front().axis] = i;
+    emitNest(b, loops.drop_front(), position, body);
+  });
+}
+
+/// Calls `body` for vectors of up to `lanes` along the last of `loops`.
+static int64_t emitParallelLoops(Kernel &kernel, Loops loops, int64_t rank,
+                                 int64_t lanes, int64_t elementsPerItem,
+                                 VectorBody body) {
+  Emitter &b = kernel.b;
+  Position position(rank);
+  if (loops.empty())
+    return kernel.forEachItem({}, [&](const Position &) { body(position, 1); });
+
+  Loop inner = loops.pop_back_val();
+  Shape items;
+  while (items.size() < loops.size() && countElements(items) < kEnoughItems)
+    items.push_back(loops[items.size()].size);
+  size_t shared = items.size();
+  int64_t chunk =
+      countElements(items) < kEnoughItems ? elementsPerItem : inner.size;
+  items.push_back(llvm::divideCeil(inner.size, chunk));
+
+  return kernel.forEachItem(items, [&](const Position &item) {
+    for (size_t i = 0; i < shared; ++i)
+      position[loops[i].axis] = item[i];
+    emitNest(b, ArrayRef(loops).drop_front(shared), position, [&] {
+      b.withPiece(
+          item.back(), inner.size, chunk, [&](const Index &base, int64_t size) {
+            b.forEachPiece(size, lanes, [&](const Index &start, int64_t count) {
+              position[inner.axis] =
+                  base + start + (count > 1 ? Index::lane() : 0);
+              body(position, count);
+            });
+          });
+    });
+  });
+}
+
+Work nn::cpu::emitElementwise(Kernel &kernel) {
+  linalg::GenericOp generic = kernel.epilogue;
+  Loops loops =
+      joinLoops(generic, getLoops(generic, utils::IteratorType::parallel));
+  int64_t items = emitParallelLoops(
+      kernel, loops, generic.getNumLoops(), 2 * kernel.b.isa.lanes,
+      kElementsPerItem, [&](const Position &position, int64_t lanes) {
+        kernel.finish(position, lanes);
+      });
+  return {items, kernel.estimateEpilogueCycles()};
+}
+
+namespace {
+/// A generic whose body ends by combining its output with one new value.
+class ReductionEmitter {
+public:
+  ReductionEmitter(Kernel &kernel, linalg::GenericOp generic)
+      : kernel(kernel), b(kernel.b), generic(generic),
+        reduced(getLoops(generic, utils::IteratorType::reduction)),
+        combiner(generic.getBody()->back().getOperand(0).getDefiningOp()) {
+    // Reducing single elements leaves no combiner, once it is folded.
+    Value output = generic.getRegionOutputArgs().front();
+    if (combiner && llvm::is_contained(combiner->getOperands(), output))
+      contribution = combiner->getOperand(combiner->getOperand(0) == output);
+    else
+      contribution = generic.getBody()->back().getOperand(0);
+    if (reduced.empty())
+      combiner = nullptr;
+  }
+
+  Work emit() {
+    Loops parallel = getLoops(generic, utils::IteratorType::parallel);
+    bool isAcrossLanes =
+        !reduced.empty() &&
+        (parallel.empty() || parallel.back().axis < reduced.back().axis);
+    // Several registers, so that their additions overlap.
+    int64_t width = 4 * b.isa.lanes;
+    int64_t items = emitParallelLoops(
+        kernel, parallel, generic.getNumLoops(), isAcrossLanes ? 1 : width,
+        isAcrossLanes ? 1 : width, [&](Position position, int64_t lanes) {
+          Value result = isAcrossLanes ? reduceAcrossLanes(position, width)
+                                       : reduceInLanes(position, lanes);
+          kernel.finish(Vectorizer(b, kernel.pointers, generic, position, lanes)
+                            .locate(*generic.getDpsInitOperand(0)),
+                        lanes, result);
+        });
+    return {items,
+            estimateCycles(generic, b.isa) + kernel.estimateEpilogueCycles()};
+  }
+
+private:
+  Value identity(int64_t lanes) {
+    SplatElementsAttr initial;
+    matchPattern(generic.getOutputs().front(), m_Constant(&initial));
+    return b.op<arith::ConstantOp>(
+        initial.resizeSplat(VectorType::get(lanes, initial.getElementType())));
+  }
+
+  Value combine(Value sum, Value next) {
+    if (!combiner)
+      return next;
+    // The sum is never NaN, so one instruction does for the usual three.
+    if (isa<arith::MaxNumFOp, arith::MinNumFOp>(combiner)) {
+      auto wins = isa<arith::MaxNumFOp>(combiner) ? arith::CmpFPredicate::OGT
+                                                  : arith::CmpFPredicate::OLT;
+      return b.op<arith::SelectOp>(b.op<arith::CmpFOp>(wins, next, sum), next,
+                                   sum);
+    }
+    Operation *copy = b.insert(combiner->clone());
+    copy->setOperands({sum, next});
+    copy->getResult(0).setType(sum.getType());
+    return copy->getResult(0);
+  }
+
+  Value accumulate(ArrayRef<Loop> loops, Position &position, Value sum,
+                   function_ref<Value(Value)> innermost) {
+    if (loops.empty())
+      return innermost(sum);
+    int64_t size = loops.front().size;
+    bool isSmallWindow = reduced.size() <= 2 && size > 0 && size <= 3;
+    return b
+        .unrolledLoop(size, isSmallWindow ? size : 1, {sum},
+                      [&](const Index &i, const Emitter::Values &sums) {
+                        position[loops.front().axis] = i;
+                        return Emitter::Values{accumulate(
+                            loops.drop_front(), position, sums[0], innermost)};
+                      })
+        .front();
+  }
+
+  Value add(Value sum, const Position &position, int64_t lanes) {
+    return combine(sum, Vectorizer(b, kernel.pointers, generic, position, lanes)
+                            .getVector(contribution));
+  }
+
+  Value reduceInLanes(Position position, int64_t lanes) {
+    return accumulate(reduced, position, identity(lanes),
+                      [&](Value sum) { return add(sum, position, lanes); });
+  }
+
+  Value reduceAcrossLanes(Position position, int64_t width) {
+    Loop inner = reduced.back();
+    auto reducePieces = [&](int64_t start, int64_t pieces, int64_t lanes) {
+      Loops loops = reduced;
+      loops.back().size = pieces;
+      Value sum = accumulate(loops, position, identity(lanes), [&](Value sum) {
+        Position piece = position;
+        piece[inner.axis] = piece[inner.axis] * lanes + start + Index::lane();
+        return add(sum, piece, lanes);
+      });
+      return foldLanes(sum, lanes);
+    };
+    int64_t rest = inner.size % width;
+    Value result = identity(1);
+    if (inner.size >= width)
+      result = reducePieces(0, inner.size / width, width);
+    return rest ? combine(result, reducePieces(inner.size - rest, 1, rest))
+                : result;
+  }
+
+  /// Combines the two halves of a vector until one lane is left.
+  Value foldLanes(Value sums, int64_t lanes) {
+    Value neutral = identity(lanes);
+    for (int64_t half = llvm::PowerOf2Ceil(lanes) / 2; half > 0; half /= 2) {
+      auto pick = [&](int64_t first) {
+        auto picks = llvm::map_to_vector(llvm::seq(half), [&](int64_t lane) {
+          return std::min(first + lane, lanes);
+        });
+        return b.op<vector::ShuffleOp>(sums, neutral, picks);
+      };
+      Value low = pick(0);
+      sums = combine(low, pick(half));
+      neutral = identity(lanes = half);
+    }
+    return sums;
+  }
+
+  Kernel &kernel;
+  Emitter &b;
+  linalg::GenericOp generic;
+  Loops reduced;
+  Operation *combiner;
+  Value contribution;
+};
+} // namespace
+
+Work nn::cpu::emitReduction(Kernel &kernel, linalg::GenericOp op) {
+  return ReductionEmitter(kernel, op).emit();
+}

@@ -1,0 +1,97 @@
+// The vocabulary that kernels are written in: indices, loops and memory.
+#ifndef NN_LIB_CODEGEN_CPU_EMITTER_H
+#define NN_LIB_CODEGEN_CPU_EMITTER_H
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/Builders.h"
+#include "nn/CodeGen/CPU/Isa.h"
+#include "nn/Dialect/Tensors.h"
+
+namespace nn::cpu {
+
+/// A sum of multiples of run-time values, a constant, and a multiple of the
+/// vector lane. Kept symbolic, it shows whether an access is contiguous, leaves
+/// constants as displacements, and lets splitting an index into coordinates
+/// cancel against joining them again.
+struct Index {
+  Index(int64_t constant = 0) : constant(constant) {}
+  Index(mlir::Value value) : terms{{value, 1}} {}
+  static Index lane();
+
+  bool isConstant() const { return terms.empty() && !perLane; }
+  /// The index in lane `lane`.
+  Index at(int64_t lane) const;
+
+  friend Index operator+(Index a, const Index &b);
+  friend Index operator*(Index a, int64_t factor);
+  friend Index operator-(const Index &a, const Index &b) { return a + b * -1; }
+
+  llvm::SmallVector<std::pair<mlir::Value, int64_t>, 4> terms;
+  int64_t constant = 0;
+  int64_t perLane = 0;
+};
+
+using Position = llvm::SmallVector<Index, 4>;
+
+/// The row-major offset of `position`.
+Index linearize(llvm::ArrayRef<Index> position, llvm::ArrayRef<int64_t> shape);
+
+class Emitter : public mlir::ImplicitLocOpBuilder {
+public:
+  using Value = mlir::Value;
+  using Values = llvm::SmallVector<Value>;
+
+  Emitter(mlir::Location loc, const Isa &isa)
+      : ImplicitLocOpBuilder(loc, loc.getContext()), isa(isa) {}
+
+  template <typename Op, typename... Args>
+  Value op(Args &&...args) {
+    return Op::create(*this, std::forward<Args>(args)...);
+  }
+
+  /// An `index` value, for lane 0.
+  Value materialize(const Index &index);
+  /// A vector of `index` values.
+  Value materialize(const Index &index, int64_t lanes);
+  /// Of an index that is not negative.
+  Index divide(const Index &index, int64_t divisor);
+  Index clamp(const Index &index, int64_t low, int64_t high);
+  Value isLess(const Index &a, const Index &b);
+  Position delinearize(Index offset, llvm::ArrayRef<int64_t> shape);
+
+  /// A loop that carries values. One that runs at most once leaves no loop.
+  Values loop(const Index &begin, const Index &end, mlir::ValueRange initial,
+              llvm::function_ref<Values(const Index &, Values)> body);
+  void loop(const Index &begin, const Index &end,
+            llvm::function_ref<void(const Index &)> body);
+  /// A loop from 0 to `count`, with `factor` copies of its body.
+  Values unrolledLoop(int64_t count, int64_t factor, Values carried,
+                      llvm::function_ref<Values(const Index &, Values)> body);
+
+  /// Calls `body` with the start and the size of each piece of [0, total). All
+  /// but the last have size `piece`.
+  void forEachPiece(int64_t total, int64_t piece,
+                    llvm::function_ref<void(const Index &, int64_t)> body);
+  /// The same, for only the piece `which`.
+  void withPiece(const Index &which, int64_t total, int64_t piece,
+                 llvm::function_ref<void(const Index &, int64_t)> body);
+
+  mlir::Type getPointerType();
+  /// Of lane 0. `offset` counts elements.
+  Value address(Value base, mlir::Type element, const Index &offset);
+  /// `type` is a scalar or a vector. A boolean is a byte in memory.
+  Value load(mlir::Type type, Value base, const Index &offset);
+  void store(Value value, Value base, const Index &offset);
+
+  Value zero(mlir::Type type);
+  /// A scalar in each of `lanes` lanes. A vector is left as it is.
+  Value splat(Value value, int64_t lanes);
+  /// The first lanes of a vector, or all of them and then zeros.
+  Value resize(Value vector, int64_t lanes);
+
+  const Isa &isa;
+};
+
+} // namespace nn::cpu
+
+#endif // NN_LIB_CODEGEN_CPU_EMITTER_H

@@ -1,0 +1,59 @@
+// The generators of kernels, and what they share.
+#ifndef NN_LIB_CODEGEN_CPU_KERNEL_H
+#define NN_LIB_CODEGEN_CPU_KERNEL_H
+
+#include "Vectorizer.h"
+
+#include "nn/CodeGen/CPU/Ops.h"
+#include "nn/Dialect/Ops.h"
+
+namespace nn::cpu {
+
+/// How a kernel can be shared between threads.
+struct Work {
+  int64_t items;
+  /// A rough estimate for all items, on one core.
+  double cycles;
+};
+
+/// The function that is being emitted for an `nncpu.kernel`.
+class Kernel {
+public:
+  /// `pointers` has the inputs; the work items run from `begin` to `end`.
+  Kernel(Emitter &b, KernelOp op, Pointers pointers, mlir::Value output,
+         mlir::Value begin, mlir::Value end);
+
+  /// Emits the loop over this call's items, which are the positions in `shape`.
+  /// Returns their number.
+  int64_t forEachItem(llvm::ArrayRef<int64_t> shape,
+                      llvm::function_ref<void(const Position &)> body);
+
+  /// Stores `lanes` results at `position`, after the epilogue if there is one.
+  /// `rootValue` holds the root's results there, if there is a root.
+  void finish(llvm::ArrayRef<Index> position, int64_t lanes,
+              mlir::Value rootValue = {});
+  double estimateEpilogueCycles();
+
+  Emitter &b;
+  Pointers pointers;
+  mlir::Value output;
+  /// At least one of the two is not null.
+  mlir::Operation *root = nullptr;
+  mlir::linalg::GenericOp epilogue;
+
+private:
+  mlir::Value begin, end;
+};
+
+double estimateCycles(mlir::linalg::GenericOp generic, const Isa &isa);
+
+Work emitConv(Kernel &kernel, ConvOp op);
+Work emitDepthwise(Kernel &kernel, DepthwiseOp op);
+Work emitConcat(Kernel &kernel, ConcatOp op);
+Work emitReduction(Kernel &kernel, mlir::linalg::GenericOp op);
+/// For a kernel that is only an epilogue.
+Work emitElementwise(Kernel &kernel);
+
+} // namespace nn::cpu
+
+#endif // NN_LIB_CODEGEN_CPU_KERNEL_H

@@ -1,0 +1,65 @@
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "nn/CodeGen/CPU/Isa.h"
+#include "nn/CodeGen/CPU/Ops.h"
+#include "nn/CodeGen/Passes.h"
+
+namespace nn {
+#define GEN_PASS_DEF_CPULOWERTOLLVM
+#include "nn/CodeGen/Passes.h.inc"
+} // namespace nn
+
+using namespace mlir;
+using namespace nn::cpu;
+
+static LogicalResult convert(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  LLVMTypeConverter types(context);
+  SymbolTableCollection symbols;
+  RewritePatternSet patterns(context);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+  populateFuncToLLVMConversionPatterns(types, patterns, &symbols);
+  populateMathToLLVMConversionPatterns(types, patterns);
+  ub::populateUBToLLVMConversionPatterns(types, patterns);
+  populateVectorToLLVMConversionPatterns(types, patterns);
+
+  LLVMConversionTarget target(*context);
+  target.addLegalOp<ModuleOp, ExportOp>();
+  if (failed(applyFullConversion(module, target, std::move(patterns))))
+    return failure();
+  SmallVector<UnrealizedConversionCastOp> casts;
+  module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+  reconcileUnrealizedCasts(casts);
+  return success();
+}
+
+namespace {
+struct CPULowerToLLVM : nn::impl::CPULowerToLLVMBase<CPULowerToLLVM> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (failed(convert(module)))
+      return signalPassFailure();
+    for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+      const Isa *isa = getIsa(function);
+      if (!isa)
+        continue;
+      function.setLinkage(LLVM::Linkage::Internal);
+      function.setNoUnwind(true);
+      function.setTargetFeaturesAttr(
+          LLVM::TargetFeaturesAttr::get(&getContext(), isa->features));
+      function.setTuneCpuAttr(module->getAttrOfType<StringAttr>(kTuneAttr));
+    }
+  }
+};
+} // namespace

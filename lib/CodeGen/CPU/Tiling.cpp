@@ -1,0 +1,92 @@
+#include "Tiling.h"
+
+using namespace llvm;
+using namespace nn::cpu;
+
+static SmallVector<TapGroup> groupTaps(const WindowAxis &axis, int64_t start,
+                                       int64_t pixels) {
+  int64_t origin = start * axis.stride - axis.padBefore;
+  if (origin >= 0 &&
+      origin + (pixels - 1) * axis.stride + axis.getExtent() <= axis.inputSize)
+    return {{0, axis.taps, 0, pixels}};
+
+  SmallVector<TapGroup> groups;
+  for (int64_t tap = 0; tap < axis.taps; ++tap) {
+    auto pixelsBefore = [&](int64_t column) {
+      return std::clamp<int64_t>(
+          divideCeilSigned(column - origin - tap * axis.dilation, axis.stride),
+          0, pixels);
+    };
+    TapGroup group{tap, tap + 1, pixelsBefore(0), pixelsBefore(axis.inputSize)};
+    if (group.firstPixel == group.endPixel)
+      continue;
+    if (!groups.empty() && groups.back().endTap == tap &&
+        groups.back().firstPixel == group.firstPixel &&
+        groups.back().endPixel == group.endPixel)
+      ++groups.back().endTap;
+    else
+      groups.push_back(group);
+  }
+  return groups;
+}
+
+SmallVector<TileRun> nn::cpu::planRow(const WindowAxis &columns,
+                                      int64_t maxPixels) {
+  int64_t width = columns.getOutputSize();
+  int64_t tiles = divideCeil(width, maxPixels);
+  SmallVector<TileRun> runs;
+  for (int64_t tile = 0, start = 0; tile < tiles; ++tile) {
+    int64_t pixels = width / tiles + (tile < width % tiles);
+    SmallVector<TapGroup> taps = groupTaps(columns, start, pixels);
+    if (!runs.empty() && runs.back().pixels == pixels &&
+        runs.back().taps == taps)
+      ++runs.back().tiles;
+    else
+      runs.push_back({start, 1, pixels, std::move(taps)});
+    start += pixels;
+  }
+  return runs;
+}
+
+int64_t nn::cpu::getMaxTilePixels(const Isa &isa, int64_t channels) {
+  int64_t vectors = divideCeil(channels, isa.lanes);
+  // Beside the sums, the tile's shorter side stays in registers, the other
+  // passes through one, and a product that is not fused needs one more.
+  auto fits = [&](int64_t pixels) {
+    return pixels * vectors + std::min(pixels, vectors) + 1 + !isa.hasFma <=
+           isa.registers;
+  };
+  int64_t pixels = 12;
+  while (pixels > 1 && !fits(pixels))
+    --pixels;
+  return pixels;
+}
+
+/// For each input channel, on a core that starts two loads and two
+/// multiply-adds a cycle and takes four cycles over a multiply-add.
+static double estimatePanelCycles(const Isa &isa, int64_t pixels,
+                                  int64_t channels) {
+  if (channels == 0)
+    return 0;
+  double vectors = divideCeil(channels, isa.lanes);
+  double tiles = divideCeil(pixels, getMaxTilePixels(isa, channels));
+  double height = pixels / tiles;
+  // Weights stream from further out than inputs do, so they break ties.
+  double loads = height + 2 * vectors;
+  return tiles *
+         (std::max({height * vectors / 2, loads / 2, 4.0}) + loads / 20);
+}
+
+int64_t nn::cpu::choosePanelWidth(const Isa &isa, int64_t pixels,
+                                  int64_t channels) {
+  auto cycles = [&](int64_t width) {
+    int64_t fullPanels = channels / width;
+    return fullPanels * estimatePanelCycles(isa, pixels, width) +
+           estimatePanelCycles(isa, pixels, channels % width);
+  };
+  int64_t best = isa.lanes;
+  for (int64_t vectors : {2, 3, 4})
+    if (cycles(vectors * isa.lanes) < cycles(best))
+      best = vectors * isa.lanes;
+  return best;
+}

@@ -1,0 +1,226 @@
+#include "Vectorizer.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "nn/Dialect/Ops.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+
+static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
+
+/// The maps that the lowerings make only pick coordinates, or are constant.
+static Index evaluate(AffineExpr expr, ArrayRef<Index> coordinates) {
+  if (auto dim = dyn_cast<AffineDimExpr>(expr))
+    return coordinates[dim.getPosition()];
+  return cast<AffineConstantExpr>(expr).getValue();
+}
+
+Position Vectorizer::locate(OpOperand &operand) {
+  return llvm::map_to_vector<4>(
+      generic.getMatchingIndexingMap(&operand).getResults(),
+      [&](AffineExpr expr) { return evaluate(expr, position); });
+}
+
+void Vectorizer::supply(Value tensor, Value vector) {
+  for (OpOperand *input : generic.getDpsInputOperands())
+    if (input->get() == tensor)
+      values[generic.getMatchingBlockArgument(input)] = vector;
+}
+
+Value Vectorizer::getVector(Value scalar) {
+  return b.splat(get(scalar), lanes);
+}
+
+Value Vectorizer::get(Value scalar) {
+  if (Value known = values.lookup(scalar))
+    return known;
+  Value value = compute(scalar);
+  return values[scalar] = value;
+}
+
+Value Vectorizer::compute(Value scalar) {
+  if (auto argument = dyn_cast<BlockArgument>(scalar)) {
+    OpOperand &operand = generic->getOpOperand(argument.getArgNumber());
+    return loadAt(operand.get(),
+                  linearize(locate(operand), shapeOf(operand.get())));
+  }
+  Operation *op = scalar.getDefiningOp();
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+    return loadChecked(extract.getTensor(), extract.getIndices(), {}, {});
+  if (auto load = dyn_cast<nn::LoadOp>(op))
+    return loadChecked(load.getSource(), load.getIndices(), load.getChecked(),
+                       get(load.getOtherwise()));
+  if (std::optional<Index> index = computeLinear(op))
+    return index->perLane ? b.materialize(*index, lanes)
+                          : b.materialize(*index);
+  return computeLanewise(op);
+}
+
+Value Vectorizer::computeLanewise(Operation *op) {
+  auto operands = llvm::map_to_vector(
+      op->getOperands(), [&](Value operand) { return get(operand); });
+  Operation *copy = op->clone();
+  if (llvm::any_of(operands, isVector)) {
+    for (Value &operand : operands)
+      operand = b.splat(operand, lanes);
+    copy->getResult(0).setType(
+        VectorType::get(lanes, op->getResult(0).getType()));
+  }
+  copy->setOperands(operands);
+  return b.insert(copy)->getResult(0);
+}
+
+std::optional<Index> Vectorizer::getIndex(Value scalar) {
+  if (auto known = indices.find(scalar); known != indices.end())
+    return known->second;
+  std::optional<Index> index = computeLinear(scalar.getDefiningOp());
+  if (!index && !isVector(get(scalar)))
+    index = get(scalar);
+  return indices[scalar] = index;
+}
+
+std::optional<Index> Vectorizer::computeLinear(Operation *op) {
+  if (!op || !op->getResult(0).getType().isIndex())
+    return std::nullopt;
+  if (auto constant = getConstantIntValue(op->getResult(0)))
+    return Index(*constant);
+  if (auto index = dyn_cast<linalg::IndexOp>(op))
+    return position[index.getDim()];
+  if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, affine::AffineApplyOp>(
+          op))
+    return std::nullopt;
+
+  Position operands;
+  for (Value operand : op->getOperands()) {
+    std::optional<Index> index = getIndex(operand);
+    if (!index)
+      return std::nullopt;
+    operands.push_back(*index);
+  }
+  if (auto apply = dyn_cast<affine::AffineApplyOp>(op)) {
+    AffineExpr expr = apply.getMap().getResult(0);
+    if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+      return operands[apply.getMap().getNumDims() + symbol.getPosition()];
+    return evaluate(expr, operands);
+  }
+  if (isa<arith::AddIOp>(op))
+    return operands[0] + operands[1];
+  if (isa<arith::SubIOp>(op))
+    return operands[0] - operands[1];
+  if (operands[1].isConstant())
+    return operands[0] * operands[1].constant;
+  return std::nullopt;
+}
+
+Value Vectorizer::loadAt(Value tensor, const Index &offset) {
+  Type element = elementTypeOf(tensor);
+  auto type = VectorType::get(lanes, element);
+  Value base = pointers.at(tensor);
+  if (offset.perLane == 0)
+    return b.load(element, base, offset);
+  if (offset.perLane == 1)
+    return b.load(type, base, offset);
+  auto elements = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+    return b.load(element, base, offset.at(lane));
+  });
+  return b.op<vector::FromElementsOp>(type, elements);
+}
+
+// Scalar loads, since gather instructions are no faster on most CPUs.
+Value Vectorizer::gather(Value tensor, Value offsets) {
+  Type element = elementTypeOf(tensor);
+  auto elements = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+    return b.load(element, pointers.at(tensor),
+                  b.op<vector::ExtractOp>(offsets, lane));
+  });
+  return b.op<vector::FromElementsOp>(VectorType::get(lanes, element),
+                                      elements);
+}
+
+Value Vectorizer::loadMasked(Value tensor, const Index &offset, Value mask,
+                             Value otherwise) {
+  Type element = elementTypeOf(tensor);
+  auto masked = [&] {
+    return b.op<LLVM::MaskedLoadOp>(
+        otherwise.getType(), b.address(pointers.at(tensor), element, offset),
+        mask, otherwise, getElementBytes(element));
+  };
+  if (b.isa.hasMaskedLoads && getElementBytes(element) >= 4)
+    return masked();
+  // Without the instruction it is a branch for each lane: keep it for the
+  // edges.
+  Value isWhole = b.op<vector::ReductionOp>(vector::CombiningKind::AND, mask);
+  auto branch = scf::IfOp::create(b, otherwise.getType(), isWhole,
+                                  /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b, loadAt(tensor, offset));
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, masked());
+  return branch.getResult(0);
+}
+
+Value Vectorizer::loadChecked(Value tensor, ValueRange coordinates,
+                              ArrayRef<int64_t> checked, Value otherwise) {
+  // Widens a scalar only where its partner is a vector.
+  auto match = [&](Value value, Value partner) {
+    return isVector(partner) ? b.splat(value, lanes) : value;
+  };
+  ArrayRef<int64_t> shape = shapeOf(tensor);
+  Value inside;
+  for (int64_t axis : checked) {
+    Value coordinate = get(coordinates[axis]);
+    Value here =
+        b.op<arith::CmpIOp>(arith::CmpIPredicate::ult, coordinate,
+                            match(b.materialize(shape[axis]), coordinate));
+    if (inside) {
+      inside = match(inside, here);
+      here = b.op<arith::AndIOp>(inside, match(here, inside));
+    }
+    inside = here;
+  }
+
+  Index offset;
+  SmallVector<Value> scattered;
+  for (auto [coordinate, stride] : llvm::zip(coordinates, getStrides(shape))) {
+    if (std::optional<Index> index = getIndex(coordinate)) {
+      offset = offset + *index * stride;
+    } else {
+      Value factor = b.materialize(stride, lanes);
+      scattered.push_back(b.op<arith::MulIOp>(get(coordinate), factor));
+    }
+  }
+
+  bool isLinear = scattered.empty();
+  if (isLinear && !inside)
+    return loadAt(tensor, offset);
+  if (isLinear && isVector(inside) && offset.perLane == 1 &&
+      !elementTypeOf(tensor).isInteger(1))
+    return loadMasked(tensor, offset, inside, b.splat(otherwise, lanes));
+
+  // What is outside reads the tensor's first elements, and is then replaced.
+  auto redirect = [&](Value offsets) {
+    if (!inside)
+      return offsets;
+    return b.op<arith::SelectOp>(inside, offsets, b.zero(offsets.getType()));
+  };
+  Value loaded;
+  if (isLinear && !isVector(inside) && offset.perLane >= 0) {
+    Index start = redirect(b.materialize(offset));
+    loaded = loadAt(tensor, start + Index::lane() * offset.perLane);
+  } else {
+    Value offsets = b.materialize(offset, lanes);
+    for (Value part : scattered)
+      offsets = b.op<arith::AddIOp>(offsets, part);
+    loaded = gather(tensor, redirect(offsets));
+  }
+  if (!inside)
+    return loaded;
+  loaded = match(loaded, otherwise);
+  return b.op<arith::SelectOp>(inside, loaded, match(otherwise, loaded));
+}

@@ -1,0 +1,52 @@
+#include "Lowering.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "nn/CodeGen/Passes.h"
+
+namespace nn {
+#define GEN_PASS_DEF_CONVERTTOLINALG
+#include "nn/CodeGen/Passes.h.inc"
+} // namespace nn
+
+using namespace mlir;
+using namespace nn;
+
+static void lowerOp(Operation *op) {
+  LinalgBuilder builder(op);
+  for (auto lowerFamily : {lowerElementwise, lowerMovement, lowerReduction}) {
+    if (Value result = lowerFamily(builder, op)) {
+      op->getResult(0).replaceAllUsesWith(result);
+      op->erase();
+      return;
+    }
+  }
+}
+
+static void useStorageTypes(RegionOp region) {
+  auto retype = [](ValueRange tensors) {
+    for (Value tensor : tensors)
+      tensor.setType(
+          typeOf(tensor).clone(getStorageType(elementTypeOf(tensor))));
+  };
+  Block &body = region.front();
+  retype(body.getArguments());
+  for (Operation &op : body)
+    retype(op.getResults());
+  region.setFunctionType(
+      FunctionType::get(region.getContext(), body.getArgumentTypes(),
+                        body.getTerminator()->getOperandTypes()));
+}
+
+namespace {
+struct ConvertToLinalg : nn::impl::ConvertToLinalgBase<ConvertToLinalg> {
+  void runOnOperation() override {
+    for (RegionOp region : getOperation().getOps<RegionOp>()) {
+      // Last to first, so that each op still sees its operands' own types.
+      auto ops = llvm::to_vector(region.getOps<GraphOp>());
+      for (GraphOp op : llvm::reverse(ops))
+        lowerOp(op);
+      useStorageTypes(region);
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,76 @@
+// What the families of lowerings to linalg share.
+#ifndef NN_LIB_CODEGEN_LINALG_LOWERING_H
+#define NN_LIB_CODEGEN_LINALG_LOWERING_H
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "nn/Dialect/Ops.h"
+
+namespace nn {
+
+/// Builds `linalg.generic` ops, and the scalar code in them. Their results and
+/// the scalars have storage types, whatever the operands' types say.
+class LinalgBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  using Value = mlir::Value;
+  using Body = llvm::function_ref<Value(mlir::ValueRange)>;
+
+  explicit LinalgBuilder(mlir::Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+
+  /// Each element is `body` of the broadcast inputs' elements.
+  Value map(mlir::RankedTensorType type, mlir::ValueRange inputs, Body body);
+  /// The same, with `maps` from the result's position to each input's.
+  Value map(mlir::RankedTensorType type, mlir::ValueRange inputs,
+            llvm::ArrayRef<mlir::AffineMap> maps, Body body);
+  /// Each element is `body` of its own position.
+  Value generate(mlir::RankedTensorType type, Body body);
+
+  /// Combines the elements of `input` along `axes`, which keep size 1.
+  Value reduce(Value input, llvm::ArrayRef<int64_t> axes,
+               mlir::arith::AtomicRMWKind kind);
+  /// Combines `body` of each position in `space` along `axes`, which the result
+  /// lacks.
+  Value reduceGenerated(mlir::Type element, llvm::ArrayRef<int64_t> space,
+                        llvm::ArrayRef<int64_t> axes,
+                        mlir::arith::AtomicRMWKind kind, Body body);
+
+  template <typename Op, typename... Args>
+  Value op(Args &&...args) {
+    return Op::create(*this, std::forward<Args>(args)...);
+  }
+  Value number(mlir::Type type, double value);
+  /// `value`, with the type of `other`.
+  Value like(Value other, double value) {
+    return number(other.getType(), value);
+  }
+  Value index(int64_t value) { return number(getIndexType(), value); }
+  /// `position * factor + offset`
+  Value scale(Value position, int64_t factor, int64_t offset);
+  Value toFloat(Value position);
+  Value clamp(Value x, float min, float max);
+  Value activate(Value x, Activation activation);
+  /// The element at `position`, or `otherwise` if that is outside `tensor`,
+  /// which only the `checked` axes can make it.
+  Value load(Value tensor, mlir::ValueRange position,
+             llvm::ArrayRef<int64_t> checked = {}, Value otherwise = {});
+
+private:
+  Value generic(Value output, mlir::ValueRange inputs,
+                llvm::ArrayRef<mlir::AffineMap> maps,
+                llvm::ArrayRef<int64_t> reducedAxes, Body body);
+  Value filledWithIdentity(mlir::RankedTensorType type,
+                           mlir::arith::AtomicRMWKind kind);
+  llvm::SmallVector<Value> position(int64_t rank);
+};
+
+// Each gives the value that replaces `op`, or null if `op` is not of its
+// family.
+mlir::Value lowerElementwise(LinalgBuilder &b, mlir::Operation *op);
+mlir::Value lowerMovement(LinalgBuilder &b, mlir::Operation *op);
+mlir::Value lowerReduction(LinalgBuilder &b, mlir::Operation *op);
+
+} // namespace nn
+
+#endif // NN_LIB_CODEGEN_LINALG_LOWERING_H

@@ -1,0 +1,130 @@
+#include "Lowering.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace nn;
+
+static Value itself(ValueRange elements) { return elements.front(); }
+
+static Value lower(LinalgBuilder &b, TransposeOp op) {
+  AffineMap toResult =
+      AffineMap::getPermutationMap(op.getPermutation(), op.getContext());
+  return b.map(op.getType(), op.getInput(), inversePermutation(toResult),
+               itself);
+}
+
+static Value lower(LinalgBuilder &b, SliceOp op) {
+  return b.generate(op.getType(), [&](ValueRange position) {
+    SmallVector<Value> source;
+    for (auto [i, start, stride] :
+         llvm::zip(position, op.getStarts(), op.getStrides()))
+      source.push_back(b.scale(i, stride, start));
+    return b.load(op.getInput(), source);
+  });
+}
+
+/// Folds `i`, which may lie past either end, back into [0, size).
+static Value mirror(LinalgBuilder &b, Value i, int64_t size, PadMode mode) {
+  int64_t repeatsEdge = mode == PadMode::Symmetric;
+  i = b.op<arith::MaxSIOp>(i, b.scale(i, -1, -repeatsEdge));
+  return b.op<arith::MinSIOp>(i, b.scale(i, -1, 2 * size - 2 + repeatsEdge));
+}
+
+static Value lower(LinalgBuilder &b, PadOp op) {
+  return b.generate(op.getType(), [&](ValueRange position) {
+    SmallVector<Value> source;
+    Shape checked;
+    for (auto [axis, i, size, low, high] : llvm::enumerate(
+             position, shapeOf(op.getInput()), op.getLow(), op.getHigh())) {
+      source.push_back(b.scale(i, 1, -low));
+      if (low == 0 && high == 0)
+        continue;
+      if (op.getMode() == PadMode::Constant)
+        checked.push_back(axis);
+      else
+        source.back() = mirror(b, source.back(), size, op.getMode());
+    }
+    Value padding = op.getValue();
+    Value otherwise =
+        padding
+            ? b.load(padding, SmallVector<Value>(rankOf(padding), b.index(0)))
+            : b.number(getStorageType(elementTypeOf(op)), 0);
+    return b.load(op.getInput(), source, checked, otherwise);
+  });
+}
+
+namespace {
+/// Maps positions on one axis of a resized image back to the input. It does so
+/// in float32, as the models' own runtimes do, so that ties fall the same way.
+class Sampler {
+public:
+  Sampler(LinalgBuilder &b, ResizeOp op, int axis, Value position)
+      : b(b), sampling(op.getSampling()), size(shapeOf(op.getInput())[axis]) {
+    int64_t resized = shapeOf(op)[axis];
+    int64_t corner = sampling == Sampling::AlignCorners && resized > 1;
+    float step = static_cast<float>(size - corner) /
+                 static_cast<float>(resized - corner);
+    scaled = b.toFloat(position);
+    if (sampling == Sampling::HalfPixel)
+      scaled = plus(scaled, 0.5);
+    scaled = b.op<arith::MulFOp>(scaled, b.like(scaled, step));
+  }
+
+  Value nearest() {
+    return pixelAt(sampling == Sampling::AlignCorners ? plus(scaled, 0.5)
+                                                      : scaled);
+  }
+
+  /// `sample` of the two neighbouring pixels, weighted by their nearness.
+  Value interpolate(function_ref<Value(Value)> sample) {
+    Value point = sampling == Sampling::HalfPixel
+                      ? b.clamp(plus(scaled, -0.5), 0, INFINITY)
+                      : scaled;
+    Value before = pixelAt(point);
+    Value weight = b.op<arith::SubFOp>(point, b.toFloat(before));
+    Value first = sample(before);
+    Value second = sample(inside(b.scale(before, 1, 1)));
+    return b.op<math::FmaOp>(b.op<arith::SubFOp>(second, first), weight, first);
+  }
+
+private:
+  Value plus(Value x, double c) { return b.op<arith::AddFOp>(x, b.like(x, c)); }
+  Value inside(Value i) { return b.op<arith::MinSIOp>(i, b.index(size - 1)); }
+  Value pixelAt(Value point) {
+    return inside(b.op<arith::IndexCastOp>(
+        b.getIndexType(), b.op<arith::FPToSIOp>(b.getI64Type(), point)));
+  }
+
+  LinalgBuilder &b;
+  Sampling sampling;
+  int64_t size;
+  Value scaled;
+};
+} // namespace
+
+static Value lower(LinalgBuilder &b, ResizeOp op) {
+  return b.generate(op.getType(), [&](ValueRange position) {
+    Sampler rows(b, op, 1, position[1]), columns(b, op, 2, position[2]);
+    auto pixel = [&](Value row, Value column) {
+      return b.load(op.getInput(), {position[0], row, column, position[3]});
+    };
+    if (op.getInterpolation() == Interpolation::Nearest) {
+      Value row = rows.nearest();
+      return pixel(row, columns.nearest());
+    }
+    return rows.interpolate([&](Value row) {
+      return columns.interpolate(
+          [&](Value column) { return pixel(row, column); });
+    });
+  });
+}
+
+Value nn::lowerMovement(LinalgBuilder &b, Operation *operation) {
+  return TypeSwitch<Operation *, Value>(operation)
+      .Case<CopyOp, BroadcastOp>(
+          [&](auto op) { return b.map(op.getType(), op.getInput(), itself); })
+      .Case<TransposeOp, SliceOp, PadOp, ResizeOp>(
+          [&](auto op) { return lower(b, op); })
+      .Default(Value());
+}

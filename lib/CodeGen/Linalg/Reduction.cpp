@@ -1,0 +1,121 @@
+#include "Lowering.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace nn;
+using Combiner = arith::AtomicRMWKind;
+
+/// Combines each window, with `neutral` for what lies outside the image.
+template <typename Op>
+static Value reduceWindows(LinalgBuilder &b, Op op, Combiner combiner,
+                           double neutral) {
+  ArrayRef<int64_t> shape = shapeOf(op), padding = op.getPadding();
+  Type element = getStorageType(elementTypeOf(op));
+  // The channels come last, since the last axis is the one that is vectorised.
+  Shape space{shape[0],          shape[1],          shape[2],
+              op.getWindow()[0], op.getWindow()[1], shape[3]};
+  return b.reduceGenerated(element, space, {3, 4}, combiner, [&](ValueRange i) {
+    SmallVector<Value> source{i[0], {}, {}, i[5]};
+    Shape checked;
+    for (int axis : {0, 1}) {
+      source[1 + axis] = b.op<arith::AddIOp>(
+          b.scale(i[1 + axis], op.getStrides()[axis], -padding[2 * axis]),
+          i[3 + axis]);
+      if (padding[2 * axis] || padding[2 * axis + 1])
+        checked.push_back(1 + axis);
+    }
+    return b.load(op.getInput(), source, checked, b.number(element, neutral));
+  });
+}
+
+static Value lower(LinalgBuilder &b, MaxPool2DOp op) {
+  Value maxima = reduceWindows(b, op, Combiner::maxnumf, -INFINITY);
+  if (op.getActivation() == Activation::None)
+    return maxima;
+  return b.map(op.getType(), maxima, [&](ValueRange x) {
+    return b.activate(x[0], op.getActivation());
+  });
+}
+
+/// How much of the current window lies inside the image, along one axis.
+static Value countInside(LinalgBuilder &b, AvgPool2DOp op, int axis) {
+  int64_t window = op.getWindow()[axis], before = op.getPadding()[2 * axis];
+  if (before == 0 && op.getPadding()[2 * axis + 1] == 0)
+    return b.index(window);
+  Value start =
+      b.scale(b.op<linalg::IndexOp>(1 + axis), op.getStrides()[axis], -before);
+  Value end = b.scale(start, 1, window);
+  end = b.op<arith::MinSIOp>(end, b.index(shapeOf(op.getInput())[1 + axis]));
+  return b.op<arith::SubIOp>(end, b.op<arith::MaxSIOp>(start, b.index(0)));
+}
+
+static Value lower(LinalgBuilder &b, AvgPool2DOp op) {
+  Value sums = reduceWindows(b, op, Combiner::addf, 0);
+  return b.map(op.getType(), sums, [&](ValueRange x) {
+    Value rows = b.toFloat(countInside(b, op, 0));
+    Value count = b.op<arith::MulFOp>(rows, b.toFloat(countInside(b, op, 1)));
+    return b.activate(b.op<arith::DivFOp>(x[0], count), op.getActivation());
+  });
+}
+
+static Combiner getCombiner(Reduction kind) {
+  switch (kind) {
+  case Reduction::Sum:
+  case Reduction::Mean:
+    return Combiner::addf;
+  case Reduction::Product:
+    return Combiner::mulf;
+  case Reduction::Max:
+    return Combiner::maxnumf;
+  case Reduction::Min:
+    return Combiner::minnumf;
+  }
+  llvm_unreachable("unknown reduction");
+}
+
+static Value lower(LinalgBuilder &b, ReduceOp op) {
+  Value result =
+      b.reduce(op.getInput(), op.getAxes(), getCombiner(op.getKind()));
+  if (op.getKind() != Reduction::Mean)
+    return result;
+  return b.map(op.getType(), result, [&](ValueRange x) {
+    return b.op<arith::DivFOp>(x[0],
+                               b.like(x[0], op.getOperationsPerElement()));
+  });
+}
+
+// Both softmaxes subtract the maximum first, so that exp cannot overflow.
+static Value expOfDifferences(LinalgBuilder &b, Value input, Value maxima) {
+  return b.map(typeOf(input), {input, maxima}, [&](ValueRange x) {
+    return b.op<math::ExpOp>(b.op<arith::SubFOp>(x[0], x[1]));
+  });
+}
+
+static Value lower(LinalgBuilder &b, SoftmaxOp op) {
+  int64_t axis = op.getAxis();
+  Value maxima = b.reduce(op.getInput(), axis, Combiner::maxnumf);
+  Value powers = expOfDifferences(b, op.getInput(), maxima);
+  Value sums = b.reduce(powers, axis, Combiner::addf);
+  return b.map(op.getType(), {powers, sums},
+               [&](ValueRange x) { return b.op<arith::DivFOp>(x[0], x[1]); });
+}
+
+static Value lower(LinalgBuilder &b, LogSoftmaxOp op) {
+  int64_t axis = op.getAxis();
+  Value maxima = b.reduce(op.getInput(), axis, Combiner::maxnumf);
+  Value sums = b.reduce(expOfDifferences(b, op.getInput(), maxima), axis,
+                        Combiner::addf);
+  Value logs = b.map(typeOf(sums), sums,
+                     [&](ValueRange x) { return b.op<math::LogOp>(x[0]); });
+  return b.map(op.getType(), {op.getInput(), maxima, logs}, [&](ValueRange x) {
+    return b.op<arith::SubFOp>(b.op<arith::SubFOp>(x[0], x[1]), x[2]);
+  });
+}
+
+Value nn::lowerReduction(LinalgBuilder &b, Operation *operation) {
+  return TypeSwitch<Operation *, Value>(operation)
+      .Case<MaxPool2DOp, AvgPool2DOp, ReduceOp, SoftmaxOp, LogSoftmaxOp>(
+          [&](auto op) { return lower(b, op); })
+      .Default(Value());
+}

@@ -1,0 +1,96 @@
+#include "nn/Compiler/Compile.h"
+
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "nn/Compiler/Registration.h"
+#include "nn/Import/TFLite.h"
+#include "nn/Support/Diagnostics.h"
+#include "nn/Support/Files.h"
+#include "nn/Target/Emit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace nn;
+
+static InFlightDiagnostic fail(MLIRContext &context) {
+  return emitError(UnknownLoc::get(&context));
+}
+
+static bool hasExtension(StringRef path, StringRef extension) {
+  return llvm::sys::path::extension(path).equals_insensitive(extension);
+}
+
+static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
+                                             MLIRContext &context) {
+  ImportOptions options;
+  for (StringRef text : job.inputShapes)
+    if (llvm::Error error = options.addInputShape(text))
+      return fail(context) << toString(std::move(error));
+  auto file = llvm::MemoryBuffer::getFile(job.model);
+  if (!file)
+    return fail(context) << "cannot read the model: "
+                         << file.getError().message();
+  if (hasExtension(job.model, ".onnx"))
+    return fail(context) << "this release reads .tflite and .mlir, not ONNX";
+
+  OwningOpRef<ModuleOp> module;
+  if (!hasExtension(job.model, ".mlir")) {
+    module = importTFLite(**file, &context, options);
+  } else if (!job.inputShapes.empty()) {
+    return fail(context) << "--input-shape does not apply to .mlir, whose "
+                            "function states its shapes";
+  } else {
+    StringRef text = (*file)->getBuffer();
+    text.consume_front("\xEF\xBB\xBF");
+    module = parseSourceString<ModuleOp>(text, &context, job.model);
+  }
+  if (!module)
+    return failure();
+  return module;
+}
+
+static LogicalResult checkDestinations(const CompileJob &job,
+                                       MLIRContext &context) {
+  for (const std::string &path : {job.output, job.header}) {
+    if (llvm::sys::fs::is_directory(path))
+      return fail(context) << "cannot write '" << path << "': it is a folder";
+    if (llvm::sys::fs::equivalent(path, job.model) ||
+        llvm::sys::fs::equivalent(path, job.partition.devices))
+      return fail(context) << "cannot write '" << path << "': it is an input";
+  }
+  if (job.header == job.output)
+    return fail(context) << "-o and --header are both '" << job.output << "'";
+  return success();
+}
+
+LogicalResult nn::compile(const CompileJob &job) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  DiagnosticPrinter printer(&context, job.model);
+  if (failed(checkDestinations(job, context)))
+    return failure();
+  FailureOr<OwningOpRef<ModuleOp>> module = load(job, context);
+  if (failed(module))
+    return failure();
+
+  PassManager pm(&context, ModuleOp::getOperationName());
+  buildPipeline(pm, job.partition, job.target);
+  if (failed(pm.run(**module)))
+    return failure();
+
+  SmallVector<OutputFile> files;
+  auto add = [&](StringRef path, auto emit) {
+    llvm::raw_string_ostream os(files.emplace_back(OutputFile{path, ""}).bytes);
+    return emit(**module, job.name, os);
+  };
+  if (failed(add(job.output, hasExtension(job.output, ".so") ? emitSharedLibrary
+                                                             : emitObject)) ||
+      (!job.header.empty() && failed(add(job.header, emitHeader))))
+    return failure();
+  if (llvm::Error error = writeFiles(files))
+    return fail(context) << "cannot write " << toString(std::move(error));
+  return success();
+}

@@ -1,0 +1,21 @@
+#include "nn/Compiler/Pipeline.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+void nn::buildSimplifyPipeline(OpPassManager &pm) {
+  pm.addPass(createInferShapes());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+}
+
+void nn::buildPipeline(OpPassManager &pm, const PartitionOptions &partition,
+                       const CPUSelectIsasOptions &target) {
+  buildSimplifyPipeline(pm);
+  pm.addPass(createPartition(partition));
+  pm.addPass(createSchedule());
+  pm.addPass(createPlanMemory());
+  buildCPUPipeline(pm, target);
+}

@@ -1,0 +1,88 @@
+#include "Backend.h"
+
+#include "lld/Common/Driver.h"
+#include "nn/Support/Files.h"
+#include "nn/Support/Targets.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+LLD_HAS_DRIVER(elf)
+
+using namespace llvm;
+using namespace nn;
+
+/// Kernels arrive tiled, unrolled and vectorised. What is left is to share and
+/// hoist addresses, so the usual pipeline would only cost time.
+constexpr StringLiteral kPasses =
+    "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),early-cse,simplifycfg)";
+
+Expected<Backend> Backend::create(const Triple &triple) {
+  const Target *target = findTarget(triple);
+  if (!target)
+    return createStringError("target '" + triple.str() + "' is not supported");
+  Backend backend;
+  backend.machine.reset(
+      target->createTargetMachine(triple, triple.isX86() ? "x86-64" : "generic",
+                                  "", TargetOptions(), Reloc::PIC_));
+  return backend;
+}
+
+void Backend::optimize(Module &module) {
+  module.setTargetTriple(machine->getTargetTriple());
+  module.setDataLayout(machine->createDataLayout());
+  module.setPICLevel(PICLevel::BigPIC);
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(machine.get());
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  ModulePassManager passes;
+  cantFail(builder.parsePassPipeline(passes, kPasses));
+  passes.run(module, modules);
+}
+
+std::string Backend::compile(Module &module) {
+  SmallString<0> object;
+  raw_svector_ostream os(object);
+  legacy::PassManager passes;
+  machine->addPassesToEmitFile(passes, os, nullptr,
+                               CodeGenFileType::ObjectFile);
+  passes.run(module);
+  return std::string(object);
+}
+
+Expected<std::string> nn::linkSharedLibrary(StringRef object) {
+  SmallString<128> input;
+  if (std::error_code error = sys::fs::createTemporaryFile("nn", "o", input))
+    return createStringError("cannot make a temporary file: " +
+                             error.message());
+  std::string output = (input + ".so").str();
+  FileRemover inputRemover(input), outputRemover(output);
+  if (Error error = writeFiles(OutputFile{input, object.str()}))
+    return error;
+
+  // The runtime finds the model's symbol through DT_HASH, which has the count.
+  std::string messages;
+  raw_string_ostream log(messages);
+  lld::Result result =
+      lld::lldMain({"ld.lld", "-shared", "--hash-style=both", "--threads=1",
+                    input.c_str(), "-o", output.c_str()},
+                   log, log, {{lld::Gnu, &lld::elf::link}});
+  if (result.retCode != 0)
+    return createStringError("linking failed: " + messages);
+  auto library = MemoryBuffer::getFile(output);
+  if (!library)
+    return createFileError(output, library.getError());
+  return (*library)->getBuffer().str();
+}

@@ -1,0 +1,8 @@
+nn_compiler_library(NNTarget
+  Backend.cpp
+  Emit.cpp
+  Header.cpp
+  Model.cpp
+  Tables.cpp
+  Weights.cpp
+  LINK NNCodeGen NNDialect NNSupport lldELF lldCommon)

@@ -1,0 +1,118 @@
+#include "nn/Target/Emit.h"
+
+#include "Backend.h"
+#include "Tables.h"
+
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace mlir;
+using namespace nn;
+
+namespace {
+/// Exports become tables, not code.
+struct SkipExports : LLVMTranslationDialectInterface {
+  using LLVMTranslationDialectInterface::LLVMTranslationDialectInterface;
+  LogicalResult convertOperation(Operation *op, llvm::IRBuilderBase &,
+                                 LLVM::ModuleTranslation &) const override {
+    return success(isa<cpu::ExportOp>(op));
+  }
+};
+} // namespace
+
+static std::unique_ptr<llvm::Module> translate(ModuleOp code,
+                                               llvm::LLVMContext &context) {
+  DialectRegistry registry;
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  registry.addExtension(+[](MLIRContext *, cpu::CPUDialect *dialect) {
+    dialect->addInterfaces<SkipExports>();
+  });
+  code.getContext()->appendDialectRegistry(registry);
+  return translateModuleToLLVMIR(code, context, "nn-mlir");
+}
+
+/// The `sim` driver's payload: a region and its kernels, as a shared library.
+static llvm::Expected<std::string>
+makeSimPayload(llvm::Module &module, StringRef regionName, Backend &backend) {
+  llvm::Function *region = module.getFunction(regionName);
+  DenseSet<const llvm::Value *> needed{region};
+  for (llvm::Instruction &instruction : llvm::instructions(region))
+    needed.insert_range(instruction.operand_values());
+  llvm::ValueToValueMapTy copies;
+  std::unique_ptr<llvm::Module> payload =
+      llvm::CloneModule(module, copies, [&](const llvm::GlobalValue *value) {
+        return needed.contains(value);
+      });
+  auto *entry = cast<llvm::Function>(copies[region]);
+  entry->setName(NN_SIM_ENTRY_POINT);
+  entry->setLinkage(llvm::GlobalValue::ExternalLinkage);
+  return linkSharedLibrary(backend.compile(*payload));
+}
+
+using Writer = function_ref<llvm::Error(llvm::Module &, Backend &)>;
+
+static llvm::Error complete(Model &model, DriverLinkage drivers,
+                            llvm::Module &module, Writer write) {
+  llvm::Expected<Backend> backend = Backend::create(model.triple);
+  if (!backend)
+    return backend.takeError();
+  backend->optimize(module);
+  for (Model::Step &step : model.steps) {
+    if (step.device == NN_CPU_DEVICE)
+      continue;
+    for (cpu::ExportOp code : step.code)
+      if (llvm::Error error =
+              makeSimPayload(module, code.getFunction(), *backend)
+                  .moveInto(step.payloads.emplace_back()))
+        return error;
+  }
+  addTables(model, drivers, module);
+  return write(module, *backend);
+}
+
+static LogicalResult emit(ModuleOp module, StringRef name,
+                          DriverLinkage drivers, Writer write) {
+  FailureOr<Model> model = Model::read(module, name);
+  if (failed(model))
+    return failure();
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> translated = translate(model->code, context);
+  if (!translated)
+    return failure();
+  if (llvm::Error error = complete(*model, drivers, *translated, write))
+    return emitError(module.getLoc(), toString(std::move(error)));
+  return success();
+}
+
+LogicalResult nn::emitObject(ModuleOp module, StringRef name, raw_ostream &os) {
+  return emit(module, name, DriverLinkage::BySymbol,
+              [&](llvm::Module &code, Backend &backend) {
+                os << backend.compile(code);
+                return llvm::Error::success();
+              });
+}
+
+LogicalResult nn::emitSharedLibrary(ModuleOp module, StringRef name,
+                                    raw_ostream &os) {
+  return emit(module, name, DriverLinkage::ByName,
+              [&](llvm::Module &code, Backend &backend) {
+                auto library = linkSharedLibrary(backend.compile(code));
+                if (library)
+                  os << *library;
+                return library.takeError();
+              });
+}
+
+LogicalResult nn::emitLLVM(ModuleOp module, StringRef name, raw_ostream &os) {
+  return emit(module, name, DriverLinkage::BySymbol,
+              [&](llvm::Module &code, Backend &) {
+                os << code;
+                return llvm::Error::success();
+              });
+}

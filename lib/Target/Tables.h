@@ -1,0 +1,25 @@
+#ifndef NN_LIB_TARGET_TABLES_H
+#define NN_LIB_TARGET_TABLES_H
+
+#include "Model.h"
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace nn {
+
+/// How the model will find its built-in drivers.
+enum class DriverLinkage {
+  /// It refers to them, so that the linker takes them from the runtime.
+  BySymbol,
+  /// The runtime that loads it has them all.
+  ByName
+};
+
+/// Adds `<name>_model` and all that it points to, to the module with its code.
+void addTables(Model &model, DriverLinkage drivers, llvm::Module &module);
+
+} // namespace nn
+
+#endif // NN_LIB_TARGET_TABLES_H

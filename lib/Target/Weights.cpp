@@ -1,0 +1,30 @@
+#include "Weights.h"
+
+#include "nn/Dialect/Constants.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace mlir;
+using namespace nn;
+
+// In the order of first use, so that a run reads the blob from start to end.
+Weights::Weights(Model &model) {
+  DenseMap<uint64_t, int64_t> offsetsByHash;
+  auto add = [&](ElementsAttr constant) {
+    ConstantBytes data(constant);
+    StringRef content(data.bytes().data(), data.bytes().size());
+    int64_t end = llvm::alignTo(bytes.size(), NN_ALIGNMENT);
+    // The top values are reserved by the map.
+    auto [known, isNew] =
+        offsetsByHash.try_emplace(llvm::xxh3_64bits(content) >> 1, end);
+    if (!isNew && StringRef(bytes).substr(known->second).starts_with(content))
+      return known->second;
+    bytes.resize(end);
+    bytes.append(content);
+    return end;
+  };
+  for (Model::Step &step : model.steps)
+    for (cpu::ExportOp code : step.code)
+      for (auto constant : code.getConstants().getAsRange<ElementsAttr>())
+        if (!offsets.contains(constant))
+          offsets[constant] = add(constant);
+}

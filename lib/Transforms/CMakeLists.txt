@@ -1,0 +1,11 @@
+nn_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Transforms)
+
+nn_compiler_library(NNTransforms
+  DeviceFile.cpp
+  InferShapes.cpp
+  Partition.cpp
+  Placement.cpp
+  PlanMemory.cpp
+  Schedule.cpp
+  Steps.cpp
+  LINK NNDialect NNSupport)

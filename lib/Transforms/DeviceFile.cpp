@@ -1,0 +1,198 @@
+#include "DeviceFile.h"
+
+#include "nn/Dialect/Schedule.h"
+#include "nn/Support/DataTypes.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace mlir;
+using namespace nn;
+namespace json = llvm::json;
+
+constexpr int64_t kFormatVersion = 1;
+/// The JSON parser recurses, and this bounds its depth.
+constexpr size_t kMaxContainers = 10000;
+
+namespace {
+/// A value in the file that knows its place, for messages. It is absent if its
+/// key is, or if its parent was in error.
+class Node {
+public:
+  struct File {
+    Location loc;
+    bool hasErrors = false;
+  };
+
+  Node(File &file, const json::Value *value, std::string path)
+      : file(&file), value(value), path(std::move(path)) {}
+
+  explicit operator bool() const { return value; }
+  const json::Value *operator->() const { return value; }
+  const json::Value &operator*() const { return *value; }
+
+  InFlightDiagnostic error() const {
+    file->hasErrors = true;
+    return emitError(file->loc) << path << (path.empty() ? "" : ": ");
+  }
+
+  Node operator[](StringRef key) const {
+    const json::Object *object = value ? value->getAsObject() : nullptr;
+    return {*file, object ? object->get(key) : nullptr,
+            (path + (path.empty() ? "" : ".") + key).str()};
+  }
+
+  std::map<std::string, Node> members() const {
+    std::map<std::string, Node> members;
+    if (expect(json::Value::Object, "an object"))
+      for (const auto &member : *value->getAsObject())
+        members.emplace(member.first.str(), (*this)[member.first]);
+    return members;
+  }
+
+  std::vector<Node> elements() const {
+    std::vector<Node> elements;
+    if (expect(json::Value::Array, "a list"))
+      for (const json::Value &element : *value->getAsArray())
+        elements.emplace_back(*file, &element,
+                              path + "[" + std::to_string(elements.size()) +
+                                  "]");
+    return elements;
+  }
+
+  void checkKeys(ArrayRef<StringRef> required,
+                 ArrayRef<StringRef> optional = {}) const {
+    auto known =
+        llvm::to_vector(llvm::concat<const StringRef>(required, optional));
+    for (const auto &[key, member] : members())
+      if (!llvm::is_contained(known, key))
+        member.error() << "unknown key (the keys are "
+                       << llvm::join(known, ", ") << ")";
+    for (StringRef key : required)
+      if (value && value->getAsObject() && !(*this)[key])
+        error() << "the key \"" << key << "\" is missing";
+  }
+
+  std::string text() const {
+    if (!expect(json::Value::String, "a string"))
+      return {};
+    StringRef text = *value->getAsString();
+    if (text.empty() || text.contains('\0'))
+      error() << "must not be empty, or hold a zero byte";
+    return text.str();
+  }
+
+  double positive() const {
+    if (!expect(json::Value::Number, "a number"))
+      return 1;
+    if (*value->getAsNumber() <= 0)
+      error() << "must be above 0, not " << spelling();
+    return *value->getAsNumber();
+  }
+
+  std::string spelling() const { return llvm::formatv("{0}", *value); }
+
+private:
+  bool expect(json::Value::Kind kind, StringRef description) const {
+    if (value && value->kind() != kind)
+      error() << "expected " << description << ", not "
+              << StringRef(spelling()).take_front(60).str();
+    return value && value->kind() == kind;
+  }
+
+  File *file;
+  const json::Value *value;
+  std::string path;
+};
+} // namespace
+
+static std::string checkTypeName(const Node &node, std::string name) {
+  auto names = llvm::map_to_vector(getAllDataTypes(), [](const DataType &type) {
+    return StringRef(type.name);
+  });
+  if (!name.empty() && !llvm::is_contained(names, name))
+    node.error() << "unknown type \"" << name << "\" (the types are "
+                 << llvm::join(names, ", ") << ")";
+  return name;
+}
+
+static OpRule readRule(const Node &node, MLIRContext *context) {
+  bool isBare = node->getAsString().has_value();
+  if (!isBare)
+    node.checkKeys({"name"}, {"types", "attributes"});
+  OpRule rule;
+  rule.name = (isBare ? node : node["name"]).text();
+  auto op = RegisteredOperationName::lookup(rule.name, context);
+  if (!rule.name.empty() && rule.name != "*" &&
+      !(op && op->hasInterface<GraphOp>()))
+    node.error() << "unknown op \"" << rule.name
+                 << "\" (ops have names such as \"nn.conv2d\")";
+
+  for (const Node &type : node["types"].elements())
+    rule.types.push_back(checkTypeName(type, type.text()));
+  for (const auto &[name, values] : node["attributes"].members()) {
+    if (op && !llvm::is_contained(op->getAttributeNames(), name))
+      values.error() << rule.name << " has no such attribute";
+    json::Array &allowed = rule.attributes[name];
+    for (const Node &value : values.elements())
+      allowed.push_back(*value);
+  }
+  return rule;
+}
+
+static Device readDevice(const Node &node, MLIRContext *context) {
+  node.checkKeys({"name", "driver", "performance", "ops"}, {"options"});
+  Device device;
+  device.name = node["name"].text();
+  device.driver = node["driver"].text();
+  if (!device.driver.empty() && device.driver != kSimDriver)
+    node["driver"].error() << "unknown driver \"" << device.driver
+                           << "\" (the drivers are " << kSimDriver << ")";
+  for (const auto &[type, figures] : node["performance"].members()) {
+    figures.checkKeys({"time", "power"});
+    device.performance[checkTypeName(figures, type)] = {
+        figures["time"].positive(), figures["power"].positive()};
+  }
+  for (const Node &rule : node["ops"].elements())
+    device.ops.push_back(readRule(rule, context));
+  for (const auto &[key, value] : node["options"].members())
+    device.options[key] =
+        value->getAsString() ? value.text() : value.spelling();
+  return device;
+}
+
+FailureOr<std::vector<Device>> nn::readDeviceFile(StringRef path,
+                                                  MLIRContext *context) {
+  Node::File file{FileLineColLoc::get(context, path, 0, 0)};
+  auto buffer = llvm::MemoryBuffer::getFile(path);
+  if (!buffer)
+    return emitError(file.loc)
+           << "cannot read the device file: " << buffer.getError().message();
+  StringRef text = (*buffer)->getBuffer();
+  text.consume_front("\xEF\xBB\xBF");
+  if (text.count('[') + text.count('{') > kMaxContainers)
+    return emitError(file.loc) << "the device file has more than "
+                               << kMaxContainers << " lists and objects";
+  llvm::Expected<json::Value> parsed = json::parse(text);
+  if (!parsed)
+    return emitError(file.loc) << "the device file is not JSON in UTF-8: "
+                               << toString(parsed.takeError());
+
+  Node root(file, &*parsed, "");
+  if (Node version = root["version"];
+      version && version->getAsInteger() != kFormatVersion)
+    return version.error() << "this release reads version " << kFormatVersion
+                           << ", not " << version.spelling();
+  root.checkKeys({"devices"}, {"version"});
+  std::vector<Device> devices;
+  llvm::StringSet<> names{kCpuDevice};
+  for (const Node &node : root["devices"].elements()) {
+    devices.push_back(readDevice(node, context));
+    const std::string &name = devices.back().name;
+    if (!name.empty() && !names.insert(name).second)
+      node["name"].error() << "the name \"" << name << "\" is taken";
+  }
+  if (file.hasErrors)
+    return failure();
+  return devices;
+}

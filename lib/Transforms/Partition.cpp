@@ -1,0 +1,171 @@
+#include "Partitioning.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/IRMapping.h"
+#include "nn/Support/Diagnostics.h"
+#include "nn/Transforms/Passes.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace nn {
+#define GEN_PASS_DEF_PARTITION
+#include "nn/Transforms/Passes.h.inc"
+} // namespace nn
+
+using namespace mlir;
+using namespace nn;
+
+static FailureOr<func::FuncOp> findGraph(ModuleOp module) {
+  auto function = module.lookupSymbol<func::FuncOp>(kModelFunction);
+  if (!function || !llvm::hasSingleElement(module.getOps()) ||
+      !function.getBody().hasOneBlock() || function.getNumResults() == 0)
+    return emitError(module.getLoc())
+           << "a model is a module with only the function @" << kModelFunction
+           << ", of one block and with at least one output";
+  for (Operation &op : function.front())
+    if (!isa<GraphOp, ConstantOp, func::ReturnOp>(op))
+      return op.emitOpError("is not an op of a model's graph");
+  for (BlockArgument input : function.getArguments())
+    if (!isGraphTensor(input.getType()))
+      return emitError(input.getLoc())
+             << "input " << input.getArgNumber() << " has type "
+             << input.getType() << ", which a model cannot take";
+  return function;
+}
+
+/// A step writes each output, and writes it once.
+static void copyAliasedOutputs(Block &graph) {
+  Operation *terminator = graph.getTerminator();
+  OpBuilder b(terminator);
+  DenseSet<Value> seen;
+  for (OpOperand &output : terminator->getOpOperands()) {
+    Value value = output.get();
+    if (!value.getDefiningOp<GraphOp>() || !seen.insert(value).second)
+      output.set(CopyOp::create(b, value.getLoc(), value.getType(), value));
+  }
+}
+
+static void eraseUnusedOps(Block &graph) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(graph)))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}
+
+static RegionOp outline(OpBuilder b, const Step &step, const Twine &name,
+                        StringRef device) {
+  Location loc = step.ops.front()->getLoc();
+  auto region = RegionOp::create(
+      b, loc, name.str(),
+      b.getFunctionType(ValueRange(step.inputs), ValueRange(step.outputs)),
+      device, ArrayAttr(), ArrayAttr());
+  b.setInsertionPointToEnd(region.addEntryBlock());
+  IRMapping inside;
+  inside.map(step.inputs, region.getArguments());
+  for (Operation *op : step.ops) {
+    for (Value operand : op->getOperands())
+      if (!inside.contains(operand))
+        b.clone(*operand.getDefiningOp<ConstantOp>(), inside);
+    b.clone(*op, inside);
+  }
+  YieldOp::create(b, loc, llvm::map_to_vector(step.outputs, [&](Value output) {
+                    return inside.lookup(output);
+                  }));
+  return region;
+}
+
+static void declare(OpBuilder b, Location loc, const Device &device) {
+  NamedAttrList options;
+  for (const auto &[key, value] : device.options)
+    options.append(key, b.getStringAttr(value));
+  DeviceOp::create(b, loc, device.name, device.driver,
+                   options.getDictionary(b.getContext()));
+}
+
+static StringRef getName(ArrayRef<Device> devices, size_t index) {
+  return index < devices.size() ? StringRef(devices[index].name)
+                                : StringRef(kCpuDevice);
+}
+
+static void replaceBySteps(func::FuncOp function, ArrayRef<Step> steps,
+                           ArrayRef<Device> devices) {
+  for (auto [index, device] : llvm::enumerate(devices))
+    if (llvm::any_of(steps,
+                     [&](const Step &step) { return step.device == index; }))
+      declare(OpBuilder(function), function.getLoc(), device);
+
+  Operation *terminator = function.front().getTerminator();
+  OpBuilder b(terminator);
+  IRMapping results;
+  auto lookUp = [&](ValueRange values) {
+    return llvm::map_to_vector(
+        values, [&](Value value) { return results.lookupOrDefault(value); });
+  };
+  for (auto [index, step] : llvm::enumerate(steps)) {
+    RegionOp region =
+        outline(OpBuilder(function), step, "region" + Twine(index),
+                getName(devices, step.device));
+    auto call = StepOp::create(b, region.getLoc(), region.getResultTypes(),
+                               region.getName(), lookUp(step.inputs),
+                               DenseI64ArrayAttr(), DenseBoolArrayAttr());
+    results.map(step.outputs, call.getResults());
+  }
+  terminator->setOperands(lookUp(terminator->getOperands()));
+  eraseUnusedOps(function.front());
+}
+
+static void printExplanation(ArrayRef<Step> steps, const Placement &placement,
+                             ArrayRef<Device> devices) {
+  for (auto [index, step] : llvm::enumerate(steps)) {
+    llvm::outs() << "step " << index << " on " << getName(devices, step.device)
+                 << "\n";
+    for (Operation *op : step.ops)
+      llvm::outs() << llvm::formatv("  {0,-20} {1}: {2}\n", op->getName(),
+                                    describeNode(op->getLoc()),
+                                    placement.at(op).reason);
+  }
+}
+
+namespace {
+struct Partition : nn::impl::PartitionBase<Partition> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    if (failed(run()))
+      signalPassFailure();
+  }
+
+  LogicalResult run() {
+    Location loc = getOperation().getLoc();
+    if (policy != "per-op")
+      return emitError(loc)
+             << "policy '" << policy << "' is not available (per-op is)";
+    auto goal = llvm::StringSwitch<std::optional<Preference>>(preference)
+                    .Case("fast", Preference::Fast)
+                    .Case("sustained", Preference::Sustained)
+                    .Case("low-power", Preference::LowPower)
+                    .Default(std::nullopt);
+    if (!goal)
+      return emitError(loc)
+             << "preference '" << preference
+             << "' is not known (fast, sustained and low-power are)";
+    FailureOr<std::vector<Device>> available =
+        devices.empty() ? std::vector<Device>()
+                        : readDeviceFile(devices, &getContext());
+    FailureOr<func::FuncOp> function = findGraph(getOperation());
+    if (failed(available) || failed(function))
+      return failure();
+
+    Block &graph = function->front();
+    eraseUnusedOps(graph);
+    copyAliasedOutputs(graph);
+    Placement placement = placeEachOp(graph, *available, *goal);
+    SmallVector<Step> steps = formSteps(graph, placement);
+    if (explain)
+      printExplanation(steps, placement, *available);
+    replaceBySteps(*function, steps, *available);
+
+    (*function)->setAttr(kPreferenceAttr,
+                         PreferenceAttr::get(&getContext(), *goal));
+    return success();
+  }
+};
+} // namespace

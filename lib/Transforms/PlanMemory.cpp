@@ -1,0 +1,34 @@
+#include "nn/Dialect/Schedule.h"
+#include "nn/Transforms/Passes.h"
+
+namespace nn {
+#define GEN_PASS_DEF_PLANMEMORY
+#include "nn/Transforms/Passes.h.inc"
+} // namespace nn
+
+using namespace mlir;
+using namespace nn;
+
+namespace {
+struct PlanMemory : nn::impl::PlanMemoryBase<PlanMemory> {
+  void runOnOperation() override {
+    auto schedule = getOperation().lookupSymbol<ScheduleOp>(kModelFunction);
+    if (!schedule) {
+      emitError(getOperation().getLoc(),
+                "the model needs nn-schedule to run first");
+      return signalPassFailure();
+    }
+    Temporaries temporaries = findTemporaries(schedule);
+    schedule.setArenaBytes(planArena(temporaries.buffers));
+
+    DenseMap<Value, int64_t> planned;
+    for (auto [value, buffer] :
+         llvm::zip(temporaries.values, temporaries.buffers))
+      planned[value] = buffer.offset;
+    for (StepOp step : schedule.getOps<StepOp>())
+      step.setOffsets(llvm::map_to_vector(step.getResults(), [&](Value result) {
+        return planned.lookup_or(result, kNotInArena);
+      }));
+  }
+};
+} // namespace

@@ -1,0 +1,1 @@
+nn_compiler_tool(nn-compile nn-compile.cpp LINK NNCompiler)

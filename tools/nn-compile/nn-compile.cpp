@@ -1,0 +1,49 @@
+#include "nn/Compiler/Compile.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+
+using namespace llvm;
+
+int main(int argc, char **argv) {
+  InitLLVM init(argc, argv);
+  cl::OptionCategory options("Options");
+  cl::cat ours(options);
+  using Text = cl::opt<std::string>;
+  nn::PartitionOptions defaults;
+  Text model(cl::Positional, cl::Required, ours,
+             cl::desc("MODEL.tflite|MODEL.mlir"));
+  Text output("o", cl::Required, ours, cl::value_desc("OUT.o|OUT.so"),
+              cl::desc("The object or shared library to write"));
+  Text header("header", ours, cl::value_desc("OUT.h"),
+              cl::desc("The C header to write"));
+  Text name("name", ours, cl::init("model"), cl::value_desc("SYMBOL"),
+            cl::desc("The prefix of the model's symbols"));
+  Text devices("devices", ours, cl::value_desc("FILE"),
+               cl::desc("The target machine's devices, as JSON"));
+  Text policy("policy", ours, cl::init(defaults.policy),
+              cl::value_desc("per-op"),
+              cl::desc("How ops are placed on devices"));
+  Text preference("preference", ours, cl::init(defaults.preference),
+                  cl::value_desc("fast|sustained|low-power"),
+                  cl::desc("What the placement aims for"));
+  Text target("target", ours, cl::value_desc("TRIPLE"),
+              cl::desc("The target, if it is not this machine"));
+  Text cpu("cpu", ours, cl::value_desc("native|NAME"),
+           cl::desc("Compile for one CPU, not for all of the target's"));
+  cl::list<std::string> inputShapes(
+      "input-shape", ours, cl::value_desc("NAME=1x224x224x3"),
+      cl::desc("Compile for this shape of an input"));
+  cl::opt<bool> explain("explain", ours,
+                        cl::desc("Print where each op runs, and why"));
+  cl::HideUnrelatedOptions(options);
+  cl::ParseCommandLineOptions(argc, argv, "Compiles a model ahead of time\n");
+
+  return mlir::failed(
+      nn::compile({.model = model,
+                   .output = output,
+                   .header = header,
+                   .name = name,
+                   .inputShapes = inputShapes,
+                   .partition = {devices, policy, preference, explain},
+                   .target = {target, cpu}}));
+}
