@@ -31,9 +31,9 @@ LogicalResult nn::detail::verifyGraphOp(Operation *op) {
 }
 
 LogicalResult nn::detail::verifyOneElementType(Operation *op) {
-  Type expected = elementTypeOf(op->getResult(0));
+  Type expected = getExpressedType(elementTypeOf(op->getResult(0)));
   for (Value operand : op->getOperands())
-    if (elementTypeOf(operand) != expected)
+    if (getExpressedType(elementTypeOf(operand)) != expected)
       return op->emitOpError() << "mixes elements of type "
                                << elementTypeOf(operand) << " and " << expected;
   return success();

@@ -6,12 +6,6 @@
 using namespace mlir;
 using namespace nn;
 
-bool nn::isGraphTensor(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && isWithinLimits(tensor.getShape()) &&
-         tensor.getElementType().isF32();
-}
-
 Temporaries nn::findTemporaries(ScheduleOp schedule) {
   DenseMap<Operation *, int64_t> times;
   for (auto [time, op] : llvm::enumerate(schedule.front()))
@@ -59,7 +53,8 @@ static LogicalResult verifyTensors(ScheduleOp schedule) {
   for (StepOp step : schedule.getOps<StepOp>())
     llvm::append_range(types, step.getResultTypes());
   for (Type type : types)
-    if (!isGraphTensor(type))
+    if (!isGraphTensor(type) ||
+        !isWithinLimits(cast<ShapedType>(type).getShape()))
       return schedule.emitOpError() << "cannot hold a value of type " << type;
   // The launcher binds each output to the step that writes it, and never
   // writes an input.

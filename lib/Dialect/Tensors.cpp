@@ -6,6 +6,35 @@
 
 using namespace mlir;
 
+static bool isMachineInteger(Type type) {
+  auto integer = dyn_cast<IntegerType>(type);
+  return integer && llvm::is_contained({8U, 16U, 32U, 64U}, integer.getWidth());
+}
+
+bool nn::isQuantized(Type element) {
+  if (!isa<quant::UniformQuantizedType, quant::UniformQuantizedPerAxisType>(
+          element))
+    return false;
+  auto quantized = cast<quant::QuantizedType>(element);
+  return quantized.getExpressedType().isF32() &&
+         isMachineInteger(quantized.getStorageType());
+}
+
+bool nn::isGraphTensor(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || tensor.getEncoding())
+    return false;
+  Type element = tensor.getElementType();
+  return isa<Float16Type, Float32Type, Float64Type>(element) ||
+         element.isSignlessInteger(1) || isQuantized(element) ||
+         (isMachineInteger(element) && !element.isSignedInteger());
+}
+
+Type nn::getExpressedType(Type element) {
+  auto quantized = dyn_cast<quant::QuantizedType>(element);
+  return quantized ? quantized.getExpressedType() : element;
+}
+
 Type nn::getStorageType(Type element) {
   if (auto quantized = dyn_cast<quant::QuantizedType>(element))
     element = quantized.getStorageType();

@@ -25,7 +25,7 @@ static FailureOr<func::FuncOp> findGraph(ModuleOp module) {
     if (!isa<GraphOp, ConstantOp, func::ReturnOp>(op))
       return op.emitOpError("is not an op of a model's graph");
   for (BlockArgument input : function.getArguments())
-    if (!isGraphTensor(input.getType()))
+    if (!isGraphTensor(input.getType()) || !isWithinLimits(shapeOf(input)))
       return emitError(input.getLoc())
              << "input " << input.getArgNumber() << " has type "
              << input.getType() << ", which a model cannot take";

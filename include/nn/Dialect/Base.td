@@ -13,15 +13,24 @@ def NN_Dialect : Dialect {
     Graph ops compute one tensor from others. Images are NHWC and padding is
     explicit. Regions, steps and the schedule say where and in what order the
     graph ops run.
+
+    An op on quantised tensors means: dequantise the operands, compute, and
+    quantise to the result's type.
   }];
   let hasConstantMaterializer = 1;
   let useDefaultAttributePrinterParser = 1;
 }
 
 // Importers move integers about to compute shapes.
-def NN_Tensor : RankedTensorOf<[F32, I32, I64]>;
-def NN_Real : RankedTensorOf<[F32]>;
-def NN_Number : RankedTensorOf<[F32]>;
+def NN_Quantized : Type<CPred<"::nn::isQuantized($_self)">, "uniform quantised">;
+// Integers without a sign are signed.
+def NN_Integer : AnyTypeOf<[I8, I16, I32, I64, UI8, UI16, UI32, UI64]>;
+
+def NN_Real : RankedTensorOf<[F32, NN_Quantized]>;
+def NN_Number : RankedTensorOf<[F32, NN_Quantized, NN_Integer]>;
+def NN_Tensor : Type<CPred<"::nn::isGraphTensor($_self)">,
+                     "ranked tensor of numbers or booleans",
+                     "::mlir::RankedTensorType">;
 
 class NN_Ints<int count>
     : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<count>]>;
@@ -111,7 +120,7 @@ def NN_ActivationOpInterface : OpInterface<"ActivationOp"> {
   ];
 }
 
-// The operands and the result all hold the same kind of number.
+// The operands and the result have one element type, once dequantised.
 def NN_OneElementType : NativeOpTrait<"OneElementType"> {
   let cppNamespace = "::nn";
 }

@@ -25,9 +25,6 @@ RegionOp getRegion(StepOp step, const mlir::SymbolTable &symbols);
 /// Whether a device made `result`, and only steps on that device read it.
 bool canStayOnDevice(mlir::Value result, const mlir::SymbolTable &symbols);
 
-/// Whether a model's tensors can have this type.
-bool isGraphTensor(mlir::Type type);
-
 } // namespace nn
 
 #endif // NN_DIALECT_SCHEDULE_H

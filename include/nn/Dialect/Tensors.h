@@ -25,6 +25,12 @@ inline mlir::Type elementTypeOf(mlir::Value tensor) {
   return typeOf(tensor).getElementType();
 }
 
+/// Whether a model's tensors can have this type.
+bool isGraphTensor(mlir::Type type);
+/// Whether this element is uniformly quantised, as a whole or along an axis.
+bool isQuantized(mlir::Type element);
+/// float32 for a quantised element, or else the element itself.
+mlir::Type getExpressedType(mlir::Type element);
 /// The signless integer or float that stands for an element in memory.
 mlir::Type getStorageType(mlir::Type element);
 int64_t getElementBytes(mlir::Type element);
