@@ -17,3 +17,5 @@ config.environment["PATH"] = os.pathsep.join(
     ]
 )
 config.substitutions.append(("%root", config.nn_source_dir))
+runtime = os.path.join(config.nn_binary_dir, "lib", "libnnrt.a")
+config.substitutions.append(("%runtime", f"{runtime} -lstdc++ -lm"))

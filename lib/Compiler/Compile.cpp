@@ -51,6 +51,14 @@ static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
   return module;
 }
 
+/// For files that may not exist yet.
+static SmallString<128> normalize(StringRef path) {
+  SmallString<128> absolute(path);
+  (void)llvm::sys::fs::make_absolute(absolute);
+  llvm::sys::path::remove_dots(absolute, /*remove_dot_dot=*/true);
+  return absolute;
+}
+
 static LogicalResult checkDestinations(const CompileJob &job,
                                        MLIRContext &context) {
   for (const std::string &path : {job.output, job.header}) {
@@ -60,7 +68,7 @@ static LogicalResult checkDestinations(const CompileJob &job,
         llvm::sys::fs::equivalent(path, job.partition.devices))
       return fail(context) << "cannot write '" << path << "': it is an input";
   }
-  if (job.header == job.output)
+  if (normalize(job.header) == normalize(job.output))
     return fail(context) << "-o and --header are both '" << job.output << "'";
   return success();
 }

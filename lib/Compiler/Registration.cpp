@@ -45,6 +45,8 @@ struct PipelineFlags : TargetFlags {
   Option<std::string> preference{*this, "preference",
                                  llvm::cl::desc("fast, sustained or low-power"),
                                  llvm::cl::init(PartitionOptions().preference)};
+  Option<bool> explain{*this, "explain",
+                       llvm::cl::desc("Prints where each op runs, and why")};
 };
 } // namespace
 
@@ -64,8 +66,9 @@ void nn::registerPasses() {
   PassPipelineRegistration<PipelineFlags>(
       "nn-pipeline", "All that lies between import and emission",
       [](OpPassManager &pm, const PipelineFlags &flags) {
-        buildPipeline(pm, {flags.devices, flags.policy, flags.preference},
-                      {flags.target, flags.cpu});
+        buildPipeline(
+            pm, {flags.devices, flags.policy, flags.preference, flags.explain},
+            {flags.target, flags.cpu});
       });
 }
 

@@ -100,6 +100,9 @@ static LogicalResult verifyResidence(ScheduleOp schedule,
 // Lifetimes include both ends, so this also keeps each step's outputs apart
 // from its inputs, which a retry on the CPU needs.
 static LogicalResult verifyMemoryPlan(ScheduleOp schedule, int64_t arenaBytes) {
+  if (arenaBytes < 0)
+    return schedule.emitOpError()
+           << "cannot have an arena of " << arenaBytes << " bytes";
   for (StepOp step : schedule.getOps<StepOp>())
     if (!step.getOffsets() || step.getOffsets()->size() != step.getNumResults())
       return step.emitOpError("needs one offset for each result");

@@ -13,7 +13,6 @@
 namespace nn::runtime {
 namespace {
 
-/// Reads the file as the loader would see it: by segments, not sections.
 class ElfProbe {
 public:
   ElfProbe(int descriptor, uint64_t fileBytes)
@@ -22,14 +21,14 @@ public:
   nn_status findModel(std::string &symbol) {
     NN_TRY(readHeader());
     NN_TRY(readSegments());
-    NN_TRY(readDynamicTable());
+    NN_TRY(readSymbols());
     return findModelAmongSymbols(symbol);
   }
 
 private:
   nn_status readHeader();
   nn_status readSegments();
-  nn_status readDynamicTable();
+  nn_status readSymbols();
   nn_status findModelAmongSymbols(std::string &symbol) const;
   nn_status checkRange(uint64_t offset, uint64_t bytes) const;
   nn_status readAtOffset(uint64_t offset, void *data, uint64_t bytes) const;
@@ -39,7 +38,7 @@ private:
   uint64_t fileBytes;
   Elf64_Ehdr header{};
   std::vector<Elf64_Phdr> segments;
-  uint64_t hashAddress = 0, symbolsAddress = 0;
+  std::vector<Elf64_Sym> symbols;
   std::string names;
 };
 
@@ -77,7 +76,7 @@ nn_status ElfProbe::readAtAddress(uint64_t address, void *data,
         bytes <= segment.p_filesz - offset)
       return readAtOffset(segment.p_offset + offset, data, bytes);
   }
-  return foreign("a table lies outside its segments");
+  return foreign("a symbol lies outside its segments");
 }
 
 nn_status ElfProbe::readHeader() {
@@ -116,40 +115,28 @@ nn_status ElfProbe::readSegments() {
   return NN_OK;
 }
 
-nn_status ElfProbe::readDynamicTable() {
-  std::vector<Elf64_Dyn> entries;
-  for (const Elf64_Phdr &segment : segments) {
-    if (segment.p_type != PT_DYNAMIC)
+/// The section gives the count of symbols, whichever hash table the linker
+/// made for them.
+nn_status ElfProbe::readSymbols() {
+  std::vector<Elf64_Shdr> sections(header.e_shnum);
+  NN_TRY(readAtOffset(header.e_shoff, sections.data(),
+                      sections.size() * sizeof(Elf64_Shdr)));
+  for (const Elf64_Shdr &table : sections) {
+    if (table.sh_type != SHT_DYNSYM || table.sh_link >= sections.size())
       continue;
-    entries = std::vector<Elf64_Dyn>(segment.p_filesz / sizeof(Elf64_Dyn));
-    NN_TRY(readAtOffset(segment.p_offset, entries.data(),
-                        entries.size() * sizeof(Elf64_Dyn)));
+    const Elf64_Shdr &strings = sections[table.sh_link];
+    NN_TRY(checkRange(table.sh_offset, table.sh_size));
+    NN_TRY(checkRange(strings.sh_offset, strings.sh_size));
+    symbols.resize(table.sh_size / sizeof(Elf64_Sym));
+    names.resize(strings.sh_size);
+    NN_TRY(readAtOffset(table.sh_offset, symbols.data(),
+                        symbols.size() * sizeof(Elf64_Sym)));
+    return readAtOffset(strings.sh_offset, names.data(), names.size());
   }
-  auto valueOf = [&](int64_t tag) -> uint64_t {
-    for (const Elf64_Dyn &entry : entries)
-      if (entry.d_tag == tag)
-        return entry.d_un.d_val;
-    return 0;
-  };
-  hashAddress = valueOf(DT_HASH);
-  symbolsAddress = valueOf(DT_SYMTAB);
-  if (!hashAddress || !symbolsAddress)
-    return foreign("it has no DT_HASH table of symbols");
-  NN_TRY(checkRange(0, valueOf(DT_STRSZ)));
-  names.resize(valueOf(DT_STRSZ));
-  return readAtAddress(valueOf(DT_STRTAB), names.data(), names.size());
+  return foreign("it has no section of dynamic symbols");
 }
 
 nn_status ElfProbe::findModelAmongSymbols(std::string &symbol) const {
-  struct {
-    uint32_t bucketCount, symbolCount;
-  } hashHeader{};
-  NN_TRY(readAtAddress(hashAddress, &hashHeader, sizeof hashHeader));
-  uint64_t tableBytes = uint64_t(hashHeader.symbolCount) * sizeof(Elf64_Sym);
-  NN_TRY(checkRange(0, tableBytes));
-  std::vector<Elf64_Sym> symbols(hashHeader.symbolCount);
-  NN_TRY(readAtAddress(symbolsAddress, symbols.data(), tableBytes));
-
   symbol.clear();
   for (const Elf64_Sym &entry : symbols) {
     if (entry.st_shndx == SHN_UNDEF || entry.st_name >= names.size() ||

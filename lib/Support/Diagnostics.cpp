@@ -12,6 +12,11 @@ std::string nn::describeNode(Location loc) {
                                   : "";
 }
 
+std::string nn::toOneLine(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, '?');
+  return text;
+}
+
 static void print(const Diagnostic &diagnostic, StringRef file) {
   Location loc = diagnostic.getLocation();
   auto place = loc->findInstanceOf<FileLineColLoc>();
@@ -25,9 +30,7 @@ static void print(const Diagnostic &diagnostic, StringRef file) {
   if (loc->findInstanceOf<NameLoc>())
     line << nn::describeNode(loc) << ": ";
   line << diagnostic;
-  // Names come from the model, and must not break the line or steer a terminal.
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, '?');
-  llvm::errs() << text << "\n";
+  llvm::errs() << nn::toOneLine(text) << "\n";
 }
 
 nn::DiagnosticPrinter::DiagnosticPrinter(MLIRContext *context, std::string file)

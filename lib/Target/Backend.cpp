@@ -72,13 +72,11 @@ Expected<std::string> nn::linkSharedLibrary(StringRef object) {
   if (Error error = writeFiles(OutputFile{input, object.str()}))
     return error;
 
-  // The runtime finds the model's symbol through DT_HASH, which has the count.
   std::string messages;
   raw_string_ostream log(messages);
-  lld::Result result =
-      lld::lldMain({"ld.lld", "-shared", "--hash-style=both", "--threads=1",
-                    input.c_str(), "-o", output.c_str()},
-                   log, log, {{lld::Gnu, &lld::elf::link}});
+  lld::Result result = lld::lldMain(
+      {"ld.lld", "-shared", "--threads=1", input.c_str(), "-o", output.c_str()},
+      log, log, {{lld::Gnu, &lld::elf::link}});
   if (result.retCode != 0)
     return createStringError("linking failed: " + messages);
   auto library = MemoryBuffer::getFile(output);

@@ -37,13 +37,27 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp code,
   return translateModuleToLLVMIR(code, context, "nn-mlir");
 }
 
+/// `root`, and the functions and tables that it refers to, however indirectly.
+static SetVector<const llvm::Value *> findReachable(llvm::Function *root) {
+  SetVector<const llvm::Value *> reached;
+  reached.insert(root);
+  auto visit = [&](const llvm::User &user) {
+    reached.insert_range(llvm::make_filter_range(
+        user.operand_values(), llvm::IsaPred<llvm::Constant>));
+  };
+  for (size_t i = 0; i < reached.size(); ++i) {
+    visit(*cast<llvm::User>(reached[i]));
+    if (const auto *function = dyn_cast<llvm::Function>(reached[i]))
+      llvm::for_each(llvm::instructions(function), visit);
+  }
+  return reached;
+}
+
 /// The `sim` driver's payload: a region and its kernels, as a shared library.
 static llvm::Expected<std::string>
 makeSimPayload(llvm::Module &module, StringRef regionName, Backend &backend) {
   llvm::Function *region = module.getFunction(regionName);
-  DenseSet<const llvm::Value *> needed{region};
-  for (llvm::Instruction &instruction : llvm::instructions(region))
-    needed.insert_range(instruction.operand_values());
+  SetVector<const llvm::Value *> needed = findReachable(region);
   llvm::ValueToValueMapTy copies;
   std::unique_ptr<llvm::Module> payload =
       llvm::CloneModule(module, copies, [&](const llvm::GlobalValue *value) {

@@ -36,6 +36,8 @@ public:
     return emitError(file->loc) << path << (path.empty() ? "" : ": ");
   }
 
+  Location getLoc() const { return file->loc; }
+
   Node operator[](StringRef key) const {
     const json::Object *object = value ? value->getAsObject() : nullptr;
     return {*file, object ? object->get(key) : nullptr,
@@ -58,6 +60,13 @@ public:
                               path + "[" + std::to_string(elements.size()) +
                                   "]");
     return elements;
+  }
+
+  /// An empty list of choices could mean all or none.
+  std::vector<Node> choices() const {
+    if (value && value->getAsArray() && value->getAsArray()->empty())
+      error() << "must not be empty; leave the key out to allow any";
+    return elements();
   }
 
   void checkKeys(ArrayRef<StringRef> required,
@@ -128,13 +137,15 @@ static OpRule readRule(const Node &node, MLIRContext *context) {
     node.error() << "unknown op \"" << rule.name
                  << "\" (ops have names such as \"nn.conv2d\")";
 
-  for (const Node &type : node["types"].elements())
+  for (const Node &type : node["types"].choices())
     rule.types.push_back(checkTypeName(type, type.text()));
   for (const auto &[name, values] : node["attributes"].members()) {
+    if (rule.name == "*")
+      values.error() << "only a rule that names an op can have attributes";
     if (op && !llvm::is_contained(op->getAttributeNames(), name))
       values.error() << rule.name << " has no such attribute";
     json::Array &allowed = rule.attributes[name];
-    for (const Node &value : values.elements())
+    for (const Node &value : values.choices())
       allowed.push_back(*value);
   }
   return rule;
@@ -143,6 +154,7 @@ static OpRule readRule(const Node &node, MLIRContext *context) {
 static Device readDevice(const Node &node, MLIRContext *context) {
   node.checkKeys({"name", "driver", "performance", "ops"}, {"options"});
   Device device;
+  device.loc = node.getLoc();
   device.name = node["name"].text();
   device.driver = node["driver"].text();
   if (!device.driver.empty() && device.driver != kSimDriver)
@@ -155,10 +167,42 @@ static Device readDevice(const Node &node, MLIRContext *context) {
   }
   for (const Node &rule : node["ops"].elements())
     device.ops.push_back(readRule(rule, context));
-  for (const auto &[key, value] : node["options"].members())
-    device.options[key] =
-        value->getAsString() ? value.text() : value.spelling();
+  for (const auto &[key, value] : node["options"].members()) {
+    if (key.empty() || StringRef(key).contains('\0'))
+      node["options"].error() << "a key must not be empty, or hold a zero byte";
+    if (value->getAsString())
+      device.options[key] = value.text();
+    else if (value->getAsNumber() || value->getAsBoolean())
+      device.options[key] = value.spelling();
+    else
+      value.error() << "expected a string, a number, true or false";
+  }
   return device;
+}
+
+/// The parser keeps the last of two equal keys without a word. `text` is valid.
+static LogicalResult checkKeysAreUnique(StringRef text, Location file) {
+  SmallVector<llvm::StringSet<>> openObjects;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '{')
+      openObjects.emplace_back();
+    if (text[i] == '}')
+      openObjects.pop_back();
+    if (text[i] != '"')
+      continue;
+    size_t start = i;
+    while (text[++i] != '"')
+      i += text[i] == '\\';
+    StringRef literal = text.slice(start, i + 1);
+    if (text.substr(i + 1).ltrim().starts_with(':') &&
+        !openObjects.back()
+             .insert(*cantFail(json::parse(literal)).getAsString())
+             .second)
+      return emitError(file)
+             << "line " << text.take_front(start).count('\n') + 1
+             << ": the key " << literal << " appears twice in one object";
+  }
+  return success();
 }
 
 FailureOr<std::vector<Device>> nn::readDeviceFile(StringRef path,
@@ -177,6 +221,9 @@ FailureOr<std::vector<Device>> nn::readDeviceFile(StringRef path,
   if (!parsed)
     return emitError(file.loc) << "the device file is not JSON in UTF-8: "
                                << toString(parsed.takeError());
+
+  if (failed(checkKeysAreUnique(text, file.loc)))
+    return failure();
 
   Node root(file, &*parsed, "");
   if (Node version = root["version"];

@@ -26,6 +26,8 @@ struct OpRule {
 };
 
 struct Device {
+  /// The file that describes it.
+  mlir::LocationAttr loc;
   std::string name;
   std::string driver;
   /// By the name of a type.

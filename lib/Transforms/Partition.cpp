@@ -112,15 +112,19 @@ static void replaceBySteps(func::FuncOp function, ArrayRef<Step> steps,
   eraseUnusedOps(function.front());
 }
 
+static void printLine(std::string text) {
+  llvm::outs() << toOneLine(std::move(text)) << "\n";
+}
+
 static void printExplanation(ArrayRef<Step> steps, const Placement &placement,
                              ArrayRef<Device> devices) {
   for (auto [index, step] : llvm::enumerate(steps)) {
-    llvm::outs() << "step " << index << " on " << getName(devices, step.device)
-                 << "\n";
+    printLine(
+        llvm::formatv("step {0} on {1}", index, getName(devices, step.device)));
     for (Operation *op : step.ops)
-      llvm::outs() << llvm::formatv("  {0,-20} {1}: {2}\n", op->getName(),
-                                    describeNode(op->getLoc()),
-                                    placement.at(op).reason);
+      printLine(llvm::formatv("  {0,-20} {1}: {2}", op->getName(),
+                              describeNode(op->getLoc()),
+                              placement.at(op).reason));
   }
 }
 
@@ -157,10 +161,12 @@ struct Partition : nn::impl::PartitionBase<Partition> {
     Block &graph = function->front();
     eraseUnusedOps(graph);
     copyAliasedOutputs(graph);
-    Placement placement = placeEachOp(graph, *available, *goal);
-    SmallVector<Step> steps = formSteps(graph, placement);
+    FailureOr<Placement> placement = placeEachOp(graph, *available, *goal);
+    if (failed(placement))
+      return failure();
+    SmallVector<Step> steps = formSteps(graph, *placement);
     if (explain)
-      printExplanation(steps, placement, *available);
+      printExplanation(steps, *placement, *available);
     replaceBySteps(*function, steps, *available);
 
     (*function)->setAttr(kPreferenceAttr,

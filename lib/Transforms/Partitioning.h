@@ -18,8 +18,9 @@ using Placement = llvm::DenseMap<mlir::Operation *, Place>;
 
 /// Android's policy: each op goes to the device with the best figure for the
 /// type of its first input, whatever its neighbours do.
-Placement placeEachOp(mlir::Block &graph, llvm::ArrayRef<Device> devices,
-                      Preference preference);
+mlir::FailureOr<Placement> placeEachOp(mlir::Block &graph,
+                                       llvm::ArrayRef<Device> devices,
+                                       Preference preference);
 
 struct Step {
   size_t device;

@@ -14,6 +14,7 @@ static json::Value toJSON(Attribute attribute) {
     return false;
   return TypeSwitch<Attribute, json::Value>(attribute)
       .Case([](UnitAttr) { return true; })
+      .Case([](BoolAttr value) { return value.getValue(); })
       .Case([](IntegerAttr value) { return value.getInt(); })
       .Case([](FloatAttr value) { return value.getValueAsDouble(); })
       .Case([](StringAttr value) { return json::fixUTF8(value.getValue()); })
@@ -33,6 +34,28 @@ static bool isSameValue(const json::Value &a, const json::Value &b) {
     return static_cast<float>(*a.getAsNumber()) ==
            static_cast<float>(*b.getAsNumber());
   return a == b;
+}
+
+static bool names(const OpRule &rule, Operation *op) {
+  return rule.name == "*" || rule.name == op->getName().getStringRef();
+}
+
+/// A value of the wrong kind would never match, and nobody would notice. Only
+/// an op can show which kind is right.
+static LogicalResult checkKinds(const Device &device, const OpRule &rule,
+                                Operation *op) {
+  for (const auto &[name, allowed] : rule.attributes) {
+    json::Value value = toJSON(op->getAttr(name));
+    for (const json::Value &candidate : allowed)
+      if (op->getAttr(name) && candidate.kind() != value.kind())
+        return emitError(device.loc)
+               << llvm::formatv(
+                      "device \"{0}\" allows {1} as the {2} of {3}, "
+                      "but needs a list of whole values, such as [{4}]",
+                      device.name, candidate, name, rule.name, value)
+                      .str();
+  }
+  return success();
 }
 
 /// Empty if the rule, which names the op, lets it through.
@@ -55,8 +78,7 @@ static std::string findObjection(const Device &device, Operation *op,
                                  StringRef type) {
   std::string objection = "does not take it";
   for (const OpRule &rule : device.ops)
-    if (!objection.empty() &&
-        (rule.name == "*" || rule.name == op->getName().getStringRef()))
+    if (!objection.empty() && names(rule, op))
       objection = findObjection(rule, op, type);
   if (objection.empty() && !device.performance.contains(type.str()))
     return ("has no figure for " + type).str();
@@ -88,10 +110,15 @@ static Place place(Operation *op, ArrayRef<Device> devices,
           devices.empty() ? "no other device" : llvm::join(reasons, "; ")};
 }
 
-Placement nn::placeEachOp(Block &graph, ArrayRef<Device> devices,
-                          Preference preference) {
+FailureOr<Placement> nn::placeEachOp(Block &graph, ArrayRef<Device> devices,
+                                     Preference preference) {
   Placement placement;
-  for (GraphOp op : graph.getOps<GraphOp>())
+  for (GraphOp op : graph.getOps<GraphOp>()) {
+    for (const Device &device : devices)
+      for (const OpRule &rule : device.ops)
+        if (names(rule, op) && failed(checkKinds(device, rule, op)))
+          return failure();
     placement[op] = place(op, devices, preference);
+  }
   return placement;
 }

@@ -8,6 +8,9 @@ namespace nn {
 /// "node 'conv1'" for an imported op, "line 7" for a parsed one, or else empty.
 std::string describeNode(mlir::Location loc);
 
+/// Names come from the model, and must not break a line or steer a terminal.
+std::string toOneLine(std::string text);
+
 /// While it lives, diagnostics go to standard error in the form
 /// `model.tflite: error: node 'conv1': ...`.
 class DiagnosticPrinter : public mlir::ScopedDiagnosticHandler {

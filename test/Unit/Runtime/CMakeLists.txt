@@ -20,7 +20,6 @@ function(nn_test_library name source)
   set_target_properties(${name} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${inputs} C_STANDARD 99)
   target_compile_definitions(${name} PRIVATE ${ARGN})
-  target_link_options(${name} PRIVATE LINKER:--hash-style=both)
   add_dependencies(nn-runtime-tests ${name})
 endfunction()
 

@@ -1,0 +1,6 @@
+// RUN: nn-opt %s --nn-schedule --verify-diagnostics
+
+// expected-error @+1 {{the model needs nn-partition to run first}}
+module {
+  func.func @main(%x: tensor<1xf32>) -> tensor<1xf32> { return %x : tensor<1xf32> }
+}
