@@ -8,6 +8,8 @@ using namespace mlir;
 void nn::buildSimplifyPipeline(OpPassManager &pm) {
   pm.addPass(createInferShapes());
   pm.addPass(createCanonicalizerPass());
+  pm.addPass(createFuseQuantization());
+  pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
 }
 

@@ -18,6 +18,8 @@ nn_compiler_library(NNDialect
   GraphOp.cpp
   MovementFolds.cpp
   MovementOps.cpp
+  Quantization.cpp
+  QuantizationOps.cpp
   ReductionOps.cpp
   Schedule.cpp
   ScheduleOps.cpp

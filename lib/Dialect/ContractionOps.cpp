@@ -5,6 +5,23 @@
 using namespace mlir;
 using namespace nn;
 
+LogicalResult nn::detail::verifyContraction(Operation *op) {
+  auto holds = [](Value tensor, unsigned bits) {
+    return elementTypeOf(tensor).isSignlessInteger(bits);
+  };
+  Value result = op->getResult(0), weights = op->getOperand(1);
+  if (!isa<IntegerType>(elementTypeOf(result)))
+    return verifyOneElementType(op);
+  if (holds(op->getOperand(0), 16) &&
+      (holds(weights, 8) || holds(weights, 16)) && holds(result, 32) &&
+      (op->getNumOperands() == 2 || holds(op->getOperand(2), 32)) &&
+      cast<ActivationOp>(op).getActivation() == Activation::None)
+    return success();
+  return op->emitOpError(
+      "on integers, multiplies i16 by i8 or i16, with an i32 "
+      "bias and result and no activation");
+}
+
 static LogicalResult checkBias(Operation *op, Value bias, int64_t channels) {
   if (!bias || (rankOf(bias) == 1 && mayBeEqual(shapeOf(bias)[0], channels)))
     return success();

@@ -43,7 +43,8 @@ LogicalResult ClampOp::canonicalize(ClampOp op, PatternRewriter &rewriter) {
   auto producer = op.getInput().getDefiningOp<ActivationOp>();
   if (!producer || !producer->hasOneUse() ||
       producer.getActivation() != Activation::None ||
-      op.getInput().getType() != op.getType())
+      op.getInput().getType() != op.getType() ||
+      isa<IntegerType>(elementTypeOf(op)))
     return failure();
   std::pair bounds{op.getMin().convertToFloat(), op.getMax().convertToFloat()};
   for (Activation activation :

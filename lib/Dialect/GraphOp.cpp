@@ -18,8 +18,11 @@ static LogicalResult checkLimits(Operation *op, ArrayRef<int64_t> shape) {
 
 LogicalResult nn::detail::verifyGraphOp(Operation *op) {
   for (Value operand : op->getOperands())
-    if (failed(checkLimits(op, shapeOf(operand))))
+    if (failed(checkLimits(op, shapeOf(operand))) ||
+        failed(checkQuantization(op, operand)))
       return failure();
+  if (failed(checkQuantization(op, op->getResult(0))))
+    return failure();
   FailureOr<Shape> inferred = cast<GraphOp>(op).inferShape();
   if (failed(inferred) || failed(checkLimits(op, *inferred)))
     return failure();

@@ -65,6 +65,18 @@ FailureOr<Shape> SliceOp::inferShape() {
   return Shape(getSizes());
 }
 
+std::optional<int64_t> SliceOp::getContiguousOffset() {
+  int64_t offset = 0;
+  for (auto [start, size, step, from, to] : llvm::zip(
+           getStarts(), getSizes(), getStrides(),
+           nn::getStrides(shapeOf(getInput())), nn::getStrides(getSizes()))) {
+    if (size == 0 || (size > 1 && step * from != to))
+      return std::nullopt;
+    offset += start * from;
+  }
+  return offset;
+}
+
 FailureOr<Shape> ConcatOp::inferShape() {
   if (getInputs().empty())
     return emitOpError("needs at least one input");

@@ -16,6 +16,9 @@ mlir::LogicalResult checkOnePerAxis(mlir::Operation *op, llvm::StringRef name,
                                     llvm::ArrayRef<int64_t> values,
                                     int64_t rank);
 
+/// Of an operand or result, quantised or not.
+mlir::LogicalResult checkQuantization(mlir::Operation *op, mlir::Value tensor);
+
 /// The NHWC shape with one pixel for each position of a sliding window.
 mlir::FailureOr<Shape> inferWindowShape(mlir::Operation *op, mlir::Value input,
                                         llvm::ArrayRef<int64_t> window,

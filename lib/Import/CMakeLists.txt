@@ -19,6 +19,8 @@ nn_compiler_library(NNImport
   TFLite/ModelFile.cpp
   TFLite/Node.cpp
   TFLite/OpTable.cpp
+  TFLite/QuantizationOps.cpp
+  TFLite/QuantizedTypes.cpp
   TFLite/ReductionOps.cpp
   TFLite/ShapeOps.cpp
   TFLite/SliceOps.cpp

@@ -2,6 +2,7 @@ nn_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name T
 
 nn_compiler_library(NNTransforms
   DeviceFile.cpp
+  FuseQuantization.cpp
   InferShapes.cpp
   Partition.cpp
   Placement.cpp

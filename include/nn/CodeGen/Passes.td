@@ -8,8 +8,9 @@ class NN_ModulePass<string name> : Pass<name, "::mlir::ModuleOp">;
 def ConvertToLinalg : NN_ModulePass<"nn-convert-to-linalg"> {
   let summary = "Writes graph ops as linalg.generic";
   let description = [{
-    Constants, reshapes and concatenations stay, since they can often be done
-    without a kernel. Contractions stay for the target's own generator.
+    Constants, reshapes, contiguous slices and concatenations stay, since they
+    can often be done without a kernel. Contractions stay for the target's own
+    generator.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::linalg::LinalgDialect",

@@ -125,6 +125,17 @@ def NN_OneElementType : NativeOpTrait<"OneElementType"> {
   let cppNamespace = "::nn";
 }
 
+// Each element of the result is an element of an operand, or zero.
+def NN_MovesElements : NativeOpTrait<"MovesElements"> {
+  let cppNamespace = "::nn";
+}
+
+// Sums of products of the first two operands, and then an optional bias. All
+// are real, or else i16 times i8 or i16, with i32 sums that wrap.
+def NN_Contraction : NativeOpTrait<"Contraction"> {
+  let cppNamespace = "::nn";
+}
+
 class NN_Op<string mnemonic, list<Trait> traits = []>
     : Op<NN_Dialect, mnemonic, traits> {
   string activationFormat = " (`activation` $activation^)?";

@@ -4,13 +4,14 @@
 include "nn/Dialect/Base.td"
 
 class NN_ContractionOp<string mnemonic>
-    : NN_GraphOp<mnemonic, [NN_OneElementType, NN_ActivationOpInterface],
+    : NN_GraphOp<mnemonic, [NN_Contraction, NN_ActivationOpInterface],
                  NN_Counted> {
-  let results = (outs NN_Real:$result);
+  let results = (outs NN_Number:$result);
 }
 
 class NN_ConvolutionOp<string mnemonic> : NN_ContractionOp<mnemonic> {
-  let arguments = (ins NN_Real:$input, NN_Real:$filter, Optional<NN_Real>:$bias,
+  let arguments = (ins NN_Number:$input, NN_Number:$filter,
+                       Optional<NN_Number>:$bias,
                        NN_Ints<2>:$strides, NN_Ints<2>:$dilations,
                        NN_Ints<4>:$padding, NN_FusedActivation:$activation);
   let assemblyFormat = [{
@@ -50,7 +51,8 @@ def NN_TransposeConv2DOp : NN_ContractionOp<"transpose_conv2d"> {
     and right; a negative amount extends the image with zeros. The bias is
     added last.
   }];
-  let arguments = (ins NN_Real:$input, NN_Real:$filter, Optional<NN_Real>:$bias,
+  let arguments = (ins NN_Number:$input, NN_Number:$filter,
+                       Optional<NN_Number>:$bias,
                        NN_Ints<2>:$strides, NN_Ints<4>:$padding,
                        NN_FusedActivation:$activation);
   let assemblyFormat = "operands `strides` $strides `padding` $padding"
@@ -63,7 +65,7 @@ def NN_MatMulOp : NN_ContractionOp<"matmul"> {
     [..., M, K] times [..., K, N], or times [..., N, K] with `transpose_rhs`.
     The leading dimensions broadcast. The bias is [N].
   }];
-  let arguments = (ins NN_Real:$lhs, NN_Real:$rhs, Optional<NN_Real>:$bias,
+  let arguments = (ins NN_Number:$lhs, NN_Number:$rhs, Optional<NN_Number>:$bias,
                        UnitAttr:$transpose_rhs, NN_FusedActivation:$activation);
   let assemblyFormat = "operands (`transpose_rhs` $transpose_rhs^)?"
                        # activationFormat # typeFormat;

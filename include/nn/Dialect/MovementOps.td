@@ -16,7 +16,8 @@ def NN_ConstantOp : NN_Op<"constant", [Pure, ConstantLike]> {
   let hasVerifier = 1;
 }
 
-class NN_MovementOp<string mnemonic> : NN_GraphOp<mnemonic> {
+class NN_MovementOp<string mnemonic, list<Trait> traits = [NN_MovesElements]>
+    : NN_GraphOp<mnemonic, traits # [NN_OneElementType]> {
   let results = (outs NN_Tensor:$result);
   let hasFolder = 1;
 }
@@ -55,6 +56,10 @@ def NN_SliceOp : NN_MovementOp<"slice"> {
   let description = "A negative stride walks backwards.";
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$starts,
                        DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$strides);
+  let extraClassDeclaration = [{
+    /// Where the result begins in the input, in elements, if it is one run there.
+    std::optional<int64_t> getContiguousOffset();
+  }];
   let assemblyFormat =
       "$input `starts` $starts `sizes` $sizes `strides` $strides"
       # typeFormat;
@@ -78,7 +83,7 @@ def NN_PadOp : NN_MovementOp<"pad"> {
   let assemblyFormat = "$mode operands `low` $low `high` $high" # typeFormat;
 }
 
-def NN_ResizeOp : NN_MovementOp<"resize"> {
+def NN_ResizeOp : NN_MovementOp<"resize", []> {
   let summary = "Scales an NHWC image to `size`, a height and a width";
   let description = [{
     Output pixel `i` of `out` samples the input, of size `in`, at:

@@ -29,6 +29,7 @@ std::pair<float, float> getBounds(Activation activation);
 namespace detail {
 mlir::LogicalResult verifyGraphOp(mlir::Operation *op);
 mlir::LogicalResult verifyOneElementType(mlir::Operation *op);
+mlir::LogicalResult verifyContraction(mlir::Operation *op);
 mlir::FailureOr<Shape> inferBroadcastShape(mlir::Operation *op);
 } // namespace detail
 
@@ -36,6 +37,16 @@ template <typename Op>
 struct OneElementType : mlir::OpTrait::TraitBase<Op, OneElementType> {
   static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
     return detail::verifyOneElementType(op);
+  }
+};
+
+template <typename Op>
+struct MovesElements : mlir::OpTrait::TraitBase<Op, MovesElements> {};
+
+template <typename Op>
+struct Contraction : mlir::OpTrait::TraitBase<Op, Contraction> {
+  static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
+    return detail::verifyContraction(op);
   }
 };
 

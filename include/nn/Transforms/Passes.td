@@ -7,6 +7,10 @@ def InferShapes : Pass<"nn-infer-shapes", "::mlir::ModuleOp"> {
   let summary = "Fills in the dynamic dimensions that follow from static ones";
 }
 
+def FuseQuantization : Pass<"nn-fuse-quantization", "::mlir::ModuleOp"> {
+  let summary = "Folds nn.dequantize and nn.quantize into the ops between them";
+}
+
 def Partition : Pass<"nn-partition", "::mlir::ModuleOp"> {
   let summary = "Places each op on a device, and outlines the steps as regions";
   let description = [{

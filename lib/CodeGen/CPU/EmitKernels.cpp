@@ -163,7 +163,11 @@ private:
   }
 
   Value getAddress(Value tensor) {
-    Value owner = getOwner(tensor);
+    auto [owner, offset] = locateInOwner(tensor);
+    return offsetBy(getOwnerAddress(owner), offset);
+  }
+
+  Value getOwnerAddress(Value owner) {
     if (auto input = dyn_cast<BlockArgument>(owner))
       return getTensorData(function.getArgument(1), input.getArgNumber());
     if (auto constant = owner.getDefiningOp<ConstantOp>()) {

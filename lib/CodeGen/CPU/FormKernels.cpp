@@ -50,6 +50,11 @@ static bool isImmediate(Operation *op) {
   return isa<arith::ConstantOp, tensor::EmptyOp>(op);
 }
 
+static bool isView(Operation *op) {
+  auto slice = dyn_cast<SliceOp>(op);
+  return isa<ReshapeOp>(op) || (slice && slice.getContiguousOffset());
+}
+
 static void wrapInKernel(Operation *root, Operation *last) {
   IRRewriter rewriter(last);
   Value result = last->getResult(0);
@@ -108,7 +113,7 @@ static LogicalResult formKernels(RegionOp region) {
   SmallVector<std::pair<Operation *, Operation *>> kernels;
   DenseSet<Operation *> roots;
   for (Operation &op : llvm::reverse(body.without_terminator())) {
-    if (isImmediate(&op) || isa<ConstantOp, ReshapeOp>(op) ||
+    if (isImmediate(&op) || isa<ConstantOp>(op) || isView(&op) ||
         roots.contains(&op))
       continue;
     if (!isa<linalg::GenericOp, ConvOp, DepthwiseOp, ConcatOp>(op) ||

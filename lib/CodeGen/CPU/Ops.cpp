@@ -20,3 +20,13 @@ mlir::Value nn::cpu::getOwner(mlir::Value tensor) {
     tensor = reshape.getInput();
   return tensor;
 }
+
+std::pair<mlir::Value, int64_t> nn::cpu::locateInOwner(mlir::Value tensor) {
+  int64_t elements = 0;
+  tensor = getOwner(tensor);
+  while (auto slice = tensor.getDefiningOp<SliceOp>()) {
+    elements += slice.getContiguousOffset().value_or(0);
+    tensor = getOwner(slice.getInput());
+  }
+  return {tensor, elements * getElementBytes(elementTypeOf(tensor))};
+}

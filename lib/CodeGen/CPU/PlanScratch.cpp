@@ -42,7 +42,7 @@ public:
     for (auto [time, kernel] : llvm::enumerate(kernels)) {
       keepAlive(kernel, time);
       for (Value input : kernel.getInputs())
-        keepAlive(getOwner(input), time);
+        keepAlive(locateInOwner(input).first, time);
     }
     record(planArena(buffers));
   }

@@ -15,6 +15,8 @@ static Value lower(LinalgBuilder &b, TransposeOp op) {
 }
 
 static Value lower(LinalgBuilder &b, SliceOp op) {
+  if (op.getContiguousOffset())
+    return {};
   return b.generate(op.getType(), [&](ValueRange position) {
     SmallVector<Value> source;
     for (auto [i, start, stride] :

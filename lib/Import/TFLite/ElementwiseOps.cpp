@@ -92,13 +92,6 @@ static LogicalResult buildGelu(Node &node) {
       node.input(0), node.options<GeluOptions>().approximate()));
 }
 
-/// A float16 constant was widened when it was read.
-static LogicalResult buildDequantize(Node &node) {
-  if (node.getStoredInput(0).type() != TensorType::FLOAT16)
-    return node.error() << "the input must be a float16 constant";
-  return node.yield(node.input(0));
-}
-
 ArrayRef<OpEntry> getElementwiseOps() {
   constexpr StringLiteral onShapes = "Also on shapes";
   static const OpEntry ops[] = {
@@ -110,7 +103,6 @@ ArrayRef<OpEntry> getElementwiseOps() {
       {"ADD_N", {1, Arity::kAny}, buildAddN},
       {"CEIL", {1}, buildUnary<CeilOp>},
       {"COS", {1}, buildUnary<CosOp>},
-      {"DEQUANTIZE", {1}, buildDequantize, "Of a float16 constant"},
       {"DIV", {2}, buildArithmetic<DivOp, DivOptions>},
       {"ELU", {1}, buildUnary<EluOp>},
       {"EXP", {1}, buildUnary<ExpOp>},

@@ -3,6 +3,7 @@
 #include "SubgraphImporter.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
 #include "nn/Import/TFLite.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -24,7 +25,6 @@ public:
 
 private:
   LogicalResult checkOverriddenNames();
-  FailureOr<RankedTensorType> getInterfaceType(int64_t tensor);
   FailureOr<RankedTensorType> getInputType(int64_t tensor);
   LogicalResult buildBody(func::FuncOp function);
   SmallVector<DictionaryAttr> getNameAttributes(ArrayRef<int64_t> indices);
@@ -48,19 +48,8 @@ LogicalResult ModelImporter::checkOverriddenNames() {
   return success();
 }
 
-FailureOr<RankedTensorType> ModelImporter::getInterfaceType(int64_t tensor) {
-  FailureOr<RankedTensorType> type = tensors.getType(tensor, location);
-  if (succeeded(type) &&
-      tensors.get(tensor).type() != tflite::TensorType::FLOAT32)
-    return tensors.emitError(tensor, location)
-           << "has type "
-           << StringRef(EnumNameTensorType(tensors.get(tensor).type())).lower()
-           << ", but a model's inputs and outputs must be float32";
-  return type;
-}
-
 FailureOr<RankedTensorType> ModelImporter::getInputType(int64_t tensor) {
-  FailureOr<RankedTensorType> stored = getInterfaceType(tensor);
+  FailureOr<RankedTensorType> stored = tensors.getType(tensor, location);
   auto entry = options.inputShapes.find(tensors.getName(tensor));
   if (failed(stored) || entry == options.inputShapes.end())
     return stored;
@@ -92,9 +81,7 @@ LogicalResult ModelImporter::buildBody(func::FuncOp function) {
   }
   FailureOr<SmallVector<Value>> results =
       SubgraphImporter(file, file.getMainGraph(), builder).import(arguments);
-  if (failed(results) || !llvm::all_of(outputs, [&](int64_t tensor) {
-        return succeeded(getInterfaceType(tensor));
-      }))
+  if (failed(results))
     return failure();
   func::ReturnOp::create(builder, location, *results);
   function.setType(builder.getFunctionType(body->getArgumentTypes(),
@@ -135,7 +122,7 @@ OwningOpRef<ModuleOp> ModelImporter::import() {
 OwningOpRef<ModuleOp> nn::importTFLite(llvm::MemoryBufferRef file,
                                        MLIRContext *context,
                                        const ImportOptions &options) {
-  context->loadDialect<NNDialect, func::FuncDialect>();
+  context->loadDialect<NNDialect, func::FuncDialect, quant::QuantDialect>();
   // The file's path stays out, so that it cannot change what is compiled.
   Location location = UnknownLoc::get(context);
   FailureOr<ModelFile> model = ModelFile::open(file, location);

@@ -3,6 +3,7 @@
 #include "OpTable.h"
 
 #include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Quantization.h"
 
 using namespace mlir;
 
@@ -25,6 +26,13 @@ Value makeIntegers(GraphBuilder &builder, RankedTensorType type,
     return APInt(type.getElementTypeBitWidth(), value, /*isSigned=*/true);
   });
   return builder.constant(type, DenseElementsAttr::get(type, elements));
+}
+
+Value Node::rawInput(size_t index) {
+  Value source = getQuantizedSource(input(index));
+  if (!source)
+    return input(index);
+  return makeAs<StorageCastOp>(Quantization::of(source)->storage, source);
 }
 
 const Tensor &Node::getStoredInput(size_t index) const {

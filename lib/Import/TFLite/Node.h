@@ -24,6 +24,9 @@ public:
   mlir::Value input(size_t index) const {
     return index < inputs.size() ? inputs[index] : mlir::Value();
   }
+  /// A quantised input is dequantised, and a real result is quantised to its
+  /// stored type. This gives the stored integers of an input instead.
+  mlir::Value rawInput(size_t index);
   llvm::ArrayRef<mlir::Value> getInputs() const { return inputs; }
   const Tensor &getStoredInput(size_t index) const;
   const Tensor &getStoredResult(size_t index) const;

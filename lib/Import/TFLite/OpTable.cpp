@@ -11,7 +11,8 @@ static const std::map<StringRef, const OpEntry *> &getTable() {
     std::map<StringRef, const OpEntry *> entries;
     for (ArrayRef<OpEntry> family :
          {getBlockOps(), getContractionOps(), getElementwiseOps(),
-          getImageOps(), getReductionOps(), getShapeOps(), getSliceOps()})
+          getImageOps(), getQuantizationOps(), getReductionOps(), getShapeOps(),
+          getSliceOps()})
       for (const OpEntry &entry : family)
         entries[entry.name] = &entry;
     return entries;

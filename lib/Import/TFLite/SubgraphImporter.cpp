@@ -1,6 +1,6 @@
 #include "SubgraphImporter.h"
 
-#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Quantization.h"
 
 using namespace mlir;
 
@@ -83,33 +83,44 @@ LogicalResult SubgraphImporter::importNode(const Operator &op,
       failed(checkTypes(op, location)))
     return failure();
 
+  GraphBuilder nodeBuilder(location, builder);
   SmallVector<Value> inputs;
   for (int64_t tensor : toList(op.inputs())) {
     FailureOr<Value> input =
         tensor == kOmitted ? Value() : getValue(tensor, location);
     if (failed(input))
       return failure();
-    inputs.push_back(*input);
+    inputs.push_back(dequantize(nodeBuilder, *input));
   }
-  Node node(GraphBuilder(location, builder), file, graph, op, inputs);
-  if (failed(entry->build(node)))
+  Node node(nodeBuilder, file, graph, op, inputs);
+  if (node.hasFailed() || failed(entry->build(node)))
     return failure();
   return defineResults(op, node);
+}
+
+/// Builders compute with real numbers, or else with the stored integers.
+static Value quantizeIfStoredSo(Node &node, Value value, Type stored) {
+  std::optional<Quantization> type = Quantization::of(stored);
+  if (type && elementTypeOf(value).isF32())
+    return quantize(node, value, stored);
+  if (type && elementTypeOf(value) == type->storage)
+    return node.makeAs<StorageCastOp>(stored, value);
+  return value;
 }
 
 LogicalResult SubgraphImporter::defineResults(const Operator &op, Node &node) {
   Location location = node.getLoc();
   Shape results = toList(op.outputs());
-  for (auto [tensor, value] : llvm::zip_equal(results, node.getResults())) {
+  for (auto [tensor, computed] : llvm::zip_equal(results, node.getResults())) {
     RankedTensorType stored = *tensors.getType(tensor, location);
+    Value value = quantizeIfStoredSo(node, computed, stored.getElementType());
+    if (!value)
+      return failure();
     Type element = elementTypeOf(value);
     if (element != stored.getElementType())
       return tensors.emitError(tensor, location)
              << "is stored as " << stored.getElementType()
              << ", but computed as " << element;
-    if (element.isInteger() && !getConstantElements(value))
-      return node.error() << "integer tensors are supported only as shapes "
-                             "that are known at compile time";
     if (!file.getData(tensors.get(tensor)).empty() ||
         !values.try_emplace(tensor, value).second)
       return tensors.emitError(tensor, location)

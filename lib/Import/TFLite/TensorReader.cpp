@@ -1,5 +1,7 @@
 #include "TensorReader.h"
 
+#include "QuantizedTypes.h"
+
 #include "mlir/IR/Builders.h"
 #include "nn/Dialect/Constants.h"
 #include "llvm/Support/Endian.h"
@@ -28,31 +30,60 @@ static std::string getTypeName(TensorType type) {
                       : name.lower();
 }
 
-static bool isQuantized(const Tensor &tensor) {
-  // Training can leave scales on float tensors, where they mean nothing.
-  const QuantizationParameters *parameters = tensor.quantization();
-  return parameters && tensor.type() != TensorType::FLOAT32 &&
-         tensor.type() != TensorType::FLOAT16 &&
-         (sizeOf(parameters->scale()) > 0 ||
-          parameters->details_type() != QuantizationDetails::NONE);
+/// The bits that an element takes in the file, if several share a byte.
+static std::optional<unsigned> getPackedBits(TensorType type) {
+  if (type == TensorType::INT4 || type == TensorType::UINT4)
+    return 4;
+  return type == TensorType::INT2 ? std::optional(2U) : std::nullopt;
+}
+
+static Type getPlainType(TensorType type, Builder b) {
+  switch (type) {
+  case TensorType::FLOAT16:
+    return b.getF16Type();
+  case TensorType::FLOAT32:
+    return b.getF32Type();
+  case TensorType::FLOAT64:
+    return b.getF64Type();
+  case TensorType::BOOL:
+    return b.getI1Type();
+  case TensorType::INT2:
+  case TensorType::INT4:
+  case TensorType::INT8:
+    return b.getI8Type();
+  case TensorType::INT16:
+    return b.getI16Type();
+  case TensorType::INT32:
+    return b.getI32Type();
+  case TensorType::INT64:
+    return b.getI64Type();
+  case TensorType::UINT4:
+  case TensorType::UINT8:
+    return b.getIntegerType(8, /*isSigned=*/false);
+  case TensorType::UINT16:
+    return b.getIntegerType(16, /*isSigned=*/false);
+  case TensorType::UINT32:
+    return b.getIntegerType(32, /*isSigned=*/false);
+  case TensorType::UINT64:
+    return b.getIntegerType(64, /*isSigned=*/false);
+  default:
+    return {};
+  }
 }
 
 FailureOr<Type> TensorReader::getElementType(int64_t index,
                                              Location user) const {
   TensorType type = get(index).type();
-  if (isQuantized(get(index)))
-    return emitError(index, user)
-           << "is quantised " << getTypeName(type)
-           << ", which is not supported; export the model with float32 or "
-              "float16 weights";
   Builder builder(user.getContext());
-  if (type == TensorType::FLOAT32 ||
-      (type == TensorType::FLOAT16 && isConstant(index)))
+  if (type == TensorType::FLOAT16 && isConstant(index))
     return Type(builder.getF32Type());
-  if (type == TensorType::INT32 || type == TensorType::INT64)
-    return Type(builder.getIntegerType(type == TensorType::INT32 ? 32 : 64));
-  return emitError(index, user) << "has type " << getTypeName(type)
-                                << ", which is not supported (float32 is)";
+  Type plain = getPlainType(type, builder);
+  if (!plain || (getPackedBits(type) && !isConstant(index)))
+    return emitError(index, user)
+           << "has type " << getTypeName(type) << ", which is "
+           << (plain ? "supported only for constants" : "not supported");
+  return readQuantizedType(get(index), plain, isConstant(index),
+                           [&] { return emitError(index, user); });
 }
 
 FailureOr<RankedTensorType> TensorReader::getType(int64_t index,
@@ -85,6 +116,17 @@ static void widenHalves(ArrayRef<char> halves, MutableArrayRef<char> floats) {
   }
 }
 
+/// The first element is in the lowest bits.
+static void unpack(ArrayRef<char> packed, unsigned bits, bool isSigned,
+                   MutableArrayRef<char> bytes) {
+  for (auto [index, byte] : llvm::enumerate(bytes)) {
+    unsigned value =
+        (packed[index * bits / 8] >> (index * bits % 8)) & llvm::maxUIntN(bits);
+    byte =
+        static_cast<char>(isSigned ? llvm::SignExtend32(value, bits) : value);
+  }
+}
+
 FailureOr<ElementsAttr> TensorReader::getElements(int64_t index,
                                                   Location user) {
   FailureOr<RankedTensorType> type = getType(index, user);
@@ -93,7 +135,10 @@ FailureOr<ElementsAttr> TensorReader::getElements(int64_t index,
   const Tensor &tensor = get(index);
   bool isHalf = tensor.type() == TensorType::FLOAT16;
   ArrayRef<char> data = file.getData(tensor);
-  int64_t needed = getByteSize(*type) / (isHalf ? 2 : 1);
+  std::optional<unsigned> packedBits = getPackedBits(tensor.type());
+  int64_t needed = packedBits
+                       ? llvm::divideCeil(getByteSize(*type) * *packedBits, 8)
+                       : getByteSize(*type) / (isHalf ? 2 : 1);
   if (std::ssize(data) != needed)
     return emitError(index, user)
            << "has " << data.size() << " bytes of data, but "
@@ -105,6 +150,10 @@ FailureOr<ElementsAttr> TensorReader::getElements(int64_t index,
   if (!shared && isHalf)
     shared = makeElements(*type, [&](MutableArrayRef<char> floats) {
       widenHalves(data, floats);
+    });
+  else if (packedBits && (!shared || shared.size() != type->getNumElements()))
+    shared = makeElements(*type, [&](MutableArrayRef<char> bytes) {
+      unpack(data, *packedBits, tensor.type() != TensorType::UINT4, bytes);
     });
   else if (!shared)
     shared = makeElements(*type, data);

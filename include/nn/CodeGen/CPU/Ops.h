@@ -20,6 +20,10 @@ inline constexpr llvm::StringLiteral kInPlaceAttr = "nncpu.in_place";
 /// The value whose memory `tensor` is, looking through reshapes.
 mlir::Value getOwner(mlir::Value tensor);
 
+/// The value whose memory `tensor` lies in, looking through slices too, and how
+/// many bytes into it.
+std::pair<mlir::Value, int64_t> locateInOwner(mlir::Value tensor);
+
 } // namespace nn::cpu
 
 #endif // NN_CODEGEN_CPU_OPS_H

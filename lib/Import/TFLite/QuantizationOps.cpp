@@ -1,0 +1,39 @@
+// Ops that change how numbers are stored.
+
+#include "OpTable.h"
+
+using namespace mlir;
+
+namespace nn::tflite {
+
+/// Inputs arrive dequantised, and results are quantised to their stored type.
+static LogicalResult buildConversion(Node &node) {
+  return node.yield(node.input(0));
+}
+
+static LogicalResult buildFakeQuant(Node &node) {
+  const auto &options = node.options<FakeQuantOptions>();
+  float low = options.min(), high = options.max();
+  if (options.num_bits() < 2 || options.num_bits() > 16 || !(low < high) ||
+      !std::isfinite(high - low))
+    return node.error() << "cannot cut the range from " << low << " to " << high
+                        << " into steps of " << options.num_bits() << " bits";
+  // The range is shifted so that zero is one of its steps.
+  float steps = (1 << options.num_bits()) - 1 - options.narrow_range();
+  float scale = (high - low) / steps;
+  float below = std::clamp(std::round(-low / scale), 0.0F, steps);
+  Value scaled = node.make<DivOp>(node.input(0), node.scalar(scale));
+  Value rounded = node.make<RoundOp>(node.clamp(scaled, -below, steps - below));
+  return node.yield(node.make<MulOp>(rounded, node.scalar(scale)));
+}
+
+ArrayRef<OpEntry> getQuantizationOps() {
+  static const OpEntry ops[] = {
+      {"DEQUANTIZE", {1}, buildConversion, "Of float16 too"},
+      {"FAKE_QUANT", {1}, buildFakeQuant},
+      {"QUANTIZE", {1}, buildConversion, "Between quantised types too"},
+  };
+  return ops;
+}
+
+} // namespace nn::tflite
