@@ -22,9 +22,11 @@ nn_compiler_library(NNCodeGen
   CPU/SelectIsas.cpp
   CPU/Tiling.cpp
   CPU/Vectorizer.cpp
+  Linalg/Arithmetic.cpp
   Linalg/ConvertToLinalg.cpp
   Linalg/Elementwise.cpp
   Linalg/FuseElementwise.cpp
+  Linalg/Indexing.cpp
   Linalg/LinalgBuilder.cpp
   Linalg/Movement.cpp
   Linalg/Reduction.cpp

@@ -10,16 +10,22 @@ nn_tablegen(Dialect/Ops.td Dialect/Ops.h.inc -gen-op-decls)
 nn_tablegen(Dialect/Ops.td Dialect/Ops.cpp.inc -gen-op-defs)
 
 nn_compiler_library(NNDialect
+  ArithmeticFolds.cpp
   Constants.cpp
   ContractionOps.cpp
   Dialect.cpp
   ElementwiseOps.cpp
   GraphBuilder.cpp
   GraphOp.cpp
+  IndexingOps.cpp
   MovementFolds.cpp
   MovementOps.cpp
+<<<<<<< HEAD
   Quantization.cpp
   QuantizationOps.cpp
+=======
+  Number.cpp
+>>>>>>> c1f6b14 (Compute on integers and booleans)
   ReductionOps.cpp
   Schedule.cpp
   ScheduleOps.cpp

@@ -31,6 +31,13 @@ FailureOr<Shape> nn::detail::inferBroadcastShape(Operation *op) {
   return shape;
 }
 
+LogicalResult BitcastOp::verify() {
+  Type from = elementTypeOf(getInput()), to = elementTypeOf(*this);
+  if (from.getIntOrFloatBitWidth() == to.getIntOrFloatBitWidth())
+    return success();
+  return emitOpError() << from << " and " << to << " differ in width";
+}
+
 LogicalResult ClampOp::verify() {
   if (getMin() <= getMax())
     return success();

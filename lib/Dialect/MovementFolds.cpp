@@ -1,6 +1,8 @@
 // Removes data movement that changes nothing, and moves constants' data at
 // compile time.
 
+#include "Number.h"
+
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "nn/Dialect/Constants.h"
 #include "nn/Dialect/Ops.h"
@@ -72,9 +74,19 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor adaptor) {
   return keepsType(*this, getInput()) ? getInput() : getResult();
 }
 
-// A broadcast constant stays small until it is used.
-OpFoldResult BroadcastOp::fold(FoldAdaptor) {
-  return keepsType(*this, getInput()) ? getInput() : OpFoldResult();
+// A broadcast constant stays small until it is used, unless it may be a shape
+// or a list of indices.
+OpFoldResult BroadcastOp::fold(FoldAdaptor adaptor) {
+  constexpr int64_t maxElements = 4096;
+  if (keepsType(*this, getInput()))
+    return getInput();
+  if (!adaptor.getInput() || !movesPlainly(*this, getInput()) ||
+      !elementTypeOf(*this).isInteger() ||
+      getType().getNumElements() > maxElements)
+    return {};
+  return readView(
+      adaptor.getInput(), getType(),
+      {getBroadcastStrides(shapeOf(getInput()), getShape().size())});
 }
 
 OpFoldResult TransposeOp::fold(FoldAdaptor adaptor) {

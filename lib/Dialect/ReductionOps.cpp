@@ -31,6 +31,10 @@ int64_t AvgPool2DOp::getOperationsPerElement() {
 
 FailureOr<Shape> ReduceOp::inferShape() {
   Shape shape(shapeOf(getInput()));
+  if (elementTypeOf(getInput()).isInteger(1) && getKind() != Reduction::Max &&
+      getKind() != Reduction::Min)
+    return emitOpError() << "cannot take the " << stringifyEnum(getKind())
+                         << " of booleans";
   int64_t previous = -1;
   for (int64_t axis : getAxes()) {
     if (failed(checkAxis(*this, axis, shape.size())))
@@ -51,11 +55,12 @@ int64_t ReduceOp::getOperationsPerElement() {
 }
 
 template <typename Op>
-static FailureOr<Shape> inferSoftmaxShape(Op op) {
+static FailureOr<Shape> inferAlongAxis(Op op) {
   if (failed(checkAxis(op, op.getAxis(), rankOf(op.getInput()))))
     return failure();
   return Shape(shapeOf(op.getInput()));
 }
 
-FailureOr<Shape> SoftmaxOp::inferShape() { return inferSoftmaxShape(*this); }
-FailureOr<Shape> LogSoftmaxOp::inferShape() { return inferSoftmaxShape(*this); }
+FailureOr<Shape> CumSumOp::inferShape() { return inferAlongAxis(*this); }
+FailureOr<Shape> SoftmaxOp::inferShape() { return inferAlongAxis(*this); }
+FailureOr<Shape> LogSoftmaxOp::inferShape() { return inferAlongAxis(*this); }

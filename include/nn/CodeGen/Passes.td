@@ -15,6 +15,8 @@ def ConvertToLinalg : NN_ModulePass<"nn-convert-to-linalg"> {
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::linalg::LinalgDialect",
                            "::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect",
                            "::mlir::tensor::TensorDialect"];
 }
 
@@ -69,6 +71,7 @@ def CPUExpandMath : NN_ModulePass<"nn-cpu-expand-math"> {
   let summary = "Replaces math functions by polynomials, which vectorise";
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::LLVM::LLVMDialect",
+                           "::mlir::scf::SCFDialect",
                            "::mlir::vector::VectorDialect"];
 }
 

@@ -21,13 +21,18 @@ def NN_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
 }
 
-// Importers move integers about to compute shapes.
 def NN_Quantized : Type<CPred<"::nn::isQuantized($_self)">, "uniform quantised">;
 // Integers without a sign are signed.
 def NN_Integer : AnyTypeOf<[I8, I16, I32, I64, UI8, UI16, UI32, UI64]>;
 
 def NN_Real : RankedTensorOf<[F32, NN_Quantized]>;
-def NN_Number : RankedTensorOf<[F32, NN_Quantized, NN_Integer]>;
+def NN_Number : RankedTensorOf<[F32, F64, NN_Quantized, NN_Integer]>;
+def NN_Ordered : RankedTensorOf<[F32, F64, NN_Quantized, NN_Integer, I1]>;
+def NN_Plain : RankedTensorOf<[F16, F32, F64, NN_Integer, I1]>;
+def NN_Integers : RankedTensorOf<[NN_Integer]>;
+def NN_Bits : RankedTensorOf<[NN_Integer, I1]>;
+def NN_Booleans : RankedTensorOf<[I1]>;
+def NN_Indices : RankedTensorOf<[I32, I64]>;
 def NN_Tensor : Type<CPred<"::nn::isGraphTensor($_self)">,
                      "ranked tensor of numbers or booleans",
                      "::mlir::RankedTensorType">;
@@ -56,6 +61,14 @@ def NN_Reduction : NN_Enum<"Reduction", "how elements combine", [
   I32EnumAttrCase<"Max", 3, "max">,
   I32EnumAttrCase<"Min", 4, "min">]>;
 
+def NN_Comparison : NN_Enum<"Comparison", "how two elements are compared", [
+  I32EnumAttrCase<"Equal", 0, "eq">,
+  I32EnumAttrCase<"NotEqual", 1, "ne">,
+  I32EnumAttrCase<"Less", 2, "lt">,
+  I32EnumAttrCase<"LessEqual", 3, "le">,
+  I32EnumAttrCase<"Greater", 4, "gt">,
+  I32EnumAttrCase<"GreaterEqual", 5, "ge">]>;
+
 def NN_PadMode : NN_Enum<"PadMode", "what padding holds", [
   I32EnumAttrCase<"Constant", 0, "constant">,
   I32EnumAttrCase<"Reflect", 1, "reflect">,
@@ -77,6 +90,7 @@ def NN_Preference : NN_Enum<"Preference", "what a plan is made for", [
 
 def NN_ActivationAttr : NN_EnumAttr<NN_Activation, "activation">;
 def NN_ReductionAttr : NN_EnumAttr<NN_Reduction, "reduction">;
+def NN_ComparisonAttr : NN_EnumAttr<NN_Comparison, "comparison">;
 def NN_PadModeAttr : NN_EnumAttr<NN_PadMode, "pad_mode">;
 def NN_InterpolationAttr
     : NN_EnumAttr<NN_Interpolation, "interpolation">;
@@ -125,6 +139,7 @@ def NN_OneElementType : NativeOpTrait<"OneElementType"> {
   let cppNamespace = "::nn";
 }
 
+<<<<<<< HEAD
 // Each element of the result is an element of an operand, or zero.
 def NN_MovesElements : NativeOpTrait<"MovesElements"> {
   let cppNamespace = "::nn";
@@ -135,6 +150,13 @@ def NN_MovesElements : NativeOpTrait<"MovesElements"> {
 def NN_Contraction : NativeOpTrait<"Contraction"> {
   let cppNamespace = "::nn";
 }
+=======
+// The same, for only some operands and results.
+class NN_SameElements<string first, string second>
+    : PredOpTrait<first # " and " # second # " have one element type",
+        CPred<"::nn::getExpressedType(::nn::elementTypeOf($" # first # ")) == "
+              "::nn::getExpressedType(::nn::elementTypeOf($" # second # "))">>;
+>>>>>>> c1f6b14 (Compute on integers and booleans)
 
 class NN_Op<string mnemonic, list<Trait> traits = []>
     : Op<NN_Dialect, mnemonic, traits> {

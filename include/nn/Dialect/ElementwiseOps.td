@@ -3,7 +3,7 @@
 
 include "nn/Dialect/Base.td"
 
-// Operands broadcast against each other as in NumPy.
+// Operands broadcast against each other as in NumPy. Integers wrap around.
 class NN_ElementwiseOp<string mnemonic, string meaning,
                        list<Trait> traits = [NN_OneElementType]>
     : NN_GraphOp<mnemonic, traits> {
@@ -13,7 +13,11 @@ class NN_ElementwiseOp<string mnemonic, string meaning,
     ::mlir::FailureOr<Shape> $cppClass::inferShape() {
       return detail::inferBroadcastShape(*this);
     }
+    ::mlir::OpFoldResult $cppClass::fold(FoldAdaptor adaptor) {
+      return detail::foldElementwise(*this, adaptor.getOperands());
+    }
   }];
+  let hasFolder = 1;
 }
 
 class NN_UnaryOp<string mnemonic, string meaning, Type type = NN_Real>
@@ -40,13 +44,73 @@ class NN_ArithmeticOp<string mnemonic, string meaning>
 def NN_AddOp : NN_ArithmeticOp<"add", "lhs + rhs">;
 def NN_SubOp : NN_ArithmeticOp<"sub", "lhs - rhs">;
 def NN_MulOp : NN_ArithmeticOp<"mul", "lhs * rhs">;
-def NN_DivOp : NN_ArithmeticOp<"div", "lhs / rhs">;
+def NN_DivOp : NN_ArithmeticOp<"div", "lhs / rhs"> {
+  let description = "Integers round towards zero, and give 0 if rhs is 0.";
+}
 
-def NN_MaxOp : NN_BinaryOp<"max", "The greater operand">;
-def NN_MinOp : NN_BinaryOp<"min", "The lesser operand">;
-def NN_PowOp : NN_BinaryOp<"pow", "lhs to the power of rhs">;
+defvar NN_FloatOrIntegers = RankedTensorOf<[F32, NN_Quantized, NN_Integer]>;
+
+def NN_RemOp : NN_BinaryOp<"rem", "The remainder of lhs / rhs",
+                           NN_FloatOrIntegers> {
+  let description = "It has the sign of lhs. Integers give lhs if rhs is 0.";
+}
+
+def NN_MaxOp : NN_BinaryOp<"max", "The greater operand", NN_Ordered>;
+def NN_MinOp : NN_BinaryOp<"min", "The lesser operand", NN_Ordered>;
+def NN_PowOp
+    : NN_BinaryOp<"pow", "lhs to the power of rhs", NN_FloatOrIntegers> {
+  let description = "A negative power of an integer is 0, unless of 1 or -1.";
+}
+def NN_Atan2Op : NN_BinaryOp<"atan2", "The angle of the point (rhs, lhs)",
+                             RankedTensorOf<[F32, F64, NN_Quantized]>>;
 def NN_PReluOp
     : NN_BinaryOp<"prelu", "lhs, or lhs * rhs where lhs is negative", NN_Real>;
+
+def NN_AndOp : NN_BinaryOp<"and", "The bits that both operands have", NN_Bits>;
+def NN_OrOp : NN_BinaryOp<"or", "The bits that either operand has", NN_Bits>;
+def NN_XorOp : NN_BinaryOp<"xor", "The bits that differ", NN_Bits>;
+
+let description = [{
+  A shift that is negative, or of the whole width or more, shifts out every bit.
+  Shifting a signed integer right keeps its sign.
+}] in {
+def NN_ShiftLeftOp : NN_BinaryOp<"shift_left", "lhs << rhs", NN_Integers>;
+def NN_ShiftRightOp : NN_BinaryOp<"shift_right", "lhs >> rhs", NN_Integers>;
+}
+
+def NN_CompareOp : NN_ElementwiseOp<"compare", "Compares lhs with rhs",
+                                    [NN_SameElements<"lhs", "rhs">]> {
+  let description = "With a NaN, only `ne` holds.";
+  let arguments = (ins NN_Ordered:$lhs, NN_Ordered:$rhs,
+                       NN_ComparisonAttr:$comparison);
+  let results = (outs NN_Booleans:$result);
+  let assemblyFormat = "$comparison operands" # typeFormat;
+}
+
+def NN_SelectOp : NN_ElementwiseOp<"select", "condition ? lhs : rhs", [
+    NN_SameElements<"lhs", "rhs">, NN_SameElements<"lhs", "result">]> {
+  let arguments = (ins NN_Booleans:$condition, NN_Tensor:$lhs, NN_Tensor:$rhs);
+  let results = (outs NN_Tensor:$result);
+}
+
+class NN_ConversionOp<string mnemonic, string meaning>
+    : NN_ElementwiseOp<mnemonic, meaning, []> {
+  let arguments = (ins NN_Plain:$input);
+  let results = (outs NN_Plain:$result);
+}
+
+def NN_CastOp : NN_ConversionOp<"cast", "x, as another type"> {
+  let description = [{
+    To a boolean it is `x != 0`. An integer wraps into a narrower one. A float
+    becomes an integer by rounding towards zero and saturating, and NaN becomes
+    0. Conversions to f16 go by way of f32.
+  }];
+}
+
+def NN_BitcastOp
+    : NN_ConversionOp<"bitcast", "The bits of x, as a type of equal width"> {
+  let hasVerifier = 1;
+}
 
 def NN_AbsOp : NN_UnaryOp<"abs", "|x|", NN_Number>;
 def NN_NegOp : NN_UnaryOp<"neg", "-x", NN_Number>;

@@ -6,7 +6,8 @@
 
 namespace nn {
 
-/// Builds graph ops, inferring their shapes and verifying them as it goes.
+/// Builds graph ops, inferring their shapes and verifying them as it goes. An
+/// op on plain constants is folded, so that computed shapes are constants.
 ///
 /// An op that is not valid is reported at the builder's location, and its value
 /// is null. From then on `hasFailed()` holds and every op is null, so a
@@ -44,6 +45,14 @@ public:
                      llvm::ArrayRef<float> values);
   mlir::Value scalar(float value) { return floats({}, value); }
 
+  /// A constant of any plain type, to which `values` are cast.
+  mlir::Value integers(mlir::Type element, llvm::ArrayRef<int64_t> shape,
+                       llvm::ArrayRef<int64_t> values);
+  /// `value` as a scalar with the elements of `other`.
+  mlir::Value like(mlir::Value other, double value);
+  /// The int32 constant 0, 1, 2 ..., along one of `rank` axes.
+  mlir::Value iota(int64_t count, int64_t axis = 0, int64_t rank = 1);
+
   // These add no op where nothing would change, and fold constants.
   mlir::Value reshape(mlir::Value input, llvm::ArrayRef<int64_t> shape);
   mlir::Value broadcast(mlir::Value input, llvm::ArrayRef<int64_t> shape);
@@ -55,6 +64,10 @@ public:
   mlir::Value padWithZeros(mlir::Value input, llvm::ArrayRef<int64_t> low,
                            llvm::ArrayRef<int64_t> high);
 
+  mlir::Value convert(mlir::Value input, mlir::Type element);
+
+  mlir::Value compare(mlir::Value lhs, Comparison comparison, mlir::Value rhs);
+  mlir::Value select(mlir::Value condition, mlir::Value lhs, mlir::Value rhs);
   mlir::Value clamp(mlir::Value input, float min, float max);
   mlir::Value activate(mlir::Value input, Activation activation);
 

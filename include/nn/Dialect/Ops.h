@@ -31,6 +31,8 @@ mlir::LogicalResult verifyGraphOp(mlir::Operation *op);
 mlir::LogicalResult verifyOneElementType(mlir::Operation *op);
 mlir::LogicalResult verifyContraction(mlir::Operation *op);
 mlir::FailureOr<Shape> inferBroadcastShape(mlir::Operation *op);
+mlir::OpFoldResult foldElementwise(mlir::Operation *op,
+                                   llvm::ArrayRef<mlir::Attribute> operands);
 } // namespace detail
 
 template <typename Op>

@@ -1,5 +1,6 @@
 include "nn/Dialect/ContractionOps.td"
 include "nn/Dialect/ElementwiseOps.td"
+include "nn/Dialect/IndexingOps.td"
 include "nn/Dialect/MovementOps.td"
 include "nn/Dialect/QuantizationOps.td"
 include "nn/Dialect/ReductionOps.td"

@@ -24,11 +24,23 @@ def NN_AvgPool2DOp : NN_PoolOp<"avg_pool2d", "The mean of each window">;
 
 def NN_ReduceOp : NN_GraphOp<"reduce", [NN_OneElementType], NN_Counted> {
   let summary = "Combines the elements along some axes";
-  let description = "`axes` ascend, and stay in the result with size 1.";
-  let arguments = (ins NN_Number:$input, NN_ReductionAttr:$kind,
+  let description = [{
+    `axes` ascend, and stay in the result with size 1. The mean of integers is
+    summed in 64 bits and rounds towards zero. Booleans take `max` and `min`.
+  }];
+  let arguments = (ins NN_Ordered:$input, NN_ReductionAttr:$kind,
                        DenseI64ArrayAttr:$axes);
-  let results = (outs NN_Number:$result);
+  let results = (outs NN_Ordered:$result);
   let assemblyFormat = "$kind $input `axes` $axes" # typeFormat;
+  let hasFolder = 1;
+}
+
+def NN_CumSumOp : NN_GraphOp<"cumsum"> {
+  let summary = "The sum of each element and those before it on an axis";
+  let arguments = (ins NN_Number:$input, I64Attr:$axis);
+  let results = (outs NN_Number:$result);
+  let assemblyFormat = "$input `axis` $axis" # typeFormat;
+  let hasFolder = 1;
 }
 
 class NN_SoftmaxBase<string mnemonic, string meaning> : NN_GraphOp<mnemonic> {

@@ -127,12 +127,18 @@ public:
       : kernel(kernel), b(kernel.b), generic(generic),
         reduced(getLoops(generic, utils::IteratorType::reduction)),
         combiner(generic.getBody()->back().getOperand(0).getDefiningOp()) {
-    // Reducing single elements leaves no combiner, once it is folded.
+    // Reducing single elements or a constant may leave no combiner, once it is
+    // folded.
     Value output = generic.getRegionOutputArgs().front();
-    if (combiner && llvm::is_contained(combiner->getOperands(), output))
+    if (combiner && llvm::is_contained(combiner->getOperands(), output)) {
       contribution = combiner->getOperand(combiner->getOperand(0) == output);
-    else
+    } else {
       contribution = generic.getBody()->back().getOperand(0);
+      if (contribution == output ||
+          llvm::is_contained(generic.getStaticLoopRanges(), 0))
+        contribution = nullptr;
+      reduced.clear();
+    }
     if (reduced.empty())
       combiner = nullptr;
   }
@@ -198,6 +204,8 @@ private:
   }
 
   Value add(Value sum, const Position &position, int64_t lanes) {
+    if (!contribution)
+      return sum;
     return combine(sum, Vectorizer(b, kernel.pointers, generic, position, lanes)
                             .getVector(contribution));
   }

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "nn/CodeGen/Passes.h"
@@ -102,6 +103,121 @@ public:
     return where(isZerothPower, like(x, 1), result);
   }
 
+  /// Squares and multiplies, for each bit of the exponent.
+  Value integerPower(Value x, Value y) {
+    Value one = bitsLike(x, 1);
+    return loop(0, getElementTypeOrSelf(x).getIntOrFloatBitWidth(), {one, x, y},
+                [&](const Index &, const Values &state) {
+                  Value result = state[0], base = state[1], rest = state[2];
+                  Value isOdd = op<arith::TruncIOp>(
+                      withElement(x.getType(), getI1Type()), rest);
+                  return Values{
+                      op<arith::MulIOp>(result, where(isOdd, base, one)),
+                      op<arith::MulIOp>(base, base),
+                      op<arith::ShRUIOp>(rest, one)};
+                })
+        .front();
+  }
+
+  /// C's fmodf, by long division. A digit has 28 bits, so each step is exact in
+  /// float64, and ten of them span the range of float32.
+  Value remainder(Value x, Value y) {
+    constexpr int digitBits = 28, digits = 10;
+    Type wide = withElement(x.getType(), getF64Type());
+    Value size = op<math::AbsFOp>(y);
+    Value dividend = op<arith::ExtFOp>(wide, op<math::AbsFOp>(x));
+    Value top = times(op<arith::ExtFOp>(wide, size),
+                      std::ldexp(1.0, digitBits * (digits - 1)));
+    Value rest =
+        loop(0, digits, {dividend, top}, [&](const Index &, const Values &at) {
+          Value digit = op<math::FloorOp>(op<arith::DivFOp>(at[0], at[1]));
+          return Values{
+              op<arith::SubFOp>(at[0], op<arith::MulFOp>(digit, at[1])),
+              times(at[1], std::ldexp(1.0, -digitBits))};
+        }).front();
+    rest = op<math::CopySignOp>(op<arith::TruncFOp>(x.getType(), rest), x);
+    return where(op<arith::CmpFOp>(Is::OLT, op<math::AbsFOp>(x), size), x,
+                 rest);
+  }
+
+  /// With the special cases of C's atan2.
+  Value angle(Value y, Value x) {
+    using std::numbers::pi;
+    Value across = op<math::AbsFOp>(x), up = op<math::AbsFOp>(y);
+    Value isSteep = op<arith::CmpFOp>(Is::OGT, up, across);
+    Value slope = op<arith::DivFOp>(where(isSteep, across, up),
+                                    where(isSteep, up, across));
+    Value one = like(x, 1), zero = like(x, 0);
+    slope = where(op<arith::CmpFOp>(Is::OEQ, up, across),
+                  where(compare(up, Is::OEQ, 0), zero, one), slope);
+
+    // Turning by pi / 4 leaves a slope of at most tan(pi / 8), where each term
+    // of the Taylor series gains 2.5 bits.
+    Value isTurned = compare(slope, Is::OGT, std::numbers::sqrt2 - 1);
+    Value turned = op<arith::DivFOp>(op<arith::SubFOp>(slope, one),
+                                     op<arith::AddFOp>(slope, one));
+    slope = where(isTurned, turned, slope);
+    Value square = op<arith::NegFOp>(op<arith::MulFOp>(slope, slope));
+    Value series = zero;
+    for (int n = getElementTypeOrSelf(x).isF64() ? 41 : 19; n > 0; n -= 2)
+      series = op<math::FmaOp>(series, square, like(x, 1.0 / n));
+    Value result =
+        op<math::FmaOp>(series, slope, where(isTurned, like(x, pi / 4), zero));
+
+    result = where(isSteep, op<arith::SubFOp>(like(x, pi / 2), result), result);
+    Value isLeft = compare(op<math::CopySignOp>(one, x), Is::OLT, 0);
+    result = where(isLeft, op<arith::SubFOp>(like(x, pi), result), result);
+    return op<math::CopySignOp>(result, y);
+  }
+
+  /// From float16, whose exponent's bias is 112 less than that of float32.
+  Value widenHalf(Value x, Type target) {
+    Type words = withElement(x.getType(), getI32Type());
+    Type floats = withElement(x.getType(), getF32Type());
+    Value bits = op<arith::ExtSIOp>(
+        words, op<arith::BitcastOp>(withElement(words, getI16Type()), x));
+    Value size = op<arith::AndIOp>(bits, bitsLike(bits, 0x7fff));
+    Value bias = where(isBelow(size, 0x7c00), bitsLike(bits, 112 << 23),
+                       bitsLike(bits, 224 << 23));
+    Value normal = op<arith::BitcastOp>(
+        floats,
+        op<arith::AddIOp>(op<arith::ShLIOp>(size, bitsLike(bits, 13)), bias));
+    Value tiny = times(op<arith::SIToFPOp>(floats, size), 0x1p-24);
+    Value result =
+        op<math::CopySignOp>(where(isBelow(size, 0x400), tiny, normal),
+                             op<arith::BitcastOp>(floats, bits));
+    return target == floats ? result : op<arith::ExtFOp>(target, result);
+  }
+
+  /// To the nearest float16, with ties to even.
+  Value narrowToHalf(Value x) {
+    if (getElementTypeOrSelf(x).isF64())
+      x = op<arith::TruncFOp>(withElement(x.getType(), getF32Type()), x);
+    Type words = withElement(x.getType(), getI32Type());
+    Value size = op<math::AbsFOp>(x), bits = op<arith::BitcastOp>(words, size);
+    auto shifted = [&](Value value, int amount) {
+      return op<arith::ShRUIOp>(value, bitsLike(bits, amount));
+    };
+    Value isOdd = op<arith::AndIOp>(shifted(bits, 13), bitsLike(bits, 1));
+    Value rebiased =
+        op<arith::AddIOp>(bits, bitsLike(bits, 0xfff - (112 << 23)));
+    Value result = shifted(op<arith::AddIOp>(rebiased, isOdd), 13);
+    // The last place of 0.5 is worth as much as that of a tiny float16.
+    Value tiny = op<arith::AndIOp>(
+        op<arith::BitcastOp>(words, op<arith::AddFOp>(size, like(x, 0.5))),
+        bitsLike(bits, 0x7ff));
+    result = where(compare(size, Is::OLT, 0x1p-14), tiny, result);
+    result =
+        where(compare(size, Is::OGE, 0x1p16), bitsLike(bits, 0x7c00), result);
+    result = where(compare(size, Is::UNO, 0), bitsLike(bits, 0x7e00), result);
+    Value sign = op<arith::AndIOp>(shifted(op<arith::BitcastOp>(words, x), 16),
+                                   bitsLike(bits, 0x8000));
+    return op<arith::BitcastOp>(
+        withElement(words, getF16Type()),
+        op<arith::TruncIOp>(withElement(words, getI16Type()),
+                            op<arith::OrIOp>(result, sign)));
+  }
+
   /// Fused where the CPU can, and never a call to fma().
   Value multiplyAdd(math::FmaOp fma) {
     return op<LLVM::FMulAddOp>(fma.getA(), fma.getB(), fma.getC());
@@ -109,7 +225,15 @@ public:
 
 private:
   Value like(Value x, double value) {
-    TypedAttr number = getFloatAttr(getElementTypeOrSelf(x), value);
+    return constantLike(x, getFloatAttr(getElementTypeOrSelf(x), value));
+  }
+  Value bitsLike(Value x, int64_t value) {
+    return constantLike(x, getIntegerAttr(getElementTypeOrSelf(x), value));
+  }
+  Value isBelow(Value x, int64_t c) {
+    return op<arith::CmpIOp>(arith::CmpIPredicate::slt, x, bitsLike(x, c));
+  }
+  Value constantLike(Value x, TypedAttr number) {
     if (auto vector = dyn_cast<VectorType>(x.getType()))
       number = DenseElementsAttr::get(vector, number);
     return op<arith::ConstantOp>(number);
@@ -128,7 +252,8 @@ private:
 static void expandEach(func::FuncOp function, const Isa &isa,
                        function_ref<Value(MathEmitter &, Operation *)> expand) {
   function.walk([&](Operation *op) {
-    if (!llvm::isa<math::MathDialect>(op->getDialect()))
+    if (!llvm::isa<math::MathDialect>(op->getDialect()) &&
+        !llvm::isa<arith::RemFOp, arith::ExtFOp, arith::TruncFOp>(op))
       return;
     MathEmitter b(op, isa);
     if (Value result = expand(b, op)) {
@@ -138,6 +263,8 @@ static void expandEach(func::FuncOp function, const Isa &isa,
   });
 }
 
+static bool isHalf(Value x) { return getElementTypeOrSelf(x).isF16(); }
+
 static Value expandFunction(MathEmitter &b, Operation *op) {
   Value x = op->getOperand(0);
   return TypeSwitch<Operation *, Value>(op)
@@ -145,6 +272,15 @@ static Value expandFunction(MathEmitter &b, Operation *op) {
       .Case([&](math::SinOp) { return b.sine(x, 0); })
       .Case([&](math::CosOp) { return b.sine(x, 0.25); })
       .Case([&](math::PowFOp pow) { return b.power(x, pow.getRhs()); })
+      .Case([&](math::IPowIOp pow) { return b.integerPower(x, pow.getRhs()); })
+      .Case([&](math::Atan2Op atan) { return b.angle(x, atan.getRhs()); })
+      .Case([&](arith::RemFOp rem) { return b.remainder(x, rem.getRhs()); })
+      .Case([&](arith::ExtFOp widen) {
+        return isHalf(x) ? b.widenHalf(x, widen.getType()) : Value();
+      })
+      .Case([&](arith::TruncFOp narrow) {
+        return isHalf(narrow) ? b.narrowToHalf(x) : Value();
+      })
       .Default(Value());
 }
 

@@ -1,5 +1,7 @@
 #include "Lowering.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "nn/CodeGen/Passes.h"
 
@@ -13,7 +15,8 @@ using namespace nn;
 
 static void lowerOp(Operation *op) {
   LinalgBuilder builder(op);
-  for (auto lowerFamily : {lowerElementwise, lowerMovement, lowerReduction}) {
+  for (auto lowerFamily :
+       {lowerElementwise, lowerIndexing, lowerMovement, lowerReduction}) {
     if (Value result = lowerFamily(builder, op)) {
       op->getResult(0).replaceAllUsesWith(result);
       op->erase();

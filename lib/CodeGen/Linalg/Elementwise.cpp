@@ -11,7 +11,9 @@ namespace {
 /// The scalar code of each elementwise op, on the elements `x` and `y`.
 struct Formulas {
   LinalgBuilder &b;
-  Value x, y;
+  Arithmetic numbers;
+  ValueRange elements;
+  Value x = elements.front(), y = elements.back();
 
   template <typename Op>
   Value unary() {
@@ -26,21 +28,72 @@ struct Formulas {
   Value plus(Value a, double c) { return b.op<arith::AddFOp>(a, b.like(a, c)); }
   Value inverse(Value a) { return b.op<arith::DivFOp>(b.like(a, 1), a); }
   Value whereNegative(Value replacement) {
-    return b.op<arith::SelectOp>(
-        b.op<arith::CmpFOp>(arith::CmpFPredicate::OLT, x, b.like(x, 0)),
-        replacement, x);
+    return b.select(isNegative(x), replacement, x);
   }
 
-  Value operator()(AddOp) { return binary<arith::AddFOp>(); }
-  Value operator()(SubOp) { return binary<arith::SubFOp>(); }
-  Value operator()(MulOp) { return binary<arith::MulFOp>(); }
-  Value operator()(DivOp) { return binary<arith::DivFOp>(); }
-  Value operator()(MaxOp) { return binary<arith::MaximumFOp>(); }
-  Value operator()(MinOp) { return binary<arith::MinimumFOp>(); }
-  Value operator()(PowOp) { return binary<math::PowFOp>(); }
+  Value isNegative(Value a) {
+    return numbers.compare(a, Comparison::Less, b.like(a, 0));
+  }
+  /// `shift` by `y`, where that is less than the width.
+  template <typename Op>
+  Value shiftOut() {
+    Value width = b.like(y, y.getType().getIntOrFloatBitWidth());
+    Value fits = b.op<arith::CmpIOp>(arith::CmpIPredicate::ult, y, width);
+    Value zero = b.like(x, 0);
+    return b.select(fits, b.op<Op>(x, b.select(fits, y, zero)), zero);
+  }
+
+  Value operator()(AddOp) { return numbers.combine(Reduction::Sum, x, y); }
+  Value operator()(SubOp) { return numbers.subtract(x, y); }
+  Value operator()(MulOp) { return numbers.combine(Reduction::Product, x, y); }
+  Value operator()(DivOp) { return numbers.divide(x, y); }
+  Value operator()(RemOp) { return numbers.remainder(x, y); }
+  Value operator()(MaxOp) {
+    return numbers.isFloat() ? binary<arith::MaximumFOp>()
+                             : numbers.combine(Reduction::Max, x, y);
+  }
+  Value operator()(MinOp) {
+    return numbers.isFloat() ? binary<arith::MinimumFOp>()
+                             : numbers.combine(Reduction::Min, x, y);
+  }
+  Value operator()(PowOp) {
+    if (numbers.isFloat())
+      return binary<math::PowFOp>();
+    Value exceedsOne = b.op<arith::CmpIOp>(arith::CmpIPredicate::ne,
+                                           unary<math::AbsIOp>(), b.like(x, 1));
+    return b.select(b.op<arith::AndIOp>(isNegative(y), exceedsOne),
+                    b.like(x, 0), binary<math::IPowIOp>());
+  }
+  Value operator()(Atan2Op) { return binary<math::Atan2Op>(); }
+  Value operator()(AndOp) { return binary<arith::AndIOp>(); }
+  Value operator()(OrOp) { return binary<arith::OrIOp>(); }
+  Value operator()(XorOp) { return binary<arith::XOrIOp>(); }
+  Value operator()(ShiftLeftOp) { return shiftOut<arith::ShLIOp>(); }
+  Value operator()(ShiftRightOp) {
+    if (!numbers.isSigned())
+      return shiftOut<arith::ShRUIOp>();
+    Value most = b.like(y, y.getType().getIntOrFloatBitWidth() - 1);
+    return b.op<arith::ShRSIOp>(x, b.op<arith::MinUIOp>(y, most));
+  }
+  Value operator()(CompareOp op) {
+    return numbers.compare(x, op.getComparison(), y);
+  }
+  Value operator()(SelectOp) { return b.select(x, elements[1], y); }
+  Value operator()(CastOp op) { return numbers.convert(x, elementTypeOf(op)); }
+  Value operator()(BitcastOp op) {
+    return b.createOrFold<arith::BitcastOp>(getStorageType(elementTypeOf(op)),
+                                            x);
+  }
   Value operator()(PReluOp) { return whereNegative(times(x, y)); }
-  Value operator()(AbsOp) { return unary<math::AbsFOp>(); }
-  Value operator()(NegOp) { return unary<arith::NegFOp>(); }
+  Value operator()(AbsOp) {
+    if (numbers.isFloat())
+      return unary<math::AbsFOp>();
+    return numbers.isSigned() ? unary<math::AbsIOp>() : x;
+  }
+  Value operator()(NegOp) {
+    return numbers.isFloat() ? unary<arith::NegFOp>()
+                             : numbers.subtract(b.like(x, 0), x);
+  }
   Value operator()(FloorOp) { return unary<math::FloorOp>(); }
   Value operator()(CeilOp) { return unary<math::CeilOp>(); }
   Value operator()(RoundOp) { return unary<math::RoundEvenOp>(); }
@@ -71,8 +124,8 @@ struct Formulas {
     return times(times(x, 0.5), plus(erf, 1));
   }
   Value operator()(ClampOp op) {
-    return b.clamp(x, op.getMin().convertToFloat(),
-                   op.getMax().convertToFloat());
+    return numbers.clamp(x, op.getMin().convertToFloat(),
+                         op.getMax().convertToFloat());
   }
 };
 } // namespace
@@ -80,9 +133,12 @@ struct Formulas {
 Value nn::lowerElementwise(LinalgBuilder &b, Operation *operation) {
   auto lower = [&](auto op) {
     return b.map(op.getType(), op->getOperands(), [&](ValueRange elements) {
-      Value result = Formulas{b, elements.front(), elements.back()}(op);
-      if (auto clamped = dyn_cast<ActivationOp>(operation))
-        result = b.activate(result, clamped.getActivation());
+      Arithmetic numbers(b, elementTypeOf(op->getOperands().back()));
+      Value result = Formulas{b, numbers, elements}(op);
+      if (auto clamped = dyn_cast<ActivationOp>(operation)) {
+        auto [min, max] = getBounds(clamped.getActivation());
+        result = numbers.clamp(result, min, max);
+      }
       return result;
     });
   };
@@ -90,6 +146,7 @@ Value nn::lowerElementwise(LinalgBuilder &b, Operation *operation) {
       .Case<AddOp, SubOp, MulOp, DivOp, MaxOp, MinOp, PowOp, PReluOp, AbsOp,
             NegOp, FloorOp, CeilOp, RoundOp, SqrtOp, RsqrtOp, ExpOp, LogOp,
             SinOp, CosOp, TanhOp, EluOp, SigmoidOp, HardSwishOp, GeluOp,
-            ClampOp>(lower)
+            ClampOp, RemOp, Atan2Op, AndOp, OrOp, XorOp, ShiftLeftOp,
+            ShiftRightOp, CompareOp, SelectOp, CastOp, BitcastOp>(lower)
       .Default(Value());
 }

@@ -48,6 +48,9 @@ public:
   Value index(int64_t value) { return number(getIndexType(), value); }
   /// `position * factor + offset`
   Value scale(Value position, int64_t factor, int64_t offset);
+  Value select(Value condition, Value x, Value y) {
+    return op<mlir::arith::SelectOp>(condition, x, y);
+  }
   Value toFloat(Value position);
   Value clamp(Value x, float min, float max);
   Value activate(Value x, Activation activation);
@@ -65,9 +68,42 @@ private:
   llvm::SmallVector<Value> position(int64_t rank);
 };
 
+/// Scalar code for the elements of one type. It knows whether they are signed,
+/// which their storage type does not tell.
+class Arithmetic {
+public:
+  using Value = mlir::Value;
+
+  Arithmetic(LinalgBuilder &b, mlir::Type element) : b(b), element(element) {}
+
+  bool isFloat() const { return llvm::isa<mlir::FloatType>(element); }
+  bool isSigned() const {
+    return !element.isUnsignedInteger() && !element.isInteger(1);
+  }
+  /// `Mean` combines as `Sum` does.
+  mlir::arith::AtomicRMWKind getCombiner(Reduction kind) const;
+
+  Value combine(Reduction kind, Value x, Value y);
+  Value subtract(Value x, Value y);
+  Value divide(Value x, Value y);
+  Value remainder(Value x, Value y);
+  Value compare(Value x, Comparison comparison, Value y);
+  Value clamp(Value x, float min, float max);
+  /// As `nn.cast`.
+  Value convert(Value x, mlir::Type target);
+
+private:
+  Value getSafeDivisor(Value y);
+  Value saturate(Value x, mlir::Type target);
+
+  LinalgBuilder &b;
+  mlir::Type element;
+};
+
 // Each gives the value that replaces `op`, or null if `op` is not of its
 // family.
 mlir::Value lowerElementwise(LinalgBuilder &b, mlir::Operation *op);
+mlir::Value lowerIndexing(LinalgBuilder &b, mlir::Operation *op);
 mlir::Value lowerMovement(LinalgBuilder &b, mlir::Operation *op);
 mlir::Value lowerReduction(LinalgBuilder &b, mlir::Operation *op);
 

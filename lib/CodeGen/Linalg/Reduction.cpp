@@ -59,24 +59,27 @@ static Value lower(LinalgBuilder &b, AvgPool2DOp op) {
   });
 }
 
-static Combiner getCombiner(Reduction kind) {
-  switch (kind) {
-  case Reduction::Sum:
-  case Reduction::Mean:
-    return Combiner::addf;
-  case Reduction::Product:
-    return Combiner::mulf;
-  case Reduction::Max:
-    return Combiner::maxnumf;
-  case Reduction::Min:
-    return Combiner::minnumf;
-  }
-  llvm_unreachable("unknown reduction");
+static Value averageIntegers(LinalgBuilder &b, ReduceOp op) {
+  Type element = elementTypeOf(op);
+  Type wide = IntegerType::get(b.getContext(), 64,
+                               cast<IntegerType>(element).getSignedness());
+  Value terms = b.map(
+      typeOf(op.getInput()).clone(wide), op.getInput(),
+      [&](ValueRange x) { return Arithmetic(b, element).convert(x[0], wide); });
+  Value sums = b.reduce(terms, op.getAxes(), Combiner::addi);
+  return b.map(op.getType(), sums, [&](ValueRange x) {
+    Arithmetic numbers(b, wide);
+    Value count = b.like(x[0], op.getOperationsPerElement());
+    return numbers.convert(numbers.divide(x[0], count), element);
+  });
 }
 
 static Value lower(LinalgBuilder &b, ReduceOp op) {
+  Arithmetic numbers(b, elementTypeOf(op));
+  if (op.getKind() == Reduction::Mean && !numbers.isFloat())
+    return averageIntegers(b, op);
   Value result =
-      b.reduce(op.getInput(), op.getAxes(), getCombiner(op.getKind()));
+      b.reduce(op.getInput(), op.getAxes(), numbers.getCombiner(op.getKind()));
   if (op.getKind() != Reduction::Mean)
     return result;
   return b.map(op.getType(), result, [&](ValueRange x) {
