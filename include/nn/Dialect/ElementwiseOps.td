@@ -9,10 +9,12 @@ class NN_ElementwiseOp<string mnemonic, string meaning,
     : NN_GraphOp<mnemonic, traits> {
   let summary = meaning;
   let assemblyFormat = "operands" # typeFormat;
-  let extraClassDefinition = [{
+  code inference = [{
     ::mlir::FailureOr<Shape> $cppClass::inferShape() {
       return detail::inferBroadcastShape(*this);
     }
+  }];
+  let extraClassDefinition = inference # [{
     ::mlir::OpFoldResult $cppClass::fold(FoldAdaptor adaptor) {
       return detail::foldElementwise(*this, adaptor.getOperands());
     }

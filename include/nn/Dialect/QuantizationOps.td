@@ -12,7 +12,8 @@ def NN_QuantizeOp
   }];
   let arguments = (ins NN_Real:$input);
   let results = (outs NN_QuantizedTensor:$result);
-  let hasFolder = 1;
+  // It has a folder of its own.
+  let extraClassDefinition = inference;
 }
 
 def NN_DequantizeOp
