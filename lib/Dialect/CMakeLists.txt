@@ -20,12 +20,9 @@ nn_compiler_library(NNDialect
   IndexingOps.cpp
   MovementFolds.cpp
   MovementOps.cpp
-<<<<<<< HEAD
+  Number.cpp
   Quantization.cpp
   QuantizationOps.cpp
-=======
-  Number.cpp
->>>>>>> c1f6b14 (Compute on integers and booleans)
   ReductionOps.cpp
   Schedule.cpp
   ScheduleOps.cpp

@@ -139,7 +139,6 @@ def NN_OneElementType : NativeOpTrait<"OneElementType"> {
   let cppNamespace = "::nn";
 }
 
-<<<<<<< HEAD
 // Each element of the result is an element of an operand, or zero.
 def NN_MovesElements : NativeOpTrait<"MovesElements"> {
   let cppNamespace = "::nn";
@@ -150,13 +149,12 @@ def NN_MovesElements : NativeOpTrait<"MovesElements"> {
 def NN_Contraction : NativeOpTrait<"Contraction"> {
   let cppNamespace = "::nn";
 }
-=======
+
 // The same, for only some operands and results.
 class NN_SameElements<string first, string second>
     : PredOpTrait<first # " and " # second # " have one element type",
         CPred<"::nn::getExpressedType(::nn::elementTypeOf($" # first # ")) == "
               "::nn::getExpressedType(::nn::elementTypeOf($" # second # "))">>;
->>>>>>> c1f6b14 (Compute on integers and booleans)
 
 class NN_Op<string mnemonic, list<Trait> traits = []>
     : Op<NN_Dialect, mnemonic, traits> {
