@@ -30,4 +30,7 @@ nn_compiler_library(NNCodeGen
   Linalg/LinalgBuilder.cpp
   Linalg/Movement.cpp
   Linalg/Reduction.cpp
+  Quantization/Centred.cpp
+  Quantization/ExactProduct.cpp
+  Quantization/ExpandQuantization.cpp
   LINK NNDialect NNSupport)

@@ -19,6 +19,7 @@ nn_compiler_library(NNImport
   TFLite/ModelFile.cpp
   TFLite/Node.cpp
   TFLite/OpTable.cpp
+  TFLite/Product.cpp
   TFLite/QuantizationOps.cpp
   TFLite/QuantizedTypes.cpp
   TFLite/ReductionOps.cpp

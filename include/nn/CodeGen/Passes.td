@@ -5,6 +5,14 @@ include "mlir/Pass/PassBase.td"
 
 class NN_ModulePass<string name> : Pass<name, "::mlir::ModuleOp">;
 
+def ExpandQuantization : NN_ModulePass<"nn-expand-quantization"> {
+  let summary = "Writes quantised ops as integer and float ones";
+  let description = [{
+    Contractions become exact integer ones. Data movement moves integers, and
+    the other ops compute in float32.
+  }];
+}
+
 def ConvertToLinalg : NN_ModulePass<"nn-convert-to-linalg"> {
   let summary = "Writes graph ops as linalg.generic";
   let description = [{

@@ -8,6 +8,7 @@
 #include "Kernel.h"
 #include "Tiling.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -37,7 +38,9 @@ protected:
         input(kernel.pointers.at(op.getInput())),
         weights(kernel.pointers.at(op.getWeights())),
         bias(kernel.pointers.lookup(op.getBias())), element(elementTypeOf(op)),
-        resultShape(shapeOf(op)), images(shapeOf(op.getInput())[0]),
+        inputElement(elementTypeOf(op.getInput())),
+        weightElement(elementTypeOf(op.getWeights())), resultShape(shapeOf(op)),
+        images(shapeOf(op.getInput())[0]),
         inputChannels(shapeOf(op.getInput())[3]),
         rows(WindowAxis::of(op, 0, tapRows)),
         columns(WindowAxis::of(op, 1, tapColumns)) {}
@@ -69,24 +72,64 @@ protected:
   }
 
   /// A whole vector, of which only `count` lanes are read.
-  Value loadChannels(Value base, const Index &offset, int64_t count) {
+  Value loadChannels(Type type, Value base, const Index &offset,
+                     int64_t count) {
     count = std::min(count, lanes);
-    return b.resize(b.load(VectorType::get(count, element), base, offset),
-                    lanes);
+    return b.resize(b.load(VectorType::get(count, type), base, offset), lanes);
+  }
+
+  /// Signed integers, in lanes of `bits` bits. Floats stay as they are.
+  Value widen(Value vector, unsigned bits) {
+    auto type = cast<VectorType>(vector.getType());
+    if (type.getElementTypeBitWidth() >= bits)
+      return vector;
+    return b.op<arith::ExtSIOp>(type.clone(b.getIntegerType(bits)), vector);
+  }
+
+  /// An i16 in each 32-bit lane, as a pair whose second is zero.
+  Value pairWithZero(Value halves) {
+    if (element.isFloat())
+      return halves;
+    return b.op<arith::ExtUIOp>(VectorType::get(lanes, element), halves);
   }
 
   /// For each vector of channels, for each pixel.
   Sums startSums(const Tile &tile) {
     Sums sums;
     for (int64_t first = 0; first < tile.channels; first += lanes)
-      sums.append(tile.pixels, bias ? loadChannels(bias, tile.channel + first,
-                                                   tile.channels - first)
-                                    : b.zero(VectorType::get(lanes, element)));
+      sums.append(tile.pixels,
+                  bias ? loadChannels(element, bias, tile.channel + first,
+                                      tile.channels - first)
+                       : b.zero(VectorType::get(lanes, element)));
     return sums;
   }
 
+  /// Integer factors are vectors of the usual size that hold pairs of i16.
   void multiplyAdd(Value &sum, Value x, Value weight) {
-    sum = b.op<vector::FMAOp>(x, weight, sum);
+    if (element.isFloat())
+      sum = b.op<vector::FMAOp>(x, weight, sum);
+    else
+      sum = b.op<arith::AddIOp>(sum, multiplyPairs(x, weight));
+  }
+
+  Value multiplyPairs(Value x, Value weight) {
+    auto pairs = VectorType::get(2 * lanes, b.getI16Type());
+    x = b.createOrFold<vector::BitCastOp>(pairs, x);
+    weight = b.createOrFold<vector::BitCastOp>(pairs, weight);
+    if (!b.isa.pairProduct.empty())
+      return LLVM::CallIntrinsicOp::create(b, VectorType::get(lanes, element),
+                                           b.getStringAttr(b.isa.pairProduct),
+                                           ValueRange{x, weight})
+          .getResult(0);
+    x = widen(x, 32);
+    Value products = b.op<arith::MulIOp>(x, widen(weight, 32));
+    auto everyOther = [&](int64_t first) {
+      auto picks = llvm::map_to_vector(
+          llvm::seq(lanes), [&](int64_t lane) { return 2 * lane + first; });
+      return b.op<vector::ShuffleOp>(products, products, picks);
+    };
+    Value even = everyOther(0);
+    return b.op<arith::AddIOp>(even, everyOther(1));
   }
 
   void finish(const Tile &tile, const Sums &sums) {
@@ -127,7 +170,7 @@ protected:
   Emitter &b;
   int64_t lanes;
   Value input, weights, bias;
-  Type element;
+  Type element, inputElement, weightElement;
   ArrayRef<int64_t> resultShape;
   int64_t images, inputChannels;
   WindowAxis rows, columns;
@@ -139,7 +182,7 @@ public:
       : WindowEmitter(kernel, op, shapeOf(op.getWeights())[3],
                       shapeOf(op.getWeights())[4]),
         packed(shapeOf(op.getWeights())), groups(packed[1]), panels(packed[2]),
-        depth(packed[5]), panelWidth(packed[6]),
+        depth(inputChannels / groups), panelWidth(packed[6]), step(packed[7]),
         weightBytes(getByteSize(op.getWeights().getType()) / packed[0]) {}
 
   Work emit() {
@@ -177,7 +220,8 @@ private:
     int64_t groupChannels = resultShape.back() / groups;
     groupOffset = group * depth;
     panelOffset = linearize(
-        {packed[0] == 1 ? Index() : image, group, panel, 0, 0, 0, 0}, packed);
+        {packed[0] == 1 ? Index() : image, group, panel, 0, 0, 0, 0, 0},
+        packed);
     b.withPiece(panel, groupChannels, panelWidth,
                 [&](const Index &first, int64_t channels) {
                   Tile tile{image, row,     0, group * groupChannels + first,
@@ -195,7 +239,7 @@ private:
 
   void emitRow(const Tile &first, const WindowAxis &span) {
     auto [firstTapRow, endTapRow] = getTapRows(first.row);
-    forEachTile(first, span, getMaxTilePixels(b.isa, first.channels),
+    forEachTile(first, span, getMaxTilePixels(b.isa, element, first.channels),
                 [&](const Tile &tile, ArrayRef<TapGroup> tapGroups) {
                   finish(tile, b.loop(firstTapRow, endTapRow, startSums(tile),
                                       [&](const Index &tapRow, Sums sums) {
@@ -210,36 +254,51 @@ private:
   Sums accumulate(const Tile &tile, const Index &tapRow, const TapGroup &taps,
                   const Sums &initial) {
     // Neighbouring taps are usually one run in memory, and so one loop.
-    bool isOneRun = groups == 1 && columns.dilation == 1;
+    bool isOneRun = groups == 1 && columns.dilation == 1 && depth % step == 0;
     int64_t tapCount = taps.endTap - taps.firstTap;
-    int64_t runLength = isOneRun ? tapCount * depth : depth;
+    int64_t steps = (isOneRun ? tapCount * depth : depth) / step;
     return b.loop(
         0, isOneRun ? 1 : tapCount, initial, [&](const Index &run, Sums sums) {
           Index tap = run + taps.firstTap;
           Index x = getInputOffset(tile, tapRow, tap) + groupOffset;
           Index w =
-              panelOffset + linearize({0, 0, 0, tapRow, tap, 0, 0}, packed);
-          return b.unrolledLoop(
-              runLength, runLength % 3 == 0 && runLength < 24 ? 3 : 2,
-              std::move(sums), [&](const Index &k, Sums sums) {
-                addOuterProduct(tile, taps, x + k, w + k * panelWidth, sums);
-                return sums;
-              });
+              panelOffset + linearize({0, 0, 0, tapRow, tap, 0, 0, 0}, packed);
+          auto addStep = [&](const Index &k, int64_t channels, Sums sums) {
+            addOuterProduct(tile, taps, x + k * step, channels,
+                            w + k * panelWidth * step, sums);
+            return sums;
+          };
+          sums =
+              b.unrolledLoop(steps, steps % 3 == 0 && steps < 24 ? 3 : 2,
+                             std::move(sums), [&](const Index &k, Sums sums) {
+                               return addStep(k, step, std::move(sums));
+                             });
+          return depth % step ? addStep(steps, 1, std::move(sums)) : sums;
         });
   }
 
-  /// Adds one input channel of each pixel, times its weights.
+  /// One step's input channels, in every lane.
+  Value loadStep(const Index &offset, int64_t channels) {
+    Value value =
+        b.load(VectorType::get(channels, inputElement), input, offset);
+    value = b.createOrFold<vector::BitCastOp>(VectorType::get(1, element),
+                                              b.resize(value, step));
+    return b.splat(b.op<vector::ExtractOp>(value, 0), lanes);
+  }
+
+  /// Adds one step of each pixel, times its weights.
   void addOuterProduct(const Tile &tile, const TapGroup &taps, const Index &x,
-                       const Index &w, Sums &sums) {
+                       int64_t channels, const Index &w, Sums &sums) {
     int64_t vectors = llvm::divideCeil(tile.channels, lanes);
+    auto weightType = VectorType::get(lanes * step, weightElement);
     Emitter::Values pixelValues(tile.pixels), weightValues(vectors);
     auto add = [&](int64_t pixel, int64_t vector) {
       if (!weightValues[vector])
-        weightValues[vector] = loadChannels(weights, w + vector * lanes, lanes);
+        weightValues[vector] =
+            widen(b.load(weightType, weights, w + vector * lanes * step), 16);
       if (!pixelValues[pixel])
-        pixelValues[pixel] = b.splat(
-            b.load(element, input, x + pixel * columns.stride * inputChannels),
-            lanes);
+        pixelValues[pixel] =
+            loadStep(x + pixel * columns.stride * inputChannels, channels);
       multiplyAdd(sums[vector * tile.pixels + pixel], pixelValues[pixel],
                   weightValues[vector]);
     };
@@ -254,7 +313,7 @@ private:
   }
 
   ArrayRef<int64_t> packed;
-  int64_t groups, panels, depth, panelWidth, weightBytes;
+  int64_t groups, panels, depth, panelWidth, step, weightBytes;
   Index groupOffset, panelOffset;
 };
 
@@ -280,7 +339,7 @@ private:
   void emitRow(const Index &image, const Index &row) {
     auto [firstTapRow, endTapRow] = getTapRows(row);
     int64_t maxPixels = std::min<int64_t>(
-        8, b.isa.registers - 2 - std::min(columns.taps, kMaxTaps));
+        8, b.isa.registers - 3 - std::min(columns.taps, kMaxTaps));
     forEachTile(
         {image, row, 0, 0, 0, 0}, columns, maxPixels,
         [&](Tile tile, ArrayRef<TapGroup> tapGroups) {
@@ -321,15 +380,17 @@ private:
     for (const TapGroup &taps : tapGroups) {
       for (int64_t tap = taps.firstTap; tap < taps.endTap; ++tap) {
         Value weight =
-            loadChannels(weights, w + tap * inputChannels, tile.channels);
+            widen(loadChannels(weightElement, weights, w + tap * inputChannels,
+                               tile.channels),
+                  32);
         for (int64_t pixel = taps.firstPixel; pixel < taps.endPixel; ++pixel)
           readersByColumn[pixel * columns.stride + tap * columns.dilation]
               .emplace_back(pixel, weight);
       }
     }
     for (const auto &[column, readers] : readersByColumn) {
-      Value value =
-          loadChannels(input, x + column * inputChannels, tile.channels);
+      Value value = pairWithZero(loadChannels(
+          inputElement, input, x + column * inputChannels, tile.channels));
       for (auto [pixel, weight] : readers)
         multiplyAdd(sums[pixel], value, weight);
     }

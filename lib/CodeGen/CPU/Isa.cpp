@@ -14,7 +14,8 @@ static constexpr Isa kIsas[] = {
      .registers = 16,
      .hasFma = true,
      .hasRounding = true,
-     .hasMaskedLoads = true},
+     .hasMaskedLoads = true,
+     .pairProduct = "llvm.x86.avx2.pmadd.wd"},
     {.name = "sse2",
      .architecture = llvm::Triple::x86_64,
      .features = "+sse2",
@@ -23,7 +24,8 @@ static constexpr Isa kIsas[] = {
      .registers = 16,
      .hasFma = false,
      .hasRounding = false,
-     .hasMaskedLoads = false},
+     .hasMaskedLoads = false,
+     .pairProduct = "llvm.x86.sse2.pmadd.wd"},
     {.name = "neon",
      .architecture = llvm::Triple::aarch64,
      .features = "+neon",
@@ -32,7 +34,8 @@ static constexpr Isa kIsas[] = {
      .registers = 32,
      .hasFma = true,
      .hasRounding = true,
-     .hasMaskedLoads = false},
+     .hasMaskedLoads = false,
+     .pairProduct = ""},
 };
 
 ArrayRef<Isa> nn::cpu::getAllIsas() { return kIsas; }

@@ -67,12 +67,9 @@ public:
     };
     Value weights = expand(op.getRhs());
     weights = op.getTransposeRhs()
-                  ? pack(b.reshape(weights, {images, columns, depth}), 1, rows)
-                  : pack(b.reshape(weights, {images, depth, columns}), 2, rows);
-    if (!weights)
-      return {};
-    weights = b.reshape(weights, {images, 1, shapeOf(weights)[1], 1, 1, depth,
-                                  shapeOf(weights).back()});
+                  ? b.reshape(weights, {images, 1, columns, 1, 1, depth})
+                  : b.reshape(weights, {images, 1, 1, 1, depth, columns});
+    weights = pack(weights, /*channelsAreLast=*/!op.getTransposeRhs(), rows);
     Window window{b.reshape(expand(op.getLhs()), {images, 1, rows, depth})};
     return create<ConvOp>(op.getType(), window, weights, op.getBias());
   }
@@ -143,13 +140,9 @@ private:
                          ? countElements(input.drop_back())
                          : result[2];
     int64_t groups = input[3] / shape[3];
-    Value weights = pack(b.reshape(filter, {groups, shape[0] / groups,
-                                            countElements(shape.drop_front())}),
-                         1, pixels);
-    if (!weights)
-      return {};
-    weights = b.reshape(weights, {1, groups, shapeOf(weights)[1], shape[1],
-                                  shape[2], shape[3], shapeOf(weights).back()});
+    filter = b.reshape(
+        filter, {1, groups, shape[0] / groups, shape[1], shape[2], shape[3]});
+    Value weights = pack(filter, /*channelsAreLast=*/false, pixels);
     return create<ConvOp>(RankedTensorType::get(result, element), window,
                           weights, bias);
   }
@@ -163,21 +156,30 @@ private:
             window.padding[2 * axis + 1]};
   }
 
-  /// From a stack of matrices with the output channels on `channelAxis`, to
-  /// [stack, panels, depth, panel width].
-  Value pack(Value matrices, int channelAxis, int64_t pixels) {
-    if (!matrices)
+  /// From [images, groups, channels, KH, KW, depth], or the same with the
+  /// output channels last, to the layout of `nncpu.conv`.
+  Value pack(Value filters, bool channelsAreLast, int64_t pixels) {
+    if (!filters)
       return {};
-    Shape shape(shapeOf(matrices)), padding(3, 0);
-    int64_t channels = shape[channelAxis];
-    int64_t width = choosePanelWidth(isa, pixels, channels);
-    shape[channelAxis] = llvm::divideCeil(channels, width);
-    padding[channelAxis] = shape[channelAxis] * width - channels;
-    shape.insert(shape.begin() + channelAxis + 1, width);
-    Value panels =
-        b.reshape(b.padWithZeros(matrices, {0, 0, 0}, padding), shape);
-    return b.transpose(panels, channelAxis == 1 ? Shape{0, 1, 3, 2}
-                                                : Shape{0, 2, 1, 3});
+    int channelAxis = channelsAreLast ? 5 : 2,
+        depthAxis = channelsAreLast ? 4 : 5;
+    Shape pieces(6, 0), padding(6, 0), split;
+    pieces[channelAxis] =
+        choosePanelWidth(isa, element, pixels, shapeOf(filters)[channelAxis]);
+    pieces[depthAxis] = element.isFloat() ? 1 : 2;
+    for (auto [size, piece, extra] :
+         llvm::zip(shapeOf(filters), pieces, padding)) {
+      if (piece == 0) {
+        split.push_back(size);
+        continue;
+      }
+      extra = llvm::alignTo(size, piece) - size;
+      split.append({(size + extra) / piece, piece});
+    }
+    filters = b.reshape(b.padWithZeros(filters, Shape(6, 0), padding), split);
+    return b.transpose(filters, channelsAreLast
+                                    ? Shape{0, 1, 6, 2, 3, 4, 7, 5}
+                                    : Shape{0, 1, 2, 4, 5, 6, 3, 7});
   }
 
   template <typename Op>

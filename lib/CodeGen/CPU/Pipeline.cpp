@@ -6,6 +6,7 @@ void nn::buildCPUPipeline(mlir::OpPassManager &pm,
                           const CPUSelectIsasOptions &options) {
   pm.addPass(createCPUSelectIsas(options));
   mlir::OpPassManager &cpu = pm.nest<mlir::ModuleOp>();
+  cpu.addPass(createExpandQuantization());
   cpu.addPass(createCPUPackWeights());
   cpu.addPass(mlir::createCanonicalizerPass());
   cpu.addPass(createConvertToLinalg());

@@ -48,12 +48,14 @@ SmallVector<TileRun> nn::cpu::planRow(const WindowAxis &columns,
   return runs;
 }
 
-int64_t nn::cpu::getMaxTilePixels(const Isa &isa, int64_t channels) {
+int64_t nn::cpu::getMaxTilePixels(const Isa &isa, mlir::Type sum,
+                                  int64_t channels) {
   int64_t vectors = divideCeil(channels, isa.lanes);
   // Beside the sums, the tile's shorter side stays in registers, the other
   // passes through one, and a product that is not fused needs one more.
+  bool isFused = isa.hasFma && sum.isFloat();
   auto fits = [&](int64_t pixels) {
-    return pixels * vectors + std::min(pixels, vectors) + 1 + !isa.hasFma <=
+    return pixels * vectors + std::min(pixels, vectors) + 1 + !isFused <=
            isa.registers;
   };
   int64_t pixels = 12;
@@ -64,12 +66,12 @@ int64_t nn::cpu::getMaxTilePixels(const Isa &isa, int64_t channels) {
 
 /// For each input channel, on a core that starts two loads and two
 /// multiply-adds a cycle and takes four cycles over a multiply-add.
-static double estimatePanelCycles(const Isa &isa, int64_t pixels,
-                                  int64_t channels) {
+static double estimatePanelCycles(const Isa &isa, mlir::Type sum,
+                                  int64_t pixels, int64_t channels) {
   if (channels == 0)
     return 0;
   double vectors = divideCeil(channels, isa.lanes);
-  double tiles = divideCeil(pixels, getMaxTilePixels(isa, channels));
+  double tiles = divideCeil(pixels, getMaxTilePixels(isa, sum, channels));
   double height = pixels / tiles;
   // Weights stream from further out than inputs do, so they break ties.
   double loads = height + 2 * vectors;
@@ -77,12 +79,12 @@ static double estimatePanelCycles(const Isa &isa, int64_t pixels,
          (std::max({height * vectors / 2, loads / 2, 4.0}) + loads / 20);
 }
 
-int64_t nn::cpu::choosePanelWidth(const Isa &isa, int64_t pixels,
-                                  int64_t channels) {
+int64_t nn::cpu::choosePanelWidth(const Isa &isa, mlir::Type sum,
+                                  int64_t pixels, int64_t channels) {
   auto cycles = [&](int64_t width) {
     int64_t fullPanels = channels / width;
-    return fullPanels * estimatePanelCycles(isa, pixels, width) +
-           estimatePanelCycles(isa, pixels, channels % width);
+    return fullPanels * estimatePanelCycles(isa, sum, pixels, width) +
+           estimatePanelCycles(isa, sum, pixels, channels % width);
   };
   int64_t best = isa.lanes;
   for (int64_t vectors : {2, 3, 4})

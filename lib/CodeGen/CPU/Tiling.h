@@ -55,11 +55,12 @@ llvm::SmallVector<TileRun> planRow(const WindowAxis &columns,
                                    int64_t maxPixels);
 
 /// How many pixels of `channels` channels fit in the registers.
-int64_t getMaxTilePixels(const Isa &isa, int64_t channels);
+int64_t getMaxTilePixels(const Isa &isa, mlir::Type sum, int64_t channels);
 
 /// The number of output channels in a tile that computes rows of `pixels` by
 /// `channels` soonest.
-int64_t choosePanelWidth(const Isa &isa, int64_t pixels, int64_t channels);
+int64_t choosePanelWidth(const Isa &isa, mlir::Type sum, int64_t pixels,
+                         int64_t channels);
 
 } // namespace nn::cpu
 

@@ -123,6 +123,22 @@ struct Formulas {
     }
     return times(times(x, 0.5), plus(erf, 1));
   }
+  Value operator()(SaturateOp op) {
+    auto limit = [&](arith::CmpFPredicate within, int32_t value) {
+      Value bound = b.like(x, value);
+      x = b.select(b.op<arith::CmpFOp>(within, x, bound), x, bound);
+    };
+    limit(arith::CmpFPredicate::OGT, op.getMin());
+    limit(arith::CmpFPredicate::OLT, op.getMax());
+    // Beside 1.5 * 2^23 a float's last bit is worth 1, so the sum is rounded
+    // and its low bits are the integer.
+    constexpr float shift = 0x1.8p23F;
+    Value bits = b.op<arith::BitcastOp>(b.getI32Type(), plus(x, shift));
+    if (elementTypeOf(op).isInteger(16))
+      return b.op<arith::TruncIOp>(b.getI16Type(), bits);
+    return b.op<arith::SubIOp>(bits,
+                               b.like(bits, std::bit_cast<int32_t>(shift)));
+  }
   Value operator()(ClampOp op) {
     return numbers.clamp(x, op.getMin().convertToFloat(),
                          op.getMax().convertToFloat());
@@ -147,6 +163,7 @@ Value nn::lowerElementwise(LinalgBuilder &b, Operation *operation) {
             NegOp, FloorOp, CeilOp, RoundOp, SqrtOp, RsqrtOp, ExpOp, LogOp,
             SinOp, CosOp, TanhOp, EluOp, SigmoidOp, HardSwishOp, GeluOp,
             ClampOp, RemOp, Atan2Op, AndOp, OrOp, XorOp, ShiftLeftOp,
-            ShiftRightOp, CompareOp, SelectOp, CastOp, BitcastOp>(lower)
+            ShiftRightOp, CompareOp, SelectOp, CastOp, BitcastOp, SaturateOp>(
+          lower)
       .Default(Value());
 }

@@ -1,6 +1,7 @@
 // Convolutions and matrix products.
 
 #include "OpTable.h"
+#include "Product.h"
 #include "Window.h"
 
 #include "llvm/Support/Endian.h"
@@ -8,12 +9,6 @@
 using namespace mlir;
 
 namespace nn::tflite {
-
-/// Only the number of a bias's elements matters, not its shape.
-static Value getBias(Node &node, size_t index) {
-  Value bias = node.input(index);
-  return bias ? node.reshape(bias, countElements(shapeOf(bias))) : bias;
-}
 
 static LogicalResult checkRanks(Node &node, Value input, Value filter) {
   return failure(failed(node.checkRank(input, "the input", 4)) ||
@@ -37,19 +32,26 @@ static LogicalResult buildConvolution(Node &node) {
   FailureOr<Shape> padding = window.getPadding(node, shapeOf(input));
   if (failed(padding))
     return failure();
-  return node.yieldFused(
-      options.fused_activation_function(), [&](Activation activation) {
-        return node.make<Op>(input, filter, getBias(node, 2), window.strides,
-                             window.dilations, *padding, activation);
+  // Only a plain convolution with one scale for its filter is symmetric.
+  const QuantizationParameters *scales = node.getStoredInput(1).quantization();
+  bool isAsymmetric =
+      !std::is_same_v<Op, Conv2DOp> || (scales && sizeOf(scales->scale()) > 1);
+  return yieldProduct(
+      node, {.input = 0, .weights = 1, .bias = 2, .isAsymmetric = isAsymmetric},
+      input, options.fused_activation_function(),
+      [&](Value x, Value w, Value bias, Activation activation) {
+        return node.make<Op>(x, w, bias, window.strides, window.dilations,
+                             *padding, activation);
       });
 }
 
 /// `window` is that of the convolution from the result, of `shape`, back to
 /// the input.
-static LogicalResult yieldTransposed(Node &node, Value input, Value filter,
-                                     Value bias, const Window &window,
+static LogicalResult yieldTransposed(Node &node, const Product &product,
+                                     const Window &window,
                                      ArrayRef<int64_t> shape,
                                      ActivationFunctionType function) {
+  Value input = node.input(product.input);
   FailureOr<Shape> padding = window.getPadding(node, shape);
   if (failed(padding))
     return failure();
@@ -58,10 +60,11 @@ static LogicalResult yieldTransposed(Node &node, Value input, Value filter,
                    window.size[axis];
     (*padding)[2 * axis + 1] = full - (*padding)[2 * axis] - shape[axis + 1];
   }
-  return node.yieldFused(function, [&](Activation activation) {
-    return node.make<TransposeConv2DOp>(input, filter, bias, window.strides,
-                                        *padding, activation);
-  });
+  return yieldProduct(node, product, input, function,
+                      [&](Value x, Value w, Value bias, Activation activation) {
+                        return node.make<TransposeConv2DOp>(
+                            x, w, bias, window.strides, *padding, activation);
+                      });
 }
 
 static LogicalResult buildTransposeConv(Node &node) {
@@ -79,8 +82,9 @@ static LogicalResult buildTransposeConv(Node &node) {
   Window window{options.padding(),
                 getKernelSize(filter),
                 {options.stride_h(), options.stride_w()}};
-  return yieldTransposed(node, input, filter, getBias(node, 3), window, *shape,
-                         options.fused_activation_function());
+  return yieldTransposed(
+      node, {.input = 2, .weights = 1, .bias = 3, .isAsymmetric = true}, window,
+      *shape, options.fused_activation_function());
 }
 
 /// Several sizes convolve to the input's. This is the stored one if it is among
@@ -126,8 +130,9 @@ static LogicalResult buildMediaPipeTransposeConv(Node &node) {
     return failure();
   Shape shape = chooseTransposedShape(input, window,
                                       toList(node.getStoredResult(0).shape()));
-  return yieldTransposed(node, input, filter, getBias(node, 2), window, shape,
-                         ActivationFunctionType::NONE);
+  return yieldTransposed(
+      node, {.input = 0, .weights = 1, .bias = 2, .isAsymmetric = true}, window,
+      shape, ActivationFunctionType::NONE);
 }
 
 static LogicalResult buildFullyConnected(Node &node) {
@@ -149,14 +154,19 @@ static LogicalResult buildFullyConnected(Node &node) {
     shape = {elements / depth, depth};
   shape.back() = shapeOf(weights)[0];
 
-  Value rows = node.reshape(input, {elements / depth, depth});
-  return node.yieldFused(
-      options.fused_activation_function(), [&](Activation activation) {
-        return node.reshape(node.make<MatMulOp>(rows, weights, getBias(node, 2),
-                                                /*transposeRhs=*/true,
-                                                activation),
-                            shape);
-      });
+  Product product{.input = 0,
+                  .weights = 1,
+                  .bias = 2,
+                  .isAsymmetric = options.asymmetric_quantize_inputs()};
+  if (failed(yieldProduct(
+          node, product, node.reshape(input, {elements / depth, depth}),
+          options.fused_activation_function(),
+          [&](Value x, Value w, Value bias, Activation activation) {
+            return node.make<MatMulOp>(x, w, bias, /*transposeRhs=*/true,
+                                       activation);
+          })))
+    return failure();
+  return node.yield(node.reshape(node.getResults().front(), shape));
 }
 
 static LogicalResult buildBatchMatMul(Node &node) {
@@ -168,8 +178,16 @@ static LogicalResult buildBatchMatMul(Node &node) {
     std::swap(permutation.end()[-2], permutation.back());
     lhs = node.transpose(lhs, permutation);
   }
-  return node.yield(node.make<MatMulOp>(lhs, node.input(1), /*bias=*/Value(),
-                                        options.adj_y(), Activation::None));
+  Product product{.input = 0,
+                  .weights = 1,
+                  .bias = 2,
+                  .isAsymmetric = options.asymmetric_quantize_inputs(),
+                  .outerAxes = std::max<int64_t>(rankOf(node.input(0)) - 1, 0)};
+  return yieldProduct(node, product, lhs, ActivationFunctionType::NONE,
+                      [&](Value x, Value w, Value bias, Activation activation) {
+                        return node.make<MatMulOp>(x, w, bias, options.adj_y(),
+                                                   activation);
+                      });
 }
 
 ArrayRef<OpEntry> getContractionOps() {

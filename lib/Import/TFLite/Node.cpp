@@ -30,7 +30,7 @@ Value makeIntegers(GraphBuilder &builder, RankedTensorType type,
 
 Value Node::rawInput(size_t index) {
   Value source = getQuantizedSource(input(index));
-  if (!source)
+  if (!source || getStoredInput(index).type() == TensorType::FLOAT32)
     return input(index);
   return makeAs<StorageCastOp>(Quantization::of(source)->storage, source);
 }

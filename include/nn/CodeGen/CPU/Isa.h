@@ -21,6 +21,9 @@ struct Isa {
   bool hasRounding;
   /// Of 32-bit and 64-bit elements.
   bool hasMaskedLoads;
+  /// LLVM's intrinsic that multiplies i16 lanes and adds each pair into an i32,
+  /// exactly. Empty if there is none.
+  llvm::StringLiteral pairProduct;
 };
 
 /// Fastest first.

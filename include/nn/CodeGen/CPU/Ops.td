@@ -29,12 +29,14 @@ class CPU_WindowOp<string mnemonic, int weightRank> : CPU_Op<mnemonic, [Pure]> {
   }];
 }
 
-def CPU_ConvOp : CPU_WindowOp<"conv", 7> {
+def CPU_ConvOp : CPU_WindowOp<"conv", 8> {
   let summary = "A convolution or matrix product, with packed weights";
   let description = [{
-    The weights are [images, groups, panels, KH, KW, C / groups, panel width].
-    A panel is the output channels that one register tile computes; the last
-    ends in zeros. `images` is 1, or N where each image has its own weights.
+    The weights are [images, groups, panels, KH, KW, steps, panel width, step].
+    A panel is the output channels that one register tile computes, and a step
+    is the input channels that one instruction multiplies: one float, or two
+    integers. The last of each ends in zeros. `images` is 1, or N where each
+    image has its own weights.
 
     The result's last axis is the channels. The others may have any shape that
     holds the N * OH * OW pixels.

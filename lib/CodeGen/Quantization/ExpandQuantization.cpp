@@ -1,0 +1,201 @@
+#include "Centred.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+#include "nn/CodeGen/Passes.h"
+#include "nn/Dialect/Constants.h"
+
+namespace nn {
+#define GEN_PASS_DEF_EXPANDQUANTIZATION
+#include "nn/CodeGen/Passes.h.inc"
+} // namespace nn
+
+using namespace mlir;
+using namespace nn;
+
+static bool isQuantizedTensor(Value tensor) {
+  return isQuantized(elementTypeOf(tensor));
+}
+
+namespace {
+/// Builds a region's ops again, with only plain tensors.
+class Expander {
+public:
+  explicit Expander(RegionOp region) : region(region), b(region) {}
+
+  LogicalResult run() {
+    Block &old = region.front();
+    Block *body = b.createBlock(&region.getBody(), region.getBody().end());
+    for (BlockArgument input : old.getArguments()) {
+      std::optional<Quantization> type = Quantization::of(input);
+      Value stored = body->addArgument(type ? typeOf(input).clone(type->storage)
+                                            : input.getType(),
+                                       input.getLoc());
+      plain.map(input, type ? centre(stored, *type) : stored);
+    }
+    for (Operation &op : old.without_terminator()) {
+      b.setLoc(op.getLoc());
+      if (llvm::none_of(llvm::concat<Value>(op.getOperands(), op.getResults()),
+                        isQuantizedTensor))
+        b.clone(op, plain);
+      else if (!isa<ConstantOp>(op))
+        plain.map(op.getResult(0), expand(&op));
+      if (b.hasFailed())
+        return failure();
+    }
+    auto results =
+        llvm::map_to_vector(old.back().getOperands(), [&](Value result) {
+          return isQuantizedTensor(result) ? getStored(result)
+                                           : plain.lookup(result);
+        });
+    if (b.hasFailed())
+      return failure();
+    YieldOp::create(b, results);
+    old.erase();
+    region.setFunctionType(b.getFunctionType(body->getArgumentTypes(),
+                                             ValueRange(results).getTypes()));
+    return success();
+  }
+
+private:
+  Value expand(Operation *op) {
+    Value result = op->getResult(0), first = op->getOperand(0);
+    std::optional<Quantization> type = Quantization::of(result);
+    if (isa<StorageCastOp>(op))
+      return type ? centre(plain.lookup(first), *type) : getStored(first);
+    if (type && op->hasTrait<MovesElements>() &&
+        holdsOnly(op, elementTypeOf(result)))
+      return rebuild(op, Centred(*type).getElementType(b),
+                     [&](Value operand) { return getCentred(operand).values; });
+    if (!isa<FloatType>(getExpressedType(elementTypeOf(result))))
+      return rebuildAsReal(op, elementTypeOf(result));
+    // Dividing is what the formats specify, and it decides ties.
+    if (isa<QuantizeOp>(op) && !isQuantizedTensor(first))
+      return round(
+          b.make<DivOp>(plain.lookup(first), b.scalar(type->getScale())), *type,
+          Activation::None);
+
+    auto clamped = dyn_cast<ActivationOp>(op);
+    Activation activation =
+        clamped ? clamped.getActivation() : Activation::None;
+    Scaled real = compute(op);
+    if (!type)
+      return b.activate(real.evaluate(b), activation);
+    return round(real.evaluate(b, type->getScale()), *type, activation);
+  }
+
+  /// The op's real result, before its activation.
+  Scaled compute(Operation *op) {
+    if (isa<QuantizeOp, DequantizeOp>(op))
+      return getScaled(op->getOperand(0));
+    if (op->hasTrait<Contraction>())
+      if (auto product = multiplyExactly(
+              b, op, [&](Value factor) { return getCentred(factor); },
+              [&](Value bias) { return getScaled(bias).evaluate(b); }))
+        return *product;
+    Value real =
+        rebuildAsReal(op, getExpressedType(elementTypeOf(op->getResult(0))));
+    if (auto clamped = real ? real.getDefiningOp<ActivationOp>() : nullptr)
+      clamped.setActivation(Activation::None);
+    return {real};
+  }
+
+  /// Whether the real operands all have this element type.
+  static bool holdsOnly(Operation *op, Type element) {
+    return llvm::all_of(op->getOperands(), [&](Value operand) {
+      Type own = elementTypeOf(operand);
+      return own == element || isa<IntegerType>(own);
+    });
+  }
+
+  Value rebuild(Operation *op, Type element, function_ref<Value(Value)> get) {
+    auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+      return isQuantizedTensor(operand) ? get(operand) : plain.lookup(operand);
+    });
+    if (b.hasFailed())
+      return {};
+    return clone(b, op, typeOf(op->getResult(0)).clone(element), operands)
+        ->getResult(0);
+  }
+
+  Value rebuildAsReal(Operation *op, Type element) {
+    return rebuild(op, element, [&](Value operand) {
+      return getScaled(operand).evaluate(b);
+    });
+  }
+
+  /// From a number of steps. The activation only narrows the bounds.
+  Value round(Value steps, const Quantization &type, Activation activation) {
+    Centred range(type);
+    auto toSteps = [&](float bound) {
+      return std::clamp<double>(std::nearbyint(bound / type.getScale()),
+                                range.min, range.max);
+    };
+    auto [min, max] = getBounds(activation);
+    return b.makeAs<SaturateOp>(range.getElementType(b), steps,
+                                static_cast<int32_t>(toSteps(min)),
+                                static_cast<int32_t>(toSteps(max)));
+  }
+
+  Value add(Value integers, int64_t amount) {
+    if (!integers || amount == 0)
+      return integers;
+    auto type = RankedTensorType::get({}, elementTypeOf(integers));
+    ArrayRef lowBytes(reinterpret_cast<const char *>(&amount),
+                      getByteSize(type));
+    return b.make<AddOp>(integers, b.constant(type, lowBytes));
+  }
+
+  Value convert(Value integers, Type element) {
+    return !integers || elementTypeOf(integers) == element
+               ? integers
+               : b.makeAs<CastOp>(element, integers);
+  }
+
+  Value centre(Value stored, const Quantization &type) {
+    return add(convert(stored, Centred(type).getElementType(b)),
+               -type.getZeroPoint());
+  }
+
+  Value getStored(Value quantized) {
+    Quantization type = *Quantization::of(quantized);
+    return convert(add(getCentred(quantized).values, type.getZeroPoint()),
+                   type.storage);
+  }
+
+  Centred getCentred(Value quantized) {
+    Centred centred(*Quantization::of(quantized));
+    if (getConstantElements(quantized))
+      return Centred::ofConstant(
+          b, quantized, centred.getElementType(b).getIntOrFloatBitWidth());
+    centred.values = plain.lookup(quantized);
+    return centred;
+  }
+
+  Scaled getScaled(Value tensor) {
+    std::optional<Quantization> type = Quantization::of(tensor);
+    if (!type)
+      return {plain.lookup(tensor)};
+    if (!getConstantElements(tensor))
+      return {plain.lookup(tensor), type->scales};
+    std::vector<float> reals;
+    forEachCentred(tensor, [&](int64_t value, int64_t channel) {
+      reals.push_back(value * type->getScale(channel));
+    });
+    return {b.floats(shapeOf(tensor), reals)};
+  }
+
+  RegionOp region;
+  GraphBuilder b;
+  /// Each old value's new one, which is centred if the old is quantised.
+  IRMapping plain;
+};
+
+struct ExpandQuantization
+    : nn::impl::ExpandQuantizationBase<ExpandQuantization> {
+  void runOnOperation() override {
+    for (RegionOp region : getOperation().getOps<RegionOp>())
+      if (failed(Expander(region).run()))
+        return signalPassFailure();
+  }
+};
+} // namespace

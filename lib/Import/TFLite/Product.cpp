@@ -1,0 +1,94 @@
+#include "Product.h"
+#include "QuantizedTypes.h"
+
+#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Quantization.h"
+
+using namespace mlir;
+
+namespace nn::tflite {
+
+/// Null unless the file stores the input itself as quantised.
+static Value getQuantizedInput(Node &node, size_t index) {
+  return node.getStoredInput(index).type() == TensorType::FLOAT32
+             ? Value()
+             : getQuantizedSource(node.input(index));
+}
+
+/// An integer bias counts in steps of the input's scale times the weights',
+/// whatever the file says of it. Only the number of its elements matters, not
+/// its shape.
+static FailureOr<Value> getBias(Node &node, const Product &product) {
+  Value bias = node.input(product.bias);
+  if (!bias)
+    return Value();
+  int64_t channels = countElements(shapeOf(bias));
+  auto storage = dyn_cast<IntegerType>(elementTypeOf(bias));
+  bias = node.reshape(bias, channels);
+  Value input = getQuantizedInput(node, product.input);
+  Value weights = getQuantizedInput(node, product.weights);
+  if (!bias || !storage || storage.getWidth() < 32 || !input || !weights)
+    return bias;
+
+  Quantization type = Quantization::storedAs(storage);
+  type.scales = Quantization::of(weights)->scales;
+  for (double &scale : type.scales)
+    scale = toValidScale(scale * Quantization::of(input)->getScale());
+  if (type.scales.size() > 1) {
+    if (std::ssize(type.scales) != channels)
+      return node.error() << "the weights have " << type.scales.size()
+                          << " scales, but the bias has " << channels
+                          << " elements";
+    type.axis = 0;
+    type.zeroPoints.assign(channels, 0);
+  }
+  ElementsAttr data = getConstantElements(bias);
+  if (data && storage.isSignlessInteger(32))
+    return dequantize(node,
+                      node.constant(typeOf(bias).clone(type.getType()), data));
+  // MLIR's quantised types have no 64-bit storage.
+  Value steps = node.makeAs<CastOp>(node.getF32Type(), bias);
+  auto scales = llvm::to_vector_of<float>(type.scales);
+  return node.make<MulOp>(steps, node.floats(scales.size(), scales));
+}
+
+/// Early converters labelled dynamic-range weights, which are signed, uint8.
+static Value asSignedWeights(Node &node, Value weights) {
+  Quantization type = *Quantization::of(weights);
+  ElementsAttr data = getConstantElements(weights);
+  if (!data || !type.storage.isUnsignedInteger(8))
+    return weights;
+  Quantization fixed = Quantization::storedAs(node.getI8Type());
+  fixed.scales = type.scales;
+  fixed.zeroPoints.assign(type.scales.size(), 0);
+  fixed.axis = type.axis;
+  return node.constant(typeOf(weights).clone(fixed.getType()), data);
+}
+
+LogicalResult yieldProduct(Node &node, const Product &product, Value input,
+                           ActivationFunctionType function,
+                           BuildProduct build) {
+  FailureOr<Value> bias = getBias(node, product);
+  if (failed(bias) || node.hasFailed())
+    return failure();
+  Value weights = getQuantizedInput(node, product.weights);
+  if (!weights ||
+      node.getStoredInput(product.input).type() != TensorType::FLOAT32)
+    return node.yieldFused(function, [&](Activation activation) {
+      return build(input, node.input(product.weights), *bias, activation);
+    });
+
+  weights = dequantize(node, asSignedWeights(node, weights));
+  Value result = multiplyInDynamicRange(
+      node, input, product.outerAxes, product.isAsymmetric, [&](Value rounded) {
+        return build(rounded, weights, Value(), Activation::None);
+      });
+  if (result && *bias && shapeOf(*bias)[0] != shapeOf(result).back())
+    return node.error() << "the bias has " << shapeOf(*bias)[0]
+                        << " elements, but there are " << shapeOf(result).back()
+                        << " output channels";
+  return node.yieldActivated(*bias ? node.make<AddOp>(result, *bias) : result,
+                             function);
+}
+
+} // namespace nn::tflite
