@@ -1,0 +1,22 @@
+// RUN: nn-opt %s --nn-convert-to-linalg --nn-fuse-elementwise | nn-opt | FileCheck %s
+
+!t = tensor<4x8xf32>
+
+// CHECK-LABEL: @chain
+// CHECK: linalg.generic
+// CHECK-NOT: linalg.generic
+nn.region @chain(%x: !t) -> tensor<4x1xf32> attributes {device = "cpu"} {
+  %0 = nn.exp %x : (!t) -> !t
+  %1 = nn.mul %0, %x : (!t, !t) -> !t
+  %2 = nn.reduce sum %1 axes [1] : (!t) -> tensor<4x1xf32>
+  nn.yield %2 : tensor<4x1xf32>
+}
+
+// Fused, the exponential would be computed once for each row.
+// CHECK-LABEL: @broadcast_stays_apart
+// CHECK-COUNT-2: linalg.generic
+nn.region @broadcast_stays_apart(%x: !t, %row: tensor<8xf32>) -> !t attributes {device = "cpu"} {
+  %0 = nn.exp %row : (tensor<8xf32>) -> tensor<8xf32>
+  %1 = nn.mul %x, %0 : (!t, tensor<8xf32>) -> !t
+  nn.yield %1 : !t
+}
