@@ -1,0 +1,82 @@
+"""Each op gives LiteRT's answer in each quantisation scheme, on the cases of test_ops.py."""
+
+import numpy as np
+import pytest
+
+from nn_testing import litert, tools
+from nn_testing.goldens import assert_close
+from op_cases import write_cases
+from op_cases.quantized import PRODUCTS, QuantizedCases
+
+# The schemes in which LiteRT has each op.
+OPS_BY_SCHEMES = {
+    "int8 uint8 int16": """
+        ADD AVERAGE_POOL_2D BATCH_TO_SPACE_ND BROADCAST_TO CONCATENATION DIV EXPAND_DIMS GELU
+        LEAKY_RELU LOGISTIC MAXIMUM MAX_POOL_2D MEAN MINIMUM MIRROR_PAD MUL PACK PAD PADV2 PRELU
+        REDUCE_MAX REDUCE_MIN RELU RELU6 RESHAPE RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR
+        REVERSE_V2 SLICE SOFTMAX SPACE_TO_BATCH_ND SPLIT SPLIT_V SQUEEZE STRIDED_SLICE SUB SUM
+        TANH TILE TRANSPOSE UNPACK
+    """,
+    "int8 int16": "ABS EXP LOG REDUCE_PROD RSQRT SQRT",
+    "int8 uint8": """
+        DEPTH_TO_SPACE HARD_SWISH L2_NORMALIZATION LOG_SOFTMAX RELU_0_TO_1 RELU_N1_TO_1
+        SPACE_TO_DEPTH
+    """,
+    "int8 uint8 int16 int4 hybrid hybrid4": "CONV_2D FULLY_CONNECTED",
+    "int8": "ELU SQUARED_DIFFERENCE",
+    "int8 int16 int4 hybrid": "BATCH_MATMUL",
+    "int8 uint8 int16 int4 hybrid": "DEPTHWISE_CONV_2D",
+    "int8 uint8 int16 hybrid": "TRANSPOSE_CONV",
+}
+
+# LiteRT's integer kernels for these are far from its own float kernels, which alone judge them.
+FLOAT_KERNELS_ONLY = {
+    # Tables of 513 entries, or fixed point with few bits to spare.
+    *(
+        (op, "int16")
+        for op in ["EXP", "GELU", "LOG", "REDUCE_PROD", "RESIZE_BILINEAR", "RSQRT", "SOFTMAX"]
+    ),
+    ("RESIZE_BILINEAR", "int8"),
+    # These overflow: in the product with the slope, and in the shift for a tiny quotient.
+    ("PRELU", "int16"),
+    ("DIV", "int8"),
+}
+
+COMBINATIONS = [
+    (op, scheme, cpu)
+    for schemes, ops in OPS_BY_SCHEMES.items()
+    for op in ops.split()
+    for scheme in schemes.split()
+    for cpu in (["native", "x86-64"] if op in PRODUCTS or scheme == "int8" else ["native"])
+]
+
+
+@pytest.mark.parametrize(("op", "scheme", "cpu"), COMBINATIONS)
+def test_op_matches_litert(op, scheme, cpu, seed, tmp_path):
+    cases = write_cases(op, f"{scheme} {cpu} {seed}", tmp_path / "model.tflite")
+    model = QuantizedCases(cases, scheme)
+    library = tools.compile_model(model.path, tmp_path / "model.so", "--cpu", cpu)
+    for ours, integer, real, encoding, what in zip(
+        tools.run_model(library, model.inputs).outputs,
+        litert.expected_outputs(model.path, model.inputs),
+        litert.expected_outputs(model.float_path, model.float_inputs),
+        model.output_encodings,
+        cases.descriptions,
+        strict=True,
+    ):
+        if scheme.startswith("hybrid"):
+            check_dynamic_range(ours, integer, what)
+        elif encoding is None:
+            assert_close(ours, integer, 0, 0, what)
+        else:
+            assert_close(ours, encoding.encode(real), 1, 0, f"{what}, by the float kernels")
+            if (op, scheme) not in FLOAT_KERNELS_ONLY:
+                # Two steps is the least tolerance of the pretrained integer models.
+                assert_close(ours, integer, 1 if op in PRODUCTS else 2, 0, what)
+
+
+def check_dynamic_range(ours, theirs, what):
+    # Inputs and weights lie in [-2, 2]. An input on a tie may round the other way, which moves the
+    # results that read it by a step times a weight. All others must agree as floats do.
+    assert_close(ours, theirs, 2 * (4 / 254), 1e-4, what)
+    assert np.median(np.abs(ours - theirs)) <= 5e-5 * max(np.abs(theirs).max(), 1), what
