@@ -9,6 +9,7 @@ nn_compiler_library(NNCodeGen
   CPU/EmitConvolution.cpp
   CPU/EmitGeneric.cpp
   CPU/EmitKernels.cpp
+  CPU/EmitProcedure.cpp
   CPU/Emitter.cpp
   CPU/ExpandMath.cpp
   CPU/FormKernels.cpp
@@ -29,7 +30,9 @@ nn_compiler_library(NNCodeGen
   Linalg/Indexing.cpp
   Linalg/LinalgBuilder.cpp
   Linalg/Movement.cpp
+  Linalg/Procedure.cpp
   Linalg/Reduction.cpp
+  Linalg/Selection.cpp
   Quantization/Centred.cpp
   Quantization/ExactProduct.cpp
   Quantization/ExpandQuantization.cpp

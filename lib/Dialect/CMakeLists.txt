@@ -13,6 +13,10 @@ nn_compiler_library(NNDialect
   ArithmeticFolds.cpp
   Constants.cpp
   ContractionOps.cpp
+  Decompose/Complex.cpp
+  Decompose/Indexing.cpp
+  Decompose/Numeric.cpp
+  Decompose/Windows.cpp
   Dialect.cpp
   ElementwiseOps.cpp
   GraphBuilder.cpp

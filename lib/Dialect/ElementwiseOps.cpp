@@ -33,7 +33,7 @@ FailureOr<Shape> nn::detail::inferBroadcastShape(Operation *op) {
 
 LogicalResult BitcastOp::verify() {
   Type from = elementTypeOf(getInput()), to = elementTypeOf(*this);
-  if (from.getIntOrFloatBitWidth() == to.getIntOrFloatBitWidth())
+  if (getElementBytes(from) == getElementBytes(to))
     return success();
   return emitOpError() << from << " and " << to << " differ in width";
 }

@@ -130,6 +130,10 @@ FailureOr<Shape> ResizeOp::inferShape() {
       failed(checkRange(*this, "size", getSize(), 1)))
     return failure();
   ArrayRef<int64_t> input = shapeOf(getInput());
+  if (getInterpolation() == Interpolation::Linear &&
+      !getExpressedType(elementTypeOf(getInput())).isF32())
+    return emitOpError() << "cannot interpolate elements of type "
+                         << elementTypeOf(getInput());
   if (input[1] == 0 || input[2] == 0)
     return emitOpError() << "cannot resize the empty image "
                          << formatList(input);

@@ -30,6 +30,8 @@ double Number::real() const {
 APSInt Number::integer() const { return APSInt(bits, isUnsigned(type)); }
 
 Number Number::convert(Type target) const {
+  if (auto complex = dyn_cast<ComplexType>(target))
+    return {target, convert(complex.getElementType()).bits.zext(64)};
   unsigned width = target.getIntOrFloatBitWidth();
   if (width == 1)
     return {target, APInt(1, isFloat() ? real() != 0 : !bits.isZero())};

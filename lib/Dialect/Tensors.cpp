@@ -25,6 +25,8 @@ bool nn::isGraphTensor(Type type) {
   if (!tensor || tensor.getEncoding())
     return false;
   Type element = tensor.getElementType();
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return complex.getElementType().isF32();
   return isa<Float16Type, Float32Type, Float64Type>(element) ||
          element.isSignlessInteger(1) || isQuantized(element) ||
          (isMachineInteger(element) && !element.isSignedInteger());
@@ -38,6 +40,8 @@ Type nn::getExpressedType(Type element) {
 Type nn::getStorageType(Type element) {
   if (auto quantized = dyn_cast<quant::QuantizedType>(element))
     element = quantized.getStorageType();
+  if (isa<ComplexType>(element))
+    return IntegerType::get(element.getContext(), 64);
   if (auto integer = dyn_cast<IntegerType>(element))
     return IntegerType::get(element.getContext(), integer.getWidth());
   return element;

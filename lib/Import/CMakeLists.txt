@@ -13,6 +13,15 @@ nn_compiler_library(NNImport
   Translations.cpp
   TFLite/BlockOps.cpp
   TFLite/ContractionOps.cpp
+  TFLite/ConstructionOps.cpp
+  TFLite/ConversionOps.cpp
+  TFLite/DetectionOps.cpp
+  TFLite/GatherOps.cpp
+  TFLite/LogicOps.cpp
+  TFLite/ScatterOps.cpp
+  TFLite/StableHloOps.cpp
+  TFLite/UnpoolingOps.cpp
+  TFLite/VolumeOps.cpp
   TFLite/ElementwiseOps.cpp
   TFLite/ImageOps.cpp
   TFLite/Import.cpp
@@ -29,4 +38,4 @@ nn_compiler_library(NNImport
   TFLite/TensorReader.cpp
   TFLite/Window.cpp
   LINK
-  NNDialect)
+  NNDialect flatbuffers)

@@ -20,11 +20,17 @@ def test_every_supported_op_has_cases():
 @pytest.mark.parametrize("op", sorted(GENERATORS))
 def test_op_matches_litert(op, cpu, seed, tmp_path):
     cases = write_cases(op, f"{cpu} {seed}", tmp_path / "model.tflite")
-    expected = litert.expected_outputs(cases.path, cases.inputs)
+    if cases.kernels:
+        expected = litert.Session(cases.path, cases.kernels).run(cases.inputs)
+    else:
+        expected = litert.expected_outputs(cases.path, cases.inputs)
     library = tools.compile_model(cases.path, tmp_path / "model.so", "--cpu", cpu)
     actual = tools.run_model(library, cases.inputs).outputs
     for ours, theirs, description in zip(actual, expected, cases.descriptions, strict=True):
         assert np.isfinite(theirs).all(), description
+        if theirs.dtype.kind in "biu":
+            np.testing.assert_array_equal(ours, theirs, err_msg=description, strict=True)
+            continue
         # The rule that gives the pretrained float models their tolerances.
-        atol = max(5e-5 * np.abs(theirs).max(initial=0), 1e-6)
+        atol = max(5e-5 * float(np.abs(theirs).max(initial=0)), 1e-6)
         assert_close(ours, theirs, atol, rtol=1e-4, what=description)

@@ -53,7 +53,7 @@ COMBINATIONS = [
 
 @pytest.mark.parametrize(("op", "scheme", "cpu"), COMBINATIONS)
 def test_op_matches_litert(op, scheme, cpu, seed, tmp_path):
-    cases = write_cases(op, f"{scheme} {cpu} {seed}", tmp_path / "model.tflite")
+    cases = write_cases(op, f"{scheme} {cpu} {seed}", tmp_path / "model.tflite", only_float32=True)
     model = QuantizedCases(cases, scheme)
     library = tools.compile_model(model.path, tmp_path / "model.so", "--cpu", cpu)
     for ours, integer, real, encoding, what in zip(

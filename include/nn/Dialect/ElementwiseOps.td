@@ -90,15 +90,16 @@ def NN_CompareOp : NN_ElementwiseOp<"compare", "Compares lhs with rhs",
 }
 
 def NN_SelectOp : NN_ElementwiseOp<"select", "condition ? lhs : rhs", [
-    NN_SameElements<"lhs", "rhs">, NN_SameElements<"lhs", "result">]> {
+    NN_MovesElements, NN_SameElements<"lhs", "rhs">,
+    NN_SameElements<"lhs", "result">]> {
   let arguments = (ins NN_Booleans:$condition, NN_Tensor:$lhs, NN_Tensor:$rhs);
   let results = (outs NN_Tensor:$result);
 }
 
-class NN_ConversionOp<string mnemonic, string meaning>
+class NN_ConversionOp<string mnemonic, string meaning, Type type = NN_Plain>
     : NN_ElementwiseOp<mnemonic, meaning, []> {
-  let arguments = (ins NN_Plain:$input);
-  let results = (outs NN_Plain:$result);
+  let arguments = (ins type:$input);
+  let results = (outs type:$result);
 }
 
 def NN_CastOp : NN_ConversionOp<"cast", "x, as another type"> {
@@ -109,8 +110,13 @@ def NN_CastOp : NN_ConversionOp<"cast", "x, as another type"> {
   }];
 }
 
-def NN_BitcastOp
-    : NN_ConversionOp<"bitcast", "The bits of x, as a type of equal width"> {
+def NN_BitcastOp : NN_ConversionOp<"bitcast",
+    "The bits of x, as a type of equal width",
+    RankedTensorOf<[F16, F32, F64, NN_Integer, Complex<F32>]>> {
+  let description = [{
+    Other ops only move complex numbers, so this is the way to their parts. The
+    real one is in the low bits.
+  }];
   let hasVerifier = 1;
 }
 

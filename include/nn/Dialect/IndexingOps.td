@@ -3,7 +3,8 @@
 
 include "nn/Dialect/Base.td"
 
-def NN_GatherOp : NN_GraphOp<"gather", [NN_SameElements<"input", "result">]> {
+def NN_GatherOp : NN_GraphOp<"gather", [
+    NN_MovesElements, NN_SameElements<"input", "result">]> {
   let summary = "Reads an axis at indices that are known only at run time";
   let description = [{
     With `axis` 1, `result[i, j, k]` is `input[i, indices[i, j, k], k]`, or zero

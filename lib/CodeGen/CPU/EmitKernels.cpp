@@ -109,6 +109,9 @@ private:
                     return emitDepthwise(kernel, root);
                   })
                   .Case([&](ConcatOp root) { return emitConcat(kernel, root); })
+                  .Case([&](ProcedureOp root) {
+                    return emitProcedure(kernel, root);
+                  })
                   .Case([&](linalg::GenericOp root) {
                     return emitReduction(kernel, root);
                   });

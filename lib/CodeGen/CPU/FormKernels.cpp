@@ -116,7 +116,8 @@ static LogicalResult formKernels(RegionOp region) {
     if (isImmediate(&op) || isa<ConstantOp>(op) || isView(&op) ||
         roots.contains(&op))
       continue;
-    if (!isa<linalg::GenericOp, ConvOp, DepthwiseOp, ConcatOp>(op) ||
+    if (!isa<linalg::GenericOp, ConvOp, DepthwiseOp, ConcatOp, ProcedureOp>(
+            op) ||
         op.getNumResults() != 1)
       return op.emitOpError("has no CPU kernel");
     kernels.emplace_back(findRoot(&op), &op);

@@ -14,7 +14,7 @@ Kernel::Kernel(Emitter &b, KernelOp op, Pointers pointers, Value output,
     auto generic = dyn_cast<linalg::GenericOp>(member);
     if (generic && generic.getNumReductionLoops() == 0)
       epilogue = generic;
-    else if (generic || isa<ConvOp, DepthwiseOp, ConcatOp>(member))
+    else if (generic || isa<ConvOp, DepthwiseOp, ConcatOp, ProcedureOp>(member))
       root = &member;
   }
 }

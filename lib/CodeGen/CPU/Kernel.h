@@ -50,6 +50,7 @@ double estimateCycles(mlir::linalg::GenericOp generic, const Isa &isa);
 Work emitConv(Kernel &kernel, ConvOp op);
 Work emitDepthwise(Kernel &kernel, DepthwiseOp op);
 Work emitConcat(Kernel &kernel, ConcatOp op);
+Work emitProcedure(Kernel &kernel, ProcedureOp op);
 Work emitReduction(Kernel &kernel, mlir::linalg::GenericOp op);
 /// For a kernel that is only an epilogue.
 Work emitElementwise(Kernel &kernel);

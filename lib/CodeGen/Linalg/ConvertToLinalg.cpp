@@ -15,8 +15,8 @@ using namespace nn;
 
 static void lowerOp(Operation *op) {
   LinalgBuilder builder(op);
-  for (auto lowerFamily :
-       {lowerElementwise, lowerIndexing, lowerMovement, lowerReduction}) {
+  for (auto lowerFamily : {lowerElementwise, lowerIndexing, lowerMovement,
+                           lowerReduction, lowerSelection}) {
     if (Value result = lowerFamily(builder, op)) {
       op->getResult(0).replaceAllUsesWith(result);
       op->erase();

@@ -106,6 +106,7 @@ mlir::Value lowerElementwise(LinalgBuilder &b, mlir::Operation *op);
 mlir::Value lowerIndexing(LinalgBuilder &b, mlir::Operation *op);
 mlir::Value lowerMovement(LinalgBuilder &b, mlir::Operation *op);
 mlir::Value lowerReduction(LinalgBuilder &b, mlir::Operation *op);
+mlir::Value lowerSelection(LinalgBuilder &b, mlir::Operation *op);
 
 } // namespace nn
 

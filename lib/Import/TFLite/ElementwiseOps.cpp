@@ -2,7 +2,7 @@
 
 #include "OpTable.h"
 
-#include "llvm/Support/CheckedArithmetic.h"
+#include "nn/Dialect/Decompose.h"
 
 using namespace mlir;
 
@@ -27,34 +27,45 @@ static LogicalResult buildArithmetic(Node &node) {
                          });
 }
 
-/// Converters compute shapes in the graph, such as twice an image's size for a
-/// resize. With static shapes, those are constants.
-template <typename Op, typename Options,
-          std::optional<int64_t> (*evaluate)(int64_t, int64_t)>
-static LogicalResult buildOrEvaluate(Node &node) {
-  Value lhs = node.input(0), rhs = node.input(1);
-  std::optional<Shape> left = readIntegers(lhs), right = readIntegers(rhs);
-  if (!left || !right)
-    return buildArithmetic<Op, Options>(node);
-  std::optional<Shape> shape = broadcastShapes(shapeOf(lhs), shapeOf(rhs));
-  if (!shape || shape->size() > 1 ||
-      node.options<Options>().fused_activation_function() !=
-          ActivationFunctionType::NONE)
-    return node.error() << "on integers, only scalars and vectors of one "
-                           "length are supported, with no activation";
+static LogicalResult buildMul(Node &node) {
+  if (!isComplex(node.input(0)) || !isComplex(node.input(1)))
+    return buildArithmetic<MulOp, MulOptions>(node);
+  ComplexParts lhs = splitComplex(node, node.input(0));
+  ComplexParts rhs = splitComplex(node, node.input(1));
+  return node.yield(joinComplex(node, multiplyComplex(node, lhs, rhs)));
+}
 
-  RankedTensorType type = typeOf(lhs).clone(*shape);
-  Shape values;
-  for (int64_t index = 0; index < type.getNumElements(); ++index) {
-    int64_t a = (*left)[index % left->size()];
-    int64_t b = (*right)[index % right->size()];
-    std::optional<int64_t> value = evaluate(a, b);
-    if (!value || !llvm::isIntN(type.getElementTypeBitWidth(), *value))
-      return node.error() << "the result for " << a << " and " << b
-                          << " overflows " << type.getElementType();
-    values.push_back(*value);
-  }
-  return node.yield(makeIntegers(node, type, values));
+template <typename Op, typename Options>
+static LogicalResult buildAdditive(Node &node) {
+  if (!isComplex(node.input(0)) || !isComplex(node.input(1)))
+    return buildArithmetic<Op, Options>(node);
+  ComplexParts lhs = splitComplex(node, node.input(0));
+  ComplexParts rhs = splitComplex(node, node.input(1));
+  return node.yield(
+      joinComplex(node, {node.make<Op>(lhs.real, rhs.real),
+                         node.make<Op>(lhs.imaginary, rhs.imaginary)}));
+}
+
+template <Value (*decompose)(GraphBuilder &, Value, Value)>
+static LogicalResult buildDecomposed(Node &node) {
+  return node.yield(decompose(node, node.input(0), node.input(1)));
+}
+
+template <Reduction kind>
+static LogicalResult buildCombination(Node &node) {
+  return node.yield(combine(node, kind, node.input(0), node.input(1)));
+}
+
+static LogicalResult buildSign(Node &node) {
+  return node.yield(signOf(node, node.input(0)));
+}
+
+/// LiteRT brings the amount into the range of the width.
+static LogicalResult buildRightShift(Node &node) {
+  Value amount = node.input(1);
+  float most = 8 * getElementBytes(elementTypeOf(amount)) - 1;
+  return node.yield(
+      node.make<ShiftRightOp>(node.input(0), node.clamp(amount, 0, most)));
 }
 
 static LogicalResult buildAddN(Node &node) {
@@ -93,31 +104,30 @@ static LogicalResult buildGelu(Node &node) {
 }
 
 ArrayRef<OpEntry> getElementwiseOps() {
-  constexpr StringLiteral onShapes = "Also on shapes";
   static const OpEntry ops[] = {
       {"ABS", {1}, buildUnary<AbsOp>},
-      {"ADD",
-       {2},
-       buildOrEvaluate<AddOp, AddOptions, llvm::checkedAdd>,
-       onShapes},
+      {"ADD", {2}, buildAdditive<AddOp, AddOptions>, "Complex too"},
       {"ADD_N", {1, Arity::kAny}, buildAddN},
+      {"ATAN2", {2}, buildBinary<Atan2Op>},
+      {"BITWISE_XOR", {2}, buildBinary<XorOp>},
       {"CEIL", {1}, buildUnary<CeilOp>},
       {"COS", {1}, buildUnary<CosOp>},
       {"DIV", {2}, buildArithmetic<DivOp, DivOptions>},
       {"ELU", {1}, buildUnary<EluOp>},
       {"EXP", {1}, buildUnary<ExpOp>},
       {"FLOOR", {1}, buildUnary<FloorOp>},
+      {"FLOOR_DIV", {2}, buildDecomposed<floorDivide>},
+      {"FLOOR_MOD", {2}, buildDecomposed<floorRemainder>},
       {"GELU", {1}, buildGelu},
       {"HARD_SWISH", {1}, buildUnary<HardSwishOp>},
       {"LEAKY_RELU", {1}, buildLeakyRelu},
       {"LOG", {1}, buildUnary<LogOp>},
+      {"LOGICAL_AND", {2}, buildBinary<AndOp>},
+      {"LOGICAL_OR", {2}, buildBinary<OrOp>},
       {"LOGISTIC", {1}, buildUnary<SigmoidOp>},
       {"MAXIMUM", {2}, buildBinary<MaxOp>},
       {"MINIMUM", {2}, buildBinary<MinOp>},
-      {"MUL",
-       {2},
-       buildOrEvaluate<MulOp, MulOptions, llvm::checkedMul>,
-       onShapes},
+      {"MUL", {2}, buildMul, "Complex too"},
       {"NEG", {1}, buildUnary<NegOp>},
       {"POW", {2}, buildBinary<PowOp>},
       {"PRELU", {2}, buildBinary<PReluOp>},
@@ -125,16 +135,21 @@ ArrayRef<OpEntry> getElementwiseOps() {
       {"RELU6", {1}, buildRelu<Activation::Relu6>},
       {"RELU_0_TO_1", {1}, buildRelu0To1},
       {"RELU_N1_TO_1", {1}, buildRelu<Activation::Relu1>},
+      {"RIGHT_SHIFT", {2}, buildRightShift},
       {"ROUND", {1}, buildUnary<RoundOp>},
       {"RSQRT", {1}, buildUnary<RsqrtOp>},
+      {"SIGN", {1}, buildSign},
       {"SIN", {1}, buildUnary<SinOp>},
       {"SQRT", {1}, buildUnary<SqrtOp>},
       {"SQUARE", {1}, buildSquare},
       {"SQUARED_DIFFERENCE", {2}, buildSquaredDifference},
-      {"SUB",
-       {2},
-       buildOrEvaluate<SubOp, SubOptions, llvm::checkedSub>,
-       onShapes},
+      {"STABLEHLO_ADD", {2}, buildCombination<Reduction::Sum>},
+      {"STABLEHLO_AND", {2}, buildBinary<AndOp>},
+      {"STABLEHLO_MAXIMUM", {2}, buildBinary<MaxOp>},
+      {"STABLEHLO_MINIMUM", {2}, buildBinary<MinOp>},
+      {"STABLEHLO_MULTIPLY", {2}, buildCombination<Reduction::Product>},
+      {"STABLEHLO_SHIFT_LEFT", {2}, buildBinary<ShiftLeftOp>},
+      {"SUB", {2}, buildAdditive<SubOp, SubOptions>, "Complex too"},
       {"TANH", {1}, buildUnary<TanhOp>},
   };
   return ops;

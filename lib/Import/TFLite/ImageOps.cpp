@@ -3,6 +3,8 @@
 #include "OpTable.h"
 #include "Window.h"
 
+#include "nn/Dialect/Decompose.h"
+
 using namespace mlir;
 
 namespace nn::tflite {
@@ -19,6 +21,17 @@ static FailureOr<Shape> getPoolPadding(Node &node, const Window &window) {
   return window.getPadding(node, shapeOf(node.input(0)));
 }
 
+/// `build` of the input. Integers with no scale go through float32, and halves
+/// round away from zero on the way back.
+static Value throughFloat(Node &node, function_ref<Value(Value)> build) {
+  Type element = elementTypeOf(node.input(0));
+  if (!element.isInteger())
+    return build(node.input(0));
+  Value real = build(node.convert(node.input(0), node.getF32Type()));
+  Value half = node.make<MulOp>(signOf(node, real), node.scalar(0.5));
+  return node.convert(node.make<AddOp>(real, half), element);
+}
+
 template <typename Op>
 static LogicalResult buildPool(Node &node) {
   const auto &options = node.options<Pool2DOptions>();
@@ -28,8 +41,10 @@ static LogicalResult buildPool(Node &node) {
     return failure();
   return node.yieldFused(
       options.fused_activation_function(), [&](Activation activation) {
-        return node.make<Op>(node.input(0), window.size, window.strides,
-                             *padding, activation);
+        return throughFloat(node, [&](Value input) {
+          return node.make<Op>(input, window.size, window.strides, *padding,
+                               activation);
+        });
       });
 }
 
@@ -58,8 +73,12 @@ static LogicalResult buildResize(Node &node) {
   FailureOr<Shape> size = node.getInts(1, "the size", 2);
   if (failed(size))
     return failure();
-  return node.yield(
-      node.make<ResizeOp>(node.input(0), interpolation, sampling, *size));
+  auto resize = [&](Value input) {
+    return node.make<ResizeOp>(input, interpolation, sampling, *size);
+  };
+  return node.yield(interpolation == Interpolation::Linear
+                        ? throughFloat(node, resize)
+                        : resize(node.input(0)));
 }
 
 ArrayRef<OpEntry> getImageOps() {

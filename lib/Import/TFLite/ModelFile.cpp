@@ -139,4 +139,9 @@ LogicalResult ModelFile::checkReferences(const SubGraph &graph,
   return success();
 }
 
+const SubGraph *ModelFile::getGraph(int64_t index) const {
+  bool exists = index >= 0 && index < sizeOf(model->subgraphs());
+  return exists ? model->subgraphs()->Get(index) : nullptr;
+}
+
 } // namespace nn::tflite

@@ -32,6 +32,8 @@ public:
                                          mlir::Location location);
 
   const SubGraph &getMainGraph() const { return *model->subgraphs()->Get(0); }
+  /// Null if there is none with that index.
+  const SubGraph *getGraph(int64_t index) const;
   const OperatorCode &getCode(const Operator &op) const {
     return *model->operator_codes()->Get(op.opcode_index());
   }

@@ -1,6 +1,7 @@
 #include "Node.h"
 
 #include "OpTable.h"
+#include "TensorReader.h"
 
 #include "nn/Dialect/Constants.h"
 #include "nn/Dialect/Quantization.h"
@@ -11,21 +12,17 @@ namespace nn::tflite {
 
 std::optional<Shape> readIntegers(Value tensor) {
   ElementsAttr elements = getConstantElements(tensor);
-  if (!elements || !elementTypeOf(tensor).isSignlessInteger())
+  Type element = elementTypeOf(tensor);
+  if (!elements || !element.isInteger())
     return std::nullopt;
   ConstantBytes data(elements);
-  bool isWide = elementTypeOf(tensor).isInteger(64);
+  int64_t size = getElementBytes(element);
   return llvm::map_to_vector(llvm::seq(elements.size()), [&](int64_t index) {
-    return isWide ? data.at<int64_t>(index) : data.at<int32_t>(index);
+    int64_t value = 0;
+    std::memcpy(&value, &data.bytes()[index * size], size);
+    return element.isUnsignedInteger() ? value
+                                       : llvm::SignExtend64(value, 8 * size);
   });
-}
-
-Value makeIntegers(GraphBuilder &builder, RankedTensorType type,
-                   ArrayRef<int64_t> values) {
-  auto elements = llvm::map_to_vector(values, [&](int64_t value) {
-    return APInt(type.getElementTypeBitWidth(), value, /*isSigned=*/true);
-  });
-  return builder.constant(type, DenseElementsAttr::get(type, elements));
 }
 
 Value Node::rawInput(size_t index) {
@@ -43,6 +40,10 @@ const Tensor &Node::getStoredResult(size_t index) const {
   return *graph.tensors()->Get(op.outputs()->Get(index));
 }
 
+RankedTensorType Node::getResultType(size_t index) {
+  return *TensorReader(file, graph).getType(op.outputs()->Get(index), getLoc());
+}
+
 const void *Node::getEmptyTable() {
   static const flatbuffers::DetachedBuffer buffer = [] {
     flatbuffers::FlatBufferBuilder builder;
@@ -56,8 +57,15 @@ InFlightDiagnostic Node::error() {
   return emitError() << getOpName(file.getCode(op)) << ": ";
 }
 
+InFlightDiagnostic Node::refuseRunTimeShape(StringRef role) {
+  return error() << role << " must be known at compile time, since the "
+                 << "result's shape depends on it";
+}
+
 FailureOr<Shape> Node::getInts(size_t index, StringRef role) {
   std::optional<Shape> values = readIntegers(input(index));
+  if (!values && elementTypeOf(input(index)).isInteger())
+    return refuseRunTimeShape(role);
   if (!values)
     return error() << role << " must be an int32 or int64 constant";
   for (int64_t &value : *values)
@@ -90,6 +98,21 @@ LogicalResult Node::checkRank(Value tensor, StringRef role, int64_t rank) {
   if (rankOf(tensor) == rank)
     return success();
   return error() << role << " must have rank " << rank << ", but its shape is "
+                 << formatList(shapeOf(tensor));
+}
+
+LogicalResult Node::checkMinRank(Value tensor, StringRef role, int64_t rank) {
+  if (rankOf(tensor) >= rank)
+    return success();
+  return error() << role << " must have at least rank " << rank
+                 << ", but its shape is " << formatList(shapeOf(tensor));
+}
+
+LogicalResult Node::checkShape(Value tensor, StringRef role,
+                               ArrayRef<int64_t> shape) {
+  if (shapeOf(tensor) == shape)
+    return success();
+  return error() << role << " must have shape " << formatList(shape) << ", not "
                  << formatList(shapeOf(tensor));
 }
 

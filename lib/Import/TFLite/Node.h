@@ -30,6 +30,9 @@ public:
   llvm::ArrayRef<mlir::Value> getInputs() const { return inputs; }
   const Tensor &getStoredInput(size_t index) const;
   const Tensor &getStoredResult(size_t index) const;
+  /// With the stored shape, which may be missing or out of date.
+  mlir::RankedTensorType getResultType(size_t index);
+  const ModelFile &getFile() const { return file; }
   int64_t getResultCount() const { return sizeOf(op.outputs()); }
 
   /// All fields have their defaults if the operator has no such table.
@@ -39,6 +42,15 @@ public:
     if (op.builtin_options_type() == BuiltinOptionsTraits<Options>::enum_value)
       stored = static_cast<const Options *>(op.builtin_options());
     return stored ? *stored : *static_cast<const Options *>(getEmptyTable());
+  }
+  /// The same, for the tables of the schema's second union.
+  template <typename Options>
+  const Options &laterOptions() const {
+    const void *stored = nullptr;
+    if (op.builtin_options_2_type() ==
+        BuiltinOptions2Traits<Options>::enum_value)
+      stored = op.builtin_options_2();
+    return *static_cast<const Options *>(stored ? stored : getEmptyTable());
   }
   llvm::ArrayRef<char> getCustomOptions() const {
     return file.getCustomOptions(op);
@@ -57,11 +69,16 @@ public:
   mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank);
   mlir::LogicalResult checkRank(mlir::Value tensor, llvm::StringRef role,
                                 int64_t rank);
+  mlir::LogicalResult checkMinRank(mlir::Value tensor, llvm::StringRef role,
+                                   int64_t rank);
+  mlir::LogicalResult checkShape(mlir::Value tensor, llvm::StringRef role,
+                                 llvm::ArrayRef<int64_t> shape);
   mlir::LogicalResult checkAtLeast(llvm::ArrayRef<int64_t> values,
                                    llvm::StringRef role, int64_t least);
 
   /// An error that begins with the operator's name.
   mlir::InFlightDiagnostic error();
+  mlir::InFlightDiagnostic refuseRunTimeShape(llvm::StringRef role);
 
   /// Sets the results. Fails if any op before them did.
   mlir::LogicalResult yield(llvm::ArrayRef<mlir::Value> values);
@@ -84,11 +101,13 @@ private:
   llvm::SmallVector<mlir::Value> results;
 };
 
-/// The elements of an int32 or int64 constant, or nothing for any other value.
+/// The elements of an integer or boolean constant, or nothing for any other
+/// value.
 std::optional<Shape> readIntegers(mlir::Value tensor);
-/// A constant of an int32 or int64 type, which can hold `values`.
-mlir::Value makeIntegers(GraphBuilder &builder, mlir::RankedTensorType type,
-                         llvm::ArrayRef<int64_t> values);
+
+inline bool isComplex(mlir::Value tensor) {
+  return llvm::isa<mlir::ComplexType>(elementTypeOf(tensor));
+}
 
 } // namespace nn::tflite
 

@@ -10,8 +10,11 @@ static const std::map<StringRef, const OpEntry *> &getTable() {
   static const auto table = [] {
     std::map<StringRef, const OpEntry *> entries;
     for (ArrayRef<OpEntry> family :
-         {getBlockOps(), getContractionOps(), getElementwiseOps(),
-          getImageOps(), getQuantizationOps(), getReductionOps(), getShapeOps(),
+         {getBlockOps(), getConstructionOps(), getConversionOps(),
+          getDetectionOps(), getGatherOps(), getLogicOps(), getScatterOps(),
+          getStableHloOps(), getUnpoolingOps(), getVolumeOps(),
+          getContractionOps(), getElementwiseOps(), getImageOps(),
+          getQuantizationOps(), getReductionOps(), getShapeOps(),
           getSliceOps()})
       for (const OpEntry &entry : family)
         entries[entry.name] = &entry;

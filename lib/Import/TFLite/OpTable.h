@@ -28,6 +28,15 @@ struct OpEntry {
 // One family for each file.
 llvm::ArrayRef<OpEntry> getBlockOps();
 llvm::ArrayRef<OpEntry> getContractionOps();
+llvm::ArrayRef<OpEntry> getConstructionOps();
+llvm::ArrayRef<OpEntry> getConversionOps();
+llvm::ArrayRef<OpEntry> getDetectionOps();
+llvm::ArrayRef<OpEntry> getGatherOps();
+llvm::ArrayRef<OpEntry> getLogicOps();
+llvm::ArrayRef<OpEntry> getScatterOps();
+llvm::ArrayRef<OpEntry> getStableHloOps();
+llvm::ArrayRef<OpEntry> getUnpoolingOps();
+llvm::ArrayRef<OpEntry> getVolumeOps();
 llvm::ArrayRef<OpEntry> getElementwiseOps();
 llvm::ArrayRef<OpEntry> getImageOps();
 llvm::ArrayRef<OpEntry> getQuantizationOps();

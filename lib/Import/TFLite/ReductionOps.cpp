@@ -1,6 +1,8 @@
-// Reductions, and the ops that normalise along the last axis.
+// Reductions, and the ops that scan, rank or normalise along an axis.
 
 #include "OpTable.h"
+
+#include "nn/Dialect/Decompose.h"
 
 using namespace mlir;
 
@@ -35,6 +37,42 @@ static LogicalResult buildReduce(Node &node) {
   return node.yield(keepsAxes ? result : node.reshape(result, kept));
 }
 
+template <Reduction kind>
+static LogicalResult buildArgExtreme(Node &node) {
+  Value input = node.input(0);
+  FailureOr<int64_t> axis = node.getAxis(1, rankOf(input));
+  if (failed(axis))
+    return failure();
+  Shape shape(shapeOf(input));
+  if (shape[*axis] == 0)
+    return node.error() << "axis " << *axis << " of " << formatList(shape)
+                        << " is empty";
+  shape.erase(shape.begin() + *axis);
+  Value indices = node.convert(findExtreme(node, input, kind, *axis),
+                               node.getResultType(0).getElementType());
+  return node.yield(node.reshape(indices, shape));
+}
+
+static LogicalResult buildCumSum(Node &node) {
+  const auto &options = node.options<CumsumOptions>();
+  FailureOr<int64_t> axis = node.getAxis(1, rankOf(node.input(0)));
+  if (failed(axis))
+    return failure();
+  return node.yield(sumCumulatively(node, node.input(0), *axis,
+                                    options.exclusive(), options.reverse()));
+}
+
+static LogicalResult buildTopK(Node &node) {
+  Value input = node.input(0);
+  FailureOr<Shape> k = node.getInts(1, "k", 1);
+  if (failed(k))
+    return failure();
+  Value indices = node.makeAs<TopKOp>(node.getI32Type(), input, k->front());
+  return node.yield(
+      {node.make<GatherOp>(input, indices, rankOf(input) - 1),
+       node.convert(indices, node.getResultType(1).getElementType())});
+}
+
 static LogicalResult buildSoftmax(Node &node) {
   Value input = node.input(0);
   int64_t axis = rankOf(input) - 1;
@@ -61,16 +99,42 @@ static LogicalResult buildL2Normalization(Node &node) {
       });
 }
 
+static LogicalResult buildResponseNormalization(Node &node) {
+  const auto &options = node.options<LocalResponseNormalizationOptions>();
+  Value input = node.input(0);
+  if (failed(node.checkRank(input, "the input", 4)) ||
+      failed(node.checkAtLeast(options.radius(), "the radius", 0)))
+    return failure();
+  int64_t radius = std::min<int64_t>(options.radius(), shapeOf(input)[3]);
+  Shape margin{0, 0, 0, radius}, ones(4, 1);
+  Value squares =
+      node.padWithZeros(node.make<MulOp>(input, input), margin, margin);
+  Value sums = reduceWindows(node, squares, Reduction::Sum,
+                             {1, 1, 1, 2 * radius + 1}, ones, ones);
+  Value base =
+      node.make<AddOp>(node.make<MulOp>(sums, node.scalar(options.alpha())),
+                       node.scalar(options.bias()));
+  return node.yield(node.make<MulOp>(
+      input, node.make<PowOp>(base, node.scalar(-options.beta()))));
+}
+
 ArrayRef<OpEntry> getReductionOps() {
   static const OpEntry ops[] = {
+      {"ARG_MAX", {2}, buildArgExtreme<Reduction::Max>},
+      {"ARG_MIN", {2}, buildArgExtreme<Reduction::Min>},
+      {"CUMSUM", {2}, buildCumSum},
       {"L2_NORMALIZATION", {1}, buildL2Normalization},
+      {"LOCAL_RESPONSE_NORMALIZATION", {1}, buildResponseNormalization},
       {"LOG_SOFTMAX", {1}, buildLogSoftmax},
       {"MEAN", {2}, buildReduce<Reduction::Mean>},
+      {"REDUCE_ALL", {2}, buildReduce<Reduction::Min>},
+      {"REDUCE_ANY", {2}, buildReduce<Reduction::Max>},
       {"REDUCE_MAX", {2}, buildReduce<Reduction::Max>},
       {"REDUCE_MIN", {2}, buildReduce<Reduction::Min>},
       {"REDUCE_PROD", {2}, buildReduce<Reduction::Product>},
       {"SOFTMAX", {1}, buildSoftmax},
       {"SUM", {2}, buildReduce<Reduction::Sum>},
+      {"TOPK_V2", {2, 2, 2}, buildTopK},
   };
   return ops;
 }

@@ -2,17 +2,11 @@
 
 #include "OpTable.h"
 
+#include "nn/Dialect/Decompose.h"
+
 using namespace mlir;
 
 namespace nn::tflite {
-
-static LogicalResult buildShape(Node &node) {
-  Value input = node.input(0);
-  bool isWide = node.getStoredResult(0).type() == TensorType::INT64;
-  auto type = RankedTensorType::get(rankOf(input),
-                                    node.getIntegerType(isWide ? 64 : 32));
-  return node.yield(makeIntegers(node, type, shapeOf(input)));
-}
 
 static FailureOr<Shape> getRequestedShape(Node &node) {
   if (node.input(1) && rankOf(node.input(1)) == 1)
@@ -59,12 +53,6 @@ static LogicalResult buildSqueeze(Node &node) {
   }
   llvm::erase(shape, dropped);
   return node.yield(node.reshape(input, shape));
-}
-
-static Value insertAxis(Node &node, Value input, int64_t axis) {
-  Shape shape(shapeOf(input));
-  shape.insert(shape.begin() + axis, 1);
-  return node.reshape(input, shape);
 }
 
 static LogicalResult buildExpandDims(Node &node) {
@@ -169,18 +157,16 @@ static LogicalResult buildMirrorPad(Node &node) {
 }
 
 ArrayRef<OpEntry> getShapeOps() {
-  constexpr StringLiteral onShapes = "Also on shapes";
   static const OpEntry ops[] = {
       {"BROADCAST_TO", {2}, buildBroadcastTo},
-      {"CONCATENATION", {1, Arity::kAny}, buildConcatenation, onShapes},
-      {"EXPAND_DIMS", {2}, buildExpandDims, onShapes},
+      {"CONCATENATION", {1, Arity::kAny}, buildConcatenation},
+      {"EXPAND_DIMS", {2}, buildExpandDims},
       {"MIRROR_PAD", {2}, buildMirrorPad},
-      {"PACK", {1, Arity::kAny}, buildPack, onShapes},
+      {"PACK", {1, Arity::kAny}, buildPack},
       {"PAD", {2, 3}, buildPad},
       {"PADV2", {2, 3}, buildPad},
-      {"RESHAPE", {1, 2}, buildReshape, onShapes},
-      {"SHAPE", {1}, buildShape, "Gives a constant"},
-      {"SQUEEZE", {1}, buildSqueeze, onShapes},
+      {"RESHAPE", {1, 2}, buildReshape},
+      {"SQUEEZE", {1}, buildSqueeze},
       {"TILE", {2}, buildTile},
       {"TRANSPOSE", {2}, buildTranspose},
   };

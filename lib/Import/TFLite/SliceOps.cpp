@@ -2,22 +2,81 @@
 
 #include "OpTable.h"
 
+#include "nn/Dialect/Decompose.h"
+
 using namespace mlir;
 
 namespace nn::tflite {
 
+using PartlyKnown = SmallVector<std::optional<int64_t>>;
+
+/// A list of indices is often packed from constants and run-time values.
+static PartlyKnown readPartly(Value list) {
+  PartlyKnown entries;
+  if (std::optional<Shape> values = readIntegers(list)) {
+    for (int64_t value : *values)
+      entries.push_back(
+          std::clamp(value, -kMaxDimension - 1, kMaxDimension + 1));
+  } else if (auto concat = list.getDefiningOp<ConcatOp>();
+             concat && rankOf(list) == 1) {
+    for (Value part : concat.getInputs())
+      entries.append(readPartly(part));
+  } else {
+    entries.resize(countElements(shapeOf(list)));
+  }
+  return entries;
+}
+
+static FailureOr<PartlyKnown> readPartly(Node &node, size_t index,
+                                         StringRef role, int64_t count) {
+  Value list = node.input(index);
+  if (countElements(shapeOf(list)) == count && elementTypeOf(list).isInteger())
+    return readPartly(list);
+  if (succeeded(node.checkShape(list, role, count)))
+    node.error() << role << " must hold integers";
+  return failure();
+}
+
+/// Entry `entry` of the node's begin, with as many axes as its input.
+static Value getBegin(Node &node, int64_t entry) {
+  Value list = node.reshape(toIndices(node, node.input(1)),
+                            countElements(shapeOf(node.input(1))));
+  return node.reshape(sliceAxis(node, list, 0, entry, 1),
+                      Shape(rankOf(node.input(0)), 1));
+}
+
 static LogicalResult buildSlice(Node &node) {
   Value input = node.input(0);
-  FailureOr<Shape> starts = node.getInts(1, "the begin", rankOf(input));
-  if (failed(starts) || failed(node.checkAtLeast(*starts, "the begin", 0)))
+  int64_t rank = rankOf(input);
+  FailureOr<PartlyKnown> begins = readPartly(node, 1, "the begin", rank);
+  if (failed(begins))
     return failure();
-  FailureOr<Shape> sizes = node.getInts(2, "the size", rankOf(input));
-  if (failed(sizes))
+  FailureOr<Shape> sizes = node.getInts(2, "the size", rank);
+  Shape starts = llvm::map_to_vector(
+      *begins, [](std::optional<int64_t> begin) { return begin.value_or(0); });
+  if (failed(sizes) || failed(node.checkAtLeast(starts, "the begin", 0)))
     return failure();
-  for (auto [size, start, length] : llvm::zip(*sizes, *starts, shapeOf(input)))
-    if (size == -1)
-      size = length - start;
-  return node.yield(node.slice(input, *starts, *sizes));
+
+  // The axes on which the slice moves at run time are taken whole at first.
+  Shape outer = *sizes;
+  for (auto [size, begin, length] : llvm::zip(outer, *begins, shapeOf(input))) {
+    if (size == -1 && !begin)
+      return node.refuseRunTimeShape("the begin of a size of -1");
+    if (size == -1 || (!begin && size >= 0 && size < length))
+      size = length - begin.value_or(0);
+  }
+  Value result = node.slice(input, starts, outer);
+  for (auto [axis, size, begin] : llvm::enumerate(*sizes, *begins)) {
+    if (begin || size == outer[axis])
+      continue;
+    Value first = getBegin(node, axis);
+    if (!first)
+      return failure();
+    Value steps =
+        node.convert(node.iota(size, axis, rank), elementTypeOf(first));
+    result = node.make<GatherOp>(result, node.make<AddOp>(first, steps), axis);
+  }
+  return node.yield(result);
 }
 
 namespace {
@@ -26,19 +85,21 @@ struct SliceEntry {
   std::optional<int64_t> begin, end;
   int64_t stride = 1;
   enum { Range, Index, NewAxis, Ellipsis } kind = Range;
+  /// An index that is known only at run time.
+  Value index;
 };
 } // namespace
 
 static FailureOr<SmallVector<SliceEntry>> readSliceEntries(Node &node) {
   const auto &options = node.options<StridedSliceOptions>();
-  FailureOr<Shape> begins = node.getInts(1, "the begin");
+  FailureOr<Shape> strides = node.getInts(3, "the strides");
+  if (failed(strides))
+    return failure();
+  auto begins = readPartly(node, 1, "the begin", std::ssize(*strides));
   if (failed(begins))
     return failure();
-  FailureOr<Shape> ends = node.getInts(2, "the end", begins->size());
+  auto ends = readPartly(node, 2, "the end", std::ssize(*strides));
   if (failed(ends))
-    return failure();
-  FailureOr<Shape> strides = node.getInts(3, "the strides", begins->size());
-  if (failed(strides))
     return failure();
 
   SmallVector<SliceEntry> entries;
@@ -49,8 +110,10 @@ static FailureOr<SmallVector<SliceEntry>> readSliceEntries(Node &node) {
     entry.stride = std::clamp(stride, -kMaxDimension, kMaxDimension);
     if (!isIn(options.begin_mask()))
       entry.begin = begin;
-    if (!isIn(options.end_mask()))
-      entry.end = options.offset() ? begin + end : end;
+    if (!isIn(options.end_mask()) && end && (begin || !options.offset()))
+      entry.end = options.offset() ? *begin + *end : *end;
+    bool hasBegin = entry.begin || isIn(options.begin_mask());
+    bool hasEnd = entry.end || isIn(options.end_mask());
     if (isIn(options.ellipsis_mask()))
       entry.kind = SliceEntry::Ellipsis;
     else if (isIn(options.new_axis_mask()))
@@ -60,6 +123,10 @@ static FailureOr<SmallVector<SliceEntry>> readSliceEntries(Node &node) {
                           << " must not be 0";
     else if (isIn(options.shrink_axis_mask()))
       entry.kind = SliceEntry::Index;
+    else if (!hasBegin || !hasEnd)
+      return node.refuseRunTimeShape(hasBegin ? "the end" : "the begin");
+    if (entry.kind == SliceEntry::Index && !hasBegin)
+      entry.index = getBegin(node, bit);
   }
   return entries;
 }
@@ -112,14 +179,27 @@ static LogicalResult buildStridedSlice(Node &node) {
       shape.push_back(1);
       continue;
     }
-    int64_t axis = std::ssize(starts), length = shapeOf(input)[axis];
+    int64_t axis = std::ssize(starts), length = shapeOf(node.input(0))[axis];
+    if (entry.index) {
+      Value fromEnd =
+          node.make<AddOp>(entry.index, node.like(entry.index, length));
+      Value isNegative = node.compare(entry.index, Comparison::Less,
+                                      node.like(entry.index, 0));
+      input = node.make<GatherOp>(
+          input, node.select(isNegative, fromEnd, entry.index), axis);
+      starts.push_back(0);
+      sizes.push_back(1);
+      strides.push_back(1);
+      continue;
+    }
     auto [start, size] = resolveRange(entry, length);
     int64_t index = entry.begin.value_or(start);
     if (entry.kind == SliceEntry::Range)
       shape.push_back(size);
     else if (index < -length || index >= length)
       return node.error() << "index " << index << " is out of range for axis "
-                          << axis << " of " << formatList(shapeOf(input));
+                          << axis << " of "
+                          << formatList(shapeOf(node.input(0)));
     starts.push_back(start);
     sizes.push_back(entry.kind == SliceEntry::Range ? size : 1);
     strides.push_back(entry.stride);
@@ -208,14 +288,16 @@ static LogicalResult buildUnpack(Node &node) {
 }
 
 ArrayRef<OpEntry> getSliceOps() {
-  constexpr StringLiteral onShapes = "Also on shapes";
   static const OpEntry ops[] = {
-      {"REVERSE_V2", {2}, buildReverse, onShapes},
-      {"SLICE", {3}, buildSlice, onShapes},
-      {"SPLIT", {2, 2, Arity::kAny}, buildSplit, onShapes},
-      {"SPLIT_V", {3, 3, Arity::kAny}, buildSplitV, onShapes},
-      {"STRIDED_SLICE", {4}, buildStridedSlice, onShapes},
-      {"UNPACK", {1, 1, Arity::kAny}, buildUnpack, onShapes},
+      {"REVERSE_V2", {2}, buildReverse},
+      {"SLICE", {3}, buildSlice, "The begin may be computed at run time"},
+      {"SPLIT", {2, 2, Arity::kAny}, buildSplit},
+      {"SPLIT_V", {3, 3, Arity::kAny}, buildSplitV},
+      {"STRIDED_SLICE",
+       {4},
+       buildStridedSlice,
+       "A single index may be computed at run time"},
+      {"UNPACK", {1, 1, Arity::kAny}, buildUnpack},
   };
   return ops;
 }

@@ -90,7 +90,9 @@ LogicalResult SubgraphImporter::importNode(const Operator &op,
         tensor == kOmitted ? Value() : getValue(tensor, location);
     if (failed(input))
       return failure();
-    inputs.push_back(dequantize(nodeBuilder, *input));
+    bool isHalf = *input && elementTypeOf(*input).isF16();
+    inputs.push_back(isHalf ? nodeBuilder.convert(*input, builder.getF32Type())
+                            : dequantize(nodeBuilder, *input));
   }
   Node node(nodeBuilder, file, graph, op, inputs);
   if (node.hasFailed() || failed(entry->build(node)))
@@ -100,6 +102,8 @@ LogicalResult SubgraphImporter::importNode(const Operator &op,
 
 /// Builders compute with real numbers, or else with the stored integers.
 static Value quantizeIfStoredSo(Node &node, Value value, Type stored) {
+  if (stored.isF16() && elementTypeOf(value).isF32())
+    return node.convert(value, stored);
   std::optional<Quantization> type = Quantization::of(stored);
   if (type && elementTypeOf(value).isF32())
     return quantize(node, value, stored);

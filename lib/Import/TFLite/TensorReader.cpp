@@ -45,6 +45,8 @@ static Type getPlainType(TensorType type, Builder b) {
     return b.getF32Type();
   case TensorType::FLOAT64:
     return b.getF64Type();
+  case TensorType::COMPLEX64:
+    return ComplexType::get(b.getF32Type());
   case TensorType::BOOL:
     return b.getI1Type();
   case TensorType::INT2:

@@ -3,6 +3,7 @@ import random
 import numpy as np
 
 from nn_testing.tflite_writer import Model, Tensor, schema
+from op_cases.element_types import types_of
 
 GENERATORS = {}
 
@@ -20,10 +21,11 @@ def generates(*ops, count=6):
     return register
 
 
-def write_cases(op, seed, path):
+def write_cases(op, seed, path, only_float32=False):
     function, count = GENERATORS[op]
     cases = Cases(op, seed, path)
-    for _ in range(count):
+    for dtype in [cases.dtype] * count if only_float32 else types_of(op, count):
+        cases.dtype = dtype
         function(cases)
     cases.model.save(path)
     return cases
@@ -33,6 +35,14 @@ def ints(values):
     return np.array(values, np.int32)
 
 
+def indices(c, values):
+    return np.array(values, c.choice([np.int32, np.int64]))
+
+
+def type_code(dtype):
+    return getattr(schema.TensorType, np.dtype(dtype).name.upper())
+
+
 class Cases(random.Random):
     """A model under construction, with its inputs and a description of each output."""
 
@@ -40,6 +50,10 @@ class Cases(random.Random):
         super().__init__(f"{op} {seed}")
         self.op = op
         self.path = path
+        # The kernels to compare with, where the plainest ones are known to be wrong.
+        self.kernels = None
+        # Of the data in the case that is being added, and by default of its results.
+        self.dtype = np.dtype(np.float32)
         self.model = Model()
         self.graph = self.model.add_graph()
         self.inputs = []
@@ -64,6 +78,9 @@ class Cases(random.Random):
         return self.randrange(-rank, rank)
 
     def activation(self):
+        if self.dtype.kind == "c" or (self.dtype.kind in "iu" and self.dtype.itemsize < 4):
+            # LiteRT would take the bounds from a scale, or has none for the type.
+            return schema.ActivationFunctionType.NONE
         names = ["NONE", "RELU", "RELU_N1_TO_1", "RELU6"]
         return getattr(schema.ActivationFunctionType, self.choice(names))
 
@@ -71,8 +88,25 @@ class Cases(random.Random):
         return self.choice([schema.Padding.SAME, schema.Padding.VALID])
 
     def values(self, shape, low=-2.0, high=2.0):
+        """Integers span 25 times the range, as far as their type allows."""
         generator = np.random.default_rng(self.getrandbits(64))
-        return generator.uniform(low, high, shape).astype(np.float32)
+        real = generator.uniform(low, high, shape)
+        if self.dtype.kind == "b":
+            real = real > (low + high) / 2
+        elif self.dtype.kind == "c":
+            real = real + 1j * generator.uniform(low, high, shape)
+        elif self.dtype.kind in "iu":
+            # Unsigned ones wrap around, and so have their top bit set.
+            real = np.round(25 * real).astype(np.int64)
+        return np.asarray(real).astype(self.dtype)
+
+    def positions(self, shape, size):
+        """Indices into an axis of `size`, in a list."""
+        return np.random.default_rng(self.getrandbits(64)).integers(size, size=shape).tolist()
+
+    def operand(self, values):
+        """Mostly an input, and sometimes a constant."""
+        return values if self.random() < 0.25 else self.feed(values)
 
     def feed(self, values):
         self.inputs.append(values)
@@ -85,19 +119,19 @@ class Cases(random.Random):
         """Mostly a constant, and sometimes computed by the caller."""
         return self.input(shape) if self.random() < 0.2 else self.values(shape)
 
-    def add(self, inputs, options=None, results=1, op=None):
+    def add(self, inputs, options=None, results=1, op=None, types=None):
         """Adds the op under test, with its results as outputs of the model."""
-        outputs = [self.graph.tensor() for _ in range(results)]
+        outputs = [self.graph.tensor(dtype=dtype) for dtype in types or [self.dtype] * results]
         self.graph.add_op(op or self.op, inputs, outputs, options)
         self.graph.output(*outputs)
         operands = ", ".join(map(_describe, inputs))
         settings = getattr(options, "__dict__", options)
-        self.descriptions += [f"{op or self.op}({operands}) {settings}"] * results
+        self.descriptions += [f"{self.dtype} {op or self.op}({operands}) {settings}"] * len(outputs)
 
 
 def _describe(operand):
     if isinstance(operand, Tensor):
         return f"tensor{operand.table.shape}"
-    if operand is None or operand.dtype.kind == "i":
+    if operand is None or (operand.dtype.kind == "i" and operand.size <= 16):
         return str(np.array(operand).tolist())
     return f"constant{list(operand.shape)}"

@@ -5,11 +5,7 @@ import math
 import numpy as np
 
 from nn_testing.tflite_writer import schema
-from op_cases.cases import generates, ints
-
-
-def indices(c, values):
-    return np.array(values, c.choice([np.int32, np.int64]))
+from op_cases.cases import generates, indices, ints
 
 
 @generates("RESHAPE")
@@ -62,7 +58,9 @@ def transpose(c):
 @generates("REVERSE_V2")
 def reverse(c):
     shape = c.shape()
-    c.add([c.input(shape), ints([c.axis(len(shape))])])
+    first = c.randrange(len(shape))
+    axes = c.choice([[c.axis(len(shape))], range(first, c.randint(first + 1, len(shape)))])
+    c.add([c.input(shape), ints(axes)])
 
 
 @generates("CONCATENATION", count=8)
@@ -115,7 +113,8 @@ def slice_(c):
     shape = c.shape(max_rank=5)
     begin = [c.randrange(size) for size in shape]
     sizes = [c.choice([-1, c.randint(1, size - b)]) for size, b in zip(shape, begin, strict=True)]
-    c.add([c.input(shape), *indices(c, [begin, sizes])])
+    begin, sizes = indices(c, [begin, sizes])
+    c.add([c.input(shape), begin if -1 in sizes else c.operand(begin), sizes])
 
 
 @generates("STRIDED_SLICE", count=20)
@@ -145,7 +144,19 @@ def strided_slice(c):
     for position, entry in enumerate(entries):
         for mask in entry[3]:
             setattr(options, mask, getattr(options, mask) | 1 << position)
-    c.add([c.input(shape), *ints([entry[:3] for entry in entries]).T], options)
+    begins, ends, strides = ints([entry[:3] for entry in entries]).T
+    if c.flag():
+        # As in x[i, 1:3], where only the single indices are known at run time.
+        def pack(values):
+            parts = [
+                c.feed(ints(value)) if "shrinkAxisMask" in entry[3] else ints(value)
+                for value, entry in zip(values, entries, strict=True)
+            ]
+            result = c.graph.tensor([len(parts)], np.int32)
+            return c.graph.op("PACK", parts, schema.PackOptionsT(len(parts), 0), result)
+
+        begins, ends = pack(begins), pack(ends)
+    c.add([c.input(shape), begins, ends, strides], options)
 
 
 @generates("PAD", "PADV2", count=8)

@@ -153,6 +153,8 @@ class QuantizedCases:
 
     def _choose(self, op):
         tensors = list(filter(self._is_real, [*op.inputs, *op.outputs]))
+        if not tensors:
+            return
         if self.cases.op not in RESCALING | FIXED_RANGES.keys():
             self._cover(*tensors)
             return

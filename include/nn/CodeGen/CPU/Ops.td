@@ -52,8 +52,8 @@ def CPU_KernelOp : CPU_Op<"kernel", [IsolatedFromAbove]> {
   let summary = "Ops that become one loop nest";
   let description = [{
     The body holds a root, an epilogue or both. The root is a convolution, a
-    reduction or a concatenation. The epilogue is a parallel `linalg.generic`,
-    which gets the root's result in registers.
+    reduction, a concatenation or a procedure. The epilogue is a parallel
+    `linalg.generic`, which gets the root's result in registers.
 
     Once planned, the result lies at `offset` in the region's output `output`,
     or in scratch memory without one.

@@ -1,0 +1,46 @@
+#include "Kernel.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+
+static Index getOffset(Value container, ValueRange indices) {
+  return linearize(Position(indices.begin(), indices.end()),
+                   cast<ShapedType>(container.getType()).getShape());
+}
+
+/// Makes `op` go through a pointer, if it reads or writes an element.
+static void usePointer(Kernel &kernel, Operation *op) {
+  Emitter &b = kernel.b;
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(op);
+  if (auto store = dyn_cast<memref::StoreOp>(op)) {
+    b.store(store.getValue(), kernel.output,
+            getOffset(store.getMemref(), store.getIndices()));
+    op->erase();
+  } else if (isa<memref::LoadOp, tensor::ExtractOp>(op)) {
+    Value source = op->getOperand(0), element = op->getResult(0);
+    Value base =
+        isa<memref::LoadOp>(op) ? kernel.output : kernel.pointers.at(source);
+    element.replaceAllUsesWith(
+        b.load(element.getType(), base,
+               getOffset(source, op->getOperands().drop_front())));
+    op->erase();
+  }
+}
+
+// The body is copied as it is, as one work item.
+Work nn::cpu::emitProcedure(Kernel &kernel, ProcedureOp op) {
+  Emitter &b = kernel.b;
+  IRMapping copies;
+  for (auto constant : op->getBlock()->getOps<arith::ConstantOp>())
+    b.clone(*constant, copies);
+  for (Operation &member : *op.getBody())
+    b.clone(member, copies);
+  b.getBlock()->walk([&](Operation *copy) { usePointer(kernel, copy); });
+  return {.items = 1, .cycles = 0};
+}
