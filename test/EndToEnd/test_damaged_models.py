@@ -10,23 +10,44 @@ from nn_testing.tflite_writer import schema
 from op_cases import GENERATORS, write_cases
 
 EXTREMES = [0, 1, -1, 2, -2, 3, 17, 2**16, 2**31 - 1, -(2**31)]
-NUMERIC_OPTIONS = ["stride", "dilation", "filter", "axis", "Mask", "blockSize"]
+NUMERIC_OPTIONS = [
+    "stride",
+    "dilation",
+    "filter",
+    "axis",
+    "Mask",
+    "blockSize",
+    "batchDim",
+    "seqDim",
+    "radius",
+]
+
+
+def replace_one(numbers, rng):
+    start = rng.randint(0, len(numbers))
+    numbers[start : start + rng.randint(0, 2)] = rng.sample(EXTREMES, rng.randint(0, 1))
 
 
 def damage(model, rng):
     """Changes one number that the FlatBuffers verifier has no way to check."""
-    (graph,) = model.subgraphs
+    graph = model.subgraphs[0]
     op, tensor = rng.choice(graph.operators), rng.choice(graph.tensors)
     options = vars(op.builtinOptions) if op.builtinOptions else {}
     fields = [name for name in options if any(part in name for part in NUMERIC_OPTIONS)]
     indices = [
         model.buffers[each.buffer]
         for each in graph.tensors
-        if each.buffer and each.type == schema.TensorType.INT32
+        if each.buffer
+        and each.type == schema.TensorType.INT32
+        and len(model.buffers[each.buffer].data) in range(4, 2**31, 4)
     ]
-    kind = rng.randrange(5)
+    later = vars(op.builtinOptions2) if op.builtinOptions2 else {}
+    lists = [value for value in later.values() if isinstance(value, list)]
+    kind = rng.randrange(6)
     if kind == 0 and fields:
         options[rng.choice(fields)] = rng.choice(EXTREMES)
+    elif kind <= 1 and lists:
+        replace_one(rng.choice(lists), rng)
     elif kind <= 2 and indices:
         buffer = rng.choice(indices)
         values = np.frombuffer(buffer.data, np.int32).copy()
@@ -34,9 +55,10 @@ def damage(model, rng):
         buffer.data = values.tobytes()
     elif kind == 3:
         op.inputs[rng.randrange(len(op.inputs))] = rng.randint(-2, len(graph.tensors))
+    elif kind == 4:
+        tensor.type = rng.randrange(18)
     else:
-        start = rng.randint(0, len(tensor.shape))
-        tensor.shape[start : start + rng.randint(0, 2)] = rng.sample(EXTREMES, rng.randint(0, 1))
+        replace_one(tensor.shape, rng)
 
 
 def check_import(path):
