@@ -7,6 +7,7 @@
 #include "nn/Support/Diagnostics.h"
 #include "nn/Support/Files.h"
 #include "nn/Target/Emit.h"
+#include "nn/Transforms/Claims.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
@@ -25,6 +26,10 @@ static bool hasExtension(StringRef path, StringRef extension) {
 static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
                                              MLIRContext &context) {
   ImportOptions options;
+  options.signature = job.signature;
+  options.reviewCustomOps = [&](auto customOps) {
+    reportUnclaimedOps(customOps, job.partition.devices);
+  };
   for (StringRef text : job.inputShapes)
     if (llvm::Error error = options.addInputShape(text))
       return fail(context) << toString(std::move(error));
@@ -41,6 +46,9 @@ static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
   } else if (!job.inputShapes.empty()) {
     return fail(context) << "--input-shape does not apply to .mlir, whose "
                             "function states its shapes";
+  } else if (!job.signature.empty()) {
+    return fail(context) << "--signature does not apply to .mlir, which has "
+                            "one function";
   } else {
     StringRef text = (*file)->getBuffer();
     text.consume_front("\xEF\xBB\xBF");

@@ -17,6 +17,7 @@ nn_compiler_library(NNDialect
   Decompose/Indexing.cpp
   Decompose/Numeric.cpp
   Decompose/Windows.cpp
+  CustomOps.cpp
   Dialect.cpp
   ElementwiseOps.cpp
   GraphBuilder.cpp
@@ -27,9 +28,14 @@ nn_compiler_library(NNDialect
   Number.cpp
   Quantization.cpp
   QuantizationOps.cpp
+  Recurrent/Layer.cpp
+  Recurrent/Lstm.cpp
+  Recurrent/Rnn.cpp
+  Recurrent/Svdf.cpp
   ReductionOps.cpp
   Schedule.cpp
   ScheduleOps.cpp
+  State.cpp
   Tensors.cpp
   Verification.cpp
   LINK NNSupport)

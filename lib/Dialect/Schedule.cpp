@@ -1,5 +1,6 @@
 #include "nn/Dialect/Schedule.h"
 
+#include "nn/Dialect/State.h"
 #include "nn/Runtime/model_abi.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -26,6 +27,11 @@ Temporaries nn::findTemporaries(ScheduleOp schedule) {
     }
   }
   return temporaries;
+}
+
+CustomOp nn::getCustomOp(RegionOp region) {
+  auto ops = region.getOps<CustomOp>();
+  return ops.empty() ? nullptr : *ops.begin();
 }
 
 RegionOp nn::getRegion(StepOp step, const SymbolTable &symbols) {
@@ -63,7 +69,7 @@ static LogicalResult verifyTensors(ScheduleOp schedule) {
     if (!output.getDefiningOp() || !outputs.insert(output).second)
       return schedule.emitOpError(
           "must yield results of its steps, and each only once");
-  return success();
+  return verifyStates(schedule);
 }
 
 static LogicalResult verifyDevices(ScheduleOp schedule) {

@@ -23,19 +23,27 @@ nn_compiler_library(NNImport
   TFLite/UnpoolingOps.cpp
   TFLite/VolumeOps.cpp
   TFLite/ElementwiseOps.cpp
+  TFLite/ExternalData.cpp
   TFLite/ImageOps.cpp
   TFLite/Import.cpp
+  TFLite/LstmOps.cpp
   TFLite/ModelFile.cpp
   TFLite/Node.cpp
   TFLite/OpTable.cpp
   TFLite/Product.cpp
   TFLite/QuantizationOps.cpp
   TFLite/QuantizedTypes.cpp
+  TFLite/Recurrent.cpp
   TFLite/ReductionOps.cpp
+  TFLite/RnnOps.cpp
   TFLite/ShapeOps.cpp
   TFLite/SliceOps.cpp
+  TFLite/Sparse.cpp
+  TFLite/StateOps.cpp
   TFLite/SubgraphImporter.cpp
   TFLite/TensorReader.cpp
+  TFLite/UnknownOp.cpp
+  TFLite/Variables.cpp
   TFLite/Window.cpp
   LINK
   NNDialect flatbuffers)

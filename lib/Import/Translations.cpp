@@ -11,9 +11,11 @@ using namespace nn;
 
 static LogicalResult importAndPrint(llvm::MemoryBufferRef file,
                                     ArrayRef<std::string> inputShapes,
-                                    raw_ostream &out, MLIRContext *context) {
+                                    StringRef signature, raw_ostream &out,
+                                    MLIRContext *context) {
   DiagnosticPrinter printer(context, file.getBufferIdentifier().str());
   ImportOptions options;
+  options.signature = signature;
   for (StringRef text : inputShapes)
     if (llvm::Error error = options.addInputShape(text))
       return emitError(UnknownLoc::get(context), toString(std::move(error)));
@@ -29,6 +31,9 @@ void nn::registerImportTranslations() {
   static llvm::cl::list<std::string> inputShapes(
       "input-shape", llvm::cl::desc("Import with this shape for an input"),
       llvm::cl::value_desc("NAME=1x224x224x3"));
+  static llvm::cl::opt<std::string> signature(
+      "signature", llvm::cl::desc("The signature to import, if not the first"),
+      llvm::cl::value_desc("KEY"));
   using Sources = const std::shared_ptr<llvm::SourceMgr> &;
 
   static TranslateRegistration importModel(
@@ -36,7 +41,7 @@ void nn::registerImportTranslations() {
       [](Sources sources, raw_ostream &out, MLIRContext *context) {
         return importAndPrint(
             *sources->getMemoryBuffer(sources->getMainFileID()), inputShapes,
-            out, context);
+            signature, out, context);
       });
   static TranslateRegistration listOps(
       "list-tflite-ops", "List the supported TFLite ops; ignores its input",

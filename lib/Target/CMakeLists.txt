@@ -1,5 +1,6 @@
 nn_compiler_library(NNTarget
   Backend.cpp
+  CustomPayload.cpp
   Emit.cpp
   Header.cpp
   Model.cpp

@@ -80,11 +80,14 @@ static llvm::Error complete(Model &model, DriverLinkage drivers,
   for (Model::Step &step : model.steps) {
     if (step.device == NN_CPU_DEVICE)
       continue;
-    for (cpu::ExportOp code : step.code)
-      if (llvm::Error error =
-              makeSimPayload(module, code.getFunction(), *backend)
-                  .moveInto(step.payloads.emplace_back()))
-        return error;
+    for (auto [code, isa] : llvm::zip(step.code, model.isas)) {
+      auto library = makeSimPayload(module, code.getFunction(), *backend);
+      if (!library)
+        return library.takeError();
+      step.payloads.push_back({std::move(*library),
+                               llvm::to_vector(code.getConstants()),
+                               code.getScratchBytes(), isa->runtimeFeatures});
+    }
   }
   addTables(model, drivers, module);
   return write(module, *backend);

@@ -1,8 +1,10 @@
 #include "Model.h"
 
+#include "nn/Dialect/Quantization.h"
 #include "nn/Support/DataTypes.h"
 #include "nn/Target/Emit.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -39,6 +41,7 @@ struct Port {
     os << formatv("\n/* {0}: {1} {2} */\n", parameter, type.name,
                   formatList(shape));
     define(os, "NAME", quote(slot.name));
+    define(os, "SIGNATURE_NAME", quote(slot.signatureName));
     define(os, "DTYPE", "NN_" + type.name.upper());
     define(os, "RANK", shape.size());
     if (!shape.empty())
@@ -46,6 +49,11 @@ struct Port {
              "{" + formatv("{0}", llvm::iterator_range(shape)).str() + "}");
     define(os, "ELEMENTS", countElements(shape));
     define(os, "BYTES", getByteSize(slot.value.getType()));
+    if (std::optional<Quantization> stored = Quantization::of(slot.value)) {
+      os << "/* real = SCALE * (stored - ZERO_POINT) */\n";
+      define(os, "SCALE", llvm::format("%#.9gf", stored->getScale()));
+      define(os, "ZERO_POINT", formatv("({0})", stored->getZeroPoint()));
+    }
   }
 
   template <typename T>
@@ -107,9 +115,11 @@ extern const nn_model {0}_model;
 
 #define {1}_INPUT_COUNT {2}
 #define {1}_OUTPUT_COUNT {3}
+/* Tensors that an execution keeps between runs: see nn_execution_reset_state. */
+#define {1}_STATE_COUNT {4}
 )",
-      name, name.upper(), model->getInputs().size(),
-      model->getOutputs().size());
+      name, name.upper(), model->getInputs().size(), model->getOutputs().size(),
+      model->stateCount);
   for (const Port &port : ports)
     port.printDescription(os);
   printRunFunction(*model, ports, os);

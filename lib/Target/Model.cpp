@@ -1,6 +1,9 @@
 #include "Model.h"
 
+#include "CustomPayload.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "nn/Dialect/State.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -16,24 +19,53 @@ static LogicalResult checkName(Location loc, StringRef name) {
   return success();
 }
 
+static bool isZeroSplat(ElementsAttr data) {
+  auto splat = dyn_cast_if_present<SplatElementsAttr>(data);
+  return splat &&
+         llvm::all_of(splat.getRawData(), [](char byte) { return byte == 0; });
+}
+
+static Model::Slot makePort(Value value, nn_slot_kind kind, uint32_t index,
+                            ArrayRef<NamedAttribute> attributes) {
+  NamedAttrList list(attributes);
+  auto text = [&](StringRef key) {
+    auto name = dyn_cast_if_present<StringAttr>(list.get(key));
+    return name ? name.getValue() : "";
+  };
+  auto initial = dyn_cast_if_present<ElementsAttr>(list.get(kInitialValueAttr));
+  return {value,
+          kind,
+          index,
+          text(kNameAttr),
+          text(kSignatureNameAttr),
+          kind == NN_SLOT_STATE_IN && !isZeroSplat(initial) ? initial
+                                                            : nullptr};
+}
+
 static DenseMap<Value, uint32_t> readSlots(Model &model) {
   DenseMap<Value, uint32_t> indices;
   auto add = [&](const Model::Slot &slot) {
     if (indices.try_emplace(slot.value, model.slots.size()).second)
       model.slots.push_back(slot);
   };
-  auto text = [](StringAttr name) { return name ? name.getValue() : ""; };
   ScheduleOp schedule = model.schedule;
-  for (BlockArgument input : schedule.getArguments()) {
-    uint32_t i = input.getArgNumber();
-    add({input, NN_SLOT_INPUT, i,
-         text(schedule.getArgAttrOfType<StringAttr>(i, kNameAttr))});
-  }
-  for (OpOperand &output : schedule.front().back().getOpOperands()) {
-    uint32_t i = output.getOperandNumber();
-    add({output.get(), NN_SLOT_OUTPUT, i,
-         text(schedule.getResultAttrOfType<StringAttr>(i, kNameAttr))});
-  }
+  auto addArguments = [&](nn_slot_kind kind, unsigned begin, unsigned end) {
+    for (unsigned i = begin; i < end; ++i)
+      add(makePort(schedule.getArgument(i), kind, i - begin,
+                   function_interface_impl::getArgAttrs(schedule, i)));
+  };
+  auto addResults = [&](nn_slot_kind kind, unsigned begin, unsigned end) {
+    for (unsigned i = begin; i < end; ++i)
+      add(makePort(schedule.front().back().getOperand(i), kind, i - begin,
+                   function_interface_impl::getResultAttrs(schedule, i)));
+  };
+  unsigned states = model.stateCount = countStates(schedule);
+  unsigned inputs = schedule.getNumArguments() - states;
+  unsigned outputs = schedule.getNumResults() - states;
+  addArguments(NN_SLOT_INPUT, 0, inputs);
+  addResults(NN_SLOT_OUTPUT, 0, outputs);
+  addArguments(NN_SLOT_STATE_IN, inputs, inputs + states);
+  addResults(NN_SLOT_STATE_OUT, outputs, outputs + states);
   for (StepOp step : schedule.getOps<StepOp>())
     for (auto [i, result] : llvm::enumerate(step.getResults()))
       add({.value = result,
@@ -41,6 +73,21 @@ static DenseMap<Value, uint32_t> readSlots(Model &model) {
            .arenaOffset = (*step.getOffsets())[i],
            .isResident = step.getResident() && (*step.getResident())[i]});
   return indices;
+}
+
+/// Custom ops are for the program's own drivers, and all others for ours.
+static LogicalResult checkDriver(Model &model, const Model::Step &step,
+                                 RegionOp region) {
+  bool isOurs = step.device == NN_CPU_DEVICE ||
+                model.devices[step.device].getDriver() == kSimDriver;
+  if (isOurs && getCustomOp(region))
+    return region.emitOpError() << "holds a custom op, which '"
+                                << region.getDevice() << "' cannot run";
+  if (!isOurs && !getCustomOp(region))
+    return model.devices[step.device].emitOpError()
+           << "has the unknown driver '"
+           << model.devices[step.device].getDriver() << "'";
+  return success();
 }
 
 static LogicalResult readSteps(Model &model, ModuleOp module) {
@@ -66,8 +113,17 @@ static LogicalResult readSteps(Model &model, ModuleOp module) {
       step.inputs.push_back(slots[input]);
     for (Value output : op.getOutputs())
       step.outputs.push_back(slots[output]);
-    for (GraphOp member : region.getOps<GraphOp>())
-      step.ops.push_back(member->getName().getStringRef());
+    for (Operation &member : llvm::make_filter_range(region.front(), isPlaced))
+      step.ops.push_back(member.getName().getStringRef());
+    if (failed(checkDriver(model, step, region)))
+      return failure();
+    if (getCustomOp(region)) {
+      FailureOr<Model::Payload> payload = makeCustomPayload(region);
+      if (failed(payload))
+        return failure();
+      step.payloads.push_back(std::move(*payload));
+      continue;
+    }
     for (const cpu::Isa *isa : model.isas) {
       step.code.push_back(exports.lookup({region.getName(), isa->name}));
       if (!step.code.back())
@@ -97,10 +153,6 @@ FailureOr<Model> Model::read(ModuleOp module, StringRef name) {
     return failure();
   model.isas = *isas;
   model.devices = llvm::to_vector(module.getOps<DeviceOp>());
-  for (DeviceOp device : model.devices)
-    if (device.getDriver() != kSimDriver)
-      return device.emitOpError()
-             << "has the unknown driver '" << device.getDriver() << "'";
   if (failed(readSteps(model, module)))
     return failure();
   return model;

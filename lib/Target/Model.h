@@ -15,17 +15,28 @@ struct Model {
     nn_slot_kind kind;
     uint32_t index = 0;
     llvm::StringRef name = "";
+    llvm::StringRef signatureName = "";
+    /// Of a state that does not start as zeros.
+    mlir::ElementsAttr initialValue = nullptr;
     int64_t arenaOffset = 0;
     bool isResident = false;
+  };
+  struct Payload {
+    static constexpr uint64_t kAlignment = 8;
+
+    std::string bytes;
+    llvm::SmallVector<mlir::Attribute> constants;
+    uint64_t scratchBytes = 0;
+    uint64_t cpuFeatures = 0;
   };
   struct Step {
     int32_t device = NN_CPU_DEVICE;
     llvm::SmallVector<uint32_t> inputs, outputs;
     llvm::SmallVector<llvm::StringRef> ops;
-    /// For each of `isas`.
+    /// For each of `isas`, or none if the step has no CPU version.
     llvm::SmallVector<cpu::ExportOp> code;
-    /// For each of `isas`, if the step is on a device. Made by the emitter.
-    llvm::SmallVector<std::string> payloads;
+    /// The emitter adds those that are code.
+    llvm::SmallVector<Payload> payloads;
   };
 
   /// Emits an error if the module is not ready, or `name` cannot be a prefix.
@@ -33,11 +44,12 @@ struct Model {
                                      llvm::StringRef name);
 
   llvm::ArrayRef<Slot> getInputs() {
-    return llvm::ArrayRef(slots).take_front(schedule.getNumArguments());
+    return llvm::ArrayRef(slots).take_front(schedule.getNumArguments() -
+                                            stateCount);
   }
   llvm::ArrayRef<Slot> getOutputs() {
-    return llvm::ArrayRef(slots).slice(schedule.getNumArguments(),
-                                       schedule.getNumResults());
+    return llvm::ArrayRef(slots).slice(getInputs().size(),
+                                       schedule.getNumResults() - stateCount);
   }
   std::string getSymbol() const { return name + "_model"; }
 
@@ -48,6 +60,7 @@ struct Model {
   llvm::Triple triple;
   llvm::SmallVector<const cpu::Isa *> isas;
   llvm::SmallVector<DeviceOp> devices;
+  unsigned stateCount = 0;
   llvm::SmallVector<Slot> slots;
   std::vector<Step> steps;
 };

@@ -4,6 +4,7 @@
 #include "Tables.h"
 #include "Weights.h"
 
+#include "nn/Dialect/Quantization.h"
 #include "nn/Support/DataTypes.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
@@ -71,6 +72,7 @@ public:
     root->preference = static_cast<uint32_t>(model.schedule.getPreference());
     root->input_count = model.getInputs().size();
     root->output_count = model.getOutputs().size();
+    root->state_count = model.stateCount;
     root->slot_count = model.slots.size();
     root->step_count = model.steps.size();
     root->device_count = model.devices.size();
@@ -142,7 +144,14 @@ private:
     record.link(&nn_slot::dims, numbers(shapeOf(slot.value)));
     record->arena_offset = slot.arenaOffset;
     record.link(&nn_slot::name, text(slot.name));
-    record.link(&nn_slot::signature_name, text(""));
+    record.link(&nn_slot::signature_name, text(slot.signatureName));
+    if (std::optional<Quantization> type = Quantization::of(slot.value)) {
+      record->scale = type->getScale();
+      record->zero_point = type->getZeroPoint();
+    }
+    if (slot.initialValue)
+      record.link(&nn_slot::initial_value, table(ArrayRef(slot.initialValue),
+                                                 &TableWriter::makeConstant));
     return record;
   }
 
@@ -153,29 +162,33 @@ private:
     return record;
   }
 
-  /// A region or a payload, with the memory that `code` needs.
+  /// A region or a payload, with the memory that it needs.
   template <typename T>
-  Record<T> makeCode(cpu::ExportOp code) {
+  Record<T> makeCode(ArrayRef<mlir::Attribute> constants,
+                     uint64_t scratchBytes) {
     Record<T> record;
-    record->constant_count = code.getConstants().size();
-    record.link(&T::constants,
-                table(code.getConstants(), &TableWriter::makeConstant));
-    record->scratch_bytes = code.getScratchBytes();
+    record->constant_count = constants.size();
+    record.link(&T::constants, table(constants, &TableWriter::makeConstant));
+    record->scratch_bytes = scratchBytes;
     return record;
   }
 
   Record<nn_region> makeRegion(Model::Step &step, size_t isa) {
-    auto record = makeCode<nn_region>(step.code[isa]);
-    record.link(&nn_region::run,
-                module.getFunction(step.code[isa].getFunction()));
+    if (step.code.empty())
+      return {};
+    cpu::ExportOp code = step.code[isa];
+    auto record = makeCode<nn_region>(code.getConstants().getValue(),
+                                      code.getScratchBytes());
+    record.link(&nn_region::run, module.getFunction(code.getFunction()));
     return record;
   }
 
-  Record<nn_payload> makePayload(size_t isa, Model::Step &step) {
-    auto record = makeCode<nn_payload>(step.code[isa]);
-    record.link(&nn_payload::data, blob(step.payloads[isa], 1));
-    record->bytes = step.payloads[isa].size();
-    record->cpu_features = model.isas[isa]->runtimeFeatures;
+  Record<nn_payload> makePayload(const Model::Payload &payload) {
+    auto record = makeCode<nn_payload>(payload.constants, payload.scratchBytes);
+    record.link(&nn_payload::data,
+                blob(payload.bytes, Model::Payload::kAlignment));
+    record->bytes = payload.bytes.size();
+    record->cpu_features = payload.cpuFeatures;
     return record;
   }
 
@@ -198,8 +211,8 @@ private:
     record->op_count = step.ops.size();
     record.link(&nn_step::ops, texts(step.ops));
     record->payload_count = step.payloads.size();
-    record.link(&nn_step::payloads, table(seq(step.payloads.size()),
-                                          &TableWriter::makePayload, step));
+    record.link(&nn_step::payloads,
+                table(step.payloads, &TableWriter::makePayload));
     return record;
   }
 
@@ -213,7 +226,7 @@ private:
     record.link(&nn_device::options, texts(options));
     record.link(&nn_device::name, text(device.getName()));
     record.link(&nn_device::driver_name, text(device.getDriver()));
-    if (drivers == DriverLinkage::BySymbol)
+    if (drivers == DriverLinkage::BySymbol && device.getDriver() == kSimDriver)
       record.link(
           &nn_device::driver,
           module.getOrInsertGlobal(("nn_driver_" + device.getDriver()).str(),

@@ -22,9 +22,17 @@ Weights::Weights(Model &model) {
     bytes.append(content);
     return end;
   };
-  for (Model::Step &step : model.steps)
+  auto addAll = [&](ArrayRef<Attribute> constants) {
+    for (Attribute constant : constants)
+      if (constant && !offsets.contains(constant))
+        offsets[constant] = add(cast<ElementsAttr>(constant));
+  };
+  for (Model::Step &step : model.steps) {
     for (cpu::ExportOp code : step.code)
-      for (auto constant : code.getConstants().getAsRange<ElementsAttr>())
-        if (!offsets.contains(constant))
-          offsets[constant] = add(constant);
+      addAll(code.getConstants().getValue());
+    for (const Model::Payload &payload : step.payloads)
+      addAll(payload.constants);
+  }
+  for (const Model::Slot &slot : model.slots)
+    addAll(slot.initialValue);
 }

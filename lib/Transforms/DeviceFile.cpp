@@ -125,6 +125,25 @@ static std::string checkTypeName(const Node &node, std::string name) {
   return name;
 }
 
+static bool isCustom(const OpRule &rule) {
+  return rule.name == CustomOp::getOperationName();
+}
+
+/// The compiler has code only for its own drivers, and they know no custom op.
+static void checkDriver(const Node &node, const Device &device) {
+  if (device.driver == kSimDriver) {
+    if (llvm::any_of(device.ops, isCustom))
+      node.error() << "\"sim\" cannot run nn.custom ops; name a driver that "
+                      "your program supplies";
+  } else if (!device.driver.empty() &&
+             (device.ops.empty() || !llvm::all_of(device.ops, isCustom))) {
+    node.error() << "unknown driver \"" << device.driver
+                 << "\" (the drivers are " << kSimDriver
+                 << ", and your program's own for a device that takes only "
+                    "nn.custom ops)";
+  }
+}
+
 static OpRule readRule(const Node &node, MLIRContext *context) {
   bool isBare = node->getAsString().has_value();
   if (!isBare)
@@ -132,7 +151,7 @@ static OpRule readRule(const Node &node, MLIRContext *context) {
   OpRule rule;
   rule.name = (isBare ? node : node["name"]).text();
   auto op = RegisteredOperationName::lookup(rule.name, context);
-  if (!rule.name.empty() && rule.name != "*" &&
+  if (!rule.name.empty() && rule.name != "*" && !isCustom(rule) &&
       !(op && op->hasInterface<GraphOp>()))
     node.error() << "unknown op \"" << rule.name
                  << "\" (ops have names such as \"nn.conv2d\")";
@@ -157,9 +176,6 @@ static Device readDevice(const Node &node, MLIRContext *context) {
   device.loc = node.getLoc();
   device.name = node["name"].text();
   device.driver = node["driver"].text();
-  if (!device.driver.empty() && device.driver != kSimDriver)
-    node["driver"].error() << "unknown driver \"" << device.driver
-                           << "\" (the drivers are " << kSimDriver << ")";
   for (const auto &[type, figures] : node["performance"].members()) {
     figures.checkKeys({"time", "power"});
     device.performance[checkTypeName(figures, type)] = {
@@ -167,6 +183,7 @@ static Device readDevice(const Node &node, MLIRContext *context) {
   }
   for (const Node &rule : node["ops"].elements())
     device.ops.push_back(readRule(rule, context));
+  checkDriver(node["driver"], device);
   for (const auto &[key, value] : node["options"].members()) {
     if (key.empty() || StringRef(key).contains('\0'))
       node["options"].error() << "a key must not be empty, or hold a zero byte";
@@ -207,6 +224,8 @@ static LogicalResult checkKeysAreUnique(StringRef text, Location file) {
 
 FailureOr<std::vector<Device>> nn::readDeviceFile(StringRef path,
                                                   MLIRContext *context) {
+  if (path.empty())
+    return std::vector<Device>();
   Node::File file{FileLineColLoc::get(context, path, 0, 0)};
   auto buffer = llvm::MemoryBuffer::getFile(path);
   if (!buffer)

@@ -36,6 +36,7 @@ struct Device {
   std::map<std::string, std::string> options;
 };
 
+/// No devices if the path is empty.
 mlir::FailureOr<std::vector<Device>> readDeviceFile(llvm::StringRef path,
                                                     mlir::MLIRContext *context);
 

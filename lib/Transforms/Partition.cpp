@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
+#include "nn/Dialect/State.h"
 #include "nn/Support/Diagnostics.h"
 #include "nn/Transforms/Passes.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -22,13 +23,15 @@ static FailureOr<func::FuncOp> findGraph(ModuleOp module) {
            << "a model is a module with only the function @" << kModelFunction
            << ", of one block and with at least one output";
   for (Operation &op : function.front())
-    if (!isa<GraphOp, ConstantOp, func::ReturnOp>(op))
+    if (!isPlaced(op) && !isa<ConstantOp, func::ReturnOp>(op))
       return op.emitOpError("is not an op of a model's graph");
   for (BlockArgument input : function.getArguments())
     if (!isGraphTensor(input.getType()) || !isWithinLimits(shapeOf(input)))
       return emitError(input.getLoc())
              << "input " << input.getArgNumber() << " has type "
              << input.getType() << ", which a model cannot take";
+  if (failed(verifyStates(function)))
+    return failure();
   return function;
 }
 
@@ -39,7 +42,7 @@ static void copyAliasedOutputs(Block &graph) {
   DenseSet<Value> seen;
   for (OpOperand &output : terminator->getOpOperands()) {
     Value value = output.get();
-    if (!value.getDefiningOp<GraphOp>() || !seen.insert(value).second)
+    if (!isComputed(value) || !seen.insert(value).second)
       output.set(CopyOp::create(b, value.getLoc(), value.getType(), value));
   }
 }
@@ -109,7 +112,10 @@ static void replaceBySteps(func::FuncOp function, ArrayRef<Step> steps,
     results.map(step.outputs, call.getResults());
   }
   terminator->setOperands(lookUp(terminator->getOperands()));
-  eraseUnusedOps(function.front());
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(function.front())))
+    if (!isa<StepOp, func::ReturnOp>(op))
+      op.erase();
 }
 
 static void printLine(std::string text) {
@@ -152,8 +158,7 @@ struct Partition : nn::impl::PartitionBase<Partition> {
              << "preference '" << preference
              << "' is not known (fast, sustained and low-power are)";
     FailureOr<std::vector<Device>> available =
-        devices.empty() ? std::vector<Device>()
-                        : readDeviceFile(devices, &getContext());
+        readDeviceFile(devices, &getContext());
     FailureOr<func::FuncOp> function = findGraph(getOperation());
     if (failed(available) || failed(function))
       return failure();

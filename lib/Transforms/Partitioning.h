@@ -17,7 +17,8 @@ struct Place {
 using Placement = llvm::DenseMap<mlir::Operation *, Place>;
 
 /// Android's policy: each op goes to the device with the best figure for the
-/// type of its first input, whatever its neighbours do.
+/// type of its first input, whatever its neighbours do. It fails after an error
+/// for each custom op that no device takes.
 mlir::FailureOr<Placement> placeEachOp(mlir::Block &graph,
                                        llvm::ArrayRef<Device> devices,
                                        Preference preference);
@@ -31,7 +32,7 @@ struct Step {
 };
 
 /// The steps in the order in which they run. Each of the graph's results must
-/// come from a graph op, and no two may be the same.
+/// come from a placed op, and no two may be the same.
 llvm::SmallVector<Step> formSteps(mlir::Block &graph,
                                   const Placement &placement);
 

@@ -1,6 +1,7 @@
 #include "Partitioning.h"
 
 #include "nn/Support/DataTypes.h"
+#include "nn/Transforms/Claims.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -37,7 +38,8 @@ static bool isSameValue(const json::Value &a, const json::Value &b) {
 }
 
 static bool names(const OpRule &rule, Operation *op) {
-  return rule.name == "*" || rule.name == op->getName().getStringRef();
+  return rule.name == op->getName().getStringRef() ||
+         (rule.name == "*" && !isa<CustomOp>(op));
 }
 
 /// A value of the wrong kind would never match, and nobody would notice. Only
@@ -85,14 +87,31 @@ static std::string findObjection(const Device &device, Operation *op,
   return objection;
 }
 
-static Place place(Operation *op, ArrayRef<Device> devices,
-                   Preference preference) {
-  Value first = op->getNumOperands() ? op->getOperand(0) : op->getResult(0);
-  StringRef type = getDataType(elementTypeOf(first)).name;
+static InFlightDiagnostic refuseCustomOp(Location loc, StringRef name) {
+  return emitError(loc)
+         << "custom op '" << name << "' is not supported: "
+         << (name == "edgetpu-custom-op"
+                 ? "it is a compiled Edge TPU program, which no CPU can run; "
+                   "use the model from before edgetpu_compiler"
+                 : "it has no CPU version, and no device claims it (see "
+                   "docs/devices.md)");
+}
+
+static StringRef getTypeName(Operation *op) {
+  auto tensors = llvm::concat<Value>(op->getOperands(), op->getResults());
+  if (tensors.begin() == tensors.end())
+    return "float32";
+  return getDataType(elementTypeOf(*tensors.begin())).name;
+}
+
+static FailureOr<Place> place(Operation *op, ArrayRef<Device> devices,
+                              Preference preference) {
+  StringRef type = getTypeName(op);
+  auto custom = dyn_cast<CustomOp>(op);
   bool savesPower = preference == Preference::LowPower;
   // Starting from the CPU gives it the ties, and earlier devices theirs.
   size_t best = devices.size();
-  double bestScore = 1;
+  double bestScore = custom ? INFINITY : 1;
   SmallVector<std::string> reasons;
   for (auto [index, device] : llvm::enumerate(devices)) {
     std::string verdict = findObjection(device, op, type);
@@ -106,19 +125,53 @@ static Place place(Operation *op, ArrayRef<Device> devices,
     }
     reasons.push_back(device.name + " " + verdict);
   }
-  return {best,
-          devices.empty() ? "no other device" : llvm::join(reasons, "; ")};
+  std::string reason = llvm::join(reasons, "; ");
+  if (custom && best == devices.size())
+    return refuseCustomOp(op->getLoc(), custom.getName())
+           << (devices.empty() ? "" : "; ") << reason;
+  return Place{best, devices.empty() ? "no other device" : reason};
 }
 
 FailureOr<Placement> nn::placeEachOp(Block &graph, ArrayRef<Device> devices,
                                      Preference preference) {
   Placement placement;
-  for (GraphOp op : graph.getOps<GraphOp>()) {
+  bool isComplete = true;
+  for (Operation &op : llvm::make_filter_range(graph, isPlaced)) {
     for (const Device &device : devices)
       for (const OpRule &rule : device.ops)
-        if (names(rule, op) && failed(checkKinds(device, rule, op)))
+        if (names(rule, &op) && failed(checkKinds(device, rule, &op)))
           return failure();
-    placement[op] = place(op, devices, preference);
+    FailureOr<Place> chosen = place(&op, devices, preference);
+    isComplete &= succeeded(chosen);
+    placement[&op] = chosen.value_or(Place());
   }
+  if (!isComplete)
+    return failure();
   return placement;
+}
+
+static bool mayTake(const Device &device, StringRef customName) {
+  return llvm::any_of(device.ops, [&](const OpRule &rule) {
+    auto names = rule.attributes.find("name");
+    return rule.name == CustomOp::getOperationName() &&
+           (names == rule.attributes.end() ||
+            llvm::is_contained(names->second,
+                               json::Value(json::fixUTF8(customName))));
+  });
+}
+
+void nn::reportUnclaimedOps(
+    ArrayRef<std::pair<Location, std::string>> customOps,
+    StringRef deviceFile) {
+  if (customOps.empty())
+    return;
+  FailureOr<std::vector<Device>> devices =
+      readDeviceFile(deviceFile, customOps.front().first.getContext());
+  if (failed(devices))
+    return;
+  for (const auto &[loc, name] : customOps)
+    if (llvm::none_of(*devices, [&](const Device &device) {
+          return mayTake(device, name);
+        }))
+      refuseCustomOp(loc, name);
 }

@@ -4,6 +4,8 @@
 // 2. Keep a queue of ready ops for each device, filled in that order.
 // 3. Drain the last device's queue that has any into one step, and repeat. The
 //    CPU is last, so its work comes early and the devices' steps grow large.
+//
+// A custom op is a step of its own, whose outputs are all of its results.
 
 #include "Partitioning.h"
 
@@ -23,7 +25,7 @@ public:
       : announce(std::move(announce)) {
     for (Operation *op : ops) {
       for (Value operand : op->getOperands()) {
-        if (!operand.getDefiningOp<GraphOp>())
+        if (!isComputed(operand))
           continue;
         ++missing[op];
         readers[operand].push_back(op);
@@ -66,13 +68,17 @@ static SmallVector<Step> drainQueues(ArrayRef<Operation *> ops,
   SmallVector<Step> steps;
   while (!queues.empty()) {
     auto current = queues.begin();
+    auto &[device, queue] = *current;
     Step &step = steps.emplace_back();
-    step.device = current->first;
-    for (auto &queue = current->second; !queue.empty(); queue.pop_front()) {
+    step.device = device;
+    // A device takes either custom ops or others, never both.
+    do {
       step.ops.push_back(queue.front());
-      readiness.markComputed(queue.front());
-    }
-    queues.erase(current);
+      queue.pop_front();
+      readiness.markComputed(step.ops.back());
+    } while (!queue.empty() && !isa<CustomOp>(queue.front()));
+    if (queue.empty())
+      queues.erase(current);
   }
   return steps;
 }
@@ -95,11 +101,11 @@ static void findBoundary(Step &step) {
       Operation *producer = operand.getDefiningOp();
       if (!producer)
         modelInputs.insert(operand);
-      else if (isa<GraphOp>(producer) && !inside.contains(producer))
+      else if (isPlaced(*producer) && !inside.contains(producer))
         (isModelOutput(operand) ? modelOutputs : temporaries).insert(operand);
     }
     for (Value result : op->getResults()) {
-      if (isModelOutput(result))
+      if (isModelOutput(result) || isa<CustomOp>(op))
         step.outputs.push_back(result);
       else if (llvm::any_of(result.getUsers(), [&](Operation *user) {
                  return !inside.contains(user);
@@ -119,11 +125,11 @@ static void findBoundary(Step &step) {
 }
 
 SmallVector<Step> nn::formSteps(Block &graph, const Placement &placement) {
-  auto ops = llvm::to_vector_of<Operation *>(graph.getOps<GraphOp>());
+  Ops ops(llvm::make_pointer_range(llvm::make_filter_range(graph, isPlaced)));
   auto devices = llvm::map_range(
       ops, [&](Operation *op) { return placement.at(op).device; });
   // A simple plan: one device takes the model as it is.
-  if (llvm::all_equal(llvm::to_vector(devices)))
+  if (llvm::all_equal(llvm::to_vector(devices)) && !isa<CustomOp>(ops.front()))
     return {{*devices.begin(), ops, SmallVector<Value>(graph.getArguments()),
              graph.getTerminator()->getOperands()}};
 

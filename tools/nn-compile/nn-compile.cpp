@@ -33,6 +33,8 @@ int main(int argc, char **argv) {
   cl::list<std::string> inputShapes(
       "input-shape", ours, cl::value_desc("NAME=1x224x224x3"),
       cl::desc("Compile for this shape of an input"));
+  Text signature("signature", ours, cl::value_desc("KEY"),
+                 cl::desc("The signature to compile, if not the first"));
   cl::opt<bool> explain("explain", ours,
                         cl::desc("Print where each op runs, and why"));
   cl::HideUnrelatedOptions(options);
@@ -44,6 +46,7 @@ int main(int argc, char **argv) {
                    .header = header,
                    .name = name,
                    .inputShapes = inputShapes,
+                   .signature = signature,
                    .partition = {devices, policy, preference, explain},
                    .target = {target, cpu}}));
 }

@@ -25,7 +25,7 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
 
 With a MODEL, these go to nn-compile:
   --devices FILE  --policy NAME  --preference NAME  --target TRIPLE  --cpu NAME
-  --input-shape NAME=SHAPE  --name SYMBOL  --explain
+  --input-shape NAME=SHAPE  --signature KEY  --name SYMBOL  --explain
 )";
 
 static bool isOneOf(std::string_view text,
@@ -109,7 +109,7 @@ static void applyValue(Options &options, const std::string &flag,
   else if (flag == "--fault")
     options.faults.push_back(parseFault(takeValue()));
   else if (isOneOf(flag, {"--devices", "--policy", "--preference", "--target",
-                          "--cpu", "--input-shape", "--name"}))
+                          "--cpu", "--input-shape", "--signature", "--name"}))
     options.compilerFlags.push_back(flag + "=" + takeValue());
   else if (isOneOf(flag, {"--isolate", "--step-timeout-ms", "--check-results",
                           "--cache-dir", "--burst"}))

@@ -88,13 +88,18 @@ static void timeAllRuns(nn_execution *execution, uint32_t count,
   result.medianMilliseconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
 }
 
+static Port describePort(const nn_tensor_info &tensor, const Array &array) {
+  return {tensor.name, tensor.signature_name,
+          typeText(array.dtype, array.shape), tensor.scale, tensor.zero_point};
+}
+
 static void collectLastRun(const nn_execution *execution, Result &result) {
   for (uint32_t i = 0; i < result.outputs.size(); ++i) {
     auto output =
         query<nn_tensor_info>(nn_execution_describe_output, execution, i);
     result.outputs[i].shape.assign(output.dims, output.dims + output.rank);
     result.outputs[i].data.resize(output.bytes);
-    result.outputNames.emplace_back(output.name);
+    result.outputPorts.push_back(describePort(output, result.outputs[i]));
   }
   auto report = query<nn_report>(nn_execution_report, execution);
   result.fallback = nn_fallback(report.fallback);
@@ -122,14 +127,16 @@ Result runModel(const nn_model *model, const Options &options) {
   check(nn_execution_create(compilation.get(), &created));
   Execution execution(created, nn_execution_free);
 
+  Result result;
   for (uint32_t i = 0; i < info.input_count; ++i) {
     const Array &input = inputs[i];
     check(nn_execution_set_input_shape(created, i, input.shape.data(),
                                        input.shape.size()));
     check(nn_execution_set_input(created, i, input.data.data(),
                                  input.data.size()));
+    result.inputPorts.push_back(describePort(
+        query<nn_tensor_info>(nn_model_describe_input, model, i), input));
   }
-  Result result;
   result.outputs.resize(info.output_count);
   for (uint32_t i = 0; i < info.output_count; ++i)
     bindOutput(created, i, result.outputs[i],

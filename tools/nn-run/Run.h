@@ -11,10 +11,18 @@ struct StepResult {
   std::vector<std::string> ops;
 };
 
+/// An input or output of the model.
+struct Port {
+  std::string name, signatureName, type;
+  /// Zero if it is not quantised.
+  double scale;
+  int64_t zeroPoint;
+};
+
 /// The last run's outputs and report, and the latency of all runs.
 struct Result {
   std::vector<Array> outputs;
-  std::vector<std::string> outputNames;
+  std::vector<Port> inputPorts, outputPorts;
   nn_fallback fallback = NN_FALLBACK_NONE;
   std::vector<StepResult> steps;
   std::string variant;

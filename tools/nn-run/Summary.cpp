@@ -52,6 +52,41 @@ static const char *fallbackName(nn_fallback fallback) {
                                         : "model";
 }
 
+/// Enough digits to give back a float32.
+constexpr int kScaleDigits = 9;
+
+static std::string jsonPorts(const std::vector<Port> &ports) {
+  std::ostringstream out;
+  out << std::setprecision(kScaleDigits) << '[';
+  for (const Port &port : ports) {
+    out << (&port == ports.data() ? "" : ", ") << R"({"name": )"
+        << jsonString(port.name) << R"(, "signature_name": )"
+        << jsonString(port.signatureName);
+    if (port.scale != 0)
+      out << R"(, "scale": )" << port.scale << R"(, "zero_point": )"
+          << port.zeroPoint;
+    out << '}';
+  }
+  return out.str() + ']';
+}
+
+static std::string textPorts(const char *label,
+                             const std::vector<Port> &ports) {
+  std::ostringstream out;
+  out << std::setprecision(kScaleDigits);
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const Port &port = ports[i];
+    out << std::left << std::setw(10) << label + std::to_string(i) + ": "
+        << jsonString(port.name) << ' ' << port.type;
+    if (port.scale != 0)
+      out << ", scale " << port.scale << ", zero point " << port.zeroPoint;
+    if (!port.signatureName.empty())
+      out << ", signature name " << jsonString(port.signatureName);
+    out << '\n';
+  }
+  return out.str();
+}
+
 std::string jsonSummary(const Result &result) {
   std::ostringstream out;
   out << std::fixed << std::setprecision(6)
@@ -60,7 +95,8 @@ std::string jsonSummary(const Result &result) {
       << R"(, "latency_ms": {"min": )" << result.minMilliseconds
       << R"(, "median": )" << result.medianMilliseconds << R"(}, "variant": )"
       << jsonString(result.variant) << R"(, "threads": )" << result.threads
-      << R"(, "steps": [)";
+      << R"(, "inputs": )" << jsonPorts(result.inputPorts) << R"(, "outputs": )"
+      << jsonPorts(result.outputPorts) << R"(, "steps": [)";
   for (size_t i = 0; i < result.steps.size(); ++i) {
     const StepResult &step = result.steps[i];
     out << (i ? ", " : "") << R"({"index": )" << i << R"(, "device": )"
@@ -81,9 +117,8 @@ std::string jsonError(std::string_view message) {
 
 std::string textSummary(const Result &result) {
   std::ostringstream out;
-  for (size_t i = 0; i < result.outputs.size(); ++i)
-    out << "output " << i << ": " << jsonString(result.outputNames[i]) << ' '
-        << typeText(result.outputs[i].dtype, result.outputs[i].shape) << '\n';
+  out << textPorts("input ", result.inputPorts)
+      << textPorts("output ", result.outputPorts);
   size_t onDevices = 0;
   for (const StepResult &step : result.steps)
     onDevices += step.ranOn != "cpu";

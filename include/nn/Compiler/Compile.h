@@ -13,6 +13,8 @@ struct CompileJob {
   std::string header;
   std::string name;
   std::vector<std::string> inputShapes;
+  /// The model's first if empty.
+  std::string signature;
   PartitionOptions partition;
   CPUSelectIsasOptions target;
 };

@@ -1,4 +1,5 @@
 include "nn/Dialect/ContractionOps.td"
+include "nn/Dialect/CustomOps.td"
 include "nn/Dialect/ElementwiseOps.td"
 include "nn/Dialect/IndexingOps.td"
 include "nn/Dialect/MovementOps.td"

@@ -9,6 +9,8 @@ namespace nn {
 
 inline constexpr int64_t kNotInArena = -1;
 inline constexpr llvm::StringLiteral kSimDriver = "sim";
+/// On an argument or result of the model: its name in a TFLite signature.
+inline constexpr llvm::StringLiteral kSignatureNameAttr = "nn.signature_name";
 /// On the model's function, from partitioning until it becomes the schedule.
 inline constexpr llvm::StringLiteral kPreferenceAttr = "nn.preference";
 
@@ -19,6 +21,17 @@ struct Temporaries {
   llvm::SmallVector<ArenaBuffer> buffers;
 };
 Temporaries findTemporaries(ScheduleOp schedule);
+
+/// Whether partitioning gives `op` to a device, as it does not with constants.
+inline bool isPlaced(mlir::Operation &op) {
+  return llvm::isa<GraphOp, CustomOp>(op);
+}
+/// Whether such an op computes `value`.
+inline bool isComputed(mlir::Value value) {
+  return value.getDefiningOp() && isPlaced(*value.getDefiningOp());
+}
+/// Null unless the region has one, in which case it has no CPU version.
+CustomOp getCustomOp(RegionOp region);
 
 RegionOp getRegion(StepOp step, const mlir::SymbolTable &symbols);
 

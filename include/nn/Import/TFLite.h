@@ -8,7 +8,8 @@
 
 namespace nn {
 
-/// Imports the main graph of a .tflite file, which need not outlive the module.
+/// Imports an entry point of a .tflite file, which need not outlive the module.
+/// The buffer's identifier is its path, for weights that lie in other files.
 /// Returns null after emitting an error for each node that it cannot import.
 mlir::OwningOpRef<mlir::ModuleOp> importTFLite(llvm::MemoryBufferRef file,
                                                mlir::MLIRContext *context,

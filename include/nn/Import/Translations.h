@@ -3,7 +3,7 @@
 
 namespace nn {
 
-/// Registers the importers with nn-translate, and `--input-shape` for them.
+/// Registers the importers with nn-translate, and their options.
 void registerImportTranslations();
 
 } // namespace nn

@@ -150,7 +150,7 @@ typedef struct nn_slot {
   /* real = scale * (stored - zero_point). Zero if it is not quantised. */
   double scale;
   int64_t zero_point;
-  const nn_constant *initial_value; /* of an NN_SLOT_STATE_IN */
+  const nn_constant *initial_value; /* of an NN_SLOT_STATE_IN; null for zeros */
 } nn_slot;
 
 /* A region, compiled for one kind of CPU. */
@@ -172,6 +172,48 @@ typedef struct nn_variant {
 
 /* The symbol, an nn_region_fn, that a payload for the `sim` driver exports. */
 #define NN_SIM_ENTRY_POINT "nn_sim_region"
+
+/* The payload of a step that is one `nn.custom` op begins with an nn_custom_op.
+ * Offsets count bytes from there. The payload and each offset are aligned to 8.
+ */
+#define NN_CUSTOM_OP_MAGIC 0x504f434eU /* "NCOP" */
+#define NN_CUSTOM_OP_VERSION 1
+
+typedef struct nn_custom_op {
+  uint32_t struct_size;
+  uint32_t magic;
+  uint32_t version;
+  uint32_t flags; /* none yet */
+  uint32_t input_count;
+  uint32_t output_count;
+  uint64_t inputs_offset; /* nn_custom_tensor[input_count], in the op's order */
+  uint64_t outputs_offset;
+  uint64_t name_offset;    /* null-terminated */
+  uint64_t options_offset; /* bytes, as the model's file has them */
+  uint64_t options_bytes;
+} nn_custom_op;
+
+/* Where a driver finds a tensor's data. */
+typedef enum nn_custom_source {
+  NN_CUSTOM_OMITTED = 0,  /* an optional input that is left out */
+  NN_CUSTOM_INPUT = 1,    /* the step's input `index` */
+  NN_CUSTOM_CONSTANT = 2, /* the payload's constant `index` */
+  NN_CUSTOM_OUTPUT = 3    /* the step's output `index` */
+} nn_custom_source;
+
+typedef struct nn_custom_tensor {
+  uint32_t struct_size;
+  uint32_t source; /* nn_custom_source */
+  uint32_t index;
+  uint32_t dtype; /* nn_dtype */
+  uint32_t rank;
+  uint32_t quantized_axis;
+  /* 0 if it is not quantised, 1, or the size of `quantized_axis`. */
+  uint64_t scale_count;
+  uint64_t dims_offset;        /* int64_t[rank] */
+  uint64_t scales_offset;      /* double[scale_count] */
+  uint64_t zero_points_offset; /* int64_t[scale_count] */
+} nn_custom_tensor;
 
 /* A region, in the form that its device's driver takes. */
 typedef struct nn_payload {
@@ -205,7 +247,8 @@ typedef struct nn_device {
   const char *name;
   const char *driver_name;
   /* The built-in driver `nn_driver_<driver_name>`, which this reference pulls
-   * out of the runtime's archive. Null in a shared library. */
+   * out of the runtime's archive. Null in a shared library, and for a
+   * driver that the program supplies. */
   const struct nn_driver *driver;
   /* The device file's options for the driver: key, value, key, value... */
   const char *const *options;

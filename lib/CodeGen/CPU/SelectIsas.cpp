@@ -1,6 +1,6 @@
 #include "nn/CodeGen/CPU/Isa.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/Schedule.h"
 #include "nn/Support/Targets.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/TargetParser/Host.h"
@@ -54,7 +54,8 @@ struct CPUSelectIsas : nn::impl::CPUSelectIsasBase<CPUSelectIsas> {
     for (RegionOp region : module.getOps<RegionOp>()) {
       if (failed(checkStaticShapes(region)))
         return signalPassFailure();
-      copies.push_back(region.clone());
+      if (!getCustomOp(region))
+        copies.push_back(region.clone());
     }
   }
 

@@ -1,6 +1,7 @@
 #include "ModelFile.h"
 
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 
@@ -47,9 +48,32 @@ FailureOr<ModelFile> ModelFile::open(llvm::MemoryBufferRef file,
            << " is not supported (version " << kSchemaVersion << " is)";
   if (sizeOf(result.model->subgraphs()) == 0)
     return emitError(location, "the model has no subgraph");
-  if (failed(result.checkReferences(location)))
+  if (failed(result.external.load(*result.model, file.getBufferIdentifier(),
+                                  location)) ||
+      failed(result.checkReferences(location)))
     return failure();
   return result;
+}
+
+const SubGraph *ModelFile::getGraph(int64_t index) const {
+  bool exists = index >= 0 && index < sizeOf(model->subgraphs());
+  return exists ? model->subgraphs()->Get(index) : nullptr;
+}
+
+FailureOr<const SignatureDef *>
+ModelFile::findSignature(StringRef key, Location location) const {
+  SmallVector<StringRef> keys;
+  for (int64_t index = 0; index < sizeOf(model->signature_defs()); ++index) {
+    const SignatureDef *signature = model->signature_defs()->Get(index);
+    keys.push_back(toText(signature->signature_key()));
+    if (key.empty() || key == keys.back())
+      return signature;
+  }
+  if (key.empty())
+    return nullptr;
+  return emitError(location)
+         << "--signature names '" << key << "', but the model has "
+         << (keys.empty() ? "none" : "'" + llvm::join(keys, "', '") + "'");
 }
 
 /// Offsets 0 and 1 mean that there is nothing outside the FlatBuffer.
@@ -70,6 +94,8 @@ ArrayRef<char> ModelFile::getBytes(const flatbuffers::Vector<uint8_t> *inside,
 }
 
 ArrayRef<char> ModelFile::getData(const Tensor &tensor) const {
+  if (tensor.external_buffer() != 0)
+    return external.buffers.at(tensor.external_buffer());
   if (sizeOf(model->buffers()) == 0)
     return {};
   const Buffer &buffer = *model->buffers()->Get(tensor.buffer());
@@ -89,6 +115,14 @@ LogicalResult ModelFile::checkReferences(Location location) const {
              << "the file is cut short: buffer " << index << " is "
              << buffer.size() << " bytes at offset " << buffer.offset()
              << ", but the file has " << bytes.size();
+  }
+  for (int64_t index = 0; index < sizeOf(model->signature_defs()); ++index) {
+    uint32_t graph = model->signature_defs()->Get(index)->subgraph_index();
+    if (!getGraph(graph))
+      return emitError(location)
+             << "the file is damaged: signature " << index
+             << " refers to subgraph " << graph << ", but there are "
+             << sizeOf(model->subgraphs());
   }
   return success(llvm::all_of(*model->subgraphs(), [&](const SubGraph *graph) {
     return succeeded(checkReferences(*graph, location));
@@ -119,6 +153,11 @@ LogicalResult ModelFile::checkReferences(const SubGraph &graph,
     if (buffer != 0 && !isValid("tensor " + Twine(index), "buffer", buffer,
                                 sizeOf(model->buffers())))
       return failure();
+    uint32_t id = graph.tensors()->Get(index)->external_buffer();
+    if (id != 0 && !external.buffers.contains(id))
+      return emitError(location)
+             << "the file is damaged: tensor " << index
+             << " refers to external buffer " << id << ", which is not listed";
   }
   for (int64_t index = 0; index < sizeOf(graph.operators()); ++index) {
     const Operator &op = *graph.operators()->Get(index);
@@ -137,11 +176,6 @@ LogicalResult ModelFile::checkReferences(const SubGraph &graph,
                                  << owner << " lie past its end";
   }
   return success();
-}
-
-const SubGraph *ModelFile::getGraph(int64_t index) const {
-  bool exists = index >= 0 && index < sizeOf(model->subgraphs());
-  return exists ? model->subgraphs()->Get(index) : nullptr;
 }
 
 } // namespace nn::tflite

@@ -1,6 +1,8 @@
 #ifndef NN_LIB_IMPORT_TFLITE_MODELFILE_H
 #define NN_LIB_IMPORT_TFLITE_MODELFILE_H
 
+#include "ExternalData.h"
+
 #include "mlir/IR/Location.h"
 #include "nn/Dialect/Tensors.h"
 #include "nn/Import/TFLite/Schema_generated.h"
@@ -23,17 +25,24 @@ inline llvm::StringRef toText(const flatbuffers::String *text) {
 /// The tensor index of an optional input that is left out.
 inline constexpr int64_t kOmitted = -1;
 
+/// The most that a tensor may take if the file gives only its shape, as for a
+/// variable or a sparse one, so that a damaged shape cannot use up all memory.
+inline constexpr int64_t kMaxImpliedBytes = int64_t{1} << 31;
+
 /// A .tflite file that is safe to walk: it has a subgraph, its FlatBuffer is
-/// well formed, its buffers lie within it, and the operator code, tensor and
-/// buffer indices in its subgraphs are in range. Nothing else is checked.
+/// well formed, its buffers lie within their files, and the operator code,
+/// tensor and buffer indices in its subgraphs, and its signatures' subgraphs,
+/// are in range. Nothing else is checked.
 class ModelFile {
 public:
   static mlir::FailureOr<ModelFile> open(llvm::MemoryBufferRef file,
                                          mlir::Location location);
 
-  const SubGraph &getMainGraph() const { return *model->subgraphs()->Get(0); }
   /// Null if there is none with that index.
   const SubGraph *getGraph(int64_t index) const;
+  /// The first if `key` is empty, or null if there is none at all.
+  mlir::FailureOr<const SignatureDef *>
+  findSignature(llvm::StringRef key, mlir::Location location) const;
   const OperatorCode &getCode(const Operator &op) const {
     return *model->operator_codes()->Get(op.opcode_index());
   }
@@ -54,6 +63,7 @@ private:
 
   llvm::StringRef bytes;
   const Model *model;
+  ExternalData external;
 };
 
 } // namespace nn::tflite

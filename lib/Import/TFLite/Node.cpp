@@ -1,7 +1,6 @@
 #include "Node.h"
 
-#include "OpTable.h"
-#include "TensorReader.h"
+#include "SubgraphImporter.h"
 
 #include "nn/Dialect/Constants.h"
 #include "nn/Dialect/Quantization.h"
@@ -25,11 +24,41 @@ std::optional<Shape> readIntegers(Value tensor) {
   });
 }
 
+Node::Node(const GraphBuilder &builder, SubgraphImporter &importer,
+           const Operator &op, ArrayRef<Value> storedValues)
+    : GraphBuilder(builder), importer(importer), file(importer.getModel().file),
+      graph(importer.getGraph()), op(op), storedValues(storedValues) {
+  for (Value value : storedValues)
+    inputs.push_back(value && elementTypeOf(value).isF16()
+                         ? convert(value, getF32Type())
+                         : dequantize(*this, value));
+}
+
 Value Node::rawInput(size_t index) {
-  Value source = getQuantizedSource(input(index));
-  if (!source || getStoredInput(index).type() == TensorType::FLOAT32)
+  Value stored = input(index) ? storedValues[index] : Value();
+  if (!stored || !Quantization::of(stored))
     return input(index);
-  return makeAs<StorageCastOp>(Quantization::of(source)->storage, source);
+  return makeAs<StorageCastOp>(Quantization::of(stored)->storage, stored);
+}
+
+RankedTensorType Node::getResultType(size_t index) {
+  return *importer.getTensors().getType(op.outputs()->Get(index), getLoc());
+}
+
+std::string Node::getName() const { return getOpName(file.getCode(op)); }
+
+LogicalResult Node::update(size_t index, Value value) {
+  if (!getStoredInput(index).is_variable())
+    return success();
+  Value old = storedValues[index];
+  Type element = elementTypeOf(old);
+  if (elementTypeOf(value) != element)
+    value = isQuantized(element) ? quantize(*this, value, element)
+                                 : convert(value, element);
+  value = reshape(value, shapeOf(old));
+  if (!value)
+    return failure();
+  return importer.setVariable(*this, op.inputs()->Get(index), value);
 }
 
 const Tensor &Node::getStoredInput(size_t index) const {
@@ -38,10 +67,6 @@ const Tensor &Node::getStoredInput(size_t index) const {
 
 const Tensor &Node::getStoredResult(size_t index) const {
   return *graph.tensors()->Get(op.outputs()->Get(index));
-}
-
-RankedTensorType Node::getResultType(size_t index) {
-  return *TensorReader(file, graph).getType(op.outputs()->Get(index), getLoc());
 }
 
 const void *Node::getEmptyTable() {
@@ -53,9 +78,7 @@ const void *Node::getEmptyTable() {
   return flatbuffers::GetRoot<flatbuffers::Table>(buffer.data());
 }
 
-InFlightDiagnostic Node::error() {
-  return emitError() << getOpName(file.getCode(op)) << ": ";
-}
+InFlightDiagnostic Node::error() { return emitError() << getName() << ": "; }
 
 InFlightDiagnostic Node::refuseRunTimeShape(StringRef role) {
   return error() << role << " must be known at compile time, since the "
@@ -144,15 +167,25 @@ static std::optional<Activation> getClamp(ActivationFunctionType function) {
   }
 }
 
+FailureOr<std::function<Value(Value)>>
+Node::getActivation(ActivationFunctionType function) {
+  std::optional<Activation> clamp = getClamp(function);
+  if (!clamp && function != ActivationFunctionType::TANH)
+    return error() << "fused activation " << static_cast<int>(function)
+                   << " is not supported (NONE, RELU, RELU_N1_TO_1, RELU6 and "
+                      "TANH are)";
+  return std::function([this, clamp](Value value) {
+    return clamp ? activate(value, *clamp) : make<TanhOp>(value);
+  });
+}
+
 LogicalResult Node::yieldFused(ActivationFunctionType function,
                                function_ref<Value(Activation)> build) {
-  if (function == ActivationFunctionType::TANH)
-    return yield(make<TanhOp>(build(Activation::None)));
   if (std::optional<Activation> clamp = getClamp(function))
     return yield(build(*clamp));
-  return error() << "fused activation " << static_cast<int>(function)
-                 << " is not supported (NONE, RELU, RELU_N1_TO_1, RELU6 and "
-                    "TANH are)";
+  auto apply = getActivation(function);
+  return mlir::failed(apply) ? failure()
+                             : yield((*apply)(build(Activation::None)));
 }
 
 LogicalResult Node::yieldActivated(Value value,

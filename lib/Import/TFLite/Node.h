@@ -7,6 +7,8 @@
 
 namespace nn::tflite {
 
+class SubgraphImporter;
+
 /// An operator as its builder sees it, and the means to build its ops.
 ///
 /// It has as many inputs and results as its entry in the op table asks for, and
@@ -14,11 +16,11 @@ namespace nn::tflite {
 /// and the contents of constants are as the file has them.
 class Node : public GraphBuilder {
 public:
-  Node(const GraphBuilder &builder, const ModelFile &file,
-       const SubGraph &graph, const Operator &op,
-       llvm::ArrayRef<mlir::Value> inputs)
-      : GraphBuilder(builder), file(file), graph(graph), op(op),
-        inputs(inputs) {}
+  /// An index, and the start of a run of them, at which no node has an input.
+  static constexpr size_t kNoInput = std::numeric_limits<uint32_t>::max();
+
+  Node(const GraphBuilder &builder, SubgraphImporter &importer,
+       const Operator &op, llvm::ArrayRef<mlir::Value> storedValues);
 
   /// Null for an optional input that is left out.
   mlir::Value input(size_t index) const {
@@ -28,12 +30,17 @@ public:
   /// stored type. This gives the stored integers of an input instead.
   mlir::Value rawInput(size_t index);
   llvm::ArrayRef<mlir::Value> getInputs() const { return inputs; }
+  /// The inputs with their stored types, none of them dequantised.
+  llvm::ArrayRef<mlir::Value> getStoredValues() const { return storedValues; }
   const Tensor &getStoredInput(size_t index) const;
   const Tensor &getStoredResult(size_t index) const;
   /// With the stored shape, which may be missing or out of date.
   mlir::RankedTensorType getResultType(size_t index);
   const ModelFile &getFile() const { return file; }
   int64_t getResultCount() const { return sizeOf(op.outputs()); }
+  std::string getName() const;
+  const Operator &getOperator() const { return op; }
+  SubgraphImporter &getImporter() { return importer; }
 
   /// All fields have their defaults if the operator has no such table.
   template <typename Options>
@@ -80,6 +87,12 @@ public:
   mlir::InFlightDiagnostic error();
   mlir::InFlightDiagnostic refuseRunTimeShape(llvm::StringRef role);
 
+  /// What builds `function` of a value.
+  mlir::FailureOr<std::function<mlir::Value(mlir::Value)>>
+  getActivation(ActivationFunctionType function);
+  /// If the input is a variable, later nodes and runs see `value` there.
+  mlir::LogicalResult update(size_t index, mlir::Value value);
+
   /// Sets the results. Fails if any op before them did.
   mlir::LogicalResult yield(llvm::ArrayRef<mlir::Value> values);
   /// Sets the result to `function` of `value`.
@@ -94,11 +107,12 @@ public:
 private:
   static const void *getEmptyTable();
 
+  SubgraphImporter &importer;
   const ModelFile &file;
   const SubGraph &graph;
   const Operator &op;
-  llvm::ArrayRef<mlir::Value> inputs;
-  llvm::SmallVector<mlir::Value> results;
+  llvm::ArrayRef<mlir::Value> storedValues;
+  llvm::SmallVector<mlir::Value> inputs, results;
 };
 
 /// The elements of an integer or boolean constant, or nothing for any other

@@ -10,12 +10,13 @@ static const std::map<StringRef, const OpEntry *> &getTable() {
   static const auto table = [] {
     std::map<StringRef, const OpEntry *> entries;
     for (ArrayRef<OpEntry> family :
-         {getBlockOps(), getConstructionOps(), getConversionOps(),
-          getDetectionOps(), getGatherOps(), getLogicOps(), getScatterOps(),
-          getStableHloOps(), getUnpoolingOps(), getVolumeOps(),
-          getContractionOps(), getElementwiseOps(), getImageOps(),
-          getQuantizationOps(), getReductionOps(), getShapeOps(),
-          getSliceOps()})
+         {getBlockOps(),     getConstructionOps(), getConversionOps(),
+          getDetectionOps(), getGatherOps(),       getLogicOps(),
+          getScatterOps(),   getStableHloOps(),    getUnpoolingOps(),
+          getVolumeOps(),    getContractionOps(),  getElementwiseOps(),
+          getImageOps(),     getQuantizationOps(), getReductionOps(),
+          getShapeOps(),     getSliceOps(),        getLstmOps(),
+          getRnnOps(),       getStateOps()})
       for (const OpEntry &entry : family)
         entries[entry.name] = &entry;
     return entries;
@@ -24,7 +25,7 @@ static const std::map<StringRef, const OpEntry *> &getTable() {
 }
 
 /// Old files have only the one-byte field, and new ones cap it at 127.
-static BuiltinOperator getBuiltin(const OperatorCode &code) {
+BuiltinOperator getBuiltin(const OperatorCode &code) {
   return std::max(code.builtin_code(),
                   static_cast<BuiltinOperator>(code.deprecated_builtin_code()));
 }
@@ -44,14 +45,18 @@ std::string getOpName(const OperatorCode &code) {
                       : name.str();
 }
 
-static StringRef explainCustomOp(StringRef name) {
-  if (name.starts_with("Flex"))
-    return "it needs TensorFlow itself; export the model without "
-           "SELECT_TF_OPS";
-  if (name == "edgetpu-custom-op")
-    return "it holds a program that only an Edge TPU can run; use the model "
-           "that was given to edgetpu_compiler";
-  return "only the program that it was written for knows what it computes";
+static std::string explainBuiltinOp(StringRef name) {
+  if (name == "IF" || name == "WHILE")
+    return " yet: export the model without control flow, such as by giving "
+           "Keras's recurrent layers unroll=True";
+  if (name.starts_with("HASHTABLE"))
+    return ": a compiled model has no hash tables; look the keys up in your "
+           "program, and export the model from the layer that takes the values";
+  if (name == "SKIP_GRAM")
+    return (": " + kAboutStrings).str();
+  if (isBuiltinName(name))
+    return " (docs/ops-tflite.md lists the ops that are)";
+  return ": it is newer than this compiler's TFLite schema";
 }
 
 const OpEntry *findOp(const OperatorCode &code, Location node) {
@@ -62,15 +67,14 @@ const OpEntry *findOp(const OperatorCode &code, Location node) {
   if (found != getTable().end() && !(isCustom && isBuiltinName(name)))
     return found->second;
 
-  if (isCustom)
+  if (!isCustom)
+    emitError(node) << name << " is not supported" << explainBuiltinOp(name);
+  else if (StringRef(name).starts_with("Flex"))
     emitError(node) << "custom op '" << name
-                    << "' is not supported: " << explainCustomOp(name);
-  else if (isBuiltinName(name))
-    emitError(node) << name << " is not supported (docs/ops-tflite.md lists "
-                    << "the ops that are)";
+                    << "' is not supported: it needs TensorFlow itself; export "
+                       "the model without SELECT_TF_OPS";
   else
-    emitError(node) << name << " is not supported: it is newer than this "
-                    << "compiler's TFLite schema";
+    return &getUnknownOp();
   return nullptr;
 }
 

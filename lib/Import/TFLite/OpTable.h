@@ -23,6 +23,7 @@ struct OpEntry {
   mlir::LogicalResult (*build)(Node &);
   /// For the manual.
   llvm::StringRef notes = "";
+  bool takesResources = false;
 };
 
 // One family for each file.
@@ -39,12 +40,22 @@ llvm::ArrayRef<OpEntry> getUnpoolingOps();
 llvm::ArrayRef<OpEntry> getVolumeOps();
 llvm::ArrayRef<OpEntry> getElementwiseOps();
 llvm::ArrayRef<OpEntry> getImageOps();
+llvm::ArrayRef<OpEntry> getLstmOps();
 llvm::ArrayRef<OpEntry> getQuantizationOps();
 llvm::ArrayRef<OpEntry> getReductionOps();
+llvm::ArrayRef<OpEntry> getRnnOps();
 llvm::ArrayRef<OpEntry> getShapeOps();
 llvm::ArrayRef<OpEntry> getSliceOps();
+llvm::ArrayRef<OpEntry> getStateOps();
+/// Builds an `nn.custom`.
+const OpEntry &getUnknownOp();
 
+BuiltinOperator getBuiltin(const OperatorCode &code);
 std::string getOpName(const OperatorCode &code);
+/// Why an op on strings is refused, and the way out.
+inline constexpr llvm::StringLiteral kAboutStrings =
+    "a compiled model has no strings; prepare the text in your program, and "
+    "export the model from the layer that takes token ids";
 /// Returns null after an error that says why the operator is not supported.
 const OpEntry *findOp(const OperatorCode &code, mlir::Location node);
 

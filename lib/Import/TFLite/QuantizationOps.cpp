@@ -2,6 +2,9 @@
 
 #include "OpTable.h"
 
+#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Quantization.h"
+
 using namespace mlir;
 
 namespace nn::tflite {
@@ -9,6 +12,18 @@ namespace nn::tflite {
 /// Inputs arrive dequantised, and results are quantised to their stored type.
 static LogicalResult buildConversion(Node &node) {
   return node.yield(node.input(0));
+}
+
+/// A sparse constant was expanded when it was read.
+static LogicalResult buildDensify(Node &node) {
+  ElementsAttr data = getConstantElements(node.getStoredValues()[0]);
+  RankedTensorType type = node.getResultType(0);
+  if (!data || node.getStoredInput(0).type() != node.getStoredResult(0).type())
+    return node.error() << "the input must be a constant of the result's type";
+  std::optional<Quantization> stored = Quantization::of(type.getElementType());
+  if (stored && stored->axis && type.getShape() != shapeOf(node.input(0)))
+    return node.error() << "the result must have the input's shape";
+  return node.yield(node.constant(type.clone(shapeOf(node.input(0))), data));
 }
 
 static LogicalResult buildFakeQuant(Node &node) {
@@ -29,6 +44,7 @@ static LogicalResult buildFakeQuant(Node &node) {
 
 ArrayRef<OpEntry> getQuantizationOps() {
   static const OpEntry ops[] = {
+      {"DENSIFY", {1}, buildDensify},
       {"DEQUANTIZE", {1}, buildConversion, "Of float16 too"},
       {"FAKE_QUANT", {1}, buildFakeQuant},
       {"QUANTIZE", {1}, buildConversion, "Between quantised types too"},

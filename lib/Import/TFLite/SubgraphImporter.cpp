@@ -1,13 +1,20 @@
 #include "SubgraphImporter.h"
 
 #include "nn/Dialect/Quantization.h"
+#include "llvm/ADT/ScopeExit.h"
 
 using namespace mlir;
 
 namespace nn::tflite {
 
+/// Subgraphs are inlined, so a small file could otherwise expand without end.
+constexpr size_t kMaxCallDepth = 64;
+constexpr int64_t kMaxCalledOperators = 1 << 18;
+
 FailureOr<SmallVector<Value>>
 SubgraphImporter::import(ArrayRef<Value> arguments) {
+  model.callStack.push_back(&graph);
+  llvm::scope_exit leave([&] { model.callStack.pop_back(); });
   Location unknown = builder.getUnknownLoc();
   bool isValid = !llvm::is_contained(arguments, Value());
   Shape inputs = toList(graph.inputs());
@@ -36,6 +43,54 @@ SubgraphImporter::import(ArrayRef<Value> arguments) {
   if (!isValid)
     return failure();
   return outputs;
+}
+
+FailureOr<SmallVector<Value>>
+SubgraphImporter::call(Node &node, int64_t subgraph,
+                       ArrayRef<Value> arguments) {
+  const SubGraph *callee = file.getGraph(subgraph);
+  if (!callee)
+    return node.error() << "there is no subgraph " << subgraph;
+  if (llvm::is_contained(model.callStack, callee))
+    return node.error() << "subgraph " << subgraph << " calls itself";
+  if (model.calledOperators > kMaxCalledOperators)
+    return failure();
+  model.calledOperators += sizeOf(callee->operators());
+  if (model.callStack.size() > kMaxCallDepth ||
+      model.calledOperators > kMaxCalledOperators)
+    return node.error() << "subgraphs may nest " << kMaxCallDepth
+                        << " deep and expand to " << kMaxCalledOperators
+                        << " operators, and these go further";
+
+  Shape inputs = toList(callee->inputs());
+  if (inputs.size() != arguments.size())
+    return node.error() << "subgraph " << subgraph << " takes " << inputs.size()
+                        << " inputs, not " << arguments.size();
+  SubgraphImporter inner(model, *callee, node);
+  for (auto [tensor, argument] : llvm::zip_equal(inputs, arguments)) {
+    FailureOr<RankedTensorType> type =
+        inner.tensors.getType(tensor, node.getLoc());
+    if (failed(type))
+      return failure();
+    if (type->getElementType() != elementTypeOf(argument))
+      return inner.tensors.emitError(tensor, node.getLoc())
+             << "of subgraph " << subgraph << " is stored as "
+             << type->getElementType() << ", but given as "
+             << elementTypeOf(argument);
+  }
+  return inner.import(arguments);
+}
+
+LogicalResult SubgraphImporter::setVariable(Node &node, int64_t tensor,
+                                            Value value) {
+  // One that is also an input starts afresh with each call.
+  if (auto input = values.find(tensor); input != values.end()) {
+    input->second = value;
+    return success();
+  }
+  return model.variables.write(
+      node, model.variables.findTensor(graph, tensor, tensors.getName(tensor)),
+      value);
 }
 
 /// An operator has no name of its own, so it goes by that of its first result.
@@ -67,34 +122,44 @@ static LogicalResult checkArity(const Operator &op, const OpEntry &entry,
 }
 
 LogicalResult SubgraphImporter::checkTypes(const Operator &op,
+                                           const OpEntry &entry,
                                            Location location) {
   Shape used = toList(op.inputs());
   llvm::erase(used, kOmitted);
   used.append(toList(op.outputs()));
-  return success(llvm::all_of(used, [&](int64_t tensor) {
-    return succeeded(tensors.getType(tensor, location));
-  }));
+  for (int64_t tensor : used) {
+    TensorType type = tensors.get(tensor).type();
+    if (type == TensorType::STRING)
+      return emitError(location)
+             << getOpName(file.getCode(op))
+             << " on strings is not supported: " << kAboutStrings;
+    if (type == TensorType::RESOURCE && !entry.takesResources)
+      return emitError(location)
+             << getOpName(file.getCode(op)) << " on resources is not supported";
+    if (failed(tensors.getType(tensor, location)))
+      return failure();
+  }
+  return success();
 }
 
 LogicalResult SubgraphImporter::importNode(const Operator &op,
                                            Location location) {
   const OpEntry *entry = findOp(file.getCode(op), location);
   if (!entry || failed(checkArity(op, *entry, location)) ||
-      failed(checkTypes(op, location)))
+      failed(checkTypes(op, *entry, location)))
     return failure();
+  if (entry == &getUnknownOp())
+    model.customOps.emplace_back(location, getOpName(file.getCode(op)));
 
-  GraphBuilder nodeBuilder(location, builder);
   SmallVector<Value> inputs;
   for (int64_t tensor : toList(op.inputs())) {
     FailureOr<Value> input =
         tensor == kOmitted ? Value() : getValue(tensor, location);
     if (failed(input))
       return failure();
-    bool isHalf = *input && elementTypeOf(*input).isF16();
-    inputs.push_back(isHalf ? nodeBuilder.convert(*input, builder.getF32Type())
-                            : dequantize(nodeBuilder, *input));
+    inputs.push_back(*input);
   }
-  Node node(nodeBuilder, file, graph, op, inputs);
+  Node node(GraphBuilder(location, builder), *this, op, inputs);
   if (node.hasFailed() || failed(entry->build(node)))
     return failure();
   return defineResults(op, node);
@@ -125,6 +190,11 @@ LogicalResult SubgraphImporter::defineResults(const Operator &op, Node &node) {
       return tensors.emitError(tensor, location)
              << "is stored as " << stored.getElementType()
              << ", but computed as " << element;
+    if (tensors.get(tensor).is_variable()) {
+      if (failed(setVariable(node, tensor, value)))
+        return failure();
+      continue;
+    }
     if (!file.getData(tensors.get(tensor)).empty() ||
         !values.try_emplace(tensor, value).second)
       return tensors.emitError(tensor, location)
@@ -138,18 +208,19 @@ LogicalResult SubgraphImporter::defineResults(const Operator &op, Node &node) {
 /// wrong they are passed over instead, so that they draw no false errors.
 void SubgraphImporter::standInForResults(const Operator &op,
                                          Location location) {
+  // The node has had its error.
+  ScopedDiagnosticHandler silence(builder.getContext(), [](Diagnostic &) {});
   for (int64_t tensor : toList(op.outputs())) {
-    const Tensor &stored = tensors.get(tensor);
-    Shape shape = toList(stored.shape());
+    FailureOr<RankedTensorType> type = tensors.getType(tensor, location);
     Value standIn;
-    if (storedShapesHold && stored.type() == TensorType::FLOAT32 &&
-        !shape.empty() && isWithinLimits(shape) &&
-        !llvm::is_contained(toList(stored.shape_signature()), -1)) {
-      Type type = RankedTensorType::get(shape, builder.getF32Type());
-      standIn = UnrealizedConversionCastOp::create(builder, location, type,
+    // Plain integers might have been constants.
+    if (storedShapesHold && succeeded(type) && type->getRank() > 0 &&
+        getExpressedType(type->getElementType()).isF32() &&
+        !tensors.isConstant(tensor) &&
+        !llvm::is_contained(toList(tensors.get(tensor).shape_signature()), -1))
+      standIn = UnrealizedConversionCastOp::create(builder, location, *type,
                                                    ValueRange())
                     .getResult(0);
-    }
     values.try_emplace(tensor, standIn);
   }
 }
@@ -159,6 +230,16 @@ FailureOr<Value> SubgraphImporter::getValue(int64_t tensor, Location user) {
     if (!known->second)
       return failure();
     return known->second;
+  }
+  if (tensors.get(tensor).is_variable()) {
+    FailureOr<RankedTensorType> type = tensors.getType(tensor, user);
+    if (failed(type))
+      return failure();
+    GraphBuilder reader(user, builder);
+    return model.variables.read(
+        reader,
+        model.variables.findTensor(graph, tensor, tensors.getName(tensor)),
+        *type);
   }
   if (!tensors.isConstant(tensor))
     return tensors.emitError(tensor, user)

@@ -3,8 +3,27 @@
 
 #include "OpTable.h"
 #include "TensorReader.h"
+#include "Variables.h"
+
+#include <set>
 
 namespace nn::tflite {
+
+/// What all the subgraphs of one import share.
+struct ModelScope {
+  ModelScope(const ModelFile &file, mlir::Block &body)
+      : file(file), variables(body) {}
+
+  const ModelFile &file;
+  Variables variables;
+  /// The subgraphs that CALL_ONCE has run.
+  std::set<int64_t> initializers;
+  /// Those being imported, outermost first.
+  llvm::SmallVector<const SubGraph *> callStack;
+  int64_t calledOperators = 0;
+  /// The location and name of each op that only a driver could know.
+  std::vector<std::pair<mlir::Location, std::string>> customOps;
+};
 
 /// Builds one subgraph's ops at a builder's insertion point, once.
 ///
@@ -12,23 +31,37 @@ namespace nn::tflite {
 /// on after a node fails, so that one run lists every bad node.
 class SubgraphImporter {
 public:
-  SubgraphImporter(const ModelFile &file, const SubGraph &graph,
+  SubgraphImporter(ModelScope &model, const SubGraph &graph,
                    const mlir::OpBuilder &builder)
-      : file(file), graph(graph), builder(builder), tensors(file, graph) {}
+      : model(model), file(model.file), graph(graph), builder(builder),
+        tensors(file, graph) {}
 
   /// Takes a value for each input, or null where an error was reported for it.
   /// Returns a value for each output.
   mlir::FailureOr<llvm::SmallVector<mlir::Value>>
   import(llvm::ArrayRef<mlir::Value> arguments);
 
+  // For the builders of nodes.
+
+  /// Imports another subgraph at the node's insertion point.
+  mlir::FailureOr<llvm::SmallVector<mlir::Value>>
+  call(Node &node, int64_t subgraph, llvm::ArrayRef<mlir::Value> arguments);
+  mlir::LogicalResult setVariable(Node &node, int64_t tensor,
+                                  mlir::Value value);
+  ModelScope &getModel() { return model; }
+  const SubGraph &getGraph() const { return graph; }
+  const TensorReader &getTensors() const { return tensors; }
+
 private:
   mlir::Location getLocation(const Operator &op, int64_t position);
   mlir::LogicalResult importNode(const Operator &op, mlir::Location location);
-  mlir::LogicalResult checkTypes(const Operator &op, mlir::Location location);
+  mlir::LogicalResult checkTypes(const Operator &op, const OpEntry &entry,
+                                 mlir::Location location);
   mlir::LogicalResult defineResults(const Operator &op, Node &node);
   void standInForResults(const Operator &op, mlir::Location location);
   mlir::FailureOr<mlir::Value> getValue(int64_t tensor, mlir::Location user);
 
+  ModelScope &model;
   const ModelFile &file;
   const SubGraph &graph;
   mlir::OpBuilder builder;

@@ -1,6 +1,8 @@
 #include "TensorReader.h"
 
+#include "OpTable.h"
 #include "QuantizedTypes.h"
+#include "Sparse.h"
 
 #include "mlir/IR/Builders.h"
 #include "nn/Dialect/Constants.h"
@@ -10,13 +12,23 @@ using namespace mlir;
 
 namespace nn::tflite {
 
+TensorReader::TensorReader(const ModelFile &file, const SubGraph &graph)
+    : file(file), graph(graph) {
+  for (int64_t position = 0; position < sizeOf(graph.operators()); ++position) {
+    const Operator &op = *graph.operators()->Get(position);
+    if (getBuiltin(file.getCode(op)) == BuiltinOperator::DENSIFY)
+      densified.insert_range(toList(op.outputs()));
+  }
+}
+
 std::string TensorReader::getName(int64_t index) const {
   StringRef name = toText(get(index).name());
   return name.empty() ? "tensor_" + std::to_string(index) : name.str();
 }
 
 bool TensorReader::isConstant(int64_t index) const {
-  return !file.getData(get(index)).empty() ||
+  return !file.getData(get(index)).empty() || get(index).sparsity() ||
+         densified.contains(index) ||
          llvm::is_contained(toList(get(index).shape()), 0);
 }
 
@@ -79,6 +91,9 @@ FailureOr<Type> TensorReader::getElementType(int64_t index,
   Builder builder(user.getContext());
   if (type == TensorType::FLOAT16 && isConstant(index))
     return Type(builder.getF32Type());
+  if (type == TensorType::RESOURCE && !isConstant(index) &&
+      !get(index).is_variable())
+    return Type(builder.getIndexType());
   Type plain = getPlainType(type, builder);
   if (!plain || (getPackedBits(type) && !isConstant(index)))
     return emitError(index, user)
@@ -91,14 +106,9 @@ FailureOr<Type> TensorReader::getElementType(int64_t index,
 FailureOr<RankedTensorType> TensorReader::getType(int64_t index,
                                                   Location user) const {
   const Tensor &tensor = get(index);
-  if (tensor.is_variable())
-    return emitError(index, user) << "is a variable, which is not supported";
-  if (tensor.sparsity())
-    return emitError(index, user) << "is sparse, which is not supported; "
-                                     "export the model without sparsity";
-  if (tensor.external_buffer() != 0)
-    return emitError(index, user)
-           << "keeps its data in another file, which is not supported";
+  if (tensor.is_variable() &&
+      (!file.getData(tensor).empty() || tensor.sparsity()))
+    return emitError(index, user) << "is a variable, and so cannot have data";
   FailureOr<Type> element = getElementType(index, user);
   if (failed(element))
     return failure();
@@ -129,37 +139,62 @@ static void unpack(ArrayRef<char> packed, unsigned bits, bool isSigned,
   }
 }
 
-FailureOr<ElementsAttr> TensorReader::getElements(int64_t index,
-                                                  Location user) {
-  FailureOr<RankedTensorType> type = getType(index, user);
-  if (failed(type))
-    return failure();
+FailureOr<ElementsAttr>
+TensorReader::decode(int64_t index, RankedTensorType type, Location user) {
   const Tensor &tensor = get(index);
   bool isHalf = tensor.type() == TensorType::FLOAT16;
   ArrayRef<char> data = file.getData(tensor);
   std::optional<unsigned> packedBits = getPackedBits(tensor.type());
   int64_t needed = packedBits
-                       ? llvm::divideCeil(getByteSize(*type) * *packedBits, 8)
-                       : getByteSize(*type) / (isHalf ? 2 : 1);
+                       ? llvm::divideCeil(getByteSize(type) * *packedBits, 8)
+                       : getByteSize(type) / (isHalf ? 2 : 1);
   if (std::ssize(data) != needed)
     return emitError(index, user)
            << "has " << data.size() << " bytes of data, but "
-           << getTypeName(tensor.type()) << formatList(type->getShape())
+           << getTypeName(tensor.type()) << formatList(type.getShape())
            << " takes " << needed;
 
   ElementsAttr &shared =
-      elements[{tensor.buffer(), static_cast<int>(tensor.type())}];
+      elements[{data.data(), static_cast<int>(tensor.type())}];
+  if (shared && shared.size() != type.getNumElements())
+    shared = nullptr;
   if (!shared && isHalf)
-    shared = makeElements(*type, [&](MutableArrayRef<char> floats) {
-      widenHalves(data, floats);
-    });
-  else if (packedBits && (!shared || shared.size() != type->getNumElements()))
-    shared = makeElements(*type, [&](MutableArrayRef<char> bytes) {
+    shared = makeElements(
+        type, [&](MutableArrayRef<char> floats) { widenHalves(data, floats); });
+  else if (!shared && packedBits)
+    shared = makeElements(type, [&](MutableArrayRef<char> bytes) {
       unpack(data, *packedBits, tensor.type() != TensorType::UINT4, bytes);
     });
   else if (!shared)
-    shared = makeElements(*type, data);
-  return reshapeElements(shared, type->getShape());
+    shared = makeElements(type, data);
+  return reshapeElements(shared, type.getShape());
+}
+
+FailureOr<ElementsAttr> TensorReader::getElements(int64_t index,
+                                                  Location user) {
+  FailureOr<RankedTensorType> type = getType(index, user);
+  if (failed(type))
+    return failure();
+  if (!get(index).sparsity())
+    return decode(index, *type, user);
+
+  if (getByteSize(*type) > kMaxImpliedBytes)
+    return emitError(index, user)
+           << "is sparse, and too large to expand: " << *type;
+  FailureOr<std::vector<int64_t>> places =
+      locateSparseValues(get(index), [&] { return emitError(index, user); });
+  if (failed(places))
+    return failure();
+  FailureOr<ElementsAttr> stored =
+      decode(index, type->clone({std::ssize(*places)}), user);
+  if (failed(stored))
+    return failure();
+  ConstantBytes values(*stored);
+  int64_t size = getElementBytes(type->getElementType());
+  return makeElements(*type, [&](MutableArrayRef<char> dense) {
+    for (auto [position, place] : llvm::enumerate(*places))
+      std::memcpy(&dense[place * size], &values.bytes()[position * size], size);
+  });
 }
 
 } // namespace nn::tflite

@@ -11,8 +11,7 @@ namespace nn::tflite {
 /// Errors are reported at `user`, the location of what needs the tensor.
 class TensorReader {
 public:
-  TensorReader(const ModelFile &file, const SubGraph &graph)
-      : file(file), graph(graph) {}
+  TensorReader(const ModelFile &file, const SubGraph &graph);
 
   const Tensor &get(int64_t index) const {
     return *graph.tensors()->Get(index);
@@ -22,7 +21,7 @@ public:
   bool isConstant(int64_t index) const;
 
   /// With the stored shape, which only inputs and constants are sure to have.
-  /// A float16 constant is read as float32.
+  /// A float16 constant is read as float32, and a resource as `index`.
   mlir::FailureOr<mlir::RankedTensorType> getType(int64_t index,
                                                   mlir::Location user) const;
   mlir::FailureOr<mlir::ElementsAttr> getElements(int64_t index,
@@ -33,11 +32,16 @@ public:
 private:
   mlir::FailureOr<mlir::Type> getElementType(int64_t index,
                                              mlir::Location user) const;
+  /// The elements that the file holds, which `type` has as many of.
+  mlir::FailureOr<mlir::ElementsAttr>
+  decode(int64_t index, mlir::RankedTensorType type, mlir::Location user);
 
   const ModelFile &file;
   const SubGraph &graph;
-  /// By buffer and TensorType, so that tensors which share data still do.
-  llvm::DenseMap<std::pair<uint32_t, int>, mlir::ElementsAttr> elements;
+  /// The results of DENSIFY, which are as constant as its input.
+  llvm::DenseSet<int64_t> densified;
+  /// By data and TensorType, so that tensors which share data still do.
+  llvm::DenseMap<std::pair<const char *, int>, mlir::ElementsAttr> elements;
 };
 
 } // namespace nn::tflite

@@ -8,8 +8,10 @@ from op_cases import (
     elementwise,
     indexing,
     movement,
+    recurrent,
     reduction,
     resampling,
+    structure,
     volume,
 )
 from op_cases.cases import GENERATORS, write_cases
@@ -23,8 +25,10 @@ __all__ = [
     "elementwise",
     "indexing",
     "movement",
+    "recurrent",
     "reduction",
     "resampling",
+    "structure",
     "volume",
     "write_cases",
 ]
