@@ -53,7 +53,7 @@ def damage(model, rng):
         values = np.frombuffer(buffer.data, np.int32).copy()
         values[rng.randrange(len(values))] = rng.choice(EXTREMES)
         buffer.data = values.tobytes()
-    elif kind == 3:
+    elif kind == 3 and op.inputs:
         op.inputs[rng.randrange(len(op.inputs))] = rng.randint(-2, len(graph.tensors))
     elif kind == 4:
         tensor.type = rng.randrange(18)

@@ -37,7 +37,7 @@ def variable(cases):
 @generates("STABLEHLO_COMPOSITE", count=3)
 def composite(cases):
     def options(graph):
-        return schema.StableHLOCompositeOptionsT("test.op", graph.index, [], 0, 1)
+        return schema.StableHLOCompositeOptionsT("test.op", graph.index, None, 0, 1)
 
     shape = cases.shape()
     inner, outer = cases.model.add_graph("inner"), cases.model.add_graph("outer")
