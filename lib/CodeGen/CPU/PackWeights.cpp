@@ -24,11 +24,16 @@ struct Window {
   Shape strides{1, 1}, dilations{1, 1}, padding{0, 0, 0, 0};
 };
 
+/// By the matrix, whether it is transposed, and the product's rows.
+/// The steps of a recurrent layer all use one.
+using PackedMatrices = DenseMap<std::tuple<Value, int, int64_t>, Value>;
+
 /// Each `lower` gives the op's result before its activation.
 class Packer {
 public:
-  Packer(Operation *op, const Isa &isa)
-      : b(op), isa(isa), element(elementTypeOf(op->getResult(0))) {}
+  Packer(Operation *op, const Isa &isa, PackedMatrices &packed)
+      : b(op), isa(isa), packed(packed),
+        element(elementTypeOf(op->getResult(0))) {}
 
   Value lower(Conv2DOp op) {
     return convolve({op.getInput(), Shape(op.getStrides()),
@@ -65,11 +70,16 @@ public:
       llvm::append_range(shape, shapeOf(matrices).take_back(2));
       return isShared ? matrices : b.broadcast(matrices, shape);
     };
-    Value weights = expand(op.getRhs());
-    weights = op.getTransposeRhs()
-                  ? b.reshape(weights, {images, 1, columns, 1, 1, depth})
-                  : b.reshape(weights, {images, 1, 1, 1, depth, columns});
-    weights = pack(weights, /*channelsAreLast=*/!op.getTransposeRhs(), rows);
+    Value unshared;
+    Value &weights =
+        isShared ? packed[{op.getRhs(), op.getTransposeRhs(), rows}] : unshared;
+    if (!weights) {
+      Shape shape = op.getTransposeRhs()
+                        ? Shape{images, 1, columns, 1, 1, depth}
+                        : Shape{images, 1, 1, 1, depth, columns};
+      weights = pack(b.reshape(expand(op.getRhs()), shape),
+                     /*channelsAreLast=*/!op.getTransposeRhs(), rows);
+    }
     Window window{b.reshape(expand(op.getLhs()), {images, 1, rows, depth})};
     return create<ConvOp>(op.getType(), window, weights, op.getBias());
   }
@@ -197,13 +207,14 @@ private:
   }
 
   const Isa &isa;
+  PackedMatrices &packed;
   Type element;
 };
 
 struct CPUPackWeights : nn::impl::CPUPackWeightsBase<CPUPackWeights> {
   template <typename Op>
-  static LogicalResult replace(Op op, const Isa &isa) {
-    Packer packer(op, isa);
+  static LogicalResult replace(Op op, const Isa &isa, PackedMatrices &packed) {
+    Packer packer(op, isa, packed);
     Value result = op.getType().getNumElements() == 0
                        ? packer.zeros(op.getType())
                        : packer.lower(op);
@@ -219,10 +230,11 @@ struct CPUPackWeights : nn::impl::CPUPackWeightsBase<CPUPackWeights> {
     auto isas = getIsas(getOperation());
     if (failed(isas))
       return signalPassFailure();
+    PackedMatrices packed;
     WalkResult walk = getOperation().walk([&](Operation *op) -> WalkResult {
       return TypeSwitch<Operation *, LogicalResult>(op)
           .Case<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, MatMulOp>(
-              [&](auto op) { return replace(op, *isas->front()); })
+              [&](auto op) { return replace(op, *isas->front(), packed); })
           .Default(success());
     });
     if (walk.wasInterrupted())
