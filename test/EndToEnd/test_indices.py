@@ -1,0 +1,93 @@
+"""What LiteRT cannot judge: indices that it refuses, and MediaPipe's own form of them."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from nn_testing import litert, tools
+from nn_testing.tflite_writer import schema
+from op_cases.cases import Cases, ints
+from op_cases.detection import pool_options
+
+
+@pytest.fixture
+def c(tmp_path):
+    return Cases("", 0, tmp_path / "model.tflite")
+
+
+def check(c, expected):
+    outputs = tools.run_model(c.model.save(c.path), c.inputs).outputs
+    for ours, theirs, description in zip(outputs, expected, c.descriptions, strict=True):
+        np.testing.assert_array_equal(ours, theirs, err_msg=description, strict=True)
+
+
+@pytest.mark.parametrize("is_constant", [False, True])
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_indices_out_of_range_read_zero_and_write_nothing(c, dtype, is_constant):
+    table, limits = c.values([5, 19]), np.iinfo(dtype)
+    # The last two are in range if their high bits are lost.
+    wild = [-1, 5, 19, limits.min, limits.max, limits.min + 2, limits.max // 2 + 2]
+    picks = np.array([3, *wild, 0], dtype)
+    points = np.array(list(itertools.product(picks, picks)), dtype)
+    updates = c.values([len(points)])
+    operand = np.asarray if is_constant else c.feed
+    expected = []
+
+    for axis in (0, 1):
+        c.add([operand(table), operand(picks)], schema.GatherOptionsT(axis), op="GATHER")
+        inside = (picks >= 0) & (picks < table.shape[axis])
+        taken = np.take(table, np.where(inside, picks, 0), axis)
+        expected.append(np.where(np.expand_dims(inside, 1 - axis), taken, np.float32(0)))
+
+    inside = ((points >= 0) & (points < table.shape)).all(axis=1)
+    c.add([operand(table), operand(points)], op="GATHER_ND")
+    expected.append(np.zeros_like(updates))
+    expected[-1][inside] = table[tuple(points[inside].T)]
+    c.add([operand(points), operand(updates), ints(table.shape)], op="SCATTER_ND")
+    expected.append(np.zeros_like(table))
+    expected[-1][tuple(points[inside].T)] = updates[inside]
+
+    c.add([c.feed(table), c.feed(np.array([3, -2], dtype)), ints([4, 18])], op="SLICE")
+    expected.append(np.pad(table[3:, :16], [(0, 2), (2, 0)]))
+    check(c, expected)
+
+
+@pytest.mark.parametrize("is_same", [False, True])
+@pytest.mark.parametrize(("size", "strides"), [((2, 2), (2, 2)), ((3, 2), (2, 1))])
+def test_pool_gives_the_first_place_of_each_maximum(c, size, strides, is_same):
+    image = np.round(c.values([2, 7, 9, 5], -4, -1))
+    options = pool_options(size, strides, is_same)
+    c.add([c.feed(image)], options, results=2, op="MaxPoolingWithArgmax2D")
+
+    totals = [
+        is_same * max((length - 1) // stride * stride + window - length, 0)
+        for length, window, stride in zip(image.shape[1:3], size, strides, strict=True)
+    ]
+    margins = [(total // 2, total - total // 2) for total in (0, *totals, 0)]
+    padded = np.pad(image, margins, constant_values=-np.inf)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, size, (1, 2))
+    windows = windows[:, :: strides[0], :: strides[1]]
+    windows = windows.reshape(*windows.shape[:4], -1)
+    check(c, [windows.max(-1), windows.argmax(-1).astype(np.float32) + np.float32(0.1)])
+
+
+def test_a_shape_worked_out_in_the_graph_is_a_constant(c):
+    """As a converter writes `resize(x, int(ceil(max(h, w) * 1.5)))`, and a flatten."""
+
+    def op(name, *inputs, options=None, dtype=np.int32):
+        return c.graph.op(name, inputs, options, c.graph.tensor(dtype=dtype))
+
+    image = c.input([2, 5, 7, 3])
+    shape = op("SHAPE", image, options=schema.ShapeOptionsT(schema.TensorType.INT32))
+    sides = op("GATHER", shape, op("RANGE", ints(1), ints(3), ints(1)))
+    longest = op("CAST", op("REDUCE_MAX", sides, ints([0])), dtype=np.float32)
+    scaled = op("MUL", longest, np.array(1.5, np.float32), dtype=np.float32)
+    size = op("FILL", ints([2]), op("CAST", op("CEIL", scaled, dtype=np.float32)))
+    c.add([image, size], schema.ResizeNearestNeighborOptionsT(), op="RESIZE_NEAREST_NEIGHBOR")
+
+    rows = op("FLOOR_DIV", op("REDUCE_PROD", shape, ints([0])), sides)
+    is_odd = op("EQUAL", op("FLOOR_MOD", sides, ints(5)), ints(2), dtype=bool)
+    multiples = op("SELECT_V2", is_odd, op("MINIMUM", rows, ints(3)), ints(1))
+    c.add([c.input([4, 2]), multiples], op="TILE")
+    check(c, litert.expected_outputs(c.model.save(c.path), c.inputs))
