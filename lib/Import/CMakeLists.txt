@@ -34,6 +34,7 @@ nn_compiler_library(NNImport
   TFLite/QuantizationOps.cpp
   TFLite/QuantizedTypes.cpp
   TFLite/Recurrent.cpp
+  TFLite/RandomOps.cpp
   TFLite/ReductionOps.cpp
   TFLite/RnnOps.cpp
   TFLite/ShapeOps.cpp

@@ -72,6 +72,26 @@ def test_pool_gives_the_first_place_of_each_maximum(c, size, strides, is_same):
     check(c, [windows.max(-1), windows.argmax(-1).astype(np.float32) + np.float32(0.1)])
 
 
+def test_top_k_ranks_nan_last(c):
+    values = np.array([np.nan, 1, np.nan, 2, -3], np.float32)
+    c.add([c.feed(values), ints(4)], op="TOPK_V2", types=[np.float32, np.int32])
+    check(c, [values[[3, 1, 4, 0]], ints([3, 1, 4, 0])])
+
+
+def test_empty_operands(c):
+    def empty(*shape, dtype=np.float32):
+        return c.feed(np.zeros(shape, dtype))
+
+    c.add([empty(0, 3), c.feed(ints([0, 1]))], op="GATHER")
+    c.add([empty(0, 1, dtype=np.int32), empty(0), ints([3])], op="SCATTER_ND")
+    c.add([empty(2, 0, dtype=bool), ints([1])], op="REDUCE_ALL", types=[bool])
+    half = np.array(0.5, np.float32)
+    operands = [empty(0, 4), empty(0), ints(2), half, half]
+    c.add(operands, op="NON_MAX_SUPPRESSION_V4", types=[np.int32, np.int32])
+    zeros = np.zeros([2, 3], np.float32)
+    check(c, [zeros, zeros[0], np.ones(2, bool), ints([0, 0]), ints(0)])
+
+
 def test_a_shape_worked_out_in_the_graph_is_a_constant(c):
     """As a converter writes `resize(x, int(ceil(max(h, w) * 1.5)))`, and a flatten."""
 

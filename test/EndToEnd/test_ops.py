@@ -7,12 +7,32 @@ import pytest
 
 from nn_testing import REPOSITORY, litert, tools
 from nn_testing.goldens import assert_close
+from nn_testing.tflite_writer import Model, schema
 from op_cases import GENERATORS, write_cases
 
 
 def test_every_supported_op_has_cases():
     manual = (REPOSITORY / "docs/ops-tflite.md").read_text()
     assert set(re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE)) == set(GENERATORS)
+
+
+def test_every_other_builtin_is_refused_with_its_reason(tmp_path):
+    others = {name for name in vars(schema.BuiltinOperator) if name.isupper()}
+    others -= {*GENERATORS, "CUSTOM"}
+    model = Model()
+    graph = model.add_graph()
+    x = graph.input([1])
+    graph.output(*(graph.op(name, [x]) for name in sorted(others)))
+    with pytest.raises(tools.CommandError) as refusal:
+        tools.compile_model(model.save(tmp_path / "model.tflite"), tmp_path / "model.o")
+    reasons = dict(re.findall(r": (\w+) is not supported(?: yet)?: (.+)", refusal.value.stderr))
+    assert set(reasons) == others
+    assert {name for name, reason in reasons.items() if "holds a place" in reason} == {
+        "CALL",
+        "CONCAT_EMBEDDINGS",
+        "DELEGATE",
+        "PLACEHOLDER_FOR_GREATER_OP_CODES",
+    }
 
 
 # The two have vectors of different widths, and so different remainders.

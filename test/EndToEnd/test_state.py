@@ -9,7 +9,7 @@ from nn_testing import litert, tools
 from nn_testing.goldens import assert_close
 from nn_testing.runtime import Execution, Runtime
 from nn_testing.tflite_writer import schema
-from op_cases import GENERATORS, recurrent
+from op_cases import GENERATORS, recurrent, write_cases
 from op_cases.cases import Cases
 from op_cases.structure import handle, initialise
 
@@ -72,6 +72,25 @@ def test_pretrained_lstm_with_its_products_on_a_device(name, golden, tmp_path):
         run = tools.run_model(library, model.inputs, *flags)
         model.check(run.outputs)
         assert run.report["fallback"] == rung
+
+
+@pytest.mark.parametrize("op", ["RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL", "MULTINOMIAL"])
+def test_random_numbers_go_on_from_run_to_run(op, seed, runtime, tmp_path):
+    cases = write_cases(op, seed, tmp_path / "model.tflite")
+    session = litert.Session(cases.path)
+    expected = [session.run(cases.inputs) for _ in range(3)]
+    library = tools.compile_model(cases.path, tmp_path / "model.so", "--cpu", "native")
+    execution = Execution(runtime, library, expected[0])
+    for outputs in expected:
+        check(execution.run(cases.inputs), outputs, cases.descriptions)
+
+
+def test_random_ops_without_seeds_differ(tmp_path):
+    cases = Cases("RANDOM_UNIFORM", 0, tmp_path / "model.tflite")
+    for _ in range(2):
+        cases.add([np.array([1000], np.int32)], schema.RandomOptionsT())
+    outputs = tools.run_model(cases.model.save(cases.path), []).outputs
+    assert abs(np.corrcoef(outputs)[0, 1]) < 0.1
 
 
 class Stateful:

@@ -102,7 +102,15 @@ static Value lower(LinalgBuilder &b, TopKOp op) {
       return position;
     };
     auto isWorse = [&](Value i, Value j) {
-      auto read = [&](Value index) { return b.load(op.getInput(), at(index)); };
+      auto read = [&](Value index) {
+        Value x = b.load(op.getInput(), at(index));
+        if (!isa<FloatType>(x.getType()))
+          return x;
+        // A NaN ranks last, or else it would upset the order of the others.
+        Value least = b.like(x, -INFINITY);
+        return b.select(
+            b.op<arith::CmpFOp>(arith::CmpFPredicate::OGT, x, least), x, least);
+      };
       return isBetter(p, elementTypeOf(op.getInput()), read, j, i);
     };
     Value zero = b.index(0), k = b.index(op.getK());

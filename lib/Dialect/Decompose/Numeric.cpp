@@ -30,7 +30,21 @@ static Value wasRoundedUp(GraphBuilder &b, Value rest, Value divisor) {
   return b.select(isNegative, isAbove, b.compare(rest, Comparison::Less, zero));
 }
 
+/// In float32 alone, a quotient just below a whole number may round up to it.
+static Value floorDivideFloats(GraphBuilder &b, Value lhs, Value rhs) {
+  Type narrow = b.getF32Type(), wide = b.getF64Type();
+  Value dividend = b.convert(lhs, wide);
+  Value exact = b.make<DivOp>(dividend, b.convert(rhs, wide));
+  Value whole = b.make<FloorOp>(b.convert(exact, narrow));
+  Value isAbove = b.compare(b.convert(whole, wide), Comparison::Greater, exact);
+  return b.make<SubOp>(whole, b.convert(isAbove, narrow));
+}
+
 Value nn::floorDivide(GraphBuilder &b, Value lhs, Value rhs) {
+  if (b.hasFailed())
+    return {};
+  if (elementTypeOf(lhs).isF32() && elementTypeOf(rhs).isF32())
+    return floorDivideFloats(b, lhs, rhs);
   Value quotient = b.make<DivOp>(lhs, rhs);
   if (!quotient || !elementTypeOf(quotient).isInteger())
     return b.make<FloorOp>(quotient);

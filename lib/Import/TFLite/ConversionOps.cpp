@@ -2,6 +2,7 @@
 
 #include "OpTable.h"
 
+#include "nn/Dialect/Constants.h"
 #include "nn/Dialect/Decompose.h"
 #include "nn/Dialect/Quantization.h"
 
@@ -29,10 +30,18 @@ static LogicalResult buildCast(Node &node) {
       joinComplex(node, {node.convert(input, node.getF32Type()), Value()}));
 }
 
+/// Widening a float16 would change the bits of a NaN.
+static Value getUnwidenedHalves(Node &node) {
+  Value input = node.input(0);
+  ArrayRef<char> stored = node.getFile().getData(node.getStoredInput(0));
+  if (getConstantElements(input) && !stored.empty())
+    return node.constant(typeOf(input).clone(node.getI16Type()), stored);
+  return node.convert(node.getStoredValues()[0], node.getF16Type());
+}
+
 static LogicalResult buildBitcast(Node &node) {
-  Value input = node.rawInput(0);
-  if (node.getStoredInput(0).type() == TensorType::FLOAT16)
-    input = node.convert(input, node.getF16Type());
+  bool isHalf = node.getStoredInput(0).type() == TensorType::FLOAT16;
+  Value input = isHalf ? getUnwidenedHalves(node) : node.rawInput(0);
   if (!input)
     return failure();
   Type element = getRawResultElement(node);

@@ -14,9 +14,9 @@ static const std::map<StringRef, const OpEntry *> &getTable() {
           getDetectionOps(), getGatherOps(),       getLogicOps(),
           getScatterOps(),   getStableHloOps(),    getUnpoolingOps(),
           getVolumeOps(),    getContractionOps(),  getElementwiseOps(),
-          getImageOps(),     getQuantizationOps(), getReductionOps(),
-          getShapeOps(),     getSliceOps(),        getLstmOps(),
-          getRnnOps(),       getStateOps()})
+          getImageOps(),     getQuantizationOps(), getRandomOps(),
+          getReductionOps(), getShapeOps(),        getSliceOps(),
+          getLstmOps(),      getRnnOps(),          getStateOps()})
       for (const OpEntry &entry : family)
         entries[entry.name] = &entry;
     return entries;
@@ -54,8 +54,16 @@ static std::string explainBuiltinOp(StringRef name) {
            "program, and export the model from the layer that takes the values";
   if (name == "SKIP_GRAM")
     return (": " + kAboutStrings).str();
+  if (name == "STABLEHLO_WHILE" || name == "STABLEHLO_CASE")
+    return " yet: export the model without control flow";
+  if (name.starts_with("STABLEHLO_"))
+    return ": LiteRT cannot run it either; export the model with "
+           "TFLITE_BUILTINS, which turns StableHLO into builtin ops";
+  if (name == "EMBEDDING_LOOKUP_SPARSE" || name == "LSH_PROJECTION")
+    return ": no converter writes it; export the model again from TensorFlow "
+           "or PyTorch";
   if (isBuiltinName(name))
-    return " (docs/ops-tflite.md lists the ops that are)";
+    return ": it only holds a place in the schema, and computes nothing";
   return ": it is newer than this compiler's TFLite schema";
 }
 

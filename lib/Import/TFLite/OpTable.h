@@ -42,6 +42,7 @@ llvm::ArrayRef<OpEntry> getElementwiseOps();
 llvm::ArrayRef<OpEntry> getImageOps();
 llvm::ArrayRef<OpEntry> getLstmOps();
 llvm::ArrayRef<OpEntry> getQuantizationOps();
+llvm::ArrayRef<OpEntry> getRandomOps();
 llvm::ArrayRef<OpEntry> getReductionOps();
 llvm::ArrayRef<OpEntry> getRnnOps();
 llvm::ArrayRef<OpEntry> getShapeOps();

@@ -78,8 +78,8 @@ class Cases(random.Random):
         return self.randrange(-rank, rank)
 
     def activation(self):
-        if self.dtype.kind == "c" or (self.dtype.kind in "iu" and self.dtype.itemsize < 4):
-            # LiteRT would take the bounds from a scale, or has none for the type.
+        if self.dtype.kind in "cu" or (self.dtype.kind == "i" and self.dtype.itemsize < 4):
+            # LiteRT would take the bounds from a scale, or has no proper ones for the type.
             return schema.ActivationFunctionType.NONE
         names = ["NONE", "RELU", "RELU_N1_TO_1", "RELU6"]
         return getattr(schema.ActivationFunctionType, self.choice(names))

@@ -35,6 +35,9 @@ def binary(c):
     left, right = (c.values(shape, -4, 4) for shape in broadcast_pair(c))
     if c.op in ("DIV", "FLOOR_DIV", "FLOOR_MOD"):
         right = np.where(np.abs(right) < 0.25, c.dtype.type(3), right)
+    if c.op.startswith("FLOOR") and c.dtype.kind == "f" and c.flag():
+        # Tenths, so that many quotients lie just beside a whole number.
+        left, right = (np.asarray(np.round(each, 1)) for each in (left, right))
     options = FUSING_OPTIONS[c.op](c.activation()) if c.op in FUSING_OPTIONS else None
     c.add(either_constant(c, left, right), options)
 
@@ -75,6 +78,8 @@ def select(c):
         shapes = c.sample([shape, broadcast_source(c, shape), broadcast_source(c, shape)], 3)
     condition = np.array(c.positions(shapes[0], 2), bool)
     c.add([c.feed(condition), c.operand(c.values(shapes[1])), c.operand(c.values(shapes[2]))])
+    # LiteRT keeps the stored shape of a single element.
+    c.graph.table.tensors[c.graph.table.outputs[-1]].shape = shape
 
 
 @generates("BUCKETIZE", count=4)
