@@ -17,8 +17,6 @@ from pathlib import Path
 from nn_testing import goldens, litert, tools
 from nn_testing.goldens import GoldenModel
 
-DEFAULT_MODELS = ["resnet8_f32", "blazeface_fp16"]
-
 
 def time_litert_here(model: GoldenModel, threads: int, runs: int) -> float:
     session = litert.Session(model.path, litert.Kernels.XNNPACK, threads)
@@ -66,7 +64,7 @@ def cpu_name() -> str:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="benchmarks/run.sh", description=__doc__)
-    parser.add_argument("models", nargs="*", default=DEFAULT_MODELS, help="names in the manifest")
+    parser.add_argument("models", nargs="*", help="names in the manifest; all by default")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--rounds", type=int, default=7, help="turns for each side")
     parser.add_argument("--seconds", type=float, default=0.5, help="rough length of a turn")
@@ -79,6 +77,7 @@ def parse_arguments() -> argparse.Namespace:
     for name in arguments.models:
         if name not in known:
             parser.error(f"'{name}' is not a .tflite model with goldens; {', '.join(known)} are")
+    arguments.models = arguments.models or known
     return arguments
 
 

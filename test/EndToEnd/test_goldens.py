@@ -2,15 +2,49 @@
 
 import pytest
 
-from nn_testing import tools
+from nn_testing import goldens, tools
 
-SPLIT = ("--devices", tools.SIM_CONV, "--policy", "per-op")
 FAULTS = ["prepare", "launch", "error", "lost"]
+CONVOLUTIONAL = [
+    "resnet8_f32",
+    "blazeface_fp16",
+    "selfie_segmentation_fp16",
+    "kws_dscnn_int8",
+    "vww_mobilenet_int8",
+    "mobilenet_v2_uint8",
+    "movenet_lightning_int8",
+    "ssd_lstm_traffic_uint8",
+]
+# sim-conv.json would take nothing of these, so their device takes matrix products instead.
+DENSE = ["anomaly_autoencoder_int8", "mnist_lstm_f32", "mnist_lstm_int8"]
 
 
-@pytest.fixture(params=["resnet8_f32", "blazeface_fp16"])
+@pytest.fixture(params=CONVOLUTIONAL + DENSE)
 def model(request, golden):
     return golden(request.param)
+
+
+@pytest.fixture(scope="module")
+def sim_matmul(tmp_path_factory):
+    path = tmp_path_factory.mktemp("devices") / "sim-matmul.json"
+    path.write_text(tools.SIM_CONV.read_text().replace("nn.conv2d", "nn.matmul"))
+    return path
+
+
+@pytest.fixture
+def split(model, compiled, sim_matmul):
+    devices = sim_matmul if model.name in DENSE else tools.SIM_CONV
+    return compiled(model.path, "--devices", devices, "--policy", "per-op")
+
+
+def repeats(model):
+    """The goldens are those of a first run, which only a model without state repeats."""
+    return ("--repeat", 1 if model.name.startswith("mnist_lstm") else 3)
+
+
+def test_every_runnable_tflite_model_is_here(golden):
+    names = [name for name in goldens.model_names() if golden(name).path.suffix == ".tflite"]
+    assert sorted(names) == sorted(CONVOLUTIONAL + DENSE)
 
 
 def checked_report(model, library, *options):
@@ -34,36 +68,33 @@ def moved_steps(report):
 @pytest.mark.parametrize("options", [(), ("--cpu", "x86-64")], ids=["portable", "x86-64"])
 def test_on_the_cpu(model, compiled, options, threads):
     library = compiled(model.path, *options)
-    report = checked_report(model, library, "--threads", threads, "--repeat", 3)
+    report = checked_report(model, library, "--threads", threads, *repeats(model))
     assert report["fallback"] == "none"
     assert {step["ran_on"] for step in report["steps"]} == {"cpu"}
     assert 0 < report["latency_ms"]["min"] <= report["latency_ms"]["median"]
 
 
-def test_split_by_a_device_that_takes_convolutions(model, compiled):
-    report = checked_report(model, compiled(model.path, *SPLIT))
+def test_split_by_a_device(model, split):
+    report = checked_report(model, split)
     assert report["fallback"] == "none"
     assert moved_steps(report) == []
-    assert 1 < len(device_steps(report)) < len(report["steps"])
+    assert device_steps(report)
+    taken = "matmul" if model.name in DENSE else "conv"
     for step in report["steps"]:
-        if step["device"] == "cpu":
-            assert "nn.conv2d" not in step["ops"]
-        else:
-            assert all("conv" in op for op in step["ops"])
+        assert {taken in op for op in step["ops"]} == {step["device"] != "cpu"}
 
 
-def test_split_but_told_to_stay_on_the_cpu(model, compiled):
-    report = checked_report(model, compiled(model.path, *SPLIT), "--cpu-only")
+def test_split_but_told_to_stay_on_the_cpu(model, split):
+    report = checked_report(model, split, "--cpu-only")
     assert report["fallback"] == "none"
     assert {step["ran_on"] for step in report["steps"]} == {"cpu"}
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_at_each_device_step(model, compiled, fault):
-    library = compiled(model.path, *SPLIT)
-    on_device = device_steps(checked_report(model, library))
+def test_a_fault_at_each_device_step(model, split, fault):
+    on_device = device_steps(checked_report(model, split))
     for index in on_device:
-        report = checked_report(model, library, "--fault", f"{fault}@{index}")
+        report = checked_report(model, split, "--fault", f"{fault}@{index}")
         assert report["steps"][index]["ran_on"] == "cpu"
         assert report["steps"][index]["cause"]
         if fault != "lost":
@@ -76,20 +107,18 @@ def test_a_fault_at_each_device_step(model, compiled, fault):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_at_all_device_steps_on_every_run(model, compiled, fault):
-    library = compiled(model.path, *SPLIT)
-    report = checked_report(model, library, "--fault", f"{fault}@all", "--repeat", 3)
+def test_a_fault_at_all_device_steps_on_every_run(model, split, fault):
+    report = checked_report(model, split, "--fault", f"{fault}@all", *repeats(model))
     assert report["fallback"] == "step"
     assert moved_steps(report) == device_steps(report)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_is_an_error_without_fallback(model, compiled, fault):
-    library = compiled(model.path, *SPLIT)
-    healthy = checked_report(model, library, "--no-fallback")
+def test_a_fault_is_an_error_without_fallback(model, split, fault):
+    healthy = checked_report(model, split, "--no-fallback")
     index = device_steps(healthy)[-1]
     with pytest.raises(tools.CommandError) as failure:
-        tools.run_model(library, model.inputs, "--no-fallback", "--fault", f"{fault}@{index}")
+        tools.run_model(split, model.inputs, "--no-fallback", "--fault", f"{fault}@{index}")
     assert failure.value.status == 1
     assert f"step {index}" in failure.value.stderr
     assert healthy["steps"][index]["device"] in failure.value.stderr

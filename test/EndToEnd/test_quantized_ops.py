@@ -5,8 +5,9 @@ import pytest
 
 from nn_testing import litert, tools
 from nn_testing.goldens import assert_close
+from nn_testing.tflite_writer import Model, Quantization, schema
 from op_cases import write_cases
-from op_cases.quantized import PRODUCTS, QuantizedCases
+from op_cases.quantized import PRODUCTS, Encoding, QuantizedCases
 
 # The schemes in which LiteRT has each op.
 OPS_BY_SCHEMES = {
@@ -80,3 +81,56 @@ def check_dynamic_range(ours, theirs, what):
     # results that read it by a step times a weight. All others must agree as floats do.
     assert_close(ours, theirs, 2 * (4 / 254), 1e-4, what)
     assert np.median(np.abs(ours - theirs)) <= 5e-5 * max(np.abs(theirs).max(), 1), what
+
+
+def blockwise_model(path, steps, scales, block_size):
+    model = Model()
+    graph = model.add_graph()
+    weights = graph.constant(steps)
+    four_bits = Encoding(np.int8, np.float32([1]), bits=4)
+    model.table.buffers[weights.table.buffer].data = four_bits.to_bytes(steps)
+    weights.table.type = schema.TensorType.INT4
+    weights.table.quantization = schema.QuantizationParametersT(
+        detailsType=schema.QuantizationDetails.BlockwiseQuantization,
+        details=schema.BlockwiseQuantizationT(graph.constant(scales).index, -1, block_size),
+    )
+    graph.output(graph.op("FULLY_CONNECTED", [graph.input([3, 64]), weights, None]))
+    return model.save(path)
+
+
+def test_weights_quantised_in_blocks(tmp_path):
+    generator = np.random.default_rng(0)
+    steps = generator.integers(-8, 8, [5, 64], np.int8)
+    scales = generator.uniform(0.1, 1, [5, 2]).astype(np.float16)
+    x = generator.uniform(-1, 1, [3, 64]).astype(np.float32)
+    path = blockwise_model(tmp_path / "model.tflite", steps, scales, 32)
+    expected = x @ (steps * np.repeat(scales.astype(np.float32), 32, axis=1)).T
+    assert_close(tools.run_model(path, [x]).outputs[0], expected, 1e-4, 1e-4, "the product")
+
+    for block_size, message in (24, "whole blocks"), (16, "the scales of its 20 blocks"):
+        with pytest.raises(tools.CommandError, match=message):
+            tools.run_model(blockwise_model(path, steps, scales, block_size), [x])
+
+
+def test_int32_results(tmp_path):
+    generator = np.random.default_rng(0)
+    bytes_ = generator.integers(-128, 128, [2, 9, 13], np.int8)
+    halves = generator.integers(-30000, 30000, [21], np.int16)
+    model = Model()
+    graph = model.add_graph()
+
+    def requantize(tensor, dtype, scale):
+        result = graph.tensor(None, dtype, quantization=Quantization([scale], [0]))
+        return graph.op("QUANTIZE", [tensor], result=result)
+
+    matrix = graph.input(bytes_.shape, np.int8)
+    options = schema.BatchMatMulOptionsT(adjY=True)
+    sums = graph.op("BATCH_MATMUL", [matrix, matrix], options, graph.tensor(dtype=np.int32))
+    narrow = graph.input(halves.shape, np.int16, quantization=Quantization([1.0], [0]))
+    wide = requantize(narrow, np.int32, 0.25)
+    graph.output(sums, wide, requantize(wide, np.int16, 1.0))
+
+    path = model.save(tmp_path / "model.tflite")
+    expected = litert.expected_outputs(path, [bytes_, halves])
+    for ours, theirs in zip(tools.run_model(path, [bytes_, halves]).outputs, expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs, strict=True)

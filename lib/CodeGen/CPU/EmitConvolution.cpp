@@ -245,7 +245,7 @@ private:
                                       [&](const Index &tapRow, Sums sums) {
                                         for (const TapGroup &taps : tapGroups)
                                           sums = accumulate(tile, tapRow, taps,
-                                                            std::move(sums));
+                                                            sums);
                                         return sums;
                                       }));
                 });

@@ -152,7 +152,8 @@ public:
     int64_t width = 4 * b.isa.lanes;
     int64_t items = emitParallelLoops(
         kernel, parallel, generic.getNumLoops(), isAcrossLanes ? 1 : width,
-        isAcrossLanes ? 1 : width, [&](Position position, int64_t lanes) {
+        isAcrossLanes ? 1 : width,
+        [&](const Position &position, int64_t lanes) {
           Value result = isAcrossLanes ? reduceAcrossLanes(position, width)
                                        : reduceInLanes(position, lanes);
           kernel.finish(Vectorizer(b, kernel.pointers, generic, position, lanes)

@@ -28,9 +28,10 @@ Index operator+(Index a, const Index &b) {
         a.terms, [&](const auto &other) { return other.first == term.first; });
     if (same == a.terms.end())
       a.terms.push_back(term);
-    else if ((same->second += term.second) == 0)
-      a.terms.erase(same);
+    else
+      same->second += term.second;
   }
+  llvm::erase_if(a.terms, [](const auto &term) { return term.second == 0; });
   return a;
 }
 

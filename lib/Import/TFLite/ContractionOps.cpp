@@ -171,12 +171,22 @@ static LogicalResult buildFullyConnected(Node &node) {
 
 static LogicalResult buildBatchMatMul(Node &node) {
   const auto &options = node.options<BatchMatMulOptions>();
-  Value lhs = node.input(0);
+  // An int32 result is the sums of the stored bytes' products, with no scales.
+  bool isRaw = node.getStoredResult(0).type() == TensorType::INT32 &&
+               node.getStoredInput(0).type() == TensorType::INT8 &&
+               node.getStoredInput(1).type() == TensorType::INT8;
+  Value lhs = isRaw ? node.rawInput(0) : node.input(0);
   // nn.matmul reports a rank that is too low.
   if (options.adj_x() && rankOf(lhs) >= 2) {
     Shape permutation = llvm::to_vector(llvm::seq(rankOf(lhs)));
     std::swap(permutation.end()[-2], permutation.back());
     lhs = node.transpose(lhs, permutation);
+  }
+  if (isRaw) {
+    lhs = node.makeAs<CastOp>(node.getI16Type(), lhs);
+    return node.yield(node.makeAs<MatMulOp>(
+        node.getI32Type(), lhs, node.rawInput(1),
+        /*bias=*/Value(), options.adj_y(), Activation::None));
   }
   Product product{.input = 0,
                   .weights = 1,

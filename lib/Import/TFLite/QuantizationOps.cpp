@@ -9,9 +9,28 @@ using namespace mlir;
 
 namespace nn::tflite {
 
-/// Inputs arrive dequantised, and results are quantised to their stored type.
+/// Of an int32 tensor, which stays plain whatever its quantisation.
+static std::optional<float> getWideScale(const Tensor &tensor) {
+  const QuantizationParameters *stored = tensor.quantization();
+  if (tensor.type() != TensorType::INT32 || !stored ||
+      sizeOf(stored->scale()) != 1 ||
+      (sizeOf(stored->zero_point()) > 0 && stored->zero_point()->Get(0) != 0))
+    return std::nullopt;
+  return stored->scale()->Get(0);
+}
+
+/// Other inputs arrive dequantised, and results are quantised to their type.
 static LogicalResult buildConversion(Node &node) {
-  return node.yield(node.input(0));
+  Value value = node.input(0);
+  if (std::optional<float> scale = getWideScale(node.getStoredInput(0))) {
+    value = node.makeAs<CastOp>(node.getF32Type(), value);
+    value = node.make<MulOp>(value, node.scalar(*scale));
+  }
+  if (std::optional<float> scale = getWideScale(node.getStoredResult(0))) {
+    value = node.make<RoundOp>(node.make<DivOp>(value, node.scalar(*scale)));
+    value = node.makeAs<CastOp>(node.getI32Type(), value);
+  }
+  return node.yield(value);
 }
 
 /// A sparse constant was expanded when it was read.

@@ -20,8 +20,8 @@ readQuantizedType(const Tensor &tensor, Type plain, bool isConstant,
     return plain;
   if (stored->details_type() != QuantizationDetails::NONE)
     return emitError()
-           << "has blockwise, multi-axis or custom quantisation, "
-              "which is not supported (per tensor and per channel are)";
+           << "has a kind of quantisation that is not supported (per tensor, "
+              "and for constants per channel and per block, are)";
   int64_t count = sizeOf(stored->scale());
   if (count == 0 || (count == 1 && stored->scale()->Get(0) == 0 && !isConstant))
     return plain;

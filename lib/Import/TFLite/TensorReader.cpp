@@ -85,6 +85,11 @@ static Type getPlainType(TensorType type, Builder b) {
   }
 }
 
+static const BlockwiseQuantization *getBlocks(const Tensor &tensor) {
+  const QuantizationParameters *parameters = tensor.quantization();
+  return parameters ? parameters->details_as_BlockwiseQuantization() : nullptr;
+}
+
 FailureOr<Type> TensorReader::getElementType(int64_t index,
                                              Location user) const {
   TensorType type = get(index).type();
@@ -94,6 +99,8 @@ FailureOr<Type> TensorReader::getElementType(int64_t index,
   if (type == TensorType::RESOURCE && !isConstant(index) &&
       !get(index).is_variable())
     return Type(builder.getIndexType());
+  if (getBlocks(get(index)) && isConstant(index))
+    return Type(builder.getF32Type());
   Type plain = getPlainType(type, builder);
   if (!plain || (getPackedBits(type) && !isConstant(index)))
     return emitError(index, user)
@@ -170,11 +177,53 @@ TensorReader::decode(int64_t index, RankedTensorType type, Location user) {
   return reshapeElements(shared, type.getShape());
 }
 
+/// Each run of `block_size` elements along the last axis has its own scale.
+FailureOr<ElementsAttr> TensorReader::dequantizeBlocks(int64_t index,
+                                                       RankedTensorType type,
+                                                       Location user) {
+  const BlockwiseQuantization &blocks = *getBlocks(get(index));
+  int64_t size = blocks.block_size(), source = blocks.scales();
+  if (!llvm::is_contained(
+          {TensorType::INT2, TensorType::INT4, TensorType::INT8},
+          get(index).type()) ||
+      blocks.zero_points() != kOmitted || size < 1 || type.getRank() == 0 ||
+      type.getShape().back() % size != 0)
+    return emitError(index, user)
+           << "is quantised in blocks of " << size
+           << ", which needs signed integers of up to 8 bits, no zero points, "
+              "and whole blocks on the last axis";
+  int64_t count = type.getNumElements() / size;
+  auto lacksScales = [&] {
+    return emitError(index, user)
+           << "needs a float constant with the scales of its " << count
+           << " blocks";
+  };
+  if (source < 0 || source >= sizeOf(graph.tensors()) || getBlocks(get(source)))
+    return lacksScales();
+  FailureOr<ElementsAttr> scales = getElements(source, user);
+  FailureOr<ElementsAttr> steps =
+      decode(index, type.clone(Builder(user.getContext()).getI8Type()), user);
+  if (failed(scales) || failed(steps))
+    return failure();
+  if (!scales->getElementType().isF32() || scales->size() != count)
+    return lacksScales();
+
+  ConstantBytes factors(*scales), integers(*steps);
+  return makeElements(type, [&](MutableArrayRef<char> floats) {
+    for (int64_t i = 0; i < count * size; ++i) {
+      float value = factors.at<float>(i / size) * integers.at<int8_t>(i);
+      std::memcpy(&floats[i * sizeof value], &value, sizeof value);
+    }
+  });
+}
+
 FailureOr<ElementsAttr> TensorReader::getElements(int64_t index,
                                                   Location user) {
   FailureOr<RankedTensorType> type = getType(index, user);
   if (failed(type))
     return failure();
+  if (getBlocks(get(index)))
+    return dequantizeBlocks(index, *type, user);
   if (!get(index).sparsity())
     return decode(index, *type, user);
 

@@ -35,6 +35,9 @@ private:
   /// The elements that the file holds, which `type` has as many of.
   mlir::FailureOr<mlir::ElementsAttr>
   decode(int64_t index, mlir::RankedTensorType type, mlir::Location user);
+  mlir::FailureOr<mlir::ElementsAttr>
+  dequantizeBlocks(int64_t index, mlir::RankedTensorType type,
+                   mlir::Location user);
 
   const ModelFile &file;
   const SubGraph &graph;
