@@ -24,7 +24,10 @@ OPS_BY_SCHEMES = {
         SPACE_TO_DEPTH
     """,
     "int8 uint8 int16 int4 hybrid hybrid4": "CONV_2D FULLY_CONNECTED",
-    "int8": "ELU SQUARED_DIFFERENCE",
+    "int8": """
+        ARG_MAX ARG_MIN DYNAMIC_UPDATE_SLICE ELU EQUAL GATHER GATHER_ND LESS SELECT SELECT_V2
+        SQUARED_DIFFERENCE TOPK_V2
+    """,
     "int8 int16 int4 hybrid": "BATCH_MATMUL",
     "int8 uint8 int16 int4 hybrid": "DEPTHWISE_CONV_2D",
     "int8 uint8 int16 hybrid": "TRANSPOSE_CONV",

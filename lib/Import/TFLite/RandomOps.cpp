@@ -1,5 +1,4 @@
-// Random numbers, from the counter-based generators of Salmon and others,
-// "Parallel random numbers: as easy as 1, 2, 3". The counter is all that
+// Random numbers, from counter-based generators. The counter is all that
 // changes, and it is a state of the model.
 
 #include "SubgraphImporter.h"
