@@ -37,7 +37,8 @@ def variable(cases):
 @generates("STABLEHLO_COMPOSITE", count=3)
 def composite(cases):
     def options(graph):
-        return schema.StableHLOCompositeOptionsT("test.op", graph.index, None, 0, 1)
+        no_attributes = np.zeros(0, np.uint8)
+        return schema.StableHLOCompositeOptionsT("test.op", graph.index, no_attributes, 0, 1)
 
     shape = cases.shape()
     inner, outer = cases.model.add_graph("inner"), cases.model.add_graph("outer")
