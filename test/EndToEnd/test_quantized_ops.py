@@ -44,6 +44,7 @@ FLOAT_KERNELS_ONLY = {
     # These overflow: in the product with the slope, and in the shift for a tiny quotient.
     ("PRELU", "int16"),
     ("DIV", "int8"),
+    ("DIV", "uint8"),
 }
 
 COMBINATIONS = [

@@ -42,7 +42,8 @@ struct Scaled {
 /// with exact sums. Null where its factors' types do not allow that.
 std::optional<Scaled>
 multiplyExactly(GraphBuilder &b, mlir::Operation *op,
-                llvm::function_ref<Centred(mlir::Value)> getCentred,
+                llvm::function_ref<Centred(mlir::Value)> getInput,
+                llvm::function_ref<Centred(mlir::Value)> getWeights,
                 llvm::function_ref<mlir::Value(mlir::Value)> getReal);
 
 } // namespace nn

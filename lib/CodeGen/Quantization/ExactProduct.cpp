@@ -131,7 +131,8 @@ static bool isInStepsOf(Value bias, ArrayRef<double> scales) {
 
 std::optional<Scaled>
 nn::multiplyExactly(GraphBuilder &b, Operation *op,
-                    function_ref<Centred(Value)> getCentred,
+                    function_ref<Centred(Value)> getInput,
+                    function_ref<Centred(Value)> getWeights,
                     function_ref<Value(Value)> getReal) {
   Value filter = op->getOperand(1);
   std::optional<Quantization> inputType = Quantization::of(op->getOperand(0));
@@ -143,13 +144,11 @@ nn::multiplyExactly(GraphBuilder &b, Operation *op,
     return std::nullopt;
 
   ExactProduct product(b, op);
-  bool isConstant = static_cast<bool>(getConstantElements(filter));
-  Centred input = getCentred(op->getOperand(0));
-  Centred weights =
-      isConstant ? Centred::ofConstant(b, filter, 8) : getCentred(filter);
+  Centred input = getInput(op->getOperand(0));
+  Centred weights = getWeights(filter);
   if (b.hasFailed())
     return std::nullopt;
-  if (isConstant)
+  if (getConstantElements(filter))
     product.measure(filter, weights);
   bool fits = product.fits(input, weights);
   if (!fits && !product.canSplit(weights))

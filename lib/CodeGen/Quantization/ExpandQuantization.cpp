@@ -89,7 +89,8 @@ private:
       return getScaled(op->getOperand(0));
     if (op->hasTrait<Contraction>())
       if (auto product = multiplyExactly(
-              b, op, [&](Value factor) { return getCentred(factor); },
+              b, op, [&](Value input) { return getCentred(input); },
+              [&](Value filter) { return getWeights(filter); },
               [&](Value bias) { return getScaled(bias).evaluate(b); }))
         return *product;
     Value real =
@@ -171,6 +172,16 @@ private:
     return centred;
   }
 
+  /// Constant ones stay 8-bit if they can, and are made once for all the steps
+  /// of a recurrent layer.
+  Centred getWeights(Value quantized) {
+    if (!getConstantElements(quantized))
+      return getCentred(quantized);
+    if (!weights.contains(quantized))
+      weights.try_emplace(quantized, Centred::ofConstant(b, quantized, 8));
+    return weights.at(quantized);
+  }
+
   Scaled getScaled(Value tensor) {
     std::optional<Quantization> type = Quantization::of(tensor);
     if (!type)
@@ -188,6 +199,7 @@ private:
   GraphBuilder b;
   /// Each old value's new one, which is centred if the old is quantised.
   IRMapping plain;
+  DenseMap<Value, Centred> weights;
 };
 
 struct ExpandQuantization

@@ -51,3 +51,13 @@ nn.region @others(%x: tensor<2x!in>) -> tensor<3x!out> attributes {device = "cpu
   %1 = nn.tanh %0 : (tensor<3x!in>) -> tensor<3x!out>
   nn.yield %1 : tensor<3x!out>
 }
+
+// CHECK-LABEL: @shared_weights
+// CHECK: nn.matmul %{{.*}}, %[[W:[0-9]+]] :
+// CHECK: nn.matmul %{{.*}}, %[[W]] :
+nn.region @shared_weights(%x: tensor<1x4x!byte>) -> tensor<1x4x!byte> attributes {device = "cpu"} {
+  %w = nn.constant dense<3> : tensor<4x4xi8> -> tensor<4x4x!byte>
+  %0 = nn.matmul %x, %w : (tensor<1x4x!byte>, tensor<4x4x!byte>) -> tensor<1x4x!byte>
+  %1 = nn.matmul %0, %w : (tensor<1x4x!byte>, tensor<4x4x!byte>) -> tensor<1x4x!byte>
+  nn.yield %1 : tensor<1x4x!byte>
+}

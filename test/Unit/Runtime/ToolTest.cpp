@@ -78,8 +78,9 @@ TEST_F(Files, ToolRunsALibraryOnNpyFiles) {
             npy("{'descr':'<f4','fortran_order':False,'shape':(2,)}", data))});
   Library library = openModel(options);
   Result result = runModel(nn_library_model(library.get()), options);
+  EXPECT_THAT(jsonSummary(result), HasSubstr(R"("threads": 1, )"));
   EXPECT_THAT(jsonSummary(result),
-              HasSubstr(R"("threads": 1, "steps": [{"index": 0, "device": )"
+              HasSubstr(R"("steps": [{"index": 0, "device": )"
                         R"("npu", "ran_on": "cpu")"));
   writeOutputs(folder.path() / "out", result.outputs);
   EXPECT_EQ(readFile(folder.path() / "out/output_0.npy"),
