@@ -62,7 +62,8 @@ static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
 /// For files that may not exist yet.
 static SmallString<128> normalize(StringRef path) {
   SmallString<128> absolute(path);
-  (void)llvm::sys::fs::make_absolute(absolute);
+  if (llvm::sys::fs::make_absolute(absolute))
+    return path;
   llvm::sys::path::remove_dots(absolute, /*remove_dot_dot=*/true);
   return absolute;
 }
