@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define NN_ABI_VERSION 1
+#define NN_ABI_VERSION 2
 #define NN_MODEL_MAGIC 0x4c444d4eU /* "NMDL" */
 
 /* Of the arena, of scratch memory and of each constant. A caller's buffer needs
@@ -102,6 +102,20 @@ struct nn_context {
   int32_t (*deadline_passed)(nn_context *context);
   /* Copies the text that explains the status that the region will return. */
   void (*set_error)(nn_context *context, const char *text);
+
+  /* Since version 2. Only the thread that runs the region calls these. */
+
+  /* The execution's working buffer number `buffer`, aligned and with at least
+   * `bytes`. It keeps its contents when it grows, but may move. Regions share
+   * the buffers, whose numbers are small. Null if there is no memory. */
+  void *(*reserve)(nn_context *context, uint64_t buffer, uint64_t bytes);
+  /* As `set_error`. Each "%d" stands for the next of `values`, and "%%" for a
+   * percent sign. */
+  void (*format_error)(nn_context *context, const char *format,
+                       const int64_t *values);
+  /* A loop calls this before each pass, with a `clock` of its own that starts
+   * as 0. Non-zero once the region should return NN_DEADLINE_MISSED. */
+  int32_t (*loop_expired)(nn_context *context, int64_t *clock);
 };
 
 /* A region, or its shape function. Returns an nn_status.
