@@ -6,6 +6,10 @@ nn_tablegen(CodeGen/CPU/Ops.td CodeGen/CPU/Ops.cpp.inc -gen-op-defs)
 
 nn_compiler_library(NNCodeGen
   CPU/EmitConcat.cpp
+  CheckSizes.cpp
+  ExpandComposites.cpp
+  Sizes.cpp
+  CPU/EmitControlFlow.cpp
   CPU/EmitConvolution.cpp
   CPU/EmitGeneric.cpp
   CPU/EmitKernels.cpp
@@ -15,12 +19,15 @@ nn_compiler_library(NNCodeGen
   CPU/FormKernels.cpp
   CPU/Isa.cpp
   CPU/Kernel.cpp
+  CPU/KernelLibrary.cpp
   CPU/LowerToLLVM.cpp
   CPU/Ops.cpp
   CPU/PackWeights.cpp
   CPU/Pipeline.cpp
   CPU/PlanScratch.cpp
+  CPU/RegionFunction.cpp
   CPU/SelectIsas.cpp
+  CPU/SizeEvaluator.cpp
   CPU/Tiling.cpp
   CPU/Vectorizer.cpp
   Linalg/Arithmetic.cpp

@@ -11,14 +11,20 @@ nn_tablegen(Dialect/Ops.td Dialect/Ops.cpp.inc -gen-op-defs)
 
 nn_compiler_library(NNDialect
   ArithmeticFolds.cpp
+  BuildSizes.cpp
   Constants.cpp
   ContractionOps.cpp
+  ControlFlow.cpp
+  ControlOps.cpp
   Decompose/Complex.cpp
   Decompose/Indexing.cpp
   Decompose/Numeric.cpp
   Decompose/Windows.cpp
   CustomOps.cpp
   Dialect.cpp
+  Dim.cpp
+  DimFunctions.cpp
+  DimSyntax.cpp
   ElementwiseOps.cpp
   GraphBuilder.cpp
   GraphOp.cpp
@@ -35,7 +41,11 @@ nn_compiler_library(NNDialect
   ReductionOps.cpp
   Schedule.cpp
   ScheduleOps.cpp
+  SizeFolds.cpp
+  SizeOps.cpp
+  SizeRules.cpp
   State.cpp
+  Symbols.cpp
   Tensors.cpp
   Verification.cpp
   LINK NNSupport)

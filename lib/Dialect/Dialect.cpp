@@ -1,3 +1,5 @@
+#include "DimSyntax.h"
+
 #include "mlir/IR/DialectImplementation.h"
 #include "nn/Dialect/Ops.h"
 #include "llvm/ADT/TypeSwitch.h"

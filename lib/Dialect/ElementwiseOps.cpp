@@ -18,10 +18,11 @@ std::pair<float, float> nn::getBounds(Activation activation) {
   llvm_unreachable("unknown activation");
 }
 
-FailureOr<Shape> nn::detail::inferBroadcastShape(Operation *op) {
-  Shape shape;
+FailureOr<Dims> nn::detail::inferBroadcastShape(Operation *op,
+                                                SizeRules &rules) {
+  Dims shape;
   for (Value operand : op->getOperands()) {
-    std::optional<Shape> merged = broadcastShapes(shape, shapeOf(operand));
+    std::optional<Dims> merged = rules.broadcast(shape, dimsOf(operand));
     if (!merged)
       return op->emitOpError()
              << "shapes " << formatList(shape) << " and "

@@ -1,6 +1,7 @@
 #include "nn/Dialect/GraphBuilder.h"
 
 #include "Number.h"
+#include "SizeFolds.h"
 
 #include "mlir/IR/Matchers.h"
 #include "nn/Dialect/Constants.h"
@@ -12,19 +13,39 @@ static bool isPlainConstant(Value tensor) {
   return getConstantElements(tensor) && !isQuantized(elementTypeOf(tensor));
 }
 
+static Value makeSizes(GraphBuilder &b, RankedTensorType type,
+                       const Dims &values) {
+  if (values.isStatic())
+    return b.integers(type.getElementType(), type.getShape(),
+                      values.getStatic());
+  return SizesOp::create(b, type, values, type.getShape());
+}
+
+InFlightDiagnostic GraphBuilder::fail() {
+  failed = true;
+  return emitError();
+}
+
 Value GraphBuilder::finish(Operation *op) {
   // Inference relies on the operand types and attribute lengths that TableGen
   // checks. The other checks need the inferred shape.
   Value result = op->getResult(0);
-  FailureOr<Shape> shape = failure();
+  SizeRules rules;
+  FailureOr<Dims> shape = failure();
   if (succeeded(cast<GraphOp>(op).verifyDefinition()))
-    shape = cast<GraphOp>(op).inferShape();
+    shape = cast<GraphOp>(op).inferShape(rules);
   if (succeeded(shape)) {
-    result.setType(typeOf(result).clone(*shape));
+    result.setType(getTensorType(*shape, elementTypeOf(result)));
     if (succeeded(op->getName().verifyInvariants(op))) {
+      if (std::optional<Dims> values = evaluateSizes(op)) {
+        RankedTensorType type = typeOf(result);
+        op->erase();
+        return makeSizes(*this, type, *values);
+      }
+      newest = result;
       bool folds = llvm::all_of(op->getOperands(), isPlainConstant) &&
                    !isQuantized(elementTypeOf(result));
-      return folds ? folded(result) : result;
+      return folds ? folded(result) : shortenSizes(result);
     }
   }
   op->erase();
@@ -37,9 +58,12 @@ Value GraphBuilder::folded(Value value) {
     return {};
   Operation *op = value.getDefiningOp();
   SmallVector<Value> results;
-  if (mlir::failed(tryFold(op, results)) || results.empty())
+  // A value that came from folding has an op that is not the builder's to
+  // erase.
+  if (value != newest || mlir::failed(tryFold(op, results)) || results.empty())
     return value;
   op->erase();
+  newest = nullptr;
   return results.front();
 }
 
@@ -83,26 +107,24 @@ Value GraphBuilder::like(Value other, double value) {
                   }));
 }
 
-Value GraphBuilder::iota(int64_t count, int64_t axis, int64_t rank) {
-  // A damaged file must not make the compiler fill the memory.
-  constexpr int64_t maxCount = 1 << 26;
-  if (!failed && count > maxCount) {
-    emitError() << "cannot number " << count << " elements; the limit is "
-                << maxCount;
-    failed = true;
-  }
-  if (failed)
-    return {};
-  Shape shape(rank, 1);
+Value GraphBuilder::iota(Dim count, int64_t axis, int64_t rank) {
+  // A longer one is cheaper to compute than to store.
+  constexpr int64_t maxStored = 1 << 16;
+  Dims shape(rank, 1);
   shape[axis] = count;
-  return integers(getI32Type(), shape, llvm::to_vector(llvm::seq(count)));
+  if (count.getStatic() < 0 || count.getStatic() > maxStored)
+    return reshape(makeAs<IotaOp>(getI32Type(), count), shape);
+  return integers(getI32Type(), shape.getStatic(),
+                  llvm::to_vector(llvm::seq(count.getStatic())));
 }
 
-Value GraphBuilder::reshape(Value input, ArrayRef<int64_t> shape) {
+Value GraphBuilder::reshape(Value input, const Dims &shape) {
+  if (!failed && shape.isKnown() && dimsOf(input) == shape)
+    return input;
   return folded(make<ReshapeOp>(input, shape));
 }
 
-Value GraphBuilder::broadcast(Value input, ArrayRef<int64_t> shape) {
+Value GraphBuilder::broadcast(Value input, const Dims &shape) {
   return folded(make<BroadcastOp>(input, shape));
 }
 
@@ -110,11 +132,11 @@ Value GraphBuilder::transpose(Value input, ArrayRef<int64_t> permutation) {
   return folded(make<TransposeOp>(input, permutation));
 }
 
-Value GraphBuilder::slice(Value input, ArrayRef<int64_t> starts,
-                          ArrayRef<int64_t> sizes, ArrayRef<int64_t> strides) {
-  Shape ones(starts.size(), 1);
-  return folded(make<SliceOp>(input, starts, sizes,
-                              strides.empty() ? ArrayRef(ones) : strides));
+Value GraphBuilder::slice(Value input, const Dims &starts, const Dims &sizes,
+                          const Dims &strides) {
+  return folded(
+      make<SliceOp>(input, starts, sizes,
+                    strides.empty() ? Dims(starts.size(), 1) : strides));
 }
 
 Value GraphBuilder::concat(ValueRange inputs, int64_t axis) {
@@ -124,8 +146,8 @@ Value GraphBuilder::concat(ValueRange inputs, int64_t axis) {
   return folded(makeAs<ConcatOp>(element, inputs, axis));
 }
 
-Value GraphBuilder::padWithZeros(Value input, ArrayRef<int64_t> low,
-                                 ArrayRef<int64_t> high) {
+Value GraphBuilder::padWithZeros(Value input, const Dims &low,
+                                 const Dims &high) {
   return folded(make<PadOp>(input, Value(), PadMode::Constant, low, high));
 }
 

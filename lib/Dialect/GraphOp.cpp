@@ -2,8 +2,6 @@
 
 #include "Verification.h"
 
-#include "mlir/IR/TypeUtilities.h"
-
 using namespace mlir;
 using namespace nn;
 
@@ -17,17 +15,21 @@ static LogicalResult checkLimits(Operation *op, ArrayRef<int64_t> shape) {
 }
 
 LogicalResult nn::detail::verifyGraphOp(Operation *op) {
+  for (Value tensor : llvm::concat<Value>(op->getOperands(), op->getResults()))
+    if (!isGraphTensor(tensor.getType()))
+      return op->emitOpError() << "cannot have a " << tensor.getType();
   for (Value operand : op->getOperands())
     if (failed(checkLimits(op, shapeOf(operand))) ||
         failed(checkQuantization(op, operand)))
       return failure();
   if (failed(checkQuantization(op, op->getResult(0))))
     return failure();
-  FailureOr<Shape> inferred = cast<GraphOp>(op).inferShape();
-  if (failed(inferred) || failed(checkLimits(op, *inferred)))
+  SizeRules rules;
+  FailureOr<Dims> inferred = cast<GraphOp>(op).inferShape(rules);
+  if (failed(inferred) || failed(checkLimits(op, inferred->getStatic())))
     return failure();
   ArrayRef<int64_t> declared = shapeOf(op->getResult(0));
-  if (failed(verifyCompatibleShape(*inferred, declared)))
+  if (!rules.equal(*inferred, dimsOf(op->getResult(0))))
     return op->emitOpError() << "gives shape " << formatList(*inferred)
                              << ", not " << formatList(declared);
   return checkLimits(op, declared);

@@ -4,17 +4,16 @@
 using namespace mlir;
 using namespace nn;
 
-FailureOr<Shape> GatherOp::inferShape() {
-  Shape input(shapeOf(getInput()));
+FailureOr<Dims> GatherOp::inferShape(SizeRules &rules) {
+  Dims input = dimsOf(getInput());
   if (failed(checkAxis(*this, getAxis(), input.size())) ||
       failed(checkRank(*this, "the indices", getIndices(), input.size())))
     return failure();
   input[getAxis()] = 1;
-  if (std::optional<Shape> shape =
-          broadcastShapes(input, shapeOf(getIndices())))
+  if (std::optional<Dims> shape = rules.broadcast(input, dimsOf(getIndices())))
     return *shape;
-  return emitOpError() << "shapes " << formatList(shapeOf(getInput()))
-                       << " and " << formatList(shapeOf(getIndices()))
+  return emitOpError() << "shapes " << formatList(dimsOf(getInput())) << " and "
+                       << formatList(dimsOf(getIndices()))
                        << " do not broadcast outside axis " << getAxis();
 }
 
@@ -60,25 +59,24 @@ OpFoldResult GatherOp::fold(FoldAdaptor adaptor) {
   });
 }
 
-FailureOr<Shape> ScatterOp::inferShape() {
-  Shape shape(shapeOf(getInput())), updates(shapeOf(getUpdates()));
+FailureOr<Dims> ScatterOp::inferShape(SizeRules &rules) {
+  Dims shape = dimsOf(getInput()), updates = dimsOf(getUpdates());
   if (failed(checkAxis(*this, getAxis(), shape.size())) ||
       failed(checkRank(*this, "the indices", getIndices(), shape.size())) ||
       failed(checkRank(*this, "the updates", getUpdates(), shape.size())))
     return failure();
   if (getCombine() == Reduction::Mean)
     return emitOpError("cannot combine by the mean");
-  if (!llvm::equal(shapeOf(getIndices()), updates, [](int64_t a, int64_t b) {
-        return a == 1 || mayBeEqual(a, b);
-      }))
+  if (!llvm::equal(dimsOf(getIndices()), updates,
+                   [&](Dim a, Dim b) { return rules.broadcastsTo(a, b); }))
     return emitOpError() << "indices of shape "
-                         << formatList(shapeOf(getIndices()))
+                         << formatList(dimsOf(getIndices()))
                          << " do not broadcast to the updates' "
                          << formatList(updates);
   updates[getAxis()] = shape[getAxis()];
-  if (!llvm::equal(shape, updates, mayBeEqual))
+  if (!rules.equal(shape, updates))
     return emitOpError() << "shapes " << formatList(shape) << " and "
-                         << formatList(shapeOf(getUpdates()))
+                         << formatList(dimsOf(getUpdates()))
                          << " differ outside axis " << getAxis();
   return shape;
 }
@@ -99,34 +97,33 @@ OpFoldResult ScatterOp::fold(FoldAdaptor adaptor) {
   return makeNumbers(getType(), [&](int64_t i) { return result[i]; });
 }
 
-FailureOr<Shape> TopKOp::inferShape() {
-  Shape shape(shapeOf(getInput()));
-  int64_t k = getK();
-  if (shape.empty() || k < 0 ||
-      (ShapedType::isStatic(shape.back()) && k > shape.back()))
-    return emitOpError() << "cannot take " << k
+FailureOr<Dims> TopKOp::inferShape(SizeRules &rules) {
+  Dims shape = dimsOf(getInput());
+  Dim k = getK();
+  if (shape.empty() || !k.isKnown() || !rules.atMost(0, k) ||
+      !rules.atMost(k, shape.back()))
+    return emitOpError() << "cannot take " << k.str()
                          << " elements from the last axis of "
                          << formatList(shape);
   shape.back() = k;
   return shape;
 }
 
-FailureOr<Shape> NonMaxSuppressionOp::inferShape() {
-  int64_t count = getCount();
+FailureOr<Dims> NonMaxSuppressionOp::inferShape(SizeRules &rules) {
+  Dim count = getCount();
   if (failed(checkRank(*this, "the scores", getScores(), 2)) ||
-      failed(checkRange(*this, "count", count, 0)))
+      failed(checkRange(*this, rules, "count", {count}, 0)))
     return failure();
-  ArrayRef<int64_t> scores = shapeOf(getScores());
-  if (Shape boxes{scores[1], 4};
-      !llvm::equal(shapeOf(getBoxes()), boxes, mayBeEqual))
+  Dims scores = dimsOf(getScores());
+  if (Dims boxes{scores[1], 4}; !rules.equal(dimsOf(getBoxes()), boxes))
     return emitOpError() << "the boxes must have shape " << formatList(boxes)
-                         << ", not " << formatList(shapeOf(getBoxes()));
+                         << ", not " << formatList(dimsOf(getBoxes()));
   for (Value limit : getOperands().drop_front(2))
     if (countElements(shapeOf(limit)) != 1)
       return emitOpError()
              << "a threshold must have one element, but its shape is "
-             << formatList(shapeOf(limit));
-  return Shape{scores[0], count};
+             << formatList(dimsOf(limit));
+  return Dims{scores[0], count};
 }
 
 LogicalResult ProcedureOp::verify() {

@@ -10,10 +10,10 @@
 using namespace mlir;
 using namespace nn;
 
-/// Whether `op` moves `input`'s elements as they are, between static shapes.
+/// Whether `op` moves `input`'s elements as they are, between known shapes.
 static bool movesPlainly(Operation *op, Value input) {
   RankedTensorType result = typeOf(op->getResult(0));
-  return result.hasStaticShape() && typeOf(input).hasStaticShape() &&
+  return dimsOf(result).isKnown() && dimsOf(input).isKnown() &&
          result.getElementType() == elementTypeOf(input);
 }
 
@@ -65,10 +65,13 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor adaptor) {
     return {};
   if (keepsType(*this, getInput()))
     return getInput();
-  if (adaptor.getInput())
-    return reshapeElements(cast<ElementsAttr>(adaptor.getInput()), getShape());
+  if (adaptor.getInput() && getType().hasStaticShape())
+    return reshapeElements(cast<ElementsAttr>(adaptor.getInput()),
+                           shapeOf(*this));
   auto producer = getInput().getDefiningOp<ReshapeOp>();
-  if (!producer || !movesPlainly(producer, producer.getInput()))
+  // One whose sizes a run must check stays.
+  if (!producer || !movesPlainly(producer, producer.getInput()) ||
+      dimsOf(producer).product() != dimsOf(producer.getInput()).product())
     return {};
   getInputMutable().assign(producer.getInput());
   return keepsType(*this, getInput()) ? getInput() : getResult();
@@ -81,7 +84,7 @@ OpFoldResult BroadcastOp::fold(FoldAdaptor adaptor) {
   if (keepsType(*this, getInput()))
     return getInput();
   if (!adaptor.getInput() || !movesPlainly(*this, getInput()) ||
-      !elementTypeOf(*this).isInteger() ||
+      !elementTypeOf(*this).isInteger() || !getType().hasStaticShape() ||
       getType().getNumElements() > maxElements)
     return {};
   return readView(
@@ -94,7 +97,7 @@ OpFoldResult TransposeOp::fold(FoldAdaptor adaptor) {
     return {};
   if (isIdentityPermutation(getPermutation()))
     return getInput();
-  if (!adaptor.getInput())
+  if (!adaptor.getInput() || !getType().hasStaticShape())
     return {};
   return readView(
       adaptor.getInput(), getType(),
@@ -118,7 +121,7 @@ LogicalResult TransposeOp::canonicalize(TransposeOp op,
   if (!llvm::is_sorted(moved))
     return failure();
   rewriter.replaceOpWithNewOp<ReshapeOp>(op, op.getType(), op.getInput(),
-                                         shapeOf(op));
+                                         dimsOf(op));
   return success();
 }
 
@@ -126,13 +129,15 @@ OpFoldResult SliceOp::fold(FoldAdaptor adaptor) {
   if (!movesPlainly(*this, getInput()))
     return {};
   if (keepsType(*this, getInput()) &&
-      llvm::all_of(getStrides(), [](int64_t stride) { return stride == 1; }))
+      llvm::all_of(getStrides(), [](Dim stride) { return stride == 1; }))
     return getInput();
-  if (!adaptor.getInput())
+  if (!adaptor.getInput() || !getType().hasStaticShape() ||
+      !getStarts().join(getSizes()).join(getStrides()).isStatic())
     return {};
   View view{nn::getStrides(shapeOf(getInput()))};
   for (auto [stride, start, size, step] :
-       llvm::zip(view.strides, getStarts(), getSizes(), getStrides())) {
+       llvm::zip(view.strides, getStarts().getStatic(), getSizes().getStatic(),
+                 getStrides().getStatic())) {
     view.offset += size > 0 ? start * stride : 0;
     stride *= size > 1 ? step : 0;
   }
@@ -145,7 +150,8 @@ OpFoldResult ConcatOp::fold(FoldAdaptor adaptor) {
     return {};
   if (getInputs().size() == 1)
     return getInputs().front();
-  if (llvm::is_contained(adaptor.getInputs(), Attribute()))
+  if (llvm::is_contained(adaptor.getInputs(), Attribute()) ||
+      !getType().hasStaticShape())
     return {};
   return makeElements(getType(), [&](MutableArrayRef<char> target) {
     View to{getStrides(shapeOf(*this))};
@@ -164,13 +170,13 @@ OpFoldResult PadOp::fold(FoldAdaptor adaptor) {
   // Weights are padded by little; anything else is better left to run time.
   constexpr int64_t maxGrowth = 64;
   if (!adaptor.getInput() || getValue() || getMode() != PadMode::Constant ||
-      !movesPlainly(*this, getInput()) ||
-      !elementTypeOf(*this).isIntOrFloat() ||
+      !movesPlainly(*this, getInput()) || !getType().hasStaticShape() ||
+      !getLow().isStatic() || !elementTypeOf(*this).isIntOrFloat() ||
       getByteSize(getType()) > maxGrowth * getByteSize(getInput().getType()))
     return {};
   return makeElements(getType(), [&](MutableArrayRef<char> target) {
     View to{getStrides(shapeOf(*this))};
-    for (auto [low, stride] : llvm::zip(getLow(), to.strides))
+    for (auto [low, stride] : llvm::zip(getLow().getStatic(), to.strides))
       to.offset += low * stride;
     ConstantBytes data(cast<ElementsAttr>(adaptor.getInput()));
     copyElements(shapeOf(getInput()), getElementBytes(elementTypeOf(*this)),

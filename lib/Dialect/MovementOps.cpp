@@ -5,139 +5,143 @@
 using namespace mlir;
 using namespace nn;
 
-FailureOr<Shape> CopyOp::inferShape() { return Shape(shapeOf(getInput())); }
-
-FailureOr<Shape> ReshapeOp::inferShape() {
-  if (failed(checkRange(*this, "shape", getShape(), 0)))
-    return failure();
-  if (!isWithinLimits(getShape()) ||
-      !mayBeEqual(countElements(getShape()),
-                  countElements(shapeOf(getInput()))))
-    return emitOpError() << "cannot reshape " << formatList(shapeOf(getInput()))
-                         << " to " << formatList(getShape());
-  return Shape(getShape());
+FailureOr<Dims> CopyOp::inferShape(SizeRules &rules) {
+  return dimsOf(getInput());
 }
 
-FailureOr<Shape> BroadcastOp::inferShape() {
-  if (failed(checkRange(*this, "shape", getShape(), 0)))
+FailureOr<Dims> ReshapeOp::inferShape(SizeRules &rules) {
+  if (failed(checkRange(*this, rules, "shape", getShape(), 0)))
     return failure();
-  ArrayRef<int64_t> input = shapeOf(getInput());
-  auto fits = [](int64_t from, int64_t to) {
-    return from == 1 || mayBeEqual(from, to);
-  };
+  if (!isWithinLimits(getShape().getStatic()) ||
+      !rules.equal(getShape().product(), dimsOf(getInput()).product()))
+    return emitOpError() << "cannot reshape " << formatList(dimsOf(getInput()))
+                         << " to " << formatList(getShape());
+  return getShape();
+}
+
+FailureOr<Dims> BroadcastOp::inferShape(SizeRules &rules) {
+  if (failed(checkRange(*this, rules, "shape", getShape(), 0)))
+    return failure();
+  Dims input = dimsOf(getInput());
+  auto fits = [&](Dim from, Dim to) { return rules.broadcastsTo(from, to); };
   if (input.size() > getShape().size() ||
-      !llvm::equal(input, getShape().take_back(input.size()), fits))
+      !llvm::equal(input, getShape().takeBack(input.size()), fits))
     return emitOpError() << "cannot broadcast " << formatList(input) << " to "
                          << formatList(getShape());
-  return Shape(getShape());
+  return getShape();
 }
 
-FailureOr<Shape> TransposeOp::inferShape() {
-  ArrayRef<int64_t> input = shapeOf(getInput());
+FailureOr<Dims> TransposeOp::inferShape(SizeRules &rules) {
+  Dims input = dimsOf(getInput());
   Shape sorted(getPermutation());
   llvm::sort(sorted);
   if (!llvm::equal(sorted, llvm::seq<int64_t>(input.size())))
     return emitOpError() << formatList(getPermutation())
                          << " is not a permutation of " << input.size()
                          << " axes";
-  return applyPermutation(input, getPermutation());
+  return Dims(applyPermutation(ArrayRef<Dim>(input), getPermutation()));
 }
 
-FailureOr<Shape> SliceOp::inferShape() {
-  ArrayRef<int64_t> input = shapeOf(getInput());
+FailureOr<Dims> SliceOp::inferShape(SizeRules &rules) {
+  Dims input = dimsOf(getInput());
   if (failed(checkOnePerAxis(*this, "starts", getStarts(), input.size())) ||
       failed(checkOnePerAxis(*this, "sizes", getSizes(), input.size())) ||
       failed(checkOnePerAxis(*this, "strides", getStrides(), input.size())) ||
-      failed(checkRange(*this, "starts", getStarts(), -1)) ||
-      failed(checkRange(*this, "sizes", getSizes(), 0)) ||
-      failed(checkRange(*this, "strides", getStrides(), -kMaxDimension)))
+      failed(checkRange(*this, rules, "starts", getStarts(), -1)) ||
+      failed(checkRange(*this, rules, "sizes", getSizes(), 0)) ||
+      failed(checkRange(*this, rules, "strides", getStrides(), -kMaxDimension)))
     return failure();
   for (auto [axis, extent, first, size, stride] :
        llvm::enumerate(input, getStarts(), getSizes(), getStrides())) {
-    int64_t last = first + (size - 1) * stride;
-    if (size == 0 || ShapedType::isDynamic(extent))
-      continue;
-    if (std::min(first, last) < 0 || std::max(first, last) >= extent)
-      return emitOpError() << "elements " << first << " to " << last
-                           << " of axis " << axis << " are not all in "
-                           << formatList(input);
+    // An empty slice may start anywhere.
+    Dim last = first + (size - 1) * stride, reads = minOf(size, 1);
+    for (Dim end : {first, last})
+      if (!rules.atMost(0, reads * end) ||
+          !rules.atMost(reads * (end + 1), extent))
+        return emitOpError() << "elements " << first.str() << " to "
+                             << last.str() << " of axis " << axis
+                             << " are not all in " << formatList(input);
   }
-  return Shape(getSizes());
+  return getSizes();
 }
 
-std::optional<int64_t> SliceOp::getContiguousOffset() {
-  int64_t offset = 0;
-  for (auto [start, size, step, from, to] : llvm::zip(
-           getStarts(), getSizes(), getStrides(),
-           nn::getStrides(shapeOf(getInput())), nn::getStrides(getSizes()))) {
-    if (size == 0 || (size > 1 && step * from != to))
+std::optional<Dim> SliceOp::getContiguousOffset() {
+  Dim offset = 0;
+  for (auto [start, size, step, from, to] :
+       llvm::zip(getStarts(), getSizes(), getStrides(),
+                 dimsOf(getInput()).getStrides(), getSizes().getStrides())) {
+    if (size == 0 || (size != 1 && step * from != to))
       return std::nullopt;
     offset += start * from;
   }
   return offset;
 }
 
-FailureOr<Shape> ConcatOp::inferShape() {
+FailureOr<Dims> ConcatOp::inferShape(SizeRules &rules) {
   if (getInputs().empty())
     return emitOpError("needs at least one input");
-  ArrayRef<int64_t> first = shapeOf(getInputs().front());
+  Dims first = dimsOf(getInputs().front());
   int64_t axis = getAxis();
   if (failed(checkAxis(*this, axis, first.size())))
     return failure();
-  Shape shape(first);
+  Dims shape = first;
   for (Value input : getInputs().drop_front()) {
-    Shape next(shapeOf(input));
-    int64_t added = next.size() == shape.size()
-                        ? std::exchange(next[axis], shape[axis])
-                        : 0;
-    if (!llvm::equal(next, shape, mayBeEqual))
+    Dims next = dimsOf(input);
+    Dim added = next.size() == shape.size()
+                    ? std::exchange(next[axis], shape[axis])
+                    : 0;
+    if (!rules.equal(next, shape))
       return emitOpError() << "cannot join " << formatList(first) << " and "
-                           << formatList(shapeOf(input)) << " along axis "
+                           << formatList(dimsOf(input)) << " along axis "
                            << axis;
-    shape[axis] = ShapedType::isDynamicShape({shape[axis], added})
-                      ? ShapedType::kDynamic
-                      : shape[axis] + added;
+    for (auto [size, other] : llvm::zip(shape, next))
+      size = other.isStatic() ? other : size;
+    shape[axis] += added;
   }
   return shape;
 }
 
-FailureOr<Shape> PadOp::inferShape() {
-  Shape shape(shapeOf(getInput()));
+FailureOr<Dims> PadOp::inferShape(SizeRules &rules) {
+  Dims shape = dimsOf(getInput());
   if (failed(checkOnePerAxis(*this, "low", getLow(), shape.size())) ||
       failed(checkOnePerAxis(*this, "high", getHigh(), shape.size())) ||
-      failed(checkRange(*this, "low", getLow(), 0)) ||
-      failed(checkRange(*this, "high", getHigh(), 0)))
+      failed(checkRange(*this, rules, "low", getLow(), 0)) ||
+      failed(checkRange(*this, rules, "high", getHigh(), 0)))
     return failure();
   if (getValue() && countElements(shapeOf(getValue())) != 1)
     return emitOpError() << "the value must have one element, but its shape is "
-                         << formatList(shapeOf(getValue()));
+                         << formatList(dimsOf(getValue()));
   for (auto [axis, size, low, high] :
        llvm::enumerate(shape, getLow(), getHigh())) {
-    if (ShapedType::isDynamic(size))
-      continue;
-    int64_t most = std::max<int64_t>(size - (getMode() == PadMode::Reflect), 0);
-    if (getMode() != PadMode::Constant && std::max(low, high) > most)
-      return emitOpError() << "can mirror at most " << most
+    Dim most = maxOf(size - (getMode() == PadMode::Reflect), 0);
+    Dim wider = maxOf(low, high);
+    bool mirrors =
+        getMode() == PadMode::Reflect || getMode() == PadMode::Symmetric;
+    if (mirrors && !rules.atMost(wider, most))
+      return emitOpError() << "can mirror at most " << most.str()
                            << " elements of axis " << axis << ", not "
-                           << std::max(low, high);
+                           << wider.str();
+    if (getMode() != PadMode::Constant && !rules.atMost(minOf(wider, 1), size))
+      return emitOpError() << "has no element to repeat on axis " << axis;
     size += low + high;
   }
   return shape;
 }
 
-FailureOr<Shape> ResizeOp::inferShape() {
+FailureOr<Dims> ResizeOp::inferShape(SizeRules &rules) {
   if (failed(checkRank(*this, "the input", getInput(), 4)) ||
-      failed(checkRange(*this, "size", getSize(), 1)))
+      failed(checkOnePerAxis(*this, "size", getSize(), 2)) ||
+      failed(checkRange(*this, rules, "size", getSize(), 1)))
     return failure();
-  ArrayRef<int64_t> input = shapeOf(getInput());
+  Dims input = dimsOf(getInput());
   if (getInterpolation() == Interpolation::Linear &&
       !getExpressedType(elementTypeOf(getInput())).isF32())
     return emitOpError() << "cannot interpolate elements of type "
                          << elementTypeOf(getInput());
-  if (input[1] == 0 || input[2] == 0)
+  if (!rules.atMost(1, input[1]) || !rules.atMost(1, input[2]))
     return emitOpError() << "cannot resize the empty image "
                          << formatList(input);
-  return Shape{input[0], getSize()[0], getSize()[1], input[3]};
+  return Dims{input[0], getSize()[0], getSize()[1], input[3]};
 }
 
 LogicalResult LoadOp::verify() {

@@ -4,23 +4,27 @@ using namespace mlir;
 using namespace nn;
 
 template <typename Op>
-static FailureOr<Shape> inferPoolShape(Op op) {
-  FailureOr<Shape> shape =
-      inferWindowShape(op, op.getInput(), op.getWindow(), op.getStrides(),
-                       {1, 1}, op.getPadding());
+static FailureOr<Dims> inferPoolShape(Op op, SizeRules &rules) {
+  FailureOr<Dims> shape =
+      inferWindowShape(op, rules, op.getInput(), op.getWindow(),
+                       op.getStrides(), {1, 1}, op.getPadding());
   if (failed(shape))
     return failure();
   for (auto [side, amount] : llvm::enumerate(op.getPadding()))
     if (amount >= op.getWindow()[side / 2] ||
-        shapeOf(op.getInput())[1 + side / 2] == 0)
+        !rules.atMost(1, dimsOf(op.getInput())[1 + side / 2]))
       return op.emitOpError() << "padding " << formatList(op.getPadding())
                               << " leaves a window of "
                               << formatList(op.getWindow()) << " empty";
   return shape;
 }
 
-FailureOr<Shape> MaxPool2DOp::inferShape() { return inferPoolShape(*this); }
-FailureOr<Shape> AvgPool2DOp::inferShape() { return inferPoolShape(*this); }
+FailureOr<Dims> MaxPool2DOp::inferShape(SizeRules &rules) {
+  return inferPoolShape(*this, rules);
+}
+FailureOr<Dims> AvgPool2DOp::inferShape(SizeRules &rules) {
+  return inferPoolShape(*this, rules);
+}
 
 int64_t MaxPool2DOp::getOperationsPerElement() {
   return countElements(getWindow());
@@ -29,8 +33,8 @@ int64_t AvgPool2DOp::getOperationsPerElement() {
   return countElements(getWindow());
 }
 
-FailureOr<Shape> ReduceOp::inferShape() {
-  Shape shape(shapeOf(getInput()));
+FailureOr<Dims> ReduceOp::inferShape(SizeRules &rules) {
+  Dims shape = dimsOf(getInput());
   if (elementTypeOf(getInput()).isInteger(1) && getKind() != Reduction::Max &&
       getKind() != Reduction::Min)
     return emitOpError() << "cannot take the " << stringifyEnum(getKind())
@@ -55,12 +59,28 @@ int64_t ReduceOp::getOperationsPerElement() {
 }
 
 template <typename Op>
-static FailureOr<Shape> inferAlongAxis(Op op) {
+static FailureOr<Dims> inferAlongAxis(Op op) {
   if (failed(checkAxis(op, op.getAxis(), rankOf(op.getInput()))))
     return failure();
-  return Shape(shapeOf(op.getInput()));
+  return dimsOf(op.getInput());
 }
 
-FailureOr<Shape> CumSumOp::inferShape() { return inferAlongAxis(*this); }
-FailureOr<Shape> SoftmaxOp::inferShape() { return inferAlongAxis(*this); }
-FailureOr<Shape> LogSoftmaxOp::inferShape() { return inferAlongAxis(*this); }
+FailureOr<Dims> CumSumOp::inferShape(SizeRules &rules) {
+  return inferAlongAxis(*this);
+}
+FailureOr<Dims> SoftmaxOp::inferShape(SizeRules &rules) {
+  return inferAlongAxis(*this);
+}
+FailureOr<Dims> LogSoftmaxOp::inferShape(SizeRules &rules) {
+  return inferAlongAxis(*this);
+}
+
+FailureOr<Dims> LayerNormOp::inferShape(SizeRules &rules) {
+  Dims shape = dimsOf(getInput());
+  for (Value weights : {getScale(), getBias()})
+    if (shape.empty() || !rules.equal(dimsOf(weights), shape.takeBack(1)))
+      return emitOpError() << "weights of shape " << formatList(dimsOf(weights))
+                           << " do not fit the last axis of "
+                           << formatList(shape);
+  return shape;
+}

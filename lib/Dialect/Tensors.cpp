@@ -1,7 +1,7 @@
 #include "nn/Dialect/Tensors.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
-#include "mlir/Dialect/Traits.h"
+#include "nn/Dialect/Ops.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -20,9 +20,39 @@ bool nn::isQuantized(Type element) {
          isMachineInteger(quantized.getStorageType());
 }
 
+/// Nothing if the encoding is not a list of the dynamic sizes.
+static std::optional<ArrayRef<nn::Dim>> getDynamicDims(RankedTensorType type) {
+  auto list = dyn_cast_if_present<nn::DimsAttr>(type.getEncoding());
+  if (!list || list.getDims().empty() ||
+      std::ssize(list.getDims()) !=
+          llvm::count(type.getShape(), ShapedType::kDynamic) ||
+      std::ranges::any_of(list.getDims(), &nn::Dim::isStatic))
+    return std::nullopt;
+  return list.getDims();
+}
+
+nn::Dims nn::dimsOf(Type tensor) {
+  auto type = cast<RankedTensorType>(tensor);
+  Dims dims(type.getShape());
+  if (std::optional<ArrayRef<Dim>> dynamic = getDynamicDims(type))
+    for (Dim &dim : dims)
+      if (!dim.isKnown())
+        dim = dynamic->consume_front();
+  return dims;
+}
+
+RankedTensorType nn::getTensorType(const Dims &dims, Type element) {
+  if (dims.isStatic() || !dims.isKnown())
+    return RankedTensorType::get(dims.getStatic(), element);
+  auto dynamic =
+      llvm::filter_to_vector(dims, [](Dim dim) { return !dim.isStatic(); });
+  return RankedTensorType::get(dims.getStatic(), element,
+                               DimsAttr::get(element.getContext(), dynamic));
+}
+
 bool nn::isGraphTensor(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || tensor.getEncoding())
+  if (!tensor || (tensor.getEncoding() && !getDynamicDims(tensor)))
     return false;
   Type element = tensor.getElementType();
   if (auto complex = dyn_cast<ComplexType>(element))
@@ -81,21 +111,8 @@ nn::Shape nn::getStrides(ArrayRef<int64_t> shape) {
   return strides;
 }
 
-bool nn::mayBeEqual(int64_t a, int64_t b) {
-  return a == b || ShapedType::isDynamic(a) || ShapedType::isDynamic(b);
-}
-
-std::optional<nn::Shape> nn::broadcastShapes(ArrayRef<int64_t> a,
-                                             ArrayRef<int64_t> b) {
-  Shape result;
-  if (!OpTrait::util::getBroadcastedShape(a, b, result))
-    return std::nullopt;
-  return result;
-}
-
-std::string nn::formatList(ArrayRef<int64_t> values) {
-  auto texts = llvm::map_range(values, [](int64_t value) {
-    return ShapedType::isDynamic(value) ? "?" : std::to_string(value);
-  });
-  return "[" + llvm::join(llvm::to_vector(texts), ", ") + "]";
+std::string nn::formatList(const Dims &values) {
+  auto texts = llvm::map_to_vector(
+      values, [](Dim value) { return value.isStatic() ? value.str() : "?"; });
+  return "[" + llvm::join(texts, ", ") + "]";
 }

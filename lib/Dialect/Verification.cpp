@@ -19,10 +19,11 @@ LogicalResult nn::checkAxis(Operation *op, int64_t axis, int64_t rank) {
                            << rank;
 }
 
-LogicalResult nn::checkRange(Operation *op, StringRef name,
-                             ArrayRef<int64_t> values, int64_t least) {
-  if (llvm::all_of(values, [&](int64_t value) {
-        return value >= least && value <= kMaxDimension;
+LogicalResult nn::checkRange(Operation *op, SizeRules &rules, StringRef name,
+                             const Dims &values, int64_t least) {
+  if (llvm::all_of(values, [&](Dim value) {
+        return value.isKnown() && rules.atMost(least, value) &&
+               rules.atMost(value, kMaxDimension);
       }))
     return success();
   return op->emitOpError() << name << " " << formatList(values)
@@ -31,7 +32,7 @@ LogicalResult nn::checkRange(Operation *op, StringRef name,
 }
 
 LogicalResult nn::checkOnePerAxis(Operation *op, StringRef name,
-                                  ArrayRef<int64_t> values, int64_t rank) {
+                                  const Dims &values, int64_t rank) {
   if (std::ssize(values) == rank)
     return success();
   return op->emitOpError() << name << " " << formatList(values)
@@ -39,30 +40,28 @@ LogicalResult nn::checkOnePerAxis(Operation *op, StringRef name,
                            << " axes";
 }
 
-FailureOr<Shape> nn::inferWindowShape(Operation *op, Value input,
-                                      ArrayRef<int64_t> window,
-                                      ArrayRef<int64_t> strides,
-                                      ArrayRef<int64_t> dilations,
-                                      ArrayRef<int64_t> padding) {
+FailureOr<Dims> nn::inferWindowShape(Operation *op, SizeRules &rules,
+                                     Value input, ArrayRef<int64_t> window,
+                                     ArrayRef<int64_t> strides,
+                                     ArrayRef<int64_t> dilations,
+                                     ArrayRef<int64_t> padding) {
   if (failed(checkRank(op, "the input", input, 4)) ||
-      failed(checkRange(op, "the window", window, 1)) ||
-      failed(checkRange(op, "strides", strides, 1)) ||
-      failed(checkRange(op, "dilations", dilations, 1)) ||
-      failed(checkRange(op, "padding", padding, 0)))
+      failed(checkRange(op, rules, "the window", window, 1)) ||
+      failed(checkRange(op, rules, "strides", strides, 1)) ||
+      failed(checkRange(op, rules, "dilations", dilations, 1)) ||
+      failed(checkRange(op, rules, "padding", padding, 0)))
     return failure();
 
-  Shape shape(shapeOf(input));
+  Dims shape = dimsOf(input);
   for (int axis : {0, 1}) {
-    int64_t &size = shape[axis + 1];
-    if (ShapedType::isDynamic(size))
-      continue;
-    int64_t padded = size + padding[2 * axis] + padding[2 * axis + 1];
+    Dim &size = shape[axis + 1];
+    Dim padded = size + padding[2 * axis] + padding[2 * axis + 1];
     int64_t extent = (window[axis] - 1) * dilations[axis] + 1;
-    if (extent > padded)
+    if (!rules.atMost(extent, padded))
       return op->emitOpError()
              << "the window spans " << extent << (axis ? " columns" : " rows")
-             << ", but the padded input has only " << padded;
-    size = (padded - extent) / strides[axis] + 1;
+             << ", but the padded input has only " << padded.str();
+    size = floorDiv(padded - extent, strides[axis]) + 1;
   }
   return shape;
 }

@@ -10,21 +10,22 @@ mlir::LogicalResult checkRank(mlir::Operation *op, llvm::StringRef role,
                               mlir::Value tensor, int64_t rank);
 mlir::LogicalResult checkAxis(mlir::Operation *op, int64_t axis, int64_t rank);
 /// Each of `values` lies in [least, kMaxDimension].
-mlir::LogicalResult checkRange(mlir::Operation *op, llvm::StringRef name,
-                               llvm::ArrayRef<int64_t> values, int64_t least);
+mlir::LogicalResult checkRange(mlir::Operation *op, SizeRules &rules,
+                               llvm::StringRef name, const Dims &values,
+                               int64_t least);
 mlir::LogicalResult checkOnePerAxis(mlir::Operation *op, llvm::StringRef name,
-                                    llvm::ArrayRef<int64_t> values,
-                                    int64_t rank);
+                                    const Dims &values, int64_t rank);
 
 /// Of an operand or result, quantised or not.
 mlir::LogicalResult checkQuantization(mlir::Operation *op, mlir::Value tensor);
 
 /// The NHWC shape with one pixel for each position of a sliding window.
-mlir::FailureOr<Shape> inferWindowShape(mlir::Operation *op, mlir::Value input,
-                                        llvm::ArrayRef<int64_t> window,
-                                        llvm::ArrayRef<int64_t> strides,
-                                        llvm::ArrayRef<int64_t> dilations,
-                                        llvm::ArrayRef<int64_t> padding);
+mlir::FailureOr<Dims> inferWindowShape(mlir::Operation *op, SizeRules &rules,
+                                       mlir::Value input,
+                                       llvm::ArrayRef<int64_t> window,
+                                       llvm::ArrayRef<int64_t> strides,
+                                       llvm::ArrayRef<int64_t> dilations,
+                                       llvm::ArrayRef<int64_t> padding);
 
 /// For costs, which count a dynamic dimension as 1.
 int64_t estimateElements(llvm::ArrayRef<int64_t> shape);

@@ -92,11 +92,6 @@ static LogicalResult checkDriver(Model &model, const Model::Step &step,
 
 static LogicalResult readSteps(Model &model, ModuleOp module) {
   DenseMap<Value, uint32_t> slots = readSlots(model);
-  for (const Model::Slot &slot : model.slots)
-    if (!typeOf(slot.value).hasStaticShape())
-      return emitError(slot.value.getLoc())
-             << "shape " << formatList(shapeOf(slot.value))
-             << " is dynamic, and only static shapes can be compiled";
   SymbolTable regions(module), functions(model.code);
   DenseMap<std::pair<StringRef, StringRef>, cpu::ExportOp> exports;
   for (auto op : model.code.getOps<cpu::ExportOp>())

@@ -141,7 +141,9 @@ private:
     record->index = slot.index;
     record->dtype = getDataType(elementTypeOf(slot.value)).code;
     record->rank = rankOf(slot.value);
-    record.link(&nn_slot::dims, numbers(shapeOf(slot.value)));
+    Shape dims(shapeOf(slot.value));
+    llvm::replace(dims, mlir::ShapedType::kDynamic, int64_t{NN_DYNAMIC});
+    record.link(&nn_slot::dims, numbers<int64_t>(dims));
     record->arena_offset = slot.arenaOffset;
     record.link(&nn_slot::name, text(slot.name));
     record.link(&nn_slot::signature_name, text(slot.signatureName));
@@ -180,6 +182,8 @@ private:
     auto record = makeCode<nn_region>(code.getConstants().getValue(),
                                       code.getScratchBytes());
     record.link(&nn_region::run, module.getFunction(code.getFunction()));
+    if (std::optional<StringRef> name = code.getShapeFunction())
+      record.link(&nn_region::infer_shapes, module.getFunction(*name));
     return record;
   }
 

@@ -1,6 +1,7 @@
 nn_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Transforms)
 
 nn_compiler_library(NNTransforms
+  Dependencies.cpp
   DeviceFile.cpp
   FuseQuantization.cpp
   InferShapes.cpp

@@ -1,5 +1,5 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/Symbols.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {
@@ -15,25 +15,50 @@ static LogicalResult refine(GraphOp op) {
   if (failed(nn::detail::verifyGraphOp(op)))
     return failure();
   Value result = op->getResult(0);
-  Shape shape = *op.inferShape();
-  for (auto [size, declared] : llvm::zip(shape, shapeOf(result)))
-    if (ShapedType::isDynamic(size))
+  SizeRules rules;
+  Dims shape = *op.inferShape(rules);
+  for (auto [size, declared] : llvm::zip(shape, dimsOf(result)))
+    if (!size.isStatic() && declared.isKnown())
       size = declared;
-  result.setType(typeOf(result).clone(shape));
+  result.setType(getTensorType(shape, elementTypeOf(result)));
+  return success();
+}
+
+static void nameUnknownSizes(ValueRange values) {
+  for (Value value : values)
+    if (isGraphTensor(value.getType()))
+      value.setType(
+          getTensorType(nameUnknownDims(value.getContext(), dimsOf(value)),
+                        elementTypeOf(value)));
+}
+
+static LogicalResult refine(Block &block) {
+  nameUnknownSizes(block.getArguments());
+  for (Operation &op : block) {
+    if (auto graphOp = dyn_cast<GraphOp>(op);
+        graphOp && failed(refine(graphOp)))
+      return failure();
+    if (!isa<IfOp, LoopOp>(op))
+      continue;
+    for (Region &region : op.getRegions())
+      if (failed(refine(region.front())))
+        return failure();
+    nameUnknownSizes(op.getResults());
+  }
   return success();
 }
 
 namespace {
 struct InferShapes : nn::impl::InferShapesBase<InferShapes> {
   void runOnOperation() override {
+    restartSymbols(getOperation());
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (!function.getBody().hasOneBlock())
         continue;
-      for (GraphOp op : function.getOps<GraphOp>())
-        if (failed(refine(op)))
-          return signalPassFailure();
+      if (failed(refine(function.front())))
+        return signalPassFailure();
       function.setFunctionType(
-          FunctionType::get(&getContext(), function.getArgumentTypes(),
+          FunctionType::get(&getContext(), function.front().getArgumentTypes(),
                             function.front().back().getOperandTypes()));
     }
   }

@@ -15,6 +15,19 @@ namespace nn {
 using namespace mlir;
 using namespace nn;
 
+static LogicalResult checkOp(Operation *op) {
+  if (!isPlaced(*op) && !isa<ConstantOp, SizeOp, YieldOp, func::ReturnOp>(op))
+    return op->emitOpError("is not an op of a model's graph");
+  if (isa<CustomOp>(op) && !isa<func::FuncOp>(op->getParentOp()))
+    return op->emitOpError(
+        "cannot be in a branch or loop, which run on the CPU");
+  if (isa<CustomOp>(op) &&
+      !llvm::all_of(llvm::concat<Value>(op->getOperands(), op->getResults()),
+                    [](Value tensor) { return dimsOf(tensor).isStatic(); }))
+    return op->emitOpError("needs static shapes; --input-shape can fix them");
+  return success();
+}
+
 static FailureOr<func::FuncOp> findGraph(ModuleOp module) {
   auto function = module.lookupSymbol<func::FuncOp>(kModelFunction);
   if (!function || !llvm::hasSingleElement(module.getOps()) ||
@@ -22,15 +35,17 @@ static FailureOr<func::FuncOp> findGraph(ModuleOp module) {
     return emitError(module.getLoc())
            << "a model is a module with only the function @" << kModelFunction
            << ", of one block and with at least one output";
-  for (Operation &op : function.front())
-    if (!isPlaced(op) && !isa<ConstantOp, func::ReturnOp>(op))
-      return op.emitOpError("is not an op of a model's graph");
+  if (function.getBody()
+          .walk<WalkOrder::PreOrder>(
+              [](Operation *op) -> WalkResult { return checkOp(op); })
+          .wasInterrupted())
+    return failure();
   for (BlockArgument input : function.getArguments())
     if (!isGraphTensor(input.getType()) || !isWithinLimits(shapeOf(input)))
       return emitError(input.getLoc())
              << "input " << input.getArgNumber() << " has type "
              << input.getType() << ", which a model cannot take";
-  if (failed(verifyStates(function)))
+  if (failed(verifyStates(function)) || failed(verifySymbols(function.front())))
     return failure();
   return function;
 }
@@ -47,13 +62,34 @@ static void copyAliasedOutputs(Block &graph) {
   }
 }
 
-static void eraseUnusedOps(Block &graph) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(graph)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
+static bool isUnused(Operation *op, const Symbols &used) {
+  if (auto size = dyn_cast<SizeOp>(op))
+    return !used.contains(size.getSymbol().getSymbol());
+  if (!isa<IfOp, LoopOp>(op))
+    return isOpTriviallyDead(op);
+  return op->use_empty() &&
+         llvm::none_of(
+             getBareSymbols(op->getResultTypes()),
+             [&](const Atom *symbol) { return used.contains(symbol); }) &&
+         !op->walk([](CheckOp) {
+              return WalkResult::interrupt();
+            }).wasInterrupted();
 }
 
-static RegionOp outline(OpBuilder b, const Step &step, const Twine &name,
+static void eraseUnusedOps(Block &block, Symbols &used) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (isUnused(&op, used)) {
+      op.erase();
+      continue;
+    }
+    for (Region &region : op.getRegions())
+      eraseUnusedOps(region.front(), used);
+    used.insert_range(getUsedSymbols(&op));
+  }
+}
+
+static RegionOp outline(OpBuilder b, const Step &step,
+                        const Dependencies &dependencies, const Twine &name,
                         StringRef device) {
   Location loc = step.ops.front()->getLoc();
   auto region = RegionOp::create(
@@ -63,11 +99,24 @@ static RegionOp outline(OpBuilder b, const Step &step, const Twine &name,
   b.setInsertionPointToEnd(region.addEntryBlock());
   IRMapping inside;
   inside.map(step.inputs, region.getArguments());
-  for (Operation *op : step.ops) {
-    for (Value operand : op->getOperands())
+  auto copy = [&](Operation *op) {
+    for (Value operand : Dependencies::getReads(op))
       if (!inside.contains(operand))
         b.clone(*operand.getDefiningOp<ConstantOp>(), inside);
     b.clone(*op, inside);
+  };
+  Symbols bound = getBareSymbols(region.getArgumentTypes());
+  auto bind = [&](const Atom *symbol) {
+    if (SizeOp size = dependencies.getSizeOp(symbol);
+        size && bound.insert(symbol))
+      copy(size);
+  };
+  for (Value input : step.inputs)
+    for (Dim size : dimsOf(input))
+      size.forEachSymbol(bind);
+  for (Operation *op : step.ops) {
+    llvm::for_each(getUsedSymbols(op), bind);
+    copy(op);
   }
   YieldOp::create(b, loc, llvm::map_to_vector(step.outputs, [&](Value output) {
                     return inside.lookup(output);
@@ -98,14 +147,15 @@ static void replaceBySteps(func::FuncOp function, ArrayRef<Step> steps,
   Operation *terminator = function.front().getTerminator();
   OpBuilder b(terminator);
   IRMapping results;
+  Dependencies dependencies(function.front());
   auto lookUp = [&](ValueRange values) {
     return llvm::map_to_vector(
         values, [&](Value value) { return results.lookupOrDefault(value); });
   };
   for (auto [index, step] : llvm::enumerate(steps)) {
     RegionOp region =
-        outline(OpBuilder(function), step, "region" + Twine(index),
-                getName(devices, step.device));
+        outline(OpBuilder(function), step, dependencies,
+                "region" + Twine(index), getName(devices, step.device));
     auto call = StepOp::create(b, region.getLoc(), region.getResultTypes(),
                                region.getName(), lookUp(step.inputs),
                                DenseI64ArrayAttr(), DenseBoolArrayAttr());
@@ -164,7 +214,8 @@ struct Partition : nn::impl::PartitionBase<Partition> {
       return failure();
 
     Block &graph = function->front();
-    eraseUnusedOps(graph);
+    Symbols used;
+    eraseUnusedOps(graph, used);
     copyAliasedOutputs(graph);
     FailureOr<Placement> placement = placeEachOp(graph, *available, *goal);
     if (failed(placement))

@@ -6,6 +6,7 @@
 #include "DeviceFile.h"
 
 #include "nn/Dialect/Schedule.h"
+#include "nn/Dialect/Symbols.h"
 
 namespace nn {
 
@@ -22,6 +23,26 @@ using Placement = llvm::DenseMap<mlir::Operation *, Place>;
 mlir::FailureOr<Placement> placeEachOp(mlir::Block &graph,
                                        llvm::ArrayRef<Device> devices,
                                        Preference preference);
+
+/// What the ops of a graph need from each other.
+class Dependencies {
+public:
+  explicit Dependencies(mlir::Block &graph);
+
+  /// Its operands, and what its blocks read from around them.
+  static llvm::SetVector<mlir::Value> getReads(mlir::Operation *op);
+  /// The tensor whose shape or element gives the symbol its value. Null for a
+  /// symbol of an inner block.
+  mlir::Value getSource(const Atom *symbol) const {
+    return sources.lookup(symbol);
+  }
+  /// Null unless an element gives it.
+  SizeOp getSizeOp(const Atom *symbol) const { return sizeOps.lookup(symbol); }
+
+private:
+  llvm::DenseMap<const Atom *, mlir::Value> sources;
+  llvm::DenseMap<const Atom *, SizeOp> sizeOps;
+};
 
 struct Step {
   size_t device;

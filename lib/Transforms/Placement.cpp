@@ -25,7 +25,12 @@ static json::Value toJSON(Attribute attribute) {
       .Case<
 #define GET_ATTRDEF_LIST
 #include "nn/Dialect/Attributes.cpp.inc"
-          >([](auto value) { return stringifyEnum(value.getValue()); })
+          >([](auto value) -> json::Value {
+        if constexpr (std::is_same_v<decltype(value), DimsAttr>)
+          return "dynamic";
+        else
+          return stringifyEnum(value.getValue());
+      })
       .Default([](Attribute) { return nullptr; });
 }
 
@@ -49,7 +54,8 @@ static LogicalResult checkKinds(const Device &device, const OpRule &rule,
   for (const auto &[name, allowed] : rule.attributes) {
     json::Value value = toJSON(op->getAttr(name));
     for (const json::Value &candidate : allowed)
-      if (op->getAttr(name) && candidate.kind() != value.kind())
+      if (op->getAttr(name) && !isa<DimsAttr>(op->getAttr(name)) &&
+          candidate.kind() != value.kind())
         return emitError(device.loc)
                << llvm::formatv(
                       "device \"{0}\" allows {1} as the {2} of {3}, "
@@ -108,6 +114,10 @@ static FailureOr<Place> place(Operation *op, ArrayRef<Device> devices,
                               Preference preference) {
   StringRef type = getTypeName(op);
   auto custom = dyn_cast<CustomOp>(op);
+  if (isa<IfOp, LoopOp, CheckOp>(op))
+    return Place{devices.size(), "only the CPU branches, loops and checks"};
+  if (!custom && llvm::any_of(op->getUsers(), llvm::IsaPred<SizeOp>))
+    return Place{devices.size(), "the CPU needs its result as a size"};
   bool savesPower = preference == Preference::LowPower;
   // Starting from the CPU gives it the ties, and earlier devices theirs.
   size_t best = devices.size();

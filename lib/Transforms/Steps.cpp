@@ -20,12 +20,16 @@ using Ops = SmallVector<Operation *>;
 namespace {
 class Readiness {
 public:
-  Readiness(ArrayRef<Operation *> ops,
+  Readiness(ArrayRef<Operation *> ops, const Dependencies &dependencies,
             std::function<void(Operation *)> announce)
       : announce(std::move(announce)) {
     for (Operation *op : ops) {
-      for (Value operand : op->getOperands()) {
-        if (!isComputed(operand))
+      SetVector<Value> needed = Dependencies::getReads(op);
+      for (const Atom *symbol : getUsedSymbols(op))
+        if (Value source = dependencies.getSource(symbol))
+          needed.insert(source);
+      for (Value operand : needed) {
+        if (!isComputed(operand) || operand.getDefiningOp() == op)
           continue;
         ++missing[op];
         readers[operand].push_back(op);
@@ -49,9 +53,11 @@ private:
 };
 } // namespace
 
-static Ops sortDepthFirst(ArrayRef<Operation *> ops) {
+static Ops sortDepthFirst(ArrayRef<Operation *> ops,
+                          const Dependencies &dependencies) {
   Ops stack, sorted;
-  Readiness readiness(ops, [&](Operation *op) { stack.push_back(op); });
+  Readiness readiness(ops, dependencies,
+                      [&](Operation *op) { stack.push_back(op); });
   while (!stack.empty()) {
     sorted.push_back(stack.pop_back_val());
     readiness.markComputed(sorted.back());
@@ -60,9 +66,10 @@ static Ops sortDepthFirst(ArrayRef<Operation *> ops) {
 }
 
 static SmallVector<Step> drainQueues(ArrayRef<Operation *> ops,
+                                     const Dependencies &dependencies,
                                      const Placement &placement) {
   std::map<size_t, std::deque<Operation *>, std::greater<>> queues;
-  Readiness readiness(ops, [&](Operation *op) {
+  Readiness readiness(ops, dependencies, [&](Operation *op) {
     queues[placement.at(op).device].push_back(op);
   });
   SmallVector<Step> steps;
@@ -84,37 +91,57 @@ static SmallVector<Step> drainQueues(ArrayRef<Operation *> ops,
 }
 
 static bool isModelOutput(Value value) {
-  return llvm::any_of(value.getUsers(), [](Operation *user) {
-    return user->hasTrait<OpTrait::IsTerminator>();
-  });
+  return llvm::is_contained(value.getUsers(),
+                            value.getParentBlock()->getTerminator());
 }
 
-/// Inputs are the model's inputs, then temporaries, then the model's outputs,
-/// each as the step first meets them. Outputs are the model's outputs as the
-/// step computes them, then temporaries as the model defines them.
-static void findBoundary(Step &step) {
+/// They are the model's inputs, then temporaries, then the model's outputs,
+/// each as the step first meets them. Last come those that only give it a size.
+static void findInputs(Step &step, const Dependencies &dependencies) {
   DenseSet<Operation *> inside(llvm::from_range, step.ops);
-  SetVector<Value> modelInputs, temporaries, modelOutputs;
-  SmallVector<Value> passedOn;
+  auto isOutside = [&](Value value) {
+    Operation *producer = value.getDefiningOp();
+    return !producer || (isPlaced(*producer) && !inside.contains(producer));
+  };
+  SetVector<Value> inputs, temporaries, modelOutputs;
+  Symbols symbols;
   for (Operation *op : step.ops) {
-    for (Value operand : op->getOperands()) {
-      Operation *producer = operand.getDefiningOp();
-      if (!producer)
-        modelInputs.insert(operand);
-      else if (isPlaced(*producer) && !inside.contains(producer))
+    symbols.insert_range(getUsedSymbols(op));
+    for (Value operand : Dependencies::getReads(op)) {
+      if (!operand.getDefiningOp())
+        inputs.insert(operand);
+      else if (isOutside(operand))
         (isModelOutput(operand) ? modelOutputs : temporaries).insert(operand);
     }
+  }
+  inputs.insert_range(temporaries);
+  inputs.insert_range(modelOutputs);
+
+  // The list grows with the symbols in the added inputs' own shapes.
+  for (size_t i = 0; i < symbols.size(); ++i) {
+    Value source = dependencies.getSource(symbols[i]);
+    if (!source || !isOutside(source) ||
+        getBareSymbols(ValueRange(inputs.getArrayRef())).contains(symbols[i]))
+      continue;
+    inputs.insert(source);
+    for (Dim size : dimsOf(source))
+      size.forEachSymbol([&](const Atom *symbol) { symbols.insert(symbol); });
+  }
+  step.inputs = inputs.takeVector();
+}
+
+/// They are the model's outputs as the step computes them, and then temporaries
+/// as the model defines them.
+static void findOutputs(Step &step, const DenseSet<Value> &inputsOfSteps) {
+  SmallVector<Value> passedOn;
+  for (Operation *op : step.ops) {
     for (Value result : op->getResults()) {
       if (isModelOutput(result) || isa<CustomOp>(op))
         step.outputs.push_back(result);
-      else if (llvm::any_of(result.getUsers(), [&](Operation *user) {
-                 return !inside.contains(user);
-               }))
+      else if (inputsOfSteps.contains(result))
         passedOn.push_back(result);
     }
   }
-  for (const auto *group : {&modelInputs, &temporaries, &modelOutputs})
-    llvm::append_range(step.inputs, *group);
   llvm::sort(passedOn, [](Value a, Value b) {
     auto first = cast<OpResult>(a), second = cast<OpResult>(b);
     return first.getOwner() == second.getOwner()
@@ -133,8 +160,15 @@ SmallVector<Step> nn::formSteps(Block &graph, const Placement &placement) {
     return {{*devices.begin(), ops, SmallVector<Value>(graph.getArguments()),
              graph.getTerminator()->getOperands()}};
 
-  SmallVector<Step> steps = drainQueues(sortDepthFirst(ops), placement);
+  Dependencies dependencies(graph);
+  SmallVector<Step> steps =
+      drainQueues(sortDepthFirst(ops, dependencies), dependencies, placement);
+  DenseSet<Value> inputs;
+  for (Step &step : steps) {
+    findInputs(step, dependencies);
+    inputs.insert_range(step.inputs);
+  }
   for (Step &step : steps)
-    findBoundary(step);
+    findOutputs(step, inputs);
   return steps;
 }

@@ -11,7 +11,7 @@ func.func @through_a_chain(%x: tensor<2x1xf32>, %y: tensor<3xf32>) -> tensor<?x?
 }
 
 // CHECK-LABEL: @dynamic_batch_stays
-// CHECK-SAME: -> tensor<?x3xf32>
+// CHECK-SAME: -> tensor<?x3xf32, #nn.dims<s0>>
 func.func @dynamic_batch_stays(%x: tensor<?x3xf32>) -> tensor<?x?xf32> {
   %0 = nn.exp %x : (tensor<?x3xf32>) -> tensor<?x?xf32>
   return %0 : tensor<?x?xf32>

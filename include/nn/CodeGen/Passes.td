@@ -5,6 +5,18 @@ include "mlir/Pass/PassBase.td"
 
 class NN_ModulePass<string name> : Pass<name, "::mlir::ModuleOp">;
 
+def CheckSizes : NN_ModulePass<"nn-check-sizes"> {
+  let summary = "Writes what each op needs of dynamic sizes as nn.require";
+  let description = [{
+    It does the same for `nn.check`, and for arguments that must agree in size.
+    Later passes take the sizes to be right.
+  }];
+}
+
+def ExpandComposites : NN_ModulePass<"nn-expand-composites"> {
+  let summary = "Writes layer normalisation and attention as smaller ops";
+}
+
 def ExpandQuantization : NN_ModulePass<"nn-expand-quantization"> {
   let summary = "Writes quantised ops as integer and float ones";
   let description = [{
@@ -67,6 +79,7 @@ def CPUPlanScratch : NN_ModulePass<"nn-cpu-plan-scratch"> {
 def CPUEmitKernels : NN_ModulePass<"nn-cpu-emit-kernels"> {
   let summary = "Generates vector code for each region and instruction set";
   let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
                            "::mlir::func::FuncDialect",
                            "::mlir::LLVM::LLVMDialect",
                            "::mlir::math::MathDialect",

@@ -16,6 +16,16 @@ def NN_Dialect : Dialect {
 
     An op on quantised tensors means: dequantise the operands, compute, and
     quantise to the result's type.
+
+    A dynamic size is an expression of symbols, in the type's encoding:
+    `tensor<?x?x8xf32, #nn.dims<s0, div(s1 + 1, 2)>>`. A symbol gets its value
+    where it first stands alone as a size of an argument, or of a result of
+    `nn.if` or `nn.loop`, or else from `nn.size`. Ops that come later in that
+    block, or inside those, may use it.
+  }];
+  let extraClassDeclaration = [{
+    /// Above the number of every symbol that is in use.
+    int64_t nextSymbol = 0;
   }];
   let hasConstantMaterializer = 1;
   let useDefaultAttributePrinterParser = 1;
@@ -26,6 +36,7 @@ def NN_Quantized : Type<CPred<"::nn::isQuantized($_self)">, "uniform quantised">
 def NN_Integer : AnyTypeOf<[I8, I16, I32, I64, UI8, UI16, UI32, UI64]>;
 
 def NN_Real : RankedTensorOf<[F32, NN_Quantized]>;
+def NN_Floats : RankedTensorOf<[F32, F64, NN_Quantized]>;
 def NN_Number : RankedTensorOf<[F32, F64, NN_Quantized, NN_Integer]>;
 def NN_Ordered : RankedTensorOf<[F32, F64, NN_Quantized, NN_Integer, I1]>;
 def NN_Plain : RankedTensorOf<[F16, F32, F64, NN_Integer, I1]>;
@@ -39,6 +50,29 @@ def NN_Tensor : Type<CPred<"::nn::isGraphTensor($_self)">,
 
 class NN_Ints<int count>
     : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<count>]>;
+
+def NN_DimsAttr : AttrDef<NN_Dialect, "Dims"> {
+  let mnemonic = "dims";
+  let summary = "integers that are known only at run time";
+  let parameters = (ins ArrayRefParameter<"::nn::Dim">:$dims);
+  let hasCustomAssemblyFormat = 1;
+}
+
+// It is a plain array where all are static.
+def NN_Dims : Attr<Or<[DenseI64ArrayAttr.predicate, NN_DimsAttr.predicate]>,
+                   "list of sizes"> {
+  let storageType = "::mlir::Attribute";
+  let returnType = "::nn::Dims";
+  let constBuilderCall = "::nn::getDimsAttr($_builder.getContext(), $0)";
+  let convertFromStorage = "::nn::getDims($_self)";
+}
+
+def NN_Dim : Attr<CPred<"::nn::isDimAttr($_self)">, "size"> {
+  let storageType = "::mlir::Attribute";
+  let returnType = "::nn::Dim";
+  let constBuilderCall = "::nn::getDimAttr($_builder.getContext(), $0)";
+  let convertFromStorage = "::nn::getDims($_self).front()";
+}
 
 class NN_Enum<string name, string summary, list<I32EnumAttrCase> cases>
     : I32EnumAttr<name, summary, cases> {
@@ -72,7 +106,9 @@ def NN_Comparison : NN_Enum<"Comparison", "how two elements are compared", [
 def NN_PadMode : NN_Enum<"PadMode", "what padding holds", [
   I32EnumAttrCase<"Constant", 0, "constant">,
   I32EnumAttrCase<"Reflect", 1, "reflect">,
-  I32EnumAttrCase<"Symmetric", 2, "symmetric">]>;
+  I32EnumAttrCase<"Symmetric", 2, "symmetric">,
+  I32EnumAttrCase<"Edge", 3, "edge">,
+  I32EnumAttrCase<"Wrap", 4, "wrap">]>;
 
 def NN_Interpolation : NN_Enum<"Interpolation", "how a resize samples", [
   I32EnumAttrCase<"Nearest", 0, "nearest">,
@@ -106,8 +142,10 @@ def NN_GraphOpInterface : OpInterface<"GraphOp"> {
   let methods = [
     InterfaceMethod<[{
       The result's shape, from the operands and attributes. Emits an error if
-      those do not fit together, so it also serves as the op's verifier.
-    }], "::mlir::FailureOr<::nn::Shape>", "inferShape">,
+      those do not fit together, so it also serves as the op's verifier. What
+      can be told only at run time is left in `rules`.
+    }], "::mlir::FailureOr<::nn::Dims>", "inferShape",
+        (ins "::nn::SizeRules &":$rules)>,
     InterfaceMethod<[{
       Arithmetic operations for one element of the result. A multiply-add
       counts as two.

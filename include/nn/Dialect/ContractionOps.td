@@ -71,4 +71,16 @@ def NN_MatMulOp : NN_ContractionOp<"matmul"> {
                        # activationFormat # typeFormat;
 }
 
+def NN_AttentionOp : NN_GraphOp<"attention", [NN_OneElementType], NN_Counted> {
+  let summary = "softmax(scale * query * transpose(key) + mask) * value";
+  let description = [{
+    `query` is [..., L, D], `key` [..., S, D] and `value` [..., S, E]. The mask
+    broadcasts to [L, S], and all the leading dimensions against each other.
+  }];
+  let arguments = (ins NN_Real:$query, NN_Real:$key, NN_Real:$value,
+                       Optional<NN_Real>:$mask, F32Attr:$scale);
+  let results = (outs NN_Real:$result);
+  let assemblyFormat = "operands `scale` $scale" # typeFormat;
+}
+
 #endif // NN_DIALECT_CONTRACTIONOPS_TD

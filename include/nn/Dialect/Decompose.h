@@ -1,7 +1,7 @@
 // What source formats have ops for, written with the dialect's own.
 //
-// Like the builder's methods, these give null once it has failed. Shapes are
-// static, and the caller checks axes and ranks.
+// Like the builder's methods, these give null once it has failed. The caller
+// checks axes and ranks. Only complex numbers need static shapes.
 #ifndef NN_DIALECT_DECOMPOSE_H
 #define NN_DIALECT_DECOMPOSE_H
 
@@ -11,10 +11,12 @@ namespace nn {
 
 mlir::Value insertAxis(GraphBuilder &b, mlir::Value input, int64_t axis);
 mlir::Value sliceAxis(GraphBuilder &b, mlir::Value input, int64_t axis,
-                      int64_t start, int64_t size, int64_t stride = 1);
+                      Dim start, Dim size, Dim stride = 1);
+/// Without `axis`, whose size must be 1.
+mlir::Value removeAxis(GraphBuilder &b, mlir::Value input, int64_t axis);
 /// `value` throughout `shape`, with the elements of `other`.
-mlir::Value fillLike(GraphBuilder &b, mlir::Value other,
-                     llvm::ArrayRef<int64_t> shape, double value);
+mlir::Value fillLike(GraphBuilder &b, mlir::Value other, const Dims &shape,
+                     double value);
 
 // Numbers
 
@@ -41,16 +43,17 @@ mlir::Value reinterpret(GraphBuilder &b, mlir::Value input, mlir::Type element);
 
 /// Integers of any type as int32 or int64, which `nn.gather` takes.
 mlir::Value toIndices(GraphBuilder &b, mlir::Value integers);
-mlir::Value isInRange(GraphBuilder &b, mlir::Value index, int64_t size);
+mlir::Value isInRange(GraphBuilder &b, mlir::Value index, Dim size);
 /// The row-major offset in `shape`, or -1 outside it. There is a coordinate for
 /// each axis, and they broadcast against each other.
 mlir::Value flattenCoordinates(GraphBuilder &b, mlir::ValueRange coordinates,
-                               llvm::ArrayRef<int64_t> shape);
+                               const Dims &shape);
 /// Replaces `axis` by the axes of `indices`, whose first `batchAxes` are the
 /// input's own.
 mlir::Value take(GraphBuilder &b, mlir::Value input, mlir::Value indices,
                  int64_t axis, int64_t batchAxes = 0);
-/// The last axis of `points` holds coordinates on the input's first axes.
+/// The last axis of `points`, which is static, holds coordinates on the input's
+/// first axes.
 mlir::Value gatherPoints(GraphBuilder &b, mlir::Value input,
                          mlir::Value points);
 /// The reverse: `updates` has the shape that `gatherPoints` would give.
@@ -58,15 +61,17 @@ mlir::Value scatterPoints(GraphBuilder &b, mlir::Value input,
                           mlir::Value points, mlir::Value updates,
                           std::optional<Reduction> kind);
 
+/// The int32 positions, ascending, at which a list of booleans is true.
+mlir::Value findTrue(GraphBuilder &b, mlir::Value flags);
+
 // Windows. Each list has an entry for each axis.
 
 /// Puts `factor - 1` of the scalar `filler` between neighbours.
 mlir::Value dilate(GraphBuilder &b, mlir::Value input,
                    llvm::ArrayRef<int64_t> factors, mlir::Value filler);
 /// A negative amount cuts elements off. A null `filler` is zero.
-mlir::Value padOrCrop(GraphBuilder &b, mlir::Value input,
-                      llvm::ArrayRef<int64_t> low, llvm::ArrayRef<int64_t> high,
-                      mlir::Value filler);
+mlir::Value padOrCrop(GraphBuilder &b, mlir::Value input, const Dims &low,
+                      const Dims &high, mlir::Value filler);
 /// Of each window that lies wholly inside the input.
 mlir::Value reduceWindows(GraphBuilder &b, mlir::Value input, Reduction kind,
                           llvm::ArrayRef<int64_t> window,

@@ -10,8 +10,8 @@ class NN_ElementwiseOp<string mnemonic, string meaning,
   let summary = meaning;
   let assemblyFormat = "operands" # typeFormat;
   code inference = [{
-    ::mlir::FailureOr<Shape> $cppClass::inferShape() {
-      return detail::inferBroadcastShape(*this);
+    ::mlir::FailureOr<Dims> $cppClass::inferShape(SizeRules &rules) {
+      return detail::inferBroadcastShape(*this, rules);
     }
   }];
   let extraClassDefinition = inference # [{
@@ -64,7 +64,7 @@ def NN_PowOp
   let description = "A negative power of an integer is 0, unless of 1 or -1.";
 }
 def NN_Atan2Op : NN_BinaryOp<"atan2", "The angle of the point (rhs, lhs)",
-                             RankedTensorOf<[F32, F64, NN_Quantized]>>;
+                             NN_Floats>;
 def NN_PReluOp
     : NN_BinaryOp<"prelu", "lhs, or lhs * rhs where lhs is negative", NN_Real>;
 
@@ -122,10 +122,12 @@ def NN_BitcastOp : NN_ConversionOp<"bitcast",
 
 def NN_AbsOp : NN_UnaryOp<"abs", "|x|", NN_Number>;
 def NN_NegOp : NN_UnaryOp<"neg", "-x", NN_Number>;
-def NN_FloorOp : NN_UnaryOp<"floor", "x, rounded down">;
-def NN_CeilOp : NN_UnaryOp<"ceil", "x, rounded up">;
-def NN_RoundOp : NN_UnaryOp<"round", "x, rounded to nearest with ties to even">;
-def NN_SqrtOp : NN_UnaryOp<"sqrt", "The square root of x">;
+def NN_FloorOp : NN_UnaryOp<"floor", "x, rounded down", NN_Floats>;
+def NN_CeilOp : NN_UnaryOp<"ceil", "x, rounded up", NN_Floats>;
+def NN_RoundOp : NN_UnaryOp<"round", "x, rounded to nearest with ties to even",
+                            NN_Floats>;
+def NN_SqrtOp : NN_UnaryOp<"sqrt", "The square root of x", NN_Floats>;
+def NN_ErfOp : NN_UnaryOp<"erf", "The error function of x">;
 def NN_RsqrtOp : NN_UnaryOp<"rsqrt", "1 / sqrt(x)">;
 def NN_ExpOp : NN_UnaryOp<"exp", "e to the power of x">;
 def NN_LogOp : NN_UnaryOp<"log", "The natural logarithm of x">;

@@ -38,9 +38,9 @@ def NN_ScatterOp : NN_GraphOp<"scatter", [
 def NN_TopKOp : NN_GraphOp<"top_k", []> {
   let summary = "The indices of the `k` greatest elements on the last axis";
   let description = "The greatest comes first, and of equal ones the earliest.";
-  let arguments = (ins NN_Number:$input, I64Attr:$k);
+  let arguments = (ins NN_Number:$input, NN_Dim:$k);
   let results = (outs RankedTensorOf<[I32]>:$result);
-  let assemblyFormat = "$input `k` $k" # typeFormat;
+  let assemblyFormat = "$input `k` custom<Dim>($k)" # typeFormat;
 }
 
 def NN_NonMaxSuppressionOp : NN_GraphOp<"non_max_suppression", []> {
@@ -58,9 +58,9 @@ def NN_NonMaxSuppressionOp : NN_GraphOp<"non_max_suppression", []> {
   defvar floats = RankedTensorOf<[F32]>;
   let arguments = (ins floats:$boxes, floats:$scores, floats:$min_score,
                        floats:$max_overlap, Optional<floats>:$decay,
-                       I64Attr:$count);
+                       NN_Dim:$count);
   let results = (outs RankedTensorOf<[I32]>:$result);
-  let assemblyFormat = "operands `count` $count" # typeFormat;
+  let assemblyFormat = "operands `count` custom<Dim>($count)" # typeFormat;
 }
 
 def NN_ProcedureOp : NN_Op<"procedure", [Pure, NoTerminator, SingleBlock]> {
@@ -71,7 +71,7 @@ def NN_ProcedureOp : NN_Op<"procedure", [Pure, NoTerminator, SingleBlock]> {
     `math` ops, reads other tensors with `tensor.extract`, and checks its own
     indices.
   }];
-  let results = (outs AnyStaticShapeTensor:$result);
+  let results = (outs AnyRankedTensor:$result);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "attr-dict-with-keyword `:` type($result) $region";
   let hasVerifier = 1;

@@ -34,14 +34,14 @@ def NN_CopyOp : NN_MovementOp<"copy"> {
 
 def NN_ReshapeOp : NN_MovementOp<"reshape"> {
   let summary = "The same elements in row-major order, with another shape";
-  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape);
-  let assemblyFormat = "$input `to` $shape" # typeFormat;
+  let arguments = (ins NN_Tensor:$input, NN_Dims:$shape);
+  let assemblyFormat = "$input `to` custom<Dims>($shape)" # typeFormat;
 }
 
 def NN_BroadcastOp : NN_MovementOp<"broadcast"> {
   let summary = "Repeats a tensor to fill a shape, as in NumPy";
-  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape);
-  let assemblyFormat = "$input `to` $shape" # typeFormat;
+  let arguments = (ins NN_Tensor:$input, NN_Dims:$shape);
+  let assemblyFormat = "$input `to` custom<Dims>($shape)" # typeFormat;
 }
 
 def NN_TransposeOp : NN_MovementOp<"transpose"> {
@@ -54,15 +54,16 @@ def NN_TransposeOp : NN_MovementOp<"transpose"> {
 def NN_SliceOp : NN_MovementOp<"slice"> {
   let summary = "Element i of the result is element starts + i * strides";
   let description = "A negative stride walks backwards.";
-  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$starts,
-                       DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$strides);
+  let arguments = (ins NN_Tensor:$input, NN_Dims:$starts, NN_Dims:$sizes,
+                       NN_Dims:$strides);
   let extraClassDeclaration = [{
     /// Where the result begins in the input, in elements, if it is one run there.
-    std::optional<int64_t> getContiguousOffset();
+    std::optional<Dim> getContiguousOffset();
   }];
-  let assemblyFormat =
-      "$input `starts` $starts `sizes` $sizes `strides` $strides"
-      # typeFormat;
+  let assemblyFormat = [{
+    $input `starts` custom<Dims>($starts) `sizes` custom<Dims>($sizes)
+    `strides` custom<Dims>($strides)
+  }] # typeFormat;
 }
 
 def NN_ConcatOp : NN_MovementOp<"concat"> {
@@ -76,11 +77,13 @@ def NN_PadOp : NN_MovementOp<"pad"> {
   let description = [{
     `constant` padding holds `value`, a tensor of one element, or zero without
     it. `reflect` mirrors the input without its edge, `symmetric` with it.
+    `edge` repeats the nearest element, and `wrap` the whole axis.
   }];
   let arguments = (ins NN_Tensor:$input, Optional<NN_Tensor>:$value,
-                       NN_PadModeAttr:$mode, DenseI64ArrayAttr:$low,
-                       DenseI64ArrayAttr:$high);
-  let assemblyFormat = "$mode operands `low` $low `high` $high" # typeFormat;
+                       NN_PadModeAttr:$mode, NN_Dims:$low, NN_Dims:$high);
+  let assemblyFormat = [{
+    $mode operands `low` custom<Dims>($low) `high` custom<Dims>($high)
+  }] # typeFormat;
 }
 
 def NN_ResizeOp : NN_MovementOp<"resize", []> {
@@ -95,9 +98,10 @@ def NN_ResizeOp : NN_MovementOp<"resize", []> {
     | `half_pixel` | `p = (i + 0.5) * in / out - 0.5` | `floor(p + 0.5)` |
   }];
   let arguments = (ins NN_Tensor:$input, NN_InterpolationAttr:$interpolation,
-                       NN_SamplingAttr:$sampling, NN_Ints<2>:$size);
-  let assemblyFormat =
-      "$interpolation $input `to` $size `sampling` $sampling" # typeFormat;
+                       NN_SamplingAttr:$sampling, NN_Dims:$size);
+  let assemblyFormat = [{
+    $interpolation $input `to` custom<Dims>($size) `sampling` $sampling
+  }] # typeFormat;
 }
 
 def NN_LoadOp : NN_Op<"load", [

@@ -7,6 +7,7 @@
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "nn/Dialect/SizeRules.h"
 #include "nn/Dialect/Tensors.h"
 
 #include "nn/Dialect/Dialect.h.inc"
@@ -26,11 +27,18 @@ inline constexpr llvm::StringLiteral kCpuDevice = "cpu";
 /// The interval that `activation` clamps to.
 std::pair<float, float> getBounds(Activation activation);
 
+/// The attributes that hold an op's sizes, which are plain ones where static.
+mlir::Attribute getDimsAttr(mlir::MLIRContext *context, const Dims &dims);
+mlir::Attribute getDimAttr(mlir::MLIRContext *context, Dim dim);
+bool isDimAttr(mlir::Attribute attribute);
+Dims getDims(mlir::Attribute attribute);
+
 namespace detail {
 mlir::LogicalResult verifyGraphOp(mlir::Operation *op);
 mlir::LogicalResult verifyOneElementType(mlir::Operation *op);
 mlir::LogicalResult verifyContraction(mlir::Operation *op);
-mlir::FailureOr<Shape> inferBroadcastShape(mlir::Operation *op);
+mlir::FailureOr<Dims> inferBroadcastShape(mlir::Operation *op,
+                                          SizeRules &rules);
 mlir::OpFoldResult foldElementwise(mlir::Operation *op,
                                    llvm::ArrayRef<mlir::Attribute> operands);
 } // namespace detail

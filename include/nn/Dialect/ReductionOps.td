@@ -55,4 +55,16 @@ def NN_SoftmaxOp
 def NN_LogSoftmaxOp
     : NN_SoftmaxBase<"log_softmax", "x - log(sum(exp(x))) along an axis">;
 
+def NN_LayerNormOp : NN_GraphOp<"layer_norm"> {
+  let summary = "Normalises the last axis";
+  let description = [{
+    `(x - mean) / sqrt(variance + epsilon) * scale + bias`, where `scale` and
+    `bias` have the size of that axis.
+  }];
+  let arguments = (ins NN_Real:$input, NN_Real:$scale, NN_Real:$bias,
+                       F32Attr:$epsilon);
+  let results = (outs NN_Real:$result);
+  let assemblyFormat = "operands `epsilon` $epsilon" # typeFormat;
+}
+
 #endif // NN_DIALECT_REDUCTIONOPS_TD

@@ -24,7 +24,7 @@ Temporaries findTemporaries(ScheduleOp schedule);
 
 /// Whether partitioning gives `op` to a device, as it does not with constants.
 inline bool isPlaced(mlir::Operation &op) {
-  return llvm::isa<GraphOp, CustomOp>(op);
+  return llvm::isa<GraphOp, CustomOp, CheckOp, IfOp, LoopOp>(op);
 }
 /// Whether such an op computes `value`.
 inline bool isComputed(mlir::Value value) {

@@ -4,6 +4,7 @@
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Value.h"
+#include "nn/Dialect/Dim.h"
 
 namespace nn {
 
@@ -12,11 +13,11 @@ using Shape = llvm::SmallVector<int64_t>;
 /// Limits that keep all size arithmetic far from overflow.
 inline constexpr int64_t kMaxRank = 16;
 inline constexpr int64_t kMaxElements = int64_t{1} << 40;
-inline constexpr int64_t kMaxDimension = (int64_t{1} << 31) - 1;
 
 inline mlir::RankedTensorType typeOf(mlir::Value tensor) {
   return llvm::cast<mlir::RankedTensorType>(tensor.getType());
 }
+/// With `ShapedType::kDynamic` for a size that `dimsOf` must be asked for.
 inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value tensor) {
   return typeOf(tensor).getShape();
 }
@@ -24,6 +25,11 @@ inline int64_t rankOf(mlir::Value tensor) { return typeOf(tensor).getRank(); }
 inline mlir::Type elementTypeOf(mlir::Value tensor) {
   return typeOf(tensor).getElementType();
 }
+
+/// A tensor type's encoding spells out each of its dynamic sizes.
+Dims dimsOf(mlir::Type tensor);
+inline Dims dimsOf(mlir::Value tensor) { return dimsOf(tensor.getType()); }
+mlir::RankedTensorType getTensorType(const Dims &dims, mlir::Type element);
 
 /// Whether a model's tensors can have this type.
 bool isGraphTensor(mlir::Type type);
@@ -41,13 +47,11 @@ bool isWithinLimits(llvm::ArrayRef<int64_t> shape);
 int64_t countElements(llvm::ArrayRef<int64_t> shape);
 /// In elements, for row-major order.
 Shape getStrides(llvm::ArrayRef<int64_t> shape);
-/// Whether two sizes can be equal at run time.
-bool mayBeEqual(int64_t a, int64_t b);
-std::optional<Shape> broadcastShapes(llvm::ArrayRef<int64_t> a,
-                                     llvm::ArrayRef<int64_t> b);
+/// Nothing if they never fit together.
+std::optional<Dims> broadcastShapes(const Dims &a, const Dims &b);
 
 /// For messages: "[1, ?, 3]".
-std::string formatList(llvm::ArrayRef<int64_t> values);
+std::string formatList(const Dims &values);
 
 } // namespace nn
 

@@ -4,7 +4,7 @@
 include "mlir/Pass/PassBase.td"
 
 def InferShapes : Pass<"nn-infer-shapes", "::mlir::ModuleOp"> {
-  let summary = "Fills in the dynamic dimensions that follow from static ones";
+  let summary = "Works out each `?` of a type, as a number or an expression";
 }
 
 def FuseQuantization : Pass<"nn-fuse-quantization", "::mlir::ModuleOp"> {

@@ -11,23 +11,27 @@ using namespace nn::cpu;
 Work nn::cpu::emitConcat(Kernel &kernel, ConcatOp op) {
   Emitter &b = kernel.b;
   auto inPlace = op->getAttrOfType<DenseBoolArrayAttr>(kInPlaceAttr);
-  int64_t rows = countElements(shapeOf(op).take_front(op.getAxis()));
-  int64_t copiedBytes = 0;
-  kernel.forEachItem(rows, [&](const Position &row) {
-    Index target = row[0] * (getByteSize(op.getType()) / rows);
+  Dim rows = dimsOf(op).takeFront(op.getAxis()).product(), copiedBytes = 0;
+  auto getRowBytes = [&](Value tensor) {
+    return dimsOf(tensor).dropFront(op.getAxis()).product() *
+           getElementBytes(elementTypeOf(tensor));
+  };
+  kernel.forEachItem({rows}, [&](const Position &row) {
+    Index target = row[0] * getRowBytes(op);
     for (auto [index, input] : llvm::enumerate(op.getInputs())) {
-      int64_t bytes = getByteSize(input.getType()) / rows;
-      if (bytes && !(inPlace && inPlace[index])) {
+      Dim bytes = getRowBytes(input);
+      if (bytes != 0 && !(inPlace && inPlace[index])) {
         Value from =
             b.address(kernel.pointers.at(input), b.getI8Type(), row[0] * bytes);
         Value to = b.address(kernel.output, b.getI8Type(), target);
-        LLVM::MemcpyOp::create(b, to, from,
-                               b.op<arith::ConstantIntOp>(bytes, 64),
-                               /*isVolatile=*/false);
+        LLVM::MemcpyOp::create(
+            b, to, from,
+            b.op<arith::IndexCastOp>(b.getI64Type(), b.materialize(bytes)),
+            /*isVolatile=*/false);
         copiedBytes += bytes * rows;
       }
       target = target + bytes;
     }
   });
-  return {copiedBytes ? rows : 0, copiedBytes / 16.0};
+  return {copiedBytes == 0 ? 0 : rows, estimateSize(copiedBytes) / 16.0};
 }

@@ -4,6 +4,7 @@
 // Its sums start as the bias, stay in registers over the whole window, and go
 // through the epilogue on their way to memory. Filter rows that lie in the
 // padding are left out by the loop's bounds, and filter columns by `planRow`.
+// In a row of dynamic width, tiles that may pass an edge are guarded instead.
 
 #include "Kernel.h"
 #include "Tiling.h"
@@ -27,6 +28,8 @@ namespace {
 struct Tile {
   Index image, row, column, channel;
   int64_t pixels, channels;
+  /// Of a guarded tile: how many of its pixels lie in the row.
+  std::optional<Index> present = std::nullopt;
 };
 
 /// What convolutions and depthwise convolutions share.
@@ -39,9 +42,9 @@ protected:
         weights(kernel.pointers.at(op.getWeights())),
         bias(kernel.pointers.lookup(op.getBias())), element(elementTypeOf(op)),
         inputElement(elementTypeOf(op.getInput())),
-        weightElement(elementTypeOf(op.getWeights())), resultShape(shapeOf(op)),
-        images(shapeOf(op.getInput())[0]),
-        inputChannels(shapeOf(op.getInput())[3]),
+        weightElement(elementTypeOf(op.getWeights())), resultShape(dimsOf(op)),
+        images(dimsOf(op.getInput())[0]),
+        inputChannels(dimsOf(op.getInput())[3]),
         rows(WindowAxis::of(op, 0, tapRows)),
         columns(WindowAxis::of(op, 1, tapColumns)) {}
 
@@ -49,7 +52,7 @@ protected:
   std::pair<Index, Index> getTapRows(const Index &row) {
     if (!rows.isPadded())
       return {0, rows.taps};
-    auto tapsBefore = [&](int64_t inputRow) {
+    auto tapsBefore = [&](Dim inputRow) {
       Index distance = Index(inputRow + rows.padBefore) - row * rows.stride;
       return b.divide(b.clamp(distance, 0, rows.getExtent()) +
                           (rows.dilation - 1),
@@ -133,24 +136,77 @@ protected:
   }
 
   void finish(const Tile &tile, const Sums &sums) {
-    Shape pixelShape{images, rows.getOutputSize(), columns.getOutputSize()};
-    for (int64_t pixel = 0; pixel < tile.pixels; ++pixel) {
+    Dims pixelShape{images, rows.getOutputSize(), columns.getOutputSize()};
+    auto finishPixel = [&](int64_t pixel) {
       Position position{tile.image, tile.row, tile.column + pixel};
-      if (resultShape.drop_back() != ArrayRef(pixelShape))
+      if (resultShape.dropBack() != pixelShape)
         position = b.delinearize(linearize(position, pixelShape),
-                                 resultShape.drop_back());
+                                 resultShape.dropBack());
       position.emplace_back();
       for (int64_t first = 0; first < tile.channels; first += lanes) {
         position.back() = tile.channel + first + Index::lane();
         kernel.finish(position, std::min(lanes, tile.channels - first),
                       sums[first / lanes * tile.pixels + pixel]);
       }
+    };
+    for (int64_t pixel = 0; pixel < tile.pixels; ++pixel) {
+      if (tile.present && pixel > 0)
+        b.when(b.isLess(pixel, *tile.present), [&] { finishPixel(pixel); });
+      else
+        finishPixel(pixel);
     }
+  }
+
+  /// `address`, or that of `count` zeros if the input has no such column.
+  Value guardColumn(const Index &column, Value address, int64_t count) {
+    Value zeros =
+        b.getData(std::string(count * getElementBytes(inputElement), 0));
+    return b.op<arith::SelectOp>(b.isLess(column, columns.inputSize), address,
+                                 zeros);
+  }
+
+  using TileBody = function_ref<void(const Tile &, ArrayRef<TapGroup>)>;
+
+  /// Moves `tile` from where it is to `end`, in a row of dynamic width.
+  void forEachDynamicTile(Tile tile, const Index &end, int64_t maxPixels,
+                          TileBody body) {
+    Index origin = tile.column;
+    b.loop(0, b.divide(end - origin + (maxPixels - 1), maxPixels),
+           [&](const Index &i) {
+             tile.column = origin + i * maxPixels;
+             Index left = end - tile.column;
+             auto emit = [&](int64_t pixels, std::optional<Index> present) {
+               tile.pixels = pixels;
+               tile.present = std::move(present);
+               body(tile, TapGroup{0, columns.taps, 0, pixels});
+             };
+             Index first = tile.column * columns.stride - columns.padBefore;
+             Index last = first + (maxPixels - 1) * columns.stride +
+                          columns.getExtent() - 1;
+             Value startsInside = b.isLess(first, columns.inputSize);
+             Value isInside = b.op<arith::AndIOp>(
+                 startsInside, b.isLess(last, columns.inputSize));
+             b.when(
+                 isInside, [&] { emit(maxPixels, std::nullopt); },
+                 [&] {
+                   int64_t half = llvm::divideCeil(maxPixels, 2);
+                   b.when(
+                       b.isLess(half, left), [&] { emit(maxPixels, left); },
+                       [&] { emit(half, left); });
+                 });
+           });
+  }
+
+  Index getRowEnd(const Tile &first) {
+    return rowPixels ? b.min(first.column + rowPixels, columns.inputSize)
+                     : columns.getOutputSize();
   }
 
   /// Moves `tile` along `span` from where it is, calling `body` at each place.
   void forEachTile(Tile tile, const WindowAxis &span, int64_t maxPixels,
-                   function_ref<void(const Tile &, ArrayRef<TapGroup>)> body) {
+                   TileBody body) {
+    if (!span.inputSize.isStatic())
+      return forEachDynamicTile(tile, getRowEnd(tile), maxPixels, body);
     Index origin = tile.column;
     for (const TileRun &run : planRow(span, maxPixels)) {
       b.loop(0, run.tiles, [&](const Index &i) {
@@ -161,8 +217,9 @@ protected:
     }
   }
 
-  double estimateCycles(int64_t productsPerResult) {
-    return 0.5 * productsPerResult * countElements(resultShape) / lanes +
+  double estimateCycles(Dim productsPerResult) {
+    return 0.5 * estimateSize(productsPerResult) *
+               estimateSize(resultShape.product()) / lanes +
            kernel.estimateEpilogueCycles();
   }
 
@@ -171,9 +228,11 @@ protected:
   int64_t lanes;
   Value input, weights, bias;
   Type element, inputElement, weightElement;
-  ArrayRef<int64_t> resultShape;
-  int64_t images, inputChannels;
+  Dims resultShape;
+  Dim images, inputChannels;
   WindowAxis rows, columns;
+  /// Of a pointwise convolution: the pixels that stand for a row.
+  int64_t rowPixels = 0;
 };
 
 class ConvEmitter : WindowEmitter {
@@ -181,24 +240,30 @@ public:
   ConvEmitter(Kernel &kernel, ConvOp op)
       : WindowEmitter(kernel, op, shapeOf(op.getWeights())[3],
                       shapeOf(op.getWeights())[4]),
-        packed(shapeOf(op.getWeights())), groups(packed[1]), panels(packed[2]),
-        depth(inputChannels / groups), panelWidth(packed[6]), step(packed[7]),
-        weightBytes(getByteSize(op.getWeights().getType()) / packed[0]) {}
+        packed(dimsOf(op.getWeights())), groups(packed[1].getStatic()),
+        panelWidth(packed[6].getStatic()), step(packed[7].getStatic()),
+        weightBytes(estimateSize(packed.dropFront().product()) *
+                    getElementBytes(weightElement)),
+        panels(packed[2]), depth(floorDiv(inputChannels, groups)) {}
 
   Work emit() {
-    int64_t rowCount = rows.getOutputSize();
+    Dim rowCount = rows.getOutputSize();
     if (isPointwise()) {
-      int64_t pixels = images * rows.inputSize * columns.inputSize;
+      columns.inputSize *= rows.inputSize * (packed[0] == 1 ? images : 1);
       images = packed[0];
       rows.inputSize = 1;
-      columns.inputSize = pixels / images;
-      rowCount = llvm::divideCeil(columns.inputSize, getPointwiseRowPixels());
+      rowPixels =
+          columns.inputSize.isStatic() &&
+                  columns.inputSize.getStatic() < 2 * kPointwiseRowPixels
+              ? columns.inputSize.getStatic()
+              : kPointwiseRowPixels;
+      rowCount = ceilDiv(columns.inputSize, rowPixels);
     }
     // The inner one of rows and panels is read again and again.
     bool panelsAreInner = weightBytes <= kCachedWeightBytes;
-    Shape items = panelsAreInner ? Shape{images, rowCount, groups, panels}
-                                 : Shape{groups, panels, images, rowCount};
-    int64_t count = kernel.forEachItem(items, [&](Position item) {
+    Dims items = panelsAreInner ? Dims{images, rowCount, groups, panels}
+                                : Dims{groups, panels, images, rowCount};
+    Dim count = kernel.forEachItem(items, [&](Position item) {
       if (!panelsAreInner)
         std::rotate(item.begin(), item.begin() + 2, item.end());
       emitItem(item[0], item[1], item[2], item[3]);
@@ -209,15 +274,14 @@ public:
   }
 
 private:
+  /// For each pixel of a tile, the memory and the offset that a tap reads.
+  using Sources = SmallVector<std::pair<Value, Index>>;
+
   bool isPointwise() { return rows.isPointwise() && columns.isPointwise(); }
-  int64_t getPointwiseRowPixels() {
-    return columns.inputSize < 2 * kPointwiseRowPixels ? columns.inputSize
-                                                       : kPointwiseRowPixels;
-  }
 
   void emitItem(const Index &image, const Index &row, const Index &group,
                 const Index &panel) {
-    int64_t groupChannels = resultShape.back() / groups;
+    Dim groupChannels = floorDiv(resultShape.back(), groups);
     groupOffset = group * depth;
     panelOffset = linearize(
         {packed[0] == 1 ? Index() : image, group, panel, 0, 0, 0, 0, 0},
@@ -229,7 +293,11 @@ private:
                   if (!isPointwise())
                     return emitRow(tile, columns);
                   tile.row = 0;
-                  b.withPiece(row, columns.inputSize, getPointwiseRowPixels(),
+                  if (!columns.inputSize.isStatic()) {
+                    tile.column = row * rowPixels;
+                    return emitRow(tile, columns);
+                  }
+                  b.withPiece(row, columns.inputSize, rowPixels,
                               [&](const Index &start, int64_t pixels) {
                                 tile.column = start;
                                 emitRow(tile, WindowAxis{pixels});
@@ -254,41 +322,69 @@ private:
   Sums accumulate(const Tile &tile, const Index &tapRow, const TapGroup &taps,
                   const Sums &initial) {
     // Neighbouring taps are usually one run in memory, and so one loop.
-    bool isOneRun = groups == 1 && columns.dilation == 1 && depth % step == 0;
+    bool isOneRun = groups == 1 && columns.dilation == 1 &&
+                    floorMod(depth, step) == 0 &&
+                    !(tile.present && columns.isPadded());
     int64_t tapCount = taps.endTap - taps.firstTap;
-    int64_t steps = (isOneRun ? tapCount * depth : depth) / step;
+    Dim steps = floorDiv(isOneRun ? tapCount * depth : depth, step);
+    int64_t known = steps.getStatic();
+    int64_t unrolled = known >= 0 && known % 3 == 0 && known < 24 ? 3 : 2;
     return b.loop(
         0, isOneRun ? 1 : tapCount, initial, [&](const Index &run, Sums sums) {
           Index tap = run + taps.firstTap;
-          Index x = getInputOffset(tile, tapRow, tap) + groupOffset;
+          Sources sources = locatePixels(tile, tapRow, tap);
           Index w =
               panelOffset + linearize({0, 0, 0, tapRow, tap, 0, 0, 0}, packed);
           auto addStep = [&](const Index &k, int64_t channels, Sums sums) {
-            addOuterProduct(tile, taps, x + k * step, channels,
+            addOuterProduct(tile, taps, sources, k * step, channels,
                             w + k * panelWidth * step, sums);
             return sums;
           };
-          sums =
-              b.unrolledLoop(steps, steps % 3 == 0 && steps < 24 ? 3 : 2,
-                             std::move(sums), [&](const Index &k, Sums sums) {
-                               return addStep(k, step, std::move(sums));
-                             });
-          return depth % step ? addStep(steps, 1, std::move(sums)) : sums;
+          sums = b.unrolledLoop(steps, unrolled, std::move(sums),
+                                [&](const Index &k, Sums sums) {
+                                  return addStep(k, step, std::move(sums));
+                                });
+          return floorMod(depth, step) != 0 ? addStep(steps, 1, std::move(sums))
+                                            : sums;
         });
   }
 
+  Sources locatePixels(const Tile &tile, const Index &tapRow,
+                       const Index &tap) {
+    Index x = getInputOffset(tile, tapRow, tap) + groupOffset;
+    Dim distance = columns.stride * inputChannels;
+    Sources sources;
+    for (int64_t pixel = 0; pixel < tile.pixels; ++pixel) {
+      if (!tile.present) {
+        sources.emplace_back(input, x + distance * pixel);
+      } else if (columns.isPadded()) {
+        Index column = (tile.column + pixel) * columns.stride +
+                       tap * columns.dilation - columns.padBefore;
+        sources.emplace_back(
+            guardColumn(column,
+                        b.address(input, inputElement, x + distance * pixel),
+                        depth.getStatic()),
+            0);
+      } else {
+        sources.emplace_back(input,
+                             x + b.min(pixel, *tile.present - 1) * distance);
+      }
+    }
+    return sources;
+  }
+
   /// One step's input channels, in every lane.
-  Value loadStep(const Index &offset, int64_t channels) {
-    Value value =
-        b.load(VectorType::get(channels, inputElement), input, offset);
+  Value loadStep(Value base, const Index &offset, int64_t channels) {
+    Value value = b.load(VectorType::get(channels, inputElement), base, offset);
     value = b.createOrFold<vector::BitCastOp>(VectorType::get(1, element),
                                               b.resize(value, step));
     return b.splat(b.op<vector::ExtractOp>(value, 0), lanes);
   }
 
   /// Adds one step of each pixel, times its weights.
-  void addOuterProduct(const Tile &tile, const TapGroup &taps, const Index &x,
-                       int64_t channels, const Index &w, Sums &sums) {
+  void addOuterProduct(const Tile &tile, const TapGroup &taps,
+                       const Sources &sources, const Index &x, int64_t channels,
+                       const Index &w, Sums &sums) {
     int64_t vectors = llvm::divideCeil(tile.channels, lanes);
     auto weightType = VectorType::get(lanes * step, weightElement);
     Emitter::Values pixelValues(tile.pixels), weightValues(vectors);
@@ -298,7 +394,7 @@ private:
             widen(b.load(weightType, weights, w + vector * lanes * step), 16);
       if (!pixelValues[pixel])
         pixelValues[pixel] =
-            loadStep(x + pixel * columns.stride * inputChannels, channels);
+            loadStep(sources[pixel].first, sources[pixel].second + x, channels);
       multiplyAdd(sums[vector * tile.pixels + pixel], pixelValues[pixel],
                   weightValues[vector]);
     };
@@ -312,8 +408,9 @@ private:
     }
   }
 
-  ArrayRef<int64_t> packed;
-  int64_t groups, panels, depth, panelWidth, step, weightBytes;
+  Dims packed;
+  int64_t groups, panelWidth, step, weightBytes;
+  Dim panels, depth;
   Index groupOffset, panelOffset;
 };
 
@@ -326,7 +423,7 @@ public:
                       shapeOf(op.getWeights())[2]) {}
 
   Work emit() {
-    int64_t items = kernel.forEachItem(
+    Dim items = kernel.forEachItem(
         {images, rows.getOutputSize()},
         [&](const Position &item) { emitRow(item[0], item[1]); });
     return {items, 2 * estimateCycles(rows.taps * columns.taps)};
@@ -344,7 +441,7 @@ private:
         {image, row, 0, 0, 0, 0}, columns, maxPixels,
         [&](Tile tile, ArrayRef<TapGroup> tapGroups) {
           b.forEachPiece(
-              inputChannels, lanes,
+              inputChannels.getStatic(), lanes,
               [&](const Index &channel, int64_t channels) {
                 tile.channel = channel;
                 tile.channels = channels;
@@ -389,8 +486,15 @@ private:
       }
     }
     for (const auto &[column, readers] : readersByColumn) {
-      Value value = pairWithZero(loadChannels(
-          inputElement, input, x + column * inputChannels, tile.channels));
+      Value address =
+          b.address(input, inputElement, x + column * inputChannels);
+      if (tile.present)
+        address = guardColumn(tile.column * columns.stride +
+                                  firstTap * columns.dilation + column -
+                                  columns.padBefore,
+                              address, lanes);
+      Value value =
+          pairWithZero(loadChannels(inputElement, address, 0, tile.channels));
       for (auto [pixel, weight] : readers)
         multiplyAdd(sums[pixel], value, weight);
     }

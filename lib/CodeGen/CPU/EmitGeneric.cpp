@@ -3,6 +3,7 @@
 
 #include "Kernel.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -16,7 +17,7 @@ constexpr int64_t kElementsPerItem = 512;
 namespace {
 struct Loop {
   unsigned axis;
-  int64_t size;
+  Dim size;
 };
 using Loops = SmallVector<Loop>;
 using VectorBody = function_ref<void(const Position &, int64_t lanes)>;
@@ -24,20 +25,20 @@ using VectorBody = function_ref<void(const Position &, int64_t lanes)>;
 
 static Loops getLoops(linalg::GenericOp generic, utils::IteratorType type) {
   Loops loops;
-  for (auto [axis, size, iterator] : llvm::enumerate(
-           generic.getStaticLoopRanges(), generic.getIteratorTypesArray()))
+  for (auto [axis, size, iterator] :
+       llvm::enumerate(getLoopSizes(generic), generic.getIteratorTypesArray()))
     if (size != 1 && iterator == type)
       loops.push_back({static_cast<unsigned>(axis), size});
   return loops;
 }
 
 /// How far the operand's address moves with each step along `axis`.
-static int64_t getStride(linalg::GenericOp generic, OpOperand &operand,
-                         unsigned axis) {
+static Dim getStride(linalg::GenericOp generic, OpOperand &operand,
+                     unsigned axis) {
   std::optional<unsigned> own =
       generic.getMatchingIndexingMap(&operand).getResultPosition(
           getAffineDimExpr(axis, generic.getContext()));
-  return own ? getStrides(shapeOf(operand.get()))[*own] : 0;
+  return own ? dimsOf(operand.get()).getStrides()[*own] : 0;
 }
 
 /// Joins neighbouring loops that every operand crosses without a jump. The
@@ -74,36 +75,51 @@ static void emitNest(Emitter &b, ArrayRef<Loop> loops, Position &position,
 }
 
 /// Calls `body` for vectors of up to `lanes` along the last of `loops`.
-static int64_t emitParallelLoops(Kernel &kernel, Loops loops, int64_t rank,
-                                 int64_t lanes, int64_t elementsPerItem,
-                                 VectorBody body) {
+static Dim emitParallelLoops(Kernel &kernel, Loops loops, int64_t rank,
+                             int64_t lanes, int64_t elementsPerItem,
+                             VectorBody body) {
   Emitter &b = kernel.b;
   Position position(rank);
   if (loops.empty())
     return kernel.forEachItem({}, [&](const Position &) { body(position, 1); });
 
   Loop inner = loops.pop_back_val();
-  Shape items;
-  while (items.size() < loops.size() && countElements(items) < kEnoughItems)
-    items.push_back(loops[items.size()].size);
+  Dims items;
+  int64_t count = 1;
+  while (items.size() < loops.size() && count < kEnoughItems) {
+    Dim size = loops[items.size()].size;
+    // The first dynamic size is mostly a batch, and that is mostly 1.
+    count *= size.isStatic() || !items.isStatic() ? estimateSize(size) : 1;
+    items.push_back(size);
+  }
   size_t shared = items.size();
-  int64_t chunk =
-      countElements(items) < kEnoughItems ? elementsPerItem : inner.size;
-  items.push_back(llvm::divideCeil(inner.size, chunk));
+  bool isCut = count < kEnoughItems;
+  items.push_back(isCut ? ceilDiv(inner.size, elementsPerItem) : 1);
 
+  auto emitVector = [&](const Index &start, int64_t size) {
+    position[inner.axis] = start + (size > 1 ? Index::lane() : 0);
+    body(position, size);
+  };
+  auto emitRow = [&](const Index &piece) {
+    Index first = piece * elementsPerItem;
+    if (!inner.size.isStatic())
+      return b.forEachPiece(first,
+                            isCut ? b.min(first + elementsPerItem, inner.size)
+                                  : inner.size,
+                            lanes, emitVector);
+    b.withPiece(
+        piece, inner.size, isCut ? elementsPerItem : inner.size.getStatic(),
+        [&](const Index &base, int64_t total) {
+          b.forEachPiece(total, lanes, [&](const Index &start, int64_t size) {
+            emitVector(base + start, size);
+          });
+        });
+  };
   return kernel.forEachItem(items, [&](const Position &item) {
     for (size_t i = 0; i < shared; ++i)
       position[loops[i].axis] = item[i];
-    emitNest(b, ArrayRef(loops).drop_front(shared), position, [&] {
-      b.withPiece(
-          item.back(), inner.size, chunk, [&](const Index &base, int64_t size) {
-            b.forEachPiece(size, lanes, [&](const Index &start, int64_t count) {
-              position[inner.axis] =
-                  base + start + (count > 1 ? Index::lane() : 0);
-              body(position, count);
-            });
-          });
-    });
+    emitNest(b, ArrayRef(loops).drop_front(shared), position,
+             [&] { emitRow(item.back()); });
   });
 }
 
@@ -111,11 +127,11 @@ Work nn::cpu::emitElementwise(Kernel &kernel) {
   linalg::GenericOp generic = kernel.epilogue;
   Loops loops =
       joinLoops(generic, getLoops(generic, utils::IteratorType::parallel));
-  int64_t items = emitParallelLoops(
-      kernel, loops, generic.getNumLoops(), 2 * kernel.b.isa.lanes,
-      kElementsPerItem, [&](const Position &position, int64_t lanes) {
-        kernel.finish(position, lanes);
-      });
+  Dim items = emitParallelLoops(kernel, loops, generic.getNumLoops(),
+                                2 * kernel.b.isa.lanes, kElementsPerItem,
+                                [&](const Position &position, int64_t lanes) {
+                                  kernel.finish(position, lanes);
+                                });
   return {items, kernel.estimateEpilogueCycles()};
 }
 
@@ -150,7 +166,7 @@ public:
         (parallel.empty() || parallel.back().axis < reduced.back().axis);
     // Several registers, so that their additions overlap.
     int64_t width = 4 * b.isa.lanes;
-    int64_t items = emitParallelLoops(
+    Dim items = emitParallelLoops(
         kernel, parallel, generic.getNumLoops(), isAcrossLanes ? 1 : width,
         isAcrossLanes ? 1 : width,
         [&](const Position &position, int64_t lanes) {
@@ -166,10 +182,14 @@ public:
 
 private:
   Value identity(int64_t lanes) {
-    SplatElementsAttr initial;
-    matchPattern(generic.getOutputs().front(), m_Constant(&initial));
-    return b.op<arith::ConstantOp>(
-        initial.resizeSplat(VectorType::get(lanes, initial.getElementType())));
+    Value filled = generic.getOutputs().front();
+    auto splat = filled.getDefiningOp<tensor::SplatOp>();
+    Attribute initial;
+    matchPattern(splat ? splat.getInput() : filled, m_Constant(&initial));
+    if (!splat)
+      initial = cast<SplatElementsAttr>(initial).getSplatValue<Attribute>();
+    return b.op<arith::ConstantOp>(DenseElementsAttr::get(
+        VectorType::get(lanes, elementTypeOf(filled)), initial));
   }
 
   Value combine(Value sum, Value next) {
@@ -192,10 +212,10 @@ private:
                    function_ref<Value(Value)> innermost) {
     if (loops.empty())
       return innermost(sum);
-    int64_t size = loops.front().size;
+    int64_t size = loops.front().size.getStatic();
     bool isSmallWindow = reduced.size() <= 2 && size > 0 && size <= 3;
     return b
-        .unrolledLoop(size, isSmallWindow ? size : 1, {sum},
+        .unrolledLoop(loops.front().size, isSmallWindow ? size : 1, {sum},
                       [&](const Index &i, const Emitter::Values &sums) {
                         position[loops.front().axis] = i;
                         return Emitter::Values{accumulate(
@@ -218,7 +238,7 @@ private:
 
   Value reduceAcrossLanes(Position position, int64_t width) {
     Loop inner = reduced.back();
-    auto reducePieces = [&](int64_t start, int64_t pieces, int64_t lanes) {
+    auto reducePieces = [&](Dim start, Dim pieces, int64_t lanes) {
       Loops loops = reduced;
       loops.back().size = pieces;
       Value sum = accumulate(loops, position, identity(lanes), [&](Value sum) {
@@ -228,12 +248,19 @@ private:
       });
       return foldLanes(sum, lanes);
     };
-    int64_t rest = inner.size % width;
-    Value result = identity(1);
-    if (inner.size >= width)
-      result = reducePieces(0, inner.size / width, width);
-    return rest ? combine(result, reducePieces(inner.size - rest, 1, rest))
-                : result;
+    Dim rest = floorMod(inner.size, width), whole = floorDiv(inner.size, width);
+    Value result = whole == 0 ? identity(1) : reducePieces(0, whole, width);
+    auto addPieces = [&](Dim pieces, int64_t lanes) {
+      if (pieces != 0 && lanes != 0)
+        result =
+            combine(result, reducePieces(inner.size - rest, pieces, lanes));
+      rest -= pieces * lanes;
+    };
+    if (rest.isStatic())
+      addPieces(1, rest.getStatic());
+    for (int64_t lanes : {b.isa.lanes, int64_t{1}})
+      addPieces(floorDiv(rest, lanes), lanes);
+    return result;
   }
 
   /// Combines the two halves of a vector until one lane is left.

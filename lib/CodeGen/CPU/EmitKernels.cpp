@@ -1,17 +1,17 @@
 // Turns each region into a function with the region ABI, which launches its
-// kernels in order. A kernel is an `nn_task` whose arguments are the addresses
-// of its inputs and then of its result.
+// kernels in order, and into a shape function if it has dynamic tensors.
 
-#include "Kernel.h"
+#include "EmitControlFlow.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Runtime/model_abi.h"
-#include "llvm/ADT/TypeSwitch.h"
+#include "nn/Dialect/Symbols.h"
+
+#include <set>
 
 namespace nn {
 #define GEN_PASS_DEF_CPUEMITKERNELS
@@ -21,211 +21,215 @@ namespace nn {
 using namespace mlir;
 using namespace nn;
 using namespace nn::cpu;
+using Predicate = arith::CmpIPredicate;
 
 /// Below this, handing work to other cores takes longer than doing it.
 constexpr double kMinParallelCycles = 8000;
-
-static func::FuncOp startFunction(Emitter &b, ModuleOp module,
-                                  const Twine &name, TypeRange arguments,
-                                  TypeRange results) {
-  b.setInsertionPointToEnd(module.getBody());
-  auto function = func::FuncOp::create(b, (name + "." + b.isa.name).str(),
-                                       b.getFunctionType(arguments, results));
-  function->setAttr(kIsaAttr, b.getStringAttr(b.isa.name));
-  b.setInsertionPointToEnd(function.addEntryBlock());
-  return function;
-}
+/// A branch may be there to keep sizes from a path that they are too large for.
+constexpr int64_t kMaxReservedAhead = int64_t{1} << 28;
 
 namespace {
-struct KernelFunction {
-  func::FuncOp function;
-  Work work;
-};
-
-/// Kernels are the same if their bodies are.
-struct KernelBodyInfo : DenseMapInfo<Operation *> {
-  static unsigned getHashValue(Operation *kernel) {
-    llvm::hash_code hash = 0;
-    for (Operation &op : kernel->getRegion(0).getOps())
-      hash = hash_combine(hash, OperationEquivalence::computeHash(
-                                    &op, OperationEquivalence::ignoreHashValue,
-                                    OperationEquivalence::ignoreHashValue,
-                                    OperationEquivalence::IgnoreLocations));
-    return hash;
-  }
-  static bool isEqual(Operation *a, Operation *b) {
-    auto isKey = [](Operation *op) {
-      return op != getEmptyKey() && op != getTombstoneKey();
-    };
-    return a == b || (isKey(a) && isKey(b) &&
-                      OperationEquivalence::isRegionEquivalentTo(
-                          &a->getRegion(0), &b->getRegion(0),
-                          OperationEquivalence::IgnoreLocations));
-  }
-};
-
-/// The kernels of one instruction set, each emitted when it is first needed.
-class KernelLibrary {
-public:
-  KernelLibrary(ModuleOp module, const Isa &isa) : module(module), isa(isa) {}
-
-  KernelFunction get(KernelOp op) {
-    auto [entry, isNew] = functions.try_emplace(op);
-    if (isNew)
-      entry->second = emit(op);
-    return entry->second;
-  }
-
-  ModuleOp module;
-  const Isa &isa;
-
-private:
-  KernelFunction emit(KernelOp op) {
-    Emitter b(op.getLoc(), isa);
-    Type pointer = b.getPointerType(), integer = b.getI64Type();
-    func::FuncOp function =
-        startFunction(b, module, "kernel" + Twine(functions.size() - 1),
-                      {pointer, integer, integer, integer}, {});
-    Value arguments = function.getArgument(0);
-    auto loadPointer = [&](int64_t index) {
-      return b.op<LLVM::LoadOp>(pointer, b.address(arguments, integer, index));
-    };
-    Pointers pointers;
-    for (BlockArgument input : op.getBody().getArguments())
-      pointers[input] = loadPointer(input.getArgNumber());
-    Value output = loadPointer(op.getInputs().size());
-    auto range = llvm::map_to_vector(
-        function.getArguments().slice(1, 2), [&](Value bound) {
-          return b.op<arith::IndexCastOp>(b.getIndexType(), bound);
-        });
-
-    Kernel kernel(b, op, std::move(pointers), output, range[0], range[1]);
-    Work work =
-        !kernel.root
-            ? emitElementwise(kernel)
-            : TypeSwitch<Operation *, Work>(kernel.root)
-                  .Case([&](ConvOp root) { return emitConv(kernel, root); })
-                  .Case([&](DepthwiseOp root) {
-                    return emitDepthwise(kernel, root);
-                  })
-                  .Case([&](ConcatOp root) { return emitConcat(kernel, root); })
-                  .Case([&](ProcedureOp root) {
-                    return emitProcedure(kernel, root);
-                  })
-                  .Case([&](linalg::GenericOp root) {
-                    return emitReduction(kernel, root);
-                  });
-    func::ReturnOp::create(b);
-    return {function, work};
-  }
-
-  DenseMap<Operation *, KernelFunction, KernelBodyInfo> functions;
-};
-
 class RegionEmitter {
 public:
   RegionEmitter(RegionOp region, KernelLibrary &library)
-      : region(region), library(library), b(region.getLoc(), library.isa),
-        pointer(b.getPointerType()) {}
+      : region(region), library(library) {}
 
   void emit() {
-    function = startFunction(b, library.module, region.getName(),
-                             {pointer, pointer, pointer}, b.getI32Type());
-    size_t mostInputs = 0;
-    for (KernelOp kernel : region.getOps<KernelOp>())
-      mostInputs = std::max(mostInputs, kernel.getInputs().size());
-    Value arguments =
-        b.op<LLVM::AllocaOp>(pointer, pointer, integer(mostInputs + 1));
-    for (KernelOp kernel : region.getOps<KernelOp>())
-      if (kernel.getType().getNumElements() > 0)
-        launch(kernel, arguments);
-    func::ReturnOp::create(b, b.op<arith::ConstantIntOp>(NN_OK, 32));
+    FlatSymbolRefAttr shapeFunction = emitShapeFunction();
+    RegionFunction f(region, region.getName(), library, constants);
+    size_t mostArguments = 0;
+    region.walk([&](KernelOp kernel) {
+      mostArguments =
+          std::max(mostArguments, kernel.getInputs().size() + 1 +
+                                      getUsedSymbols(kernel).size());
+    });
+    arguments = f.makeVariable(mostArguments);
+    emitBlock(f, region.front());
+    for (int64_t output : lateOutputs)
+      f.storeOutputShape(output, dimsOf(region.getResultTypes()[output]));
+    f.finish(NN_OK);
 
-    b.setInsertionPointAfter(function);
+    f.b.setInsertionPointAfter(f.function);
     ExportOp::create(
-        b, region.getName(), b.isa.name, function.getName(),
+        f.b, region.getName(), library.isa.name, f.function.getName(),
         region->getAttrOfType<IntegerAttr>(kScratchBytesAttr).getInt(),
-        b.getArrayAttr(constants));
+        f.b.getArrayAttr(llvm::to_vector(llvm::make_first_range(constants))),
+        shapeFunction);
   }
 
 private:
-  Value integer(int64_t value) { return b.op<arith::ConstantIntOp>(value, 64); }
-  Value offsetBy(Value base, const Index &bytes) {
-    return b.address(base, b.getI8Type(), bytes);
-  }
-  Value loadPointer(Value base, const Index &bytes) {
-    return b.op<LLVM::LoadOp>(pointer, offsetBy(base, bytes));
-  }
-  Value getContext() { return function.getArgument(0); }
-
-  Value getTensorData(Value tensors, int64_t index) {
-    // A later runtime's nn_tensor may be larger than today's.
-    Index stride = b.op<arith::IndexCastUIOp>(
-        b.getIndexType(), b.load(b.getI32Type(), tensors, 0));
-    return loadPointer(tensors, stride * index + offsetof(nn_tensor, data));
-  }
-
-  Value getAddress(Value tensor) {
-    auto [owner, offset] = locateInOwner(tensor);
-    return offsetBy(getOwnerAddress(owner), offset);
-  }
-
-  Value getOwnerAddress(Value owner) {
-    if (auto input = dyn_cast<BlockArgument>(owner))
-      return getTensorData(function.getArgument(1), input.getArgNumber());
-    if (auto constant = owner.getDefiningOp<ConstantOp>()) {
-      auto [entry, isNew] =
-          constantIndices.try_emplace(owner, constants.size());
-      if (isNew)
-        constants.push_back(constant.getValue());
-      return loadPointer(
-          loadPointer(getContext(), offsetof(nn_context, constants)),
-          entry->second * sizeof(void *));
+  /// It does what needs no kernel, so a device never sees sizes that are wrong.
+  FlatSymbolRefAttr emitShapeFunction() {
+    if (llvm::all_of(llvm::concat<const Type>(region.getArgumentTypes(),
+                                              region.getResultTypes()),
+                     [](Type type) { return dimsOf(type).isStatic(); }))
+      return nullptr;
+    RegionFunction f(region, region.getName() + ".shapes", library, constants);
+    for (Operation &op : region.getOps()) {
+      f.b.setLoc(op.getLoc());
+      if (auto size = dyn_cast<SizeOp>(op); size && canReadEarly(size))
+        f.read(size);
+      if (auto check = dyn_cast<RequireOp>(op);
+          check &&
+          f.scope.sizes.canEvaluate(check.getValues().join(check.getDetails())))
+        f.require(check);
     }
-    auto kernel = owner.getDefiningOp<KernelOp>();
-    Value base =
-        kernel.getOutput()
-            ? getTensorData(function.getArgument(2), *kernel.getOutput())
-            : loadPointer(getContext(), offsetof(nn_context, scratch));
-    return offsetBy(base, *kernel.getOffset());
+    for (auto [output, type] : llvm::enumerate(region.getResultTypes())) {
+      Dims shape = dimsOf(type);
+      for (Dim &size : shape) {
+        if (!f.scope.sizes.canEvaluate({size})) {
+          size = NN_DYNAMIC;
+          lateOutputs.insert(output);
+        }
+      }
+      f.storeOutputShape(output, shape);
+    }
+    f.finish(NN_OK);
+    return FlatSymbolRefAttr::get(f.function.getNameAttr());
   }
 
-  void launch(KernelOp kernel, Value arguments) {
+  /// A view with dynamic sizes is safe only after checks that may come late.
+  static bool canReadEarly(SizeOp op) {
+    Value tensor = op.getInput();
+    while (isa_and_present<ReshapeOp, SliceOp>(tensor.getDefiningOp())) {
+      if (!getUsedSymbols(tensor.getDefiningOp()).empty())
+        return false;
+      tensor = tensor.getDefiningOp()->getOperand(0);
+    }
+    return isa<BlockArgument>(tensor) || tensor.getDefiningOp<ConstantOp>();
+  }
+
+  void emitBlock(RegionFunction &f, Block &block) {
+    for (Operation &op : block) {
+      f.b.setLoc(op.getLoc());
+      if (auto kernel = dyn_cast<KernelOp>(op)) {
+        giveMemory(f, kernel);
+        launch(f, kernel);
+      } else if (auto size = dyn_cast<SizeOp>(op)) {
+        f.read(size);
+      } else if (auto check = dyn_cast<RequireOp>(op)) {
+        f.require(check);
+      } else if (isa<IfOp, LoopOp>(op)) {
+        if (&block == &region.front())
+          reserveAhead(f, &op);
+        emitControlFlow(f, &op, [&](Block &inner) { emitBlock(f, inner); });
+      }
+    }
+  }
+
+  /// So that a later run allocates nothing, even if it takes another path. The
+  /// sizes are not yet checked, and a failure here is no failure of the run.
+  static void reserveAhead(RegionFunction &f, Operation *control) {
+    std::set<std::pair<int64_t, std::string>> done;
+    SizeEvaluator unchecked = f.scope.sizes;
+    auto reserve = [&](int64_t buffer, Value tensor) {
+      Dim size = countBytes(tensor);
+      if (!unchecked.canEvaluate({size}) ||
+          !done.emplace(buffer, size.str()).second)
+        return;
+      Value bytes = unchecked.evaluate(f.b, size);
+      Value isModest = f.b.op<arith::CmpIOp>(Predicate::ult, bytes,
+                                             f.integer(kMaxReservedAhead));
+      f.call(offsetof(nn_context, reserve), f.pointer,
+             {f.integer(buffer),
+              f.b.op<arith::SelectOp>(isModest, bytes, f.integer(0))});
+    };
+    control->walk([&](Operation *op) {
+      if (auto kernel = dyn_cast<KernelOp>(op); kernel && kernel.getBuffer())
+        reserve(*kernel.getBuffer(), kernel);
+      auto homes = op->getAttrOfType<DenseI64ArrayAttr>(kHomesAttr);
+      for (OpResult result : op->getResults()) {
+        if (!homes || !hasDynamicHome(result))
+          continue;
+        unsigned index = result.getResultNumber();
+        for (Region &inner : op->getRegions())
+          reserve(homes[index],
+                  inner.front().back().getOperand(index + isa<LoopOp>(op)));
+      }
+    });
+  }
+
+  void giveMemory(RegionFunction &f, KernelOp kernel) {
+    if (kernel.getBuffer()) {
+      Value bytes = f.evaluate(countBytes(kernel));
+      Value memory = f.reserve(*kernel.getBuffer(), bytes, kernel.getLoc());
+      f.scope.addresses[kernel] = memory;
+    } else if (kernel.getOutput() &&
+               lateOutputs.contains(*kernel.getOutput())) {
+      Value bytes = f.evaluate(countBytes(kernel));
+      Value memory = f.checkMemory(
+          f.call(offsetof(nn_context, allocate), f.pointer, bytes),
+          kernel.getLoc());
+      auto set = [&](size_t field, Value value) {
+        LLVM::StoreOp::create(f.b, value,
+                              f.getOutputField(*kernel.getOutput(), field));
+      };
+      set(offsetof(nn_tensor, data), memory);
+      set(offsetof(nn_tensor, capacity), bytes);
+    }
+  }
+
+  /// The largest dynamic tensor's size stands for how the work grows.
+  static Value isWorthSharing(RegionFunction &f, KernelOp kernel,
+                              const Work &work) {
+    Dim size = 1;
+    for (Value tensor :
+         llvm::concat<Value>(kernel.getInputs(), kernel->getResults()))
+      if (Dim own = dimsOf(tensor).product();
+          !own.isStatic() && estimateSize(own) >= estimateSize(size))
+        size = own;
+    double least = kMinParallelCycles / work.cycles * estimateSize(size);
+    return f.b.op<arith::CmpIOp>(
+        Predicate::sge, f.evaluate(size),
+        f.integer(std::min<double>(std::ceil(least), kMaxElements)));
+  }
+
+  void launch(RegionFunction &f, KernelOp kernel) {
+    Emitter &b = f.b;
+    Dim elements = dimsOf(kernel).product();
+    if (elements == 0)
+      return;
     auto [task, work] = library.get(kernel);
     if (work.items == 0)
       return;
-    for (auto [index, tensor] : llvm::enumerate(
-             llvm::concat<Value>(kernel.getInputs(), kernel->getResults()))) {
-      Value address = getAddress(tensor);
-      LLVM::StoreOp::create(b, address,
-                            offsetBy(arguments, index * sizeof(void *)));
-    }
-    Value zero = integer(0), items = integer(work.items);
-    if (work.items == 1 || work.cycles < kMinParallelCycles) {
+    int64_t next = 0;
+    auto pass = [&](Value value) {
+      LLVM::StoreOp::create(b, value,
+                            b.address(arguments, b.getI64Type(), next++));
+    };
+    for (Value tensor :
+         llvm::concat<Value>(kernel.getInputs(), kernel->getResults()))
+      pass(f.getAddress(tensor));
+    Symbols symbols = getUsedSymbols(kernel);
+    for (const Atom *symbol : symbols)
+      pass(f.evaluate(symbol->asDim()));
+
+    Value zero = f.integer(0), items = f.evaluate(work.items);
+    auto runAlone = [&] {
       func::CallOp::create(b, task, ValueRange{arguments, zero, items, zero});
-      return;
-    }
-    Type signature = b.getFunctionType(
-        {pointer, task.getFunctionType(), pointer, items.getType()}, {});
-    Value parallelFor =
-        UnrealizedConversionCastOp::create(
-            b, signature,
-            loadPointer(getContext(), offsetof(nn_context, parallel_for)))
-            .getResult(0);
-    Value taskAddress =
-        b.op<func::ConstantOp>(task.getFunctionType(), task.getName());
-    func::CallIndirectOp::create(
-        b, parallelFor,
-        ValueRange{getContext(), taskAddress, arguments, items});
+    };
+    auto share = [&] {
+      f.call(offsetof(nn_context, parallel_for), Type(),
+             {b.op<func::ConstantOp>(task.getFunctionType(), task.getName()),
+              arguments, items});
+    };
+    if (symbols.empty())
+      return work.items == 1 || work.cycles < kMinParallelCycles ? runAlone()
+                                                                 : share();
+    Value hasWork =
+        b.op<arith::CmpIOp>(Predicate::ne, f.evaluate(elements), zero);
+    if (work.items == 1)
+      return b.when(hasWork, runAlone);
+    Value shares = isWorthSharing(f, kernel, work);
+    b.when(hasWork, [&] { b.when(shares, share, runAlone); });
   }
 
   RegionOp region;
   KernelLibrary &library;
-  Emitter b;
-  Type pointer;
-  func::FuncOp function;
-  SmallVector<Attribute> constants;
-  DenseMap<Value, int64_t> constantIndices;
+  RegionConstants constants;
+  /// Those whose shape only the region itself can tell.
+  SetVector<int64_t> lateOutputs;
+  Value arguments;
 };
 
 struct CPUEmitKernels : nn::impl::CPUEmitKernelsBase<CPUEmitKernels> {
@@ -241,14 +245,15 @@ struct CPUEmitKernels : nn::impl::CPUEmitKernelsBase<CPUEmitKernels> {
         return signalPassFailure();
       }
     }
+    Globals globals{module};
     for (const Isa *isa : *isas) {
-      KernelLibrary library(module, *isa);
+      KernelLibrary library(globals, *isa);
       for (RegionOp region : regions)
         RegionEmitter(region, library).emit();
     }
     for (Operation &op :
          llvm::make_early_inc_range(llvm::reverse(*module.getBody())))
-      if (!isa<func::FuncOp, ExportOp>(op))
+      if (!isa<func::FuncOp, LLVM::GlobalOp, ExportOp>(op))
         op.erase();
   }
 };

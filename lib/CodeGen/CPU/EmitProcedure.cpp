@@ -8,24 +8,28 @@ using namespace mlir;
 using namespace nn;
 using namespace nn::cpu;
 
-static Index getOffset(Value container, ValueRange indices) {
-  return linearize(Position(indices.begin(), indices.end()),
-                   cast<ShapedType>(container.getType()).getShape());
+static Index getOffset(Value tensor, ValueRange indices) {
+  return linearize(Position(indices.begin(), indices.end()), dimsOf(tensor));
 }
 
-/// Makes `op` go through a pointer, if it reads or writes an element.
+/// Makes `op` go through a pointer, if it reads or writes an element, and
+/// computes it if it is a size.
 static void usePointer(Kernel &kernel, Operation *op) {
   Emitter &b = kernel.b;
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPoint(op);
   if (auto store = dyn_cast<memref::StoreOp>(op)) {
     b.store(store.getValue(), kernel.output,
-            getOffset(store.getMemref(), store.getIndices()));
+            getOffset(kernel.root->getResult(0), store.getIndices()));
+    op->erase();
+  } else if (auto size = dyn_cast<DimOp>(op)) {
+    size.replaceAllUsesWith(b.materialize(size.getValue()));
     op->erase();
   } else if (isa<memref::LoadOp, tensor::ExtractOp>(op)) {
-    Value source = op->getOperand(0), element = op->getResult(0);
-    Value base =
-        isa<memref::LoadOp>(op) ? kernel.output : kernel.pointers.at(source);
+    bool isOwn = isa<memref::LoadOp>(op);
+    Value source = isOwn ? kernel.root->getResult(0) : op->getOperand(0);
+    Value element = op->getResult(0);
+    Value base = isOwn ? kernel.output : kernel.pointers.at(source);
     element.replaceAllUsesWith(
         b.load(element.getType(), base,
                getOffset(source, op->getOperands().drop_front())));

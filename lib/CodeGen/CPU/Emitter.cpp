@@ -15,7 +15,7 @@ Index Index::lane() {
 }
 
 Index Index::at(int64_t lane) const {
-  Index index = *this + lane * perLane;
+  Index index = *this + perLane * lane;
   index.perLane = 0;
   return index;
 }
@@ -35,7 +35,7 @@ Index operator+(Index a, const Index &b) {
   return a;
 }
 
-Index operator*(Index a, int64_t factor) {
+Index operator*(Index a, Dim factor) {
   if (factor == 0)
     return {};
   a.constant *= factor;
@@ -45,11 +45,19 @@ Index operator*(Index a, int64_t factor) {
   return a;
 }
 
-Index linearize(ArrayRef<Index> position, ArrayRef<int64_t> shape) {
+Index linearize(ArrayRef<Index> position, const Dims &shape) {
   Index offset;
   for (auto [coordinate, size] : llvm::zip_equal(position, shape))
     offset = offset * size + coordinate;
   return offset;
+}
+
+Value Emitter::materializeSize(Dim size) {
+  if (size.isStatic())
+    return op<arith::ConstantIndexOp>(size.getStatic());
+  InsertionGuard guard(*this);
+  setInsertionPoint(prologueEnd);
+  return op<arith::IndexCastOp>(getIndexType(), sizes.evaluate(*this, size));
 }
 
 Value Emitter::materialize(const Index &index) {
@@ -58,33 +66,70 @@ Value Emitter::materialize(const Index &index) {
     sum = sum ? op<arith::AddIOp>(sum, term) : term;
   };
   for (auto [value, factor] : index.terms)
-    add(factor == 1 ? value : op<arith::MulIOp>(value, materialize(factor)));
-  if (!sum || index.constant)
-    add(op<arith::ConstantIndexOp>(index.constant));
+    add(factor == 1 ? value
+                    : op<arith::MulIOp>(value, materializeSize(factor)));
+  if (!sum || index.constant != 0)
+    add(materializeSize(index.constant));
   return sum;
 }
 
 Value Emitter::materialize(const Index &index, int64_t lanes) {
-  auto steps = llvm::map_to_vector(
-      llvm::seq(lanes), [&](int64_t lane) { return lane * index.perLane; });
   Value first = splat(materialize(index), lanes);
-  return op<arith::AddIOp>(first,
-                           op<arith::ConstantOp>(DenseIntElementsAttr::get(
-                               cast<VectorType>(first.getType()), steps)));
+  int64_t step = index.perLane.isStatic() ? index.perLane.getStatic() : 1;
+  auto multiples = llvm::map_to_vector(
+      llvm::seq(lanes), [&](int64_t lane) { return lane * step; });
+  Value steps = op<arith::ConstantOp>(
+      DenseIntElementsAttr::get(cast<VectorType>(first.getType()), multiples));
+  if (!index.perLane.isStatic())
+    steps =
+        op<arith::MulIOp>(steps, splat(materializeSize(index.perLane), lanes));
+  return op<arith::AddIOp>(first, steps);
 }
 
-Index Emitter::divide(const Index &index, int64_t divisor) {
-  if (index.isConstant())
-    return index.constant / divisor;
+Index Emitter::divide(const Index &index, Dim divisor) {
+  if (index.terms.empty())
+    return floorDiv(index.constant, divisor);
   if (divisor == 1)
     return index;
   Value dividend = materialize(index);
-  return op<arith::DivUIOp>(dividend, materialize(divisor));
+  return op<arith::DivUIOp>(dividend, materializeSize(divisor));
+}
+
+Index Emitter::min(const Index &a, const Index &b) {
+  if (a.terms.empty() && b.terms.empty())
+    return minOf(a.constant, b.constant);
+  Value left = materialize(a);
+  return op<arith::MinSIOp>(left, materialize(b));
+}
+
+void Emitter::when(Value condition, function_ref<void()> body,
+                   function_ref<void()> otherwise) {
+  auto branch =
+      scf::IfOp::create(*this, condition, static_cast<bool>(otherwise));
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
+  body();
+  if (!otherwise)
+    return;
+  setInsertionPointToStart(branch.elseBlock());
+  otherwise();
+}
+
+Value Emitter::choose(Value condition, Type type, function_ref<Value()> body,
+                      function_ref<Value()> otherwise) {
+  auto branch =
+      scf::IfOp::create(*this, type, condition, /*withElseRegion=*/true);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(*this, body());
+  setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(*this, otherwise());
+  return branch.getResult(0);
 }
 
 Index Emitter::clamp(const Index &index, int64_t low, int64_t high) {
-  if (index.isConstant())
-    return std::clamp(index.constant, low, high);
+  if (index.terms.empty())
+    return clampDim(index.constant, low, high);
   Value value = materialize(index);
   value = op<arith::MaxSIOp>(value, materialize(low));
   return op<arith::MinSIOp>(value, materialize(high));
@@ -95,10 +140,10 @@ Value Emitter::isLess(const Index &a, const Index &b) {
   return op<arith::CmpIOp>(arith::CmpIPredicate::ult, left, materialize(b));
 }
 
-Position Emitter::delinearize(Index offset, ArrayRef<int64_t> shape) {
+Position Emitter::delinearize(Index offset, const Dims &shape) {
   Position position(shape.size());
   for (int64_t axis = std::ssize(shape) - 1; axis >= 0; --axis) {
-    bool isOutermost = countElements(shape.take_front(axis)) == 1;
+    bool isOutermost = shape.takeFront(axis).product() == 1;
     Index rest = isOutermost ? Index() : divide(offset, shape[axis]);
     if (shape[axis] != 1)
       position[axis] = offset - rest * shape[axis];
@@ -111,7 +156,7 @@ Emitter::Values
 Emitter::loop(const Index &begin, const Index &end, ValueRange initial,
               function_ref<Values(const Index &, Values)> body) {
   Index count = end - begin;
-  if (count.isConstant() && count.constant <= 1)
+  if (count.isConstant() && count.constant.getStatic() <= 1)
     return count.constant == 1 ? body(begin, initial) : Values(initial);
   Values bounds{materialize(begin), materialize(end), materialize(1)};
   auto loop =
@@ -133,18 +178,21 @@ void Emitter::loop(const Index &begin, const Index &end,
 }
 
 Emitter::Values
-Emitter::unrolledLoop(int64_t count, int64_t factor, Values carried,
+Emitter::unrolledLoop(Dim count, int64_t factor, Values carried,
                       function_ref<Values(const Index &, Values)> body) {
   auto repeat = [&](const Index &first, int64_t times, Values values) {
     for (int64_t i = 0; i < times; ++i)
       values = body(first + i, std::move(values));
     return values;
   };
-  carried =
-      loop(0, count / factor, carried, [&](const Index &i, Values values) {
-        return repeat(i * factor, factor, std::move(values));
-      });
-  return repeat(count - count % factor, count % factor, std::move(carried));
+  carried = loop(0, floorDiv(count, factor), carried,
+                 [&](const Index &i, Values values) {
+                   return repeat(i * factor, factor, std::move(values));
+                 });
+  Dim rest = floorMod(count, factor);
+  return rest.isStatic()
+             ? repeat(count - rest, rest.getStatic(), std::move(carried))
+             : loop(count - rest, count, carried, body);
 }
 
 void Emitter::forEachPiece(int64_t total, int64_t piece,
@@ -154,22 +202,28 @@ void Emitter::forEachPiece(int64_t total, int64_t piece,
     body(total - rest, rest);
 }
 
-void Emitter::withPiece(const Index &which, int64_t total, int64_t piece,
+void Emitter::forEachPiece(Index begin, const Index &end, int64_t piece,
+                           function_ref<void(const Index &, int64_t)> body) {
+  for (;; piece = piece > 4 ? 4 : 1) {
+    Index count = divide(end - begin, piece);
+    loop(0, count, [&](const Index &i) { body(begin + i * piece, piece); });
+    if (piece == 1)
+      return;
+    begin = begin + count * piece;
+  }
+}
+
+void Emitter::withPiece(const Index &which, Dim total, int64_t piece,
                         function_ref<void(const Index &, int64_t)> body) {
-  int64_t whole = total / piece, rest = total % piece;
+  Dim whole = floorDiv(total, piece);
+  int64_t rest = floorMod(total, piece).getStatic();
   auto emitWhole = [&] { body(whole == 1 ? Index() : which * piece, piece); };
   auto emitRest = [&] { body(total - rest, rest); };
   if (rest == 0)
     return emitWhole();
   if (whole == 0)
     return emitRest();
-  auto branch = scf::IfOp::create(*this, isLess(which, whole),
-                                  /*withElseRegion=*/true);
-  InsertionGuard guard(*this);
-  setInsertionPointToStart(branch.thenBlock());
-  emitWhole();
-  setInsertionPointToStart(branch.elseBlock());
-  emitRest();
+  when(isLess(which, whole), emitWhole, emitRest);
 }
 
 Type Emitter::getPointerType() {
@@ -183,7 +237,8 @@ Value Emitter::address(Value base, Type element, const Index &offset) {
     base = op<LLVM::GEPOp>(getPointerType(), getI8Type(), base, distance);
   };
   // The constant comes last, so that neighbouring accesses share a register.
-  int64_t displacement = std::exchange(bytes.constant, 0);
+  int64_t displacement = bytes.constant.getConstant();
+  bytes.constant -= displacement;
   if (!bytes.isConstant())
     advance(bytes);
   if (displacement)
@@ -215,6 +270,20 @@ void Emitter::store(Value value, Value base, const Index &offset) {
     value = op<arith::ExtUIOp>(stored, value);
   LLVM::StoreOp::create(*this, value, address(base, element, offset),
                         getElementBytes(element));
+}
+
+Value Emitter::getData(StringRef bytes) {
+  Operation *&global = globals.byContents[bytes];
+  if (!global) {
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(globals.module.getBody());
+    global = LLVM::GlobalOp::create(
+        *this, LLVM::LLVMArrayType::get(getI8Type(), bytes.size()),
+        /*isConstant=*/true, LLVM::Linkage::Private,
+        "data." + std::to_string(globals.byContents.size()),
+        getStringAttr(bytes), /*alignment=*/8);
+  }
+  return op<LLVM::AddressOfOp>(cast<LLVM::GlobalOp>(global));
 }
 
 Value Emitter::zero(Type type) {

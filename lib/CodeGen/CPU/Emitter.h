@@ -2,6 +2,8 @@
 #ifndef NN_LIB_CODEGEN_CPU_EMITTER_H
 #define NN_LIB_CODEGEN_CPU_EMITTER_H
 
+#include "SizeEvaluator.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 #include "nn/CodeGen/CPU/Isa.h"
@@ -12,52 +14,72 @@ namespace nn::cpu {
 /// A sum of multiples of run-time values, a constant, and a multiple of the
 /// vector lane. Kept symbolic, it shows whether an access is contiguous, leaves
 /// constants as displacements, and lets splitting an index into coordinates
-/// cancel against joining them again.
+/// cancel against joining them again. The multiples may be dynamic sizes.
 struct Index {
   Index(int64_t constant = 0) : constant(constant) {}
+  Index(Dim constant) : constant(constant) {}
   Index(mlir::Value value) : terms{{value, 1}} {}
   static Index lane();
 
-  bool isConstant() const { return terms.empty() && !perLane; }
+  bool isConstant() const {
+    return terms.empty() && perLane == 0 && constant.isStatic();
+  }
   /// The index in lane `lane`.
   Index at(int64_t lane) const;
 
   friend Index operator+(Index a, const Index &b);
-  friend Index operator*(Index a, int64_t factor);
+  friend Index operator*(Index a, Dim factor);
   friend Index operator-(const Index &a, const Index &b) { return a + b * -1; }
 
-  llvm::SmallVector<std::pair<mlir::Value, int64_t>, 4> terms;
-  int64_t constant = 0;
-  int64_t perLane = 0;
+  llvm::SmallVector<std::pair<mlir::Value, Dim>, 4> terms;
+  Dim constant;
+  Dim perLane;
 };
 
 using Position = llvm::SmallVector<Index, 4>;
 
 /// The row-major offset of `position`.
-Index linearize(llvm::ArrayRef<Index> position, llvm::ArrayRef<int64_t> shape);
+Index linearize(llvm::ArrayRef<Index> position, const Dims &shape);
+
+/// The constant data of a module's functions, each piece once.
+struct Globals {
+  mlir::ModuleOp module;
+  llvm::StringMap<mlir::Operation *> byContents = {};
+};
 
 class Emitter : public mlir::ImplicitLocOpBuilder {
 public:
   using Value = mlir::Value;
   using Values = llvm::SmallVector<Value>;
 
-  Emitter(mlir::Location loc, const Isa &isa)
-      : ImplicitLocOpBuilder(loc, loc.getContext()), isa(isa) {}
+  Emitter(mlir::Location loc, const Isa &isa, Globals &globals)
+      : ImplicitLocOpBuilder(loc, loc.getContext()), isa(isa),
+        globals(globals) {}
 
   template <typename Op, typename... Args>
   Value op(Args &&...args) {
     return Op::create(*this, std::forward<Args>(args)...);
   }
 
+  /// Dynamic sizes are computed there, once, from the symbols in `sizes`.
+  void computeSizesBefore(mlir::Operation *op) { prologueEnd = op; }
   /// An `index` value, for lane 0.
   Value materialize(const Index &index);
   /// A vector of `index` values.
   Value materialize(const Index &index, int64_t lanes);
   /// Of an index that is not negative.
-  Index divide(const Index &index, int64_t divisor);
+  Index divide(const Index &index, Dim divisor);
   Index clamp(const Index &index, int64_t low, int64_t high);
+  Index min(const Index &a, const Index &b);
+  /// As unsigned numbers, so a negative index is less than no size.
   Value isLess(const Index &a, const Index &b);
-  Position delinearize(Index offset, llvm::ArrayRef<int64_t> shape);
+  Position delinearize(Index offset, const Dims &shape);
+
+  void when(Value condition, llvm::function_ref<void()> body,
+            llvm::function_ref<void()> otherwise = nullptr);
+  Value choose(Value condition, mlir::Type type,
+               llvm::function_ref<Value()> body,
+               llvm::function_ref<Value()> otherwise);
 
   /// A loop that carries values. One that runs at most once leaves no loop.
   Values loop(const Index &begin, const Index &end, mlir::ValueRange initial,
@@ -65,15 +87,18 @@ public:
   void loop(const Index &begin, const Index &end,
             llvm::function_ref<void(const Index &)> body);
   /// A loop from 0 to `count`, with `factor` copies of its body.
-  Values unrolledLoop(int64_t count, int64_t factor, Values carried,
+  Values unrolledLoop(Dim count, int64_t factor, Values carried,
                       llvm::function_ref<Values(const Index &, Values)> body);
 
   /// Calls `body` with the start and the size of each piece of [0, total). All
   /// but the last have size `piece`.
   void forEachPiece(int64_t total, int64_t piece,
                     llvm::function_ref<void(const Index &, int64_t)> body);
-  /// The same, for only the piece `which`.
-  void withPiece(const Index &which, int64_t total, int64_t piece,
+  /// The same for a dynamic range, whose end is cut into ever smaller pieces.
+  void forEachPiece(Index begin, const Index &end, int64_t piece,
+                    llvm::function_ref<void(const Index &, int64_t)> body);
+  /// The same, for only the piece `which`. A dynamic `total` has no remainder.
+  void withPiece(const Index &which, Dim total, int64_t piece,
                  llvm::function_ref<void(const Index &, int64_t)> body);
 
   mlir::Type getPointerType();
@@ -83,6 +108,8 @@ public:
   Value load(mlir::Type type, Value base, const Index &offset);
   void store(Value value, Value base, const Index &offset);
 
+  /// The address of constant bytes.
+  Value getData(llvm::StringRef bytes);
   Value zero(mlir::Type type);
   /// A scalar in each of `lanes` lanes. A vector is left as it is.
   Value splat(Value value, int64_t lanes);
@@ -90,6 +117,13 @@ public:
   Value resize(Value vector, int64_t lanes);
 
   const Isa &isa;
+  Globals &globals;
+  SizeEvaluator sizes;
+
+private:
+  Value materializeSize(Dim size);
+
+  mlir::Operation *prologueEnd = nullptr;
 };
 
 } // namespace nn::cpu

@@ -32,7 +32,8 @@ static Type withElement(Type type, Type element) {
 namespace {
 class MathEmitter : Emitter {
 public:
-  MathEmitter(Operation *op, const Isa &isa) : Emitter(op->getLoc(), isa) {
+  MathEmitter(Operation *op, const Isa &isa, Globals &globals)
+      : Emitter(op->getLoc(), isa, globals) {
     setInsertionPoint(op);
   }
 
@@ -255,7 +256,8 @@ static void expandEach(func::FuncOp function, const Isa &isa,
     if (!llvm::isa<math::MathDialect>(op->getDialect()) &&
         !llvm::isa<arith::RemFOp, arith::ExtFOp, arith::TruncFOp>(op))
       return;
-    MathEmitter b(op, isa);
+    Globals globals{function->getParentOfType<ModuleOp>()};
+    MathEmitter b(op, isa, globals);
     if (Value result = expand(b, op)) {
       op->getResult(0).replaceAllUsesWith(result);
       op->erase();

@@ -1,4 +1,5 @@
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "../Linalg/Lowering.h"
+
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "nn/CodeGen/CPU/Ops.h"
@@ -38,6 +39,7 @@ static Operation *findRoot(Operation *op) {
   for (Value input : epilogue.getInputs()) {
     Operation *producer = input.getDefiningOp();
     if (producer && takesEpilogue(producer) &&
+        producer->getBlock() == op->getBlock() &&
         isOnlyReadInStep(input, epilogue) &&
         (!root || root->isBeforeInBlock(producer)))
       root = producer;
@@ -47,7 +49,14 @@ static Operation *findRoot(Operation *op) {
 
 /// Ops that need no memory, and so are copied into each kernel that uses them.
 static bool isImmediate(Operation *op) {
-  return isa<arith::ConstantOp, tensor::EmptyOp>(op);
+  return isa<arith::ConstantOp, tensor::EmptyOp, tensor::SplatOp, DimOp>(op);
+}
+
+static Value cloneImmediate(OpBuilder &b, Operation *op) {
+  auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+    return cloneImmediate(b, operand.getDefiningOp());
+  });
+  return clone(b, op, op->getResultTypes(), operands)->getResult(0);
 }
 
 static bool isView(Operation *op) {
@@ -60,7 +69,7 @@ static void wrapInKernel(Operation *root, Operation *last) {
   Value result = last->getResult(0);
   auto kernel = KernelOp::create(rewriter, (root ? root : last)->getLoc(),
                                  result.getType(), ValueRange(), IntegerAttr(),
-                                 IntegerAttr());
+                                 IntegerAttr(), IntegerAttr());
   result.replaceAllUsesWith(kernel);
   Block *body = rewriter.createBlock(&kernel.getBody());
   Operation *yield = YieldOp::create(rewriter, last->getLoc(), result);
@@ -75,7 +84,7 @@ static void wrapInKernel(Operation *root, Operation *last) {
     Operation *producer = outer.getDefiningOp();
     Value inner;
     if (producer && isImmediate(producer)) {
-      inner = rewriter.clone(*producer)->getResult(0);
+      inner = cloneImmediate(rewriter, producer);
     } else {
       inner = body->addArgument(outer.getType(), outer.getLoc());
       kernel.getInputsMutable().append(outer);
@@ -84,37 +93,47 @@ static void wrapInKernel(Operation *root, Operation *last) {
   }
 }
 
+static void copyOperand(OpOperand &operand) {
+  Value copy = LinalgBuilder(operand.getOwner())
+                   .map(typeOf(operand.get()), operand.get(),
+                        [](ValueRange elements) { return elements[0]; });
+  operand.set(copy);
+  wrapInKernel(nullptr, copy.getDefiningOp());
+}
+
 /// Each result needs a kernel of its own that writes it to the caller's buffer.
-static void copySharedResults(RegionOp region) {
+static void copySharedResults(Block &body) {
   DenseSet<Value> claimed;
-  Operation *yield = region.front().getTerminator();
-  OpBuilder b(yield);
-  for (OpOperand &result : yield->getOpOperands()) {
+  for (OpOperand &result : body.getTerminator()->getOpOperands()) {
     Value owner = getOwner(result.get());
-    if (owner.getDefiningOp<KernelOp>() && claimed.insert(owner).second)
-      continue;
-    Value tensor = result.get();
-    Value empty = tensor::EmptyOp::create(b, yield->getLoc(), shapeOf(tensor),
-                                          elementTypeOf(tensor));
-    auto copy = linalg::GenericOp::create(
-        b, yield->getLoc(), tensor.getType(), tensor, empty,
-        SmallVector(2, b.getMultiDimIdentityMap(rankOf(tensor))),
-        SmallVector(rankOf(tensor), utils::IteratorType::parallel),
-        [](OpBuilder &b, Location loc, ValueRange elements) {
-          linalg::YieldOp::create(b, loc, elements[0]);
-        });
-    result.set(copy.getResult(0));
-    wrapInKernel(nullptr, copy);
+    if (!owner.getDefiningOp<KernelOp>() || !claimed.insert(owner).second)
+      copyOperand(result);
   }
 }
 
-static LogicalResult formKernels(RegionOp region) {
-  Block &body = region.front();
+/// A loop's next values are written over its arguments, so none may lie in one.
+static void copyMovedArguments(Block &body) {
+  for (auto [argument, next] :
+       llvm::zip(body.getArguments(),
+                 body.getTerminator()->getOpOperands().drop_front()))
+    if (next.get() != argument &&
+        llvm::is_contained(body.getArguments(),
+                           locateInOwner(next.get()).first))
+      copyOperand(next);
+}
+
+static LogicalResult formKernels(Block &body) {
   SmallVector<std::pair<Operation *, Operation *>> kernels;
   DenseSet<Operation *> roots;
   for (Operation &op : llvm::reverse(body.without_terminator())) {
-    if (isImmediate(&op) || isa<ConstantOp>(op) || isView(&op) ||
-        roots.contains(&op))
+    if (isa<IfOp, LoopOp>(op)) {
+      for (Region &region : op.getRegions())
+        if (failed(formKernels(region.front())))
+          return failure();
+      continue;
+    }
+    if (isImmediate(&op) || isa<ConstantOp, SizeOp, RequireOp>(op) ||
+        isView(&op) || roots.contains(&op))
       continue;
     if (!isa<linalg::GenericOp, ConvOp, DepthwiseOp, ConcatOp, ProcedureOp>(
             op) ||
@@ -125,7 +144,10 @@ static LogicalResult formKernels(RegionOp region) {
   }
   for (auto [root, last] : kernels)
     wrapInKernel(root, last);
-  copySharedResults(region);
+  if (isa<RegionOp>(body.getParentOp()))
+    copySharedResults(body);
+  else if (isa<LoopOp>(body.getParentOp()))
+    copyMovedArguments(body);
 
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
     if (isOpTriviallyDead(&op))
@@ -137,7 +159,7 @@ namespace {
 struct CPUFormKernels : nn::impl::CPUFormKernelsBase<CPUFormKernels> {
   void runOnOperation() override {
     for (RegionOp region : getOperation().getOps<RegionOp>())
-      if (failed(formKernels(region)))
+      if (failed(formKernels(region.front())))
         return signalPassFailure();
   }
 };

@@ -19,11 +19,11 @@ Kernel::Kernel(Emitter &b, KernelOp op, Pointers pointers, Value output,
   }
 }
 
-int64_t Kernel::forEachItem(ArrayRef<int64_t> shape,
-                            function_ref<void(const Position &)> body) {
+Dim Kernel::forEachItem(const Dims &shape,
+                        function_ref<void(const Position &)> body) {
   b.loop(begin, end,
          [&](const Index &item) { body(b.delinearize(item, shape)); });
-  return countElements(shape);
+  return shape.product();
 }
 
 void Kernel::finish(ArrayRef<Index> position, int64_t lanes, Value rootValue) {
@@ -35,7 +35,7 @@ void Kernel::finish(ArrayRef<Index> position, int64_t lanes, Value rootValue) {
     result = vectorizer.getVector(epilogue.getBody()->back().getOperand(0));
   }
   Operation *last = epilogue ? epilogue : root;
-  b.store(result, output, linearize(position, shapeOf(last->getResult(0))));
+  b.store(result, output, linearize(position, dimsOf(last->getResult(0))));
 }
 
 double Kernel::estimateEpilogueCycles() {
@@ -46,5 +46,5 @@ double nn::cpu::estimateCycles(linalg::GenericOp generic, const Isa &isa) {
   double perVector = generic->getNumOperands();
   for (Operation &op : *generic.getBody())
     perVector += llvm::isa<math::MathDialect>(op.getDialect()) ? 8 : 0.5;
-  return perVector * countElements(generic.getStaticLoopRanges()) / isa.lanes;
+  return perVector * estimateSize(getLoopSizes(generic).product()) / isa.lanes;
 }

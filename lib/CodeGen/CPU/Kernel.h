@@ -2,6 +2,7 @@
 #ifndef NN_LIB_CODEGEN_CPU_KERNEL_H
 #define NN_LIB_CODEGEN_CPU_KERNEL_H
 
+#include "../Sizes.h"
 #include "Vectorizer.h"
 
 #include "nn/CodeGen/CPU/Ops.h"
@@ -11,7 +12,7 @@ namespace nn::cpu {
 
 /// How a kernel can be shared between threads.
 struct Work {
-  int64_t items;
+  Dim items;
   /// A rough estimate for all items, on one core.
   double cycles;
 };
@@ -25,8 +26,8 @@ public:
 
   /// Emits the loop over this call's items, which are the positions in `shape`.
   /// Returns their number.
-  int64_t forEachItem(llvm::ArrayRef<int64_t> shape,
-                      llvm::function_ref<void(const Position &)> body);
+  Dim forEachItem(const Dims &shape,
+                  llvm::function_ref<void(const Position &)> body);
 
   /// Stores `lanes` results at `position`, after the epilogue if there is one.
   /// `rootValue` holds the root's results there, if there is a root.

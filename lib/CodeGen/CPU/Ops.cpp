@@ -16,17 +16,32 @@ void nn::cpu::CPUDialect::initialize() {
 }
 
 mlir::Value nn::cpu::getOwner(mlir::Value tensor) {
-  while (auto reshape = tensor.getDefiningOp<ReshapeOp>())
+  while (auto reshape = tensor.getDefiningOp<ReshapeOp>()) {
+    if (countBytes(reshape.getInput()) != countBytes(tensor))
+      break;
     tensor = reshape.getInput();
+  }
   return tensor;
 }
 
-std::pair<mlir::Value, int64_t> nn::cpu::locateInOwner(mlir::Value tensor) {
-  int64_t elements = 0;
-  tensor = getOwner(tensor);
-  while (auto slice = tensor.getDefiningOp<SliceOp>()) {
-    elements += slice.getContiguousOffset().value_or(0);
-    tensor = getOwner(slice.getInput());
+std::pair<mlir::Value, nn::Dim> nn::cpu::locateInOwner(mlir::Value tensor) {
+  Dim elements = 0;
+  while (llvm::isa_and_present<ReshapeOp, SliceOp>(tensor.getDefiningOp())) {
+    if (auto slice = tensor.getDefiningOp<SliceOp>())
+      elements += slice.getContiguousOffset().value_or(0);
+    tensor = tensor.getDefiningOp()->getOperand(0);
   }
   return {tensor, elements * getElementBytes(elementTypeOf(tensor))};
+}
+
+nn::Dim nn::cpu::countBytes(mlir::Value tensor) {
+  return dimsOf(tensor).product() * getElementBytes(elementTypeOf(tensor));
+}
+
+bool nn::cpu::hasDynamicHome(mlir::OpResult result) {
+  mlir::Region &body = result.getOwner()->getRegion(0);
+  unsigned index = result.getResultNumber();
+  return !dimsOf(result).isStatic() ||
+         (index < body.getNumArguments() &&
+          !dimsOf(body.getArgument(index)).isStatic());
 }

@@ -1,3 +1,4 @@
+#include "../Sizes.h"
 #include "Tiling.h"
 
 #include "nn/CodeGen/CPU/Ops.h"
@@ -24,9 +25,10 @@ struct Window {
   Shape strides{1, 1}, dilations{1, 1}, padding{0, 0, 0, 0};
 };
 
-/// By the matrix, whether it is transposed, and the product's rows.
+/// By the matrix, whether it is transposed, the product's rows and its block.
 /// The steps of a recurrent layer all use one.
-using PackedMatrices = DenseMap<std::tuple<Value, int, int64_t>, Value>;
+using PackedMatrices =
+    DenseMap<std::tuple<Value, int, int64_t, Block *>, Value>;
 
 /// Each `lower` gives the op's result before its activation.
 class Packer {
@@ -42,8 +44,8 @@ public:
   }
 
   Value lower(DepthwiseConv2DOp op) {
-    Shape shape(shapeOf(op.getInput()));
-    int64_t multiplier = shapeOf(op).back() / shape[3];
+    Dims shape = dimsOf(op.getInput());
+    Dim multiplier = floorDiv(dimsOf(op).back(), shape[3]);
     Value input =
         b.reshape(op.getInput(), {shape[0], shape[1], shape[2], shape[3], 1});
     input = b.broadcast(input,
@@ -56,39 +58,56 @@ public:
   }
 
   Value lower(MatMulOp op) {
-    ArrayRef<int64_t> batch = shapeOf(op).drop_back(2);
-    int64_t depth = shapeOf(op.getLhs()).back(), columns = shapeOf(op).back();
+    Dims shape = dimsOf(op), batch = shape.dropBack(2),
+         rhs = dimsOf(op.getRhs());
+    Dim depth = rhs.end()[op.getTransposeRhs() ? -1 : -2];
+    Dim columns = rhs.end()[op.getTransposeRhs() ? -2 : -1];
     if (depth == 0)
-      return op.getBias() ? b.broadcast(op.getBias(), shapeOf(op))
+      return op.getBias() ? b.broadcast(op.getBias(), shape)
                           : zeros(op.getType());
-    bool isShared = countElements(shapeOf(op.getRhs()).drop_back(2)) == 1;
-    int64_t images = isShared ? 1 : countElements(batch);
-    int64_t rows = op.getType().getNumElements() / images / columns;
+    bool isShared = rhs.dropBack(2).product() == 1;
+    Dim images = isShared ? 1 : batch.product();
+    Dim rows = shape.end()[-2] * (isShared ? batch.product() : 1);
 
     auto expand = [&](Value matrices) {
-      Shape shape(batch);
-      llvm::append_range(shape, shapeOf(matrices).take_back(2));
-      return isShared ? matrices : b.broadcast(matrices, shape);
+      return isShared ? matrices
+                      : b.broadcast(matrices,
+                                    batch.join(dimsOf(matrices).takeBack(2)));
     };
     Value unshared;
-    Value &weights =
-        isShared ? packed[{op.getRhs(), op.getTransposeRhs(), rows}] : unshared;
-    if (!weights) {
-      Shape shape = op.getTransposeRhs()
-                        ? Shape{images, 1, columns, 1, 1, depth}
-                        : Shape{images, 1, 1, 1, depth, columns};
-      weights = pack(b.reshape(expand(op.getRhs()), shape),
+    Value &weights = isShared ? packed[{op.getRhs(), op.getTransposeRhs(),
+                                        estimateSize(rows), op->getBlock()}]
+                              : unshared;
+    if (!weights)
+      weights = pack(b.reshape(expand(op.getRhs()),
+                               op.getTransposeRhs()
+                                   ? Dims{images, 1, columns, 1, 1, depth}
+                                   : Dims{images, 1, 1, 1, depth, columns}),
                      /*channelsAreLast=*/!op.getTransposeRhs(), rows);
-    }
-    Window window{b.reshape(expand(op.getLhs()), {images, 1, rows, depth})};
-    return create<ConvOp>(op.getType(), window, weights, op.getBias());
+    if (!weights)
+      return {};
+
+    // The kernel has code only for a last panel or step whose size is static.
+    Dims layout = dimsOf(weights), padded = shape;
+    Value lhs = b.reshape(expand(op.getLhs()), {images, 1, rows, depth});
+    if (!depth.isStatic())
+      lhs = b.padWithZeros(lhs, Dims(4, 0),
+                           {0, 0, 0, layout[5] * layout[7] - depth});
+    padded.back() = columns.isStatic() ? columns : layout[2] * layout[6];
+    Value bias = op.getBias();
+    if (bias)
+      bias = b.padWithZeros(bias, {0}, {padded.back() - columns});
+    Value product =
+        create<ConvOp>(getTensorType(padded, element), {lhs}, weights, bias);
+    return b.slice(product, Dims(shape.size(), 0), shape);
   }
 
   // Output pixels that are equal modulo the strides use the same taps. So one
   // plain convolution computes every such phase as channels, with no
   // multiplication by inserted zeros, and a transpose interleaves the phases.
   Value lower(TransposeConv2DOp op) {
-    ArrayRef<int64_t> strides = op.getStrides(), result = shapeOf(op);
+    ArrayRef<int64_t> strides = op.getStrides();
+    Dims result = dimsOf(op);
     ArrayRef<int64_t> filterShape = shapeOf(op.getFilter());
     int64_t outputs = filterShape[0], inputs = filterShape[3];
     Window window{op.getInput()};
@@ -99,10 +118,12 @@ public:
       extraTaps[1 + axis] = taps[axis] * stride - filterShape[1 + axis];
       int64_t first =
           std::min(llvm::divideFloorSigned(cut, stride), taps[axis] - 1);
-      int64_t end = llvm::divideCeilSigned(cut + result[1 + axis], stride);
+      // How many pixels of each phase lie past the input's last.
+      int64_t beyond = llvm::divideCeilSigned(filterShape[1 + axis] - stride -
+                                                  op.getPadding()[2 * axis + 1],
+                                              stride);
       window.padding[2 * axis] = taps[axis] - 1 - first;
-      window.padding[2 * axis + 1] =
-          std::max<int64_t>(end - shapeOf(op.getInput())[1 + axis], 0);
+      window.padding[2 * axis + 1] = std::max<int64_t>(beyond, 0);
       cropped[1 + axis] = cut - first * stride;
     }
 
@@ -118,12 +139,13 @@ public:
     filter = b.reshape(filter, {phases * outputs, taps[0], taps[1], inputs});
     Value bias = op.getBias();
     if (bias)
-      bias = b.reshape(b.broadcast(bias, {phases, outputs}), phases * outputs);
+      bias =
+          b.reshape(b.broadcast(bias, {phases, outputs}), {phases * outputs});
 
     Value image = b.hasFailed() ? Value() : convolve(window, filter, bias);
     if (!image)
       return {};
-    int64_t height = shapeOf(image)[1], width = shapeOf(image)[2];
+    Dim height = dimsOf(image)[1], width = dimsOf(image)[2];
     image = b.reshape(
         image, {result[0], height, width, strides[0], strides[1], outputs});
     image = b.transpose(image, {0, 1, 3, 2, 4, 5});
@@ -134,57 +156,56 @@ public:
 
   Value zeros(RankedTensorType type) {
     std::vector<char> zero(getElementBytes(element));
-    return b.broadcast(b.constant(type.clone(Shape()), zero), type.getShape());
+    return b.broadcast(b.constant(getTensorType({}, element), zero),
+                       dimsOf(type));
   }
 
   GraphBuilder b;
 
 private:
   Value convolve(const Window &window, Value filter, Value bias) {
-    ArrayRef<int64_t> input = shapeOf(window.input), shape = shapeOf(filter);
+    Dims input = dimsOf(window.input);
+    ArrayRef<int64_t> shape = shapeOf(filter);
     auto [rows, columns] =
         std::pair(getAxis(window, 0, shape[1]), getAxis(window, 1, shape[2]));
-    Shape result{input[0], rows.getOutputSize(), columns.getOutputSize(),
-                 shape[0]};
-    int64_t pixels = rows.isPointwise() && columns.isPointwise()
-                         ? countElements(input.drop_back())
-                         : result[2];
-    int64_t groups = input[3] / shape[3];
+    Dims result{input[0], rows.getOutputSize(), columns.getOutputSize(),
+                shape[0]};
+    Dim pixels = rows.isPointwise() && columns.isPointwise()
+                     ? input.dropBack().product()
+                     : result[2];
+    int64_t groups = input[3].getStatic() / shape[3];
     filter = b.reshape(
         filter, {1, groups, shape[0] / groups, shape[1], shape[2], shape[3]});
     Value weights = pack(filter, /*channelsAreLast=*/false, pixels);
-    return create<ConvOp>(RankedTensorType::get(result, element), window,
-                          weights, bias);
+    return create<ConvOp>(getTensorType(result, element), window, weights,
+                          bias);
   }
 
   static WindowAxis getAxis(const Window &window, int axis, int64_t taps) {
-    return {shapeOf(window.input)[1 + axis],
-            taps,
-            window.strides[axis],
-            window.dilations[axis],
-            window.padding[2 * axis],
-            window.padding[2 * axis + 1]};
+    return {dimsOf(window.input)[1 + axis], taps,
+            window.strides[axis],           window.dilations[axis],
+            window.padding[2 * axis],       window.padding[2 * axis + 1]};
   }
 
   /// From [images, groups, channels, KH, KW, depth], or the same with the
   /// output channels last, to the layout of `nncpu.conv`.
-  Value pack(Value filters, bool channelsAreLast, int64_t pixels) {
+  Value pack(Value filters, bool channelsAreLast, Dim pixels) {
     if (!filters)
       return {};
     int channelAxis = channelsAreLast ? 5 : 2,
         depthAxis = channelsAreLast ? 4 : 5;
-    Shape pieces(6, 0), padding(6, 0), split;
-    pieces[channelAxis] =
-        choosePanelWidth(isa, element, pixels, shapeOf(filters)[channelAxis]);
+    Shape pieces(6, 0);
+    Dims shape = dimsOf(filters), padding(6, 0), split;
+    pieces[channelAxis] = choosePanelWidth(isa, element, estimateSize(pixels),
+                                           estimateSize(shape[channelAxis]));
     pieces[depthAxis] = element.isFloat() ? 1 : 2;
-    for (auto [size, piece, extra] :
-         llvm::zip(shapeOf(filters), pieces, padding)) {
+    for (auto [size, piece, extra] : llvm::zip(shape, pieces, padding)) {
       if (piece == 0) {
         split.push_back(size);
         continue;
       }
-      extra = llvm::alignTo(size, piece) - size;
-      split.append({(size + extra) / piece, piece});
+      extra = ceilDiv(size, piece) * piece - size;
+      split.append({ceilDiv(size, piece), piece});
     }
     filters = b.reshape(b.padWithZeros(filters, Shape(6, 0), padding), split);
     return b.transpose(filters, channelsAreLast
@@ -215,10 +236,10 @@ struct CPUPackWeights : nn::impl::CPUPackWeightsBase<CPUPackWeights> {
   template <typename Op>
   static LogicalResult replace(Op op, const Isa &isa, PackedMatrices &packed) {
     Packer packer(op, isa, packed);
-    Value result = op.getType().getNumElements() == 0
-                       ? packer.zeros(op.getType())
-                       : packer.lower(op);
-    result = packer.b.activate(result, op.getActivation());
+    Value result = dimsOf(op).product() == 0 ? packer.zeros(op.getType())
+                                             : packer.lower(op);
+    result = packer.b.activate(packer.b.reshape(result, dimsOf(op)),
+                               op.getActivation());
     if (!result)
       return failure();
     op.replaceAllUsesWith(result);

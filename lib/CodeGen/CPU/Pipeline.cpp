@@ -6,7 +6,9 @@ void nn::buildCPUPipeline(mlir::OpPassManager &pm,
                           const CPUSelectIsasOptions &options) {
   pm.addPass(createCPUSelectIsas(options));
   mlir::OpPassManager &cpu = pm.nest<mlir::ModuleOp>();
+  cpu.addPass(createCheckSizes());
   cpu.addPass(createExpandQuantization());
+  cpu.addPass(createExpandComposites());
   cpu.addPass(createCPUPackWeights());
   cpu.addPass(mlir::createCanonicalizerPass());
   cpu.addPass(createConvertToLinalg());

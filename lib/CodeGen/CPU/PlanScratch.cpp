@@ -1,7 +1,10 @@
 // 1. The kernel behind each result of the region writes to the caller's buffer.
 // 2. Where a concatenation's inputs are contiguous in it, the kernels behind
 //    them write straight into it.
-// 3. Every other result gets a buffer, and those share the scratch memory.
+// 3. Every other result gets a buffer. Those of static size share the scratch
+//    memory, and the others share the execution's working buffers.
+
+#include "../Sizes.h"
 
 #include "nn/CodeGen/CPU/Ops.h"
 #include "nn/CodeGen/Passes.h"
@@ -17,46 +20,100 @@ using namespace mlir;
 using namespace nn;
 using namespace nn::cpu;
 
+/// Sets each buffer's `offset` to a number that it shares with none that it is
+/// alive with. Sizes are estimates, so like goes with like where it can.
+static void numberBuffers(MutableArrayRef<ArenaBuffer> buffers) {
+  auto byBirth = llvm::to_vector(llvm::make_pointer_range(buffers));
+  llvm::sort(byBirth, [](ArenaBuffer *a, ArenaBuffer *b) {
+    return std::pair(a->first, a) < std::pair(b->first, b);
+  });
+  SmallVector<ArenaBuffer> shared;
+  for (ArenaBuffer *buffer : byBirth) {
+    auto misfit = [&](const ArenaBuffer &other) {
+      return std::tuple(other.last >= buffer->first,
+                        other.bytes < buffer->bytes,
+                        std::abs(other.bytes - buffer->bytes));
+    };
+    auto *best = std::ranges::min_element(shared, {}, misfit);
+    if (best == shared.end() || best->last >= buffer->first)
+      best = &shared.emplace_back(*buffer);
+    best->bytes = std::max(best->bytes, buffer->bytes);
+    best->last = buffer->last;
+    buffer->offset = best - shared.begin();
+  }
+}
+
 namespace {
 struct Home {
-  bool isOutput;
-  /// Of the output, or of the scratch buffer.
+  enum Kind { Scratch, Working, Output };
+  Kind kind;
+  /// Of the output, or of the buffer among those of its kind.
   size_t index;
   int64_t offset = 0;
 };
 
 class ScratchPlanner {
 public:
-  explicit ScratchPlanner(RegionOp region)
-      : region(region), kernels(region.getOps<KernelOp>()) {}
+  explicit ScratchPlanner(RegionOp region) : region(region) {
+    list(region.front());
+  }
 
   void run() {
     for (OpOperand &result : region.front().getTerminator()->getOpOperands())
-      homes[getOwner(result.get())] = {true, result.getOperandNumber()};
-    for (KernelOp kernel : llvm::reverse(kernels)) {
-      if (homes.try_emplace(kernel, Home{false, buffers.size()}).second)
-        buffers.push_back({getByteSize(kernel.getType()), INT64_MAX, 0});
-      if (auto concat = dyn_cast<ConcatOp>(kernel.getBody().front().front()))
-        placeInputs(kernel, concat);
+      homes[getOwner(result.get())] = {Home::Output, result.getOperandNumber()};
+    for (Operation *op : llvm::reverse(ops)) {
+      if (auto kernel = dyn_cast<KernelOp>(op))
+        placeKernel(kernel);
+      else if (isa<IfOp, LoopOp>(op))
+        placeResults(op);
     }
-    for (auto [time, kernel] : llvm::enumerate(kernels)) {
-      keepAlive(kernel, time);
-      for (Value input : kernel.getInputs())
-        keepAlive(locateInOwner(input).first, time);
-    }
-    record(planArena(buffers));
+    for (Operation *op : ops)
+      for (Value tensor :
+           llvm::concat<Value>(op->getOperands(), op->getResults()))
+        keepAlive(locateInOwner(tensor).first, op);
+    int64_t scratchBytes = planArena(buffers[Home::Scratch]);
+    numberBuffers(buffers[Home::Working]);
+    record(scratchBytes);
   }
 
 private:
-  void placeInputs(KernelOp kernel, ConcatOp concat) {
-    if (countElements(shapeOf(concat).take_front(concat.getAxis())) != 1)
-      return;
+  /// Finds the ops that touch memory, and when each begins and ends.
+  void list(Block &block) {
+    for (Operation &op : block) {
+      if (!isa<KernelOp, SizeOp, IfOp, LoopOp, YieldOp>(op))
+        continue;
+      int64_t begin = std::ssize(ops);
+      ops.push_back(&op);
+      if (!isa<KernelOp>(op))
+        for (Region &inner : op.getRegions())
+          list(inner.front());
+      times[&op] = {begin, std::ssize(ops) - 1};
+    }
+  }
+
+  void addBuffer(Value tensor, bool isDynamic) {
+    Home::Kind kind = isDynamic ? Home::Working : Home::Scratch;
+    if (homes.try_emplace(tensor, Home{kind, buffers[kind].size()}).second)
+      buffers[kind].push_back({estimateSize(countBytes(tensor)), INT64_MAX, 0});
+  }
+
+  void placeKernel(KernelOp kernel) {
+    addBuffer(kernel, !countBytes(kernel).isStatic());
+    auto concat = dyn_cast<ConcatOp>(kernel.getBody().front().front());
     Home next = homes[kernel];
+    if (!concat || dimsOf(concat).takeFront(concat.getAxis()).product() != 1 ||
+        !dimsOf(concat).isStatic() ||
+        (next.kind == Home::Output &&
+         !dimsOf(region.getResultTypes()[next.index]).isStatic()) ||
+        !llvm::all_of(concat.getInputs(),
+                      [](Value input) { return dimsOf(input).isStatic(); }))
+      return;
     SmallVector<bool> inPlace;
     for (Value input : concat.getInputs()) {
       Value owner = getOwner(
           kernel.getInputs()[cast<BlockArgument>(input).getArgNumber()]);
       inPlace.push_back(owner.getDefiningOp<KernelOp>() &&
+                        owner.getParentBlock() == kernel->getBlock() &&
                         homes.try_emplace(owner, next).second);
       next.offset += getByteSize(input.getType());
     }
@@ -64,31 +121,56 @@ private:
                     DenseBoolArrayAttr::get(kernel.getContext(), inPlace));
   }
 
-  void keepAlive(Value owner, int64_t time) {
+  void placeResults(Operation *op) {
+    for (OpResult result : op->getResults())
+      addBuffer(result, hasDynamicHome(result));
+  }
+
+  /// What a branch or loop reads or makes lives through all of it.
+  void keepAlive(Value owner, Operation *user) {
     auto home = homes.find(owner);
-    if (home == homes.end() || home->second.isOutput)
+    if (home == homes.end() || home->second.kind == Home::Output)
       return;
-    ArenaBuffer &buffer = buffers[home->second.index];
-    buffer.first = std::min(buffer.first, time);
-    buffer.last = std::max(buffer.last, time);
+    user = owner.getParentBlock()->findAncestorOpInBlock(*user);
+    ArenaBuffer &buffer = buffers[home->second.kind][home->second.index];
+    buffer.first = std::min(buffer.first, times[user].first);
+    buffer.last = std::max(buffer.last, times[user].second);
+  }
+
+  int64_t getPlace(Value tensor) {
+    Home home = homes[tensor];
+    return home.offset + (home.kind == Home::Output
+                              ? 0
+                              : buffers[home.kind][home.index].offset);
   }
 
   void record(int64_t scratchBytes) {
-    for (KernelOp kernel : kernels) {
+    Builder b(region);
+    for (Operation *op : ops) {
+      if (isa<IfOp, LoopOp>(op))
+        op->setAttr(kHomesAttr, b.getDenseI64ArrayAttr(llvm::map_to_vector(
+                                    op->getResults(), [&](Value result) {
+                                      return getPlace(result);
+                                    })));
+      auto kernel = dyn_cast<KernelOp>(op);
+      if (!kernel)
+        continue;
       Home home = homes[kernel];
-      if (home.isOutput)
+      if (home.kind == Home::Output)
         kernel.setOutput(home.index);
-      kernel.setOffset(home.offset +
-                       (home.isOutput ? 0 : buffers[home.index].offset));
+      if (home.kind == Home::Working)
+        kernel.setBuffer(getPlace(kernel));
+      else
+        kernel.setOffset(getPlace(kernel));
     }
-    region->setAttr(kScratchBytesAttr,
-                    Builder(region).getI64IntegerAttr(scratchBytes));
+    region->setAttr(kScratchBytesAttr, b.getI64IntegerAttr(scratchBytes));
   }
 
   RegionOp region;
-  SmallVector<KernelOp> kernels;
+  SmallVector<Operation *> ops;
+  DenseMap<Operation *, std::pair<int64_t, int64_t>> times;
   DenseMap<Value, Home> homes;
-  SmallVector<ArenaBuffer> buffers;
+  std::array<SmallVector<ArenaBuffer>, 2> buffers;
 };
 
 struct CPUPlanScratch : nn::impl::CPUPlanScratchBase<CPUPlanScratch> {

@@ -14,16 +14,6 @@ using namespace mlir;
 using namespace nn;
 using namespace nn::cpu;
 
-static LogicalResult checkStaticShapes(RegionOp region) {
-  for (Operation &op : region.getOps())
-    for (Value tensor : llvm::concat<Value>(op.getOperands(), op.getResults()))
-      if (!typeOf(tensor).hasStaticShape())
-        return emitError(op.getLoc())
-               << "shape " << formatList(shapeOf(tensor))
-               << " is dynamic, and only static shapes can be compiled";
-  return success();
-}
-
 static std::string getHostFeatures() {
   llvm::SubtargetFeatures features;
   for (const auto &[name, isPresent] : llvm::sys::getHostCPUFeatures())
@@ -51,12 +41,9 @@ struct CPUSelectIsas : nn::impl::CPUSelectIsasBase<CPUSelectIsas> {
     copies->setAttr(kTripleAttr, b.getStringAttr(triple.str()));
     if (!cpu.empty())
       copies->setAttr(kTuneAttr, b.getStringAttr(getCpuName()));
-    for (RegionOp region : module.getOps<RegionOp>()) {
-      if (failed(checkStaticShapes(region)))
-        return signalPassFailure();
+    for (RegionOp region : module.getOps<RegionOp>())
       if (!getCustomOp(region))
         copies.push_back(region.clone());
-    }
   }
 
   std::string getCpuName() const {

@@ -6,8 +6,8 @@ using namespace nn::cpu;
 static SmallVector<TapGroup> groupTaps(const WindowAxis &axis, int64_t start,
                                        int64_t pixels) {
   int64_t origin = start * axis.stride - axis.padBefore;
-  if (origin >= 0 &&
-      origin + (pixels - 1) * axis.stride + axis.getExtent() <= axis.inputSize)
+  if (origin >= 0 && origin + (pixels - 1) * axis.stride + axis.getExtent() <=
+                         axis.inputSize.getStatic())
     return {{0, axis.taps, 0, pixels}};
 
   SmallVector<TapGroup> groups;
@@ -17,7 +17,8 @@ static SmallVector<TapGroup> groupTaps(const WindowAxis &axis, int64_t start,
           divideCeilSigned(column - origin - tap * axis.dilation, axis.stride),
           0, pixels);
     };
-    TapGroup group{tap, tap + 1, pixelsBefore(0), pixelsBefore(axis.inputSize)};
+    TapGroup group{tap, tap + 1, pixelsBefore(0),
+                   pixelsBefore(axis.inputSize.getStatic())};
     if (group.firstPixel == group.endPixel)
       continue;
     if (!groups.empty() && groups.back().endTap == tap &&
@@ -32,7 +33,7 @@ static SmallVector<TapGroup> groupTaps(const WindowAxis &axis, int64_t start,
 
 SmallVector<TileRun> nn::cpu::planRow(const WindowAxis &columns,
                                       int64_t maxPixels) {
-  int64_t width = columns.getOutputSize();
+  int64_t width = columns.getOutputSize().getStatic();
   int64_t tiles = divideCeil(width, maxPixels);
   SmallVector<TileRun> runs;
   for (int64_t tile = 0, start = 0; tile < tiles; ++tile) {

@@ -3,12 +3,13 @@
 #define NN_LIB_CODEGEN_CPU_TILING_H
 
 #include "nn/CodeGen/CPU/Isa.h"
+#include "nn/Dialect/Tensors.h"
 
 namespace nn::cpu {
 
 /// A window that slides along one axis of an image.
 struct WindowAxis {
-  int64_t inputSize;
+  Dim inputSize;
   int64_t taps = 1;
   int64_t stride = 1;
   int64_t dilation = 1;
@@ -18,17 +19,14 @@ struct WindowAxis {
   /// The rows (0) or the columns (1) of an op with NHWC `input`.
   template <typename Op>
   static WindowAxis of(Op op, int axis, int64_t taps) {
-    return {op.getInput().getType().getDimSize(1 + axis),
-            taps,
-            op.getStrides()[axis],
-            op.getDilations()[axis],
-            op.getPadding()[2 * axis],
-            op.getPadding()[2 * axis + 1]};
+    return {dimsOf(op.getInput())[1 + axis], taps,
+            op.getStrides()[axis],           op.getDilations()[axis],
+            op.getPadding()[2 * axis],       op.getPadding()[2 * axis + 1]};
   }
 
   int64_t getExtent() const { return (taps - 1) * dilation + 1; }
-  int64_t getOutputSize() const {
-    return (inputSize + padBefore + padAfter - getExtent()) / stride + 1;
+  Dim getOutputSize() const {
+    return floorDiv(inputSize + padBefore + padAfter - getExtent(), stride) + 1;
   }
   bool isPadded() const { return padBefore || padAfter; }
   bool isPointwise() const { return taps == 1 && stride == 1 && !isPadded(); }
@@ -50,7 +48,7 @@ struct TileRun {
   llvm::SmallVector<TapGroup> taps;
 };
 
-/// Cuts a row into tiles of nearly equal size, of at most `maxPixels`.
+/// Cuts a static row into tiles of nearly equal size, of at most `maxPixels`.
 llvm::SmallVector<TileRun> planRow(const WindowAxis &columns,
                                    int64_t maxPixels);
 

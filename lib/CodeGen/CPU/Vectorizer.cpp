@@ -47,7 +47,7 @@ Value Vectorizer::compute(Value scalar) {
   if (auto argument = dyn_cast<BlockArgument>(scalar)) {
     OpOperand &operand = generic->getOpOperand(argument.getArgNumber());
     return loadAt(operand.get(),
-                  linearize(locate(operand), shapeOf(operand.get())));
+                  linearize(locate(operand), dimsOf(operand.get())));
   }
   Operation *op = scalar.getDefiningOp();
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))
@@ -56,8 +56,8 @@ Value Vectorizer::compute(Value scalar) {
     return loadChecked(load.getSource(), load.getIndices(), load.getChecked(),
                        get(load.getOtherwise()));
   if (std::optional<Index> index = computeLinear(op))
-    return index->perLane ? b.materialize(*index, lanes)
-                          : b.materialize(*index);
+    return index->perLane != 0 ? b.materialize(*index, lanes)
+                               : b.materialize(*index);
   return computeLanewise(op);
 }
 
@@ -89,6 +89,8 @@ std::optional<Index> Vectorizer::computeLinear(Operation *op) {
     return std::nullopt;
   if (auto constant = getConstantIntValue(op->getResult(0)))
     return Index(*constant);
+  if (auto size = dyn_cast<DimOp>(op))
+    return Index(size.getValue());
   if (auto index = dyn_cast<linalg::IndexOp>(op))
     return position[index.getDim()];
   if (!isa<arith::AddIOp, arith::SubIOp, arith::MulIOp, affine::AffineApplyOp>(
@@ -112,7 +114,7 @@ std::optional<Index> Vectorizer::computeLinear(Operation *op) {
     return operands[0] + operands[1];
   if (isa<arith::SubIOp>(op))
     return operands[0] - operands[1];
-  if (operands[1].isConstant())
+  if (operands[1].terms.empty() && operands[1].perLane == 0)
     return operands[0] * operands[1].constant;
   return std::nullopt;
 }
@@ -123,20 +125,31 @@ Value Vectorizer::loadAt(Value tensor, const Index &offset) {
   Value base = pointers.at(tensor);
   if (offset.perLane == 0)
     return b.load(element, base, offset);
+  auto whole = [&] { return b.load(type, base, offset); };
+  auto laneByLane = [&] {
+    auto elements = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+      return b.load(element, base, offset.at(lane));
+    });
+    return b.op<vector::FromElementsOp>(type, elements);
+  };
   if (offset.perLane == 1)
-    return b.load(type, base, offset);
-  auto elements = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
-    return b.load(element, base, offset.at(lane));
-  });
-  return b.op<vector::FromElementsOp>(type, elements);
+    return whole();
+  if (!isAlwaysAtMost(offset.perLane, 1) || offset.perLane.isStatic())
+    return laneByLane();
+  // A broadcast that only the run can tell from a plain read.
+  return b.choose(b.isLess(offset.perLane - 1, 1), type, whole, laneByLane);
 }
 
 // Scalar loads, since gather instructions are no faster on most CPUs.
 Value Vectorizer::gather(Value tensor, Value offsets) {
   Type element = elementTypeOf(tensor);
+  Value base = pointers.at(tensor);
+  // An empty tensor has no first element to stand in for those outside it.
+  if (Dim count = dimsOf(tensor).product(); !count.isStatic())
+    base = b.op<arith::SelectOp>(b.isLess(0, count), base,
+                                 b.getData(std::string(sizeof(int64_t), 0)));
   auto elements = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
-    return b.load(element, pointers.at(tensor),
-                  b.op<vector::ExtractOp>(offsets, lane));
+    return b.load(element, base, b.op<vector::ExtractOp>(offsets, lane));
   });
   return b.op<vector::FromElementsOp>(VectorType::get(lanes, element),
                                       elements);
@@ -155,14 +168,9 @@ Value Vectorizer::loadMasked(Value tensor, const Index &offset, Value mask,
   // Without the instruction it is a branch for each lane: keep it for the
   // edges.
   Value isWhole = b.op<vector::ReductionOp>(vector::CombiningKind::AND, mask);
-  auto branch = scf::IfOp::create(b, otherwise.getType(), isWhole,
-                                  /*withElseRegion=*/true);
-  OpBuilder::InsertionGuard guard(b);
-  b.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(b, loadAt(tensor, offset));
-  b.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(b, masked());
-  return branch.getResult(0);
+  return b.choose(
+      isWhole, otherwise.getType(), [&] { return loadAt(tensor, offset); },
+      masked);
 }
 
 Value Vectorizer::loadChecked(Value tensor, ValueRange coordinates,
@@ -171,7 +179,7 @@ Value Vectorizer::loadChecked(Value tensor, ValueRange coordinates,
   auto match = [&](Value value, Value partner) {
     return isVector(partner) ? b.splat(value, lanes) : value;
   };
-  ArrayRef<int64_t> shape = shapeOf(tensor);
+  Dims shape = dimsOf(tensor);
   Value inside;
   for (int64_t axis : checked) {
     Value coordinate = get(coordinates[axis]);
@@ -187,7 +195,7 @@ Value Vectorizer::loadChecked(Value tensor, ValueRange coordinates,
 
   Index offset;
   SmallVector<Value> scattered;
-  for (auto [coordinate, stride] : llvm::zip(coordinates, getStrides(shape))) {
+  for (auto [coordinate, stride] : llvm::zip(coordinates, shape.getStrides())) {
     if (std::optional<Index> index = getIndex(coordinate)) {
       offset = offset + *index * stride;
     } else {
@@ -203,6 +211,12 @@ Value Vectorizer::loadChecked(Value tensor, ValueRange coordinates,
       !elementTypeOf(tensor).isInteger(1))
     return loadMasked(tensor, offset, inside, b.splat(otherwise, lanes));
 
+  if (isLinear && !isVector(inside) && !shape.isStatic())
+    return b.choose(
+        inside, VectorType::get(lanes, elementTypeOf(tensor)),
+        [&] { return b.splat(loadAt(tensor, offset), lanes); },
+        [&] { return b.splat(otherwise, lanes); });
+
   // What is outside reads the tensor's first elements, and is then replaced.
   auto redirect = [&](Value offsets) {
     if (!inside)
@@ -210,7 +224,7 @@ Value Vectorizer::loadChecked(Value tensor, ValueRange coordinates,
     return b.op<arith::SelectOp>(inside, offsets, b.zero(offsets.getType()));
   };
   Value loaded;
-  if (isLinear && !isVector(inside) && offset.perLane >= 0) {
+  if (isLinear && !isVector(inside) && offset.perLane.getStatic() >= 0) {
     Index start = redirect(b.materialize(offset));
     loaded = loadAt(tensor, start + Index::lane() * offset.perLane);
   } else {

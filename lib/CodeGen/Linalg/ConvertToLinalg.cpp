@@ -28,13 +28,16 @@ static void lowerOp(Operation *op) {
 static void useStorageTypes(RegionOp region) {
   auto retype = [](ValueRange tensors) {
     for (Value tensor : tensors)
-      tensor.setType(
-          typeOf(tensor).clone(getStorageType(elementTypeOf(tensor))));
+      if (isa<RankedTensorType>(tensor.getType()))
+        tensor.setType(
+            typeOf(tensor).clone(getStorageType(elementTypeOf(tensor))));
   };
   Block &body = region.front();
-  retype(body.getArguments());
-  for (Operation &op : body)
-    retype(op.getResults());
+  region.walk([&](Block *block) {
+    retype(block->getArguments());
+    for (Operation &op : *block)
+      retype(op.getResults());
+  });
   region.setFunctionType(
       FunctionType::get(region.getContext(), body.getArgumentTypes(),
                         body.getTerminator()->getOperandTypes()));
@@ -45,7 +48,8 @@ struct ConvertToLinalg : nn::impl::ConvertToLinalgBase<ConvertToLinalg> {
   void runOnOperation() override {
     for (RegionOp region : getOperation().getOps<RegionOp>()) {
       // Last to first, so that each op still sees its operands' own types.
-      auto ops = llvm::to_vector(region.getOps<GraphOp>());
+      SmallVector<GraphOp> ops;
+      region.walk([&](GraphOp op) { ops.push_back(op); });
       for (GraphOp op : llvm::reverse(ops))
         lowerOp(op);
       useStorageTypes(region);

@@ -103,6 +103,7 @@ struct Formulas {
   Value operator()(LogOp) { return unary<math::LogOp>(); }
   Value operator()(SinOp) { return unary<math::SinOp>(); }
   Value operator()(CosOp) { return unary<math::CosOp>(); }
+  Value operator()(ErfOp) { return unary<math::ErfOp>(); }
   Value operator()(TanhOp) { return unary<math::TanhOp>(); }
   Value operator()(EluOp) {
     return whereNegative(plus(unary<math::ExpOp>(), -1));
@@ -161,7 +162,7 @@ Value nn::lowerElementwise(LinalgBuilder &b, Operation *operation) {
   return TypeSwitch<Operation *, Value>(operation)
       .Case<AddOp, SubOp, MulOp, DivOp, MaxOp, MinOp, PowOp, PReluOp, AbsOp,
             NegOp, FloorOp, CeilOp, RoundOp, SqrtOp, RsqrtOp, ExpOp, LogOp,
-            SinOp, CosOp, TanhOp, EluOp, SigmoidOp, HardSwishOp, GeluOp,
+            SinOp, CosOp, ErfOp, TanhOp, EluOp, SigmoidOp, HardSwishOp, GeluOp,
             ClampOp, RemOp, Atan2Op, AndOp, OrOp, XorOp, ShiftLeftOp,
             ShiftRightOp, CompareOp, SelectOp, CastOp, BitcastOp, SaturateOp>(
           lower)

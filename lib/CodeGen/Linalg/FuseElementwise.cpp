@@ -1,3 +1,5 @@
+#include "../Sizes.h"
+
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "nn/CodeGen/Passes.h"
@@ -18,12 +20,13 @@ constexpr size_t kMaxBodyOps = 64;
 static bool shouldFuse(OpOperand *operand) {
   auto producer = operand->get().getDefiningOp<linalg::GenericOp>();
   auto consumer = dyn_cast<linalg::GenericOp>(operand->getOwner());
-  if (!producer || !consumer || !producer->hasOneUse())
+  if (!producer || !consumer || producer->getBlock() != consumer->getBlock() ||
+      !producer->hasOneUse())
     return false;
   size_t producerOps = producer.getBody()->getOperations().size();
   bool onlyMoves = producerOps == 1;
-  bool isRepeated = countElements(consumer.getStaticLoopRanges()) !=
-                    countElements(shapeOf(operand->get()));
+  bool isRepeated =
+      getLoopSizes(consumer).product() != dimsOf(operand->get()).product();
   return (onlyMoves || !isRepeated) &&
          producerOps + consumer.getBody()->getOperations().size() <=
              kMaxBodyOps;

@@ -15,8 +15,8 @@ static Value lower(LinalgBuilder &b, GatherOp op) {
   int64_t axis = op.getAxis();
   return b.map(op.getType(), op.getIndices(), [&](ValueRange index) {
     SmallVector<Value> source;
-    for (auto [i, size] : llvm::enumerate(shapeOf(op.getInput())))
-      source.push_back(size == 1 ? b.index(0) : b.op<linalg::IndexOp>(i));
+    for (auto [i, size] : llvm::enumerate(dimsOf(op.getInput())))
+      source.push_back(b.follow(b.op<linalg::IndexOp>(i), size, dimsOf(op)[i]));
     source[axis] = toIndex(b, index[0]);
     return b.load(op.getInput(), source, axis,
                   b.number(getStorageType(elementTypeOf(op)), 0));
@@ -26,15 +26,16 @@ static Value lower(LinalgBuilder &b, GatherOp op) {
 static Value lower(LinalgBuilder &b, ScatterOp op) {
   int64_t axis = op.getAxis();
   Procedure p(b, op.getType());
-  p.forEachPosition(shapeOf(op), [&](ValueRange position) {
+  p.forEachPosition(dimsOf(op), [&](ValueRange position) {
     p.store(b.load(op.getInput(), position), position);
   });
-  p.forEachPosition(shapeOf(op.getUpdates()), [&](ValueRange position) {
+  p.forEachPosition(dimsOf(op.getUpdates()), [&](ValueRange position) {
     SmallVector<Value> source, target(position);
-    for (auto [i, size] : llvm::zip(position, shapeOf(op.getIndices())))
-      source.push_back(size == 1 ? b.index(0) : i);
+    for (auto [i, size, updates] :
+         llvm::zip(position, dimsOf(op.getIndices()), dimsOf(op.getUpdates())))
+      source.push_back(b.follow(i, size, updates));
     target[axis] = toIndex(b, b.load(op.getIndices(), source));
-    p.when(p.isBelow(target[axis], b.index(shapeOf(op)[axis])), [&] {
+    p.when(p.isBelow(target[axis], b.index(dimsOf(op)[axis])), [&] {
       Value update = b.load(op.getUpdates(), position);
       if (std::optional<Reduction> kind = op.getCombine())
         update = Arithmetic(b, elementTypeOf(op))
@@ -48,7 +49,7 @@ static Value lower(LinalgBuilder &b, ScatterOp op) {
 static Value lower(LinalgBuilder &b, CumSumOp op) {
   int64_t axis = op.getAxis();
   Procedure p(b, op.getType());
-  p.forEachPosition(shapeOf(op), [&](ValueRange position) {
+  p.forEachPosition(dimsOf(op), [&](ValueRange position) {
     Value term = b.load(op.getInput(), position);
     p.store(term, position);
     p.when(p.isBelow(b.index(0), position[axis]), [&] {
@@ -62,9 +63,28 @@ static Value lower(LinalgBuilder &b, CumSumOp op) {
   return p.getResult();
 }
 
+static Value lower(LinalgBuilder &b, IotaOp op) {
+  return b.generate(op.getType(), [&](ValueRange position) {
+    return b.op<arith::IndexCastOp>(b.getI32Type(), position[0]);
+  });
+}
+
+static Value lower(LinalgBuilder &b, SizesOp op) {
+  Procedure p(b, op.getType());
+  ArrayRef<int64_t> shape = op.getShape();
+  for (auto [offset, value] : llvm::enumerate(op.getValues())) {
+    SmallVector<Value> position;
+    for (auto [size, stride] : llvm::zip(shape, getStrides(shape)))
+      position.push_back(b.index(offset / stride % size));
+    p.store(b.op<arith::IndexCastOp>(elementTypeOf(op), b.index(value)),
+            position);
+  }
+  return p.getResult();
+}
+
 Value nn::lowerIndexing(LinalgBuilder &b, Operation *operation) {
   return TypeSwitch<Operation *, Value>(operation)
-      .Case<GatherOp, ScatterOp, CumSumOp>(
+      .Case<GatherOp, ScatterOp, CumSumOp, IotaOp, SizesOp>(
           [&](auto op) { return lower(b, op); })
       .Default(Value());
 }

@@ -6,8 +6,8 @@ using namespace mlir;
 using namespace nn;
 
 /// Where an operand of shape `from` is read for each position in `to`.
-static AffineMap broadcastMap(MLIRContext *context, ArrayRef<int64_t> from,
-                              ArrayRef<int64_t> to) {
+static AffineMap broadcastMap(MLIRContext *context, const Dims &from,
+                              const Dims &to) {
   SmallVector<AffineExpr> position;
   for (auto [axis, size] : llvm::enumerate(from)) {
     size_t target = axis + to.size() - from.size();
@@ -15,6 +15,14 @@ static AffineMap broadcastMap(MLIRContext *context, ArrayRef<int64_t> from,
                                           : getAffineConstantExpr(0, context));
   }
   return AffineMap::get(to.size(), 0, position, context);
+}
+
+SmallVector<Value> LinalgBuilder::getDynamicSizes(RankedTensorType type) {
+  SmallVector<Value> sizes;
+  for (Dim size : dimsOf(type))
+    if (!size.isStatic())
+      sizes.push_back(index(size));
+  return sizes;
 }
 
 Value LinalgBuilder::generic(Value output, ValueRange inputs,
@@ -38,18 +46,33 @@ Value LinalgBuilder::map(RankedTensorType type, ValueRange inputs,
                          ArrayRef<AffineMap> maps, Body body) {
   SmallVector<AffineMap> allMaps(maps);
   allMaps.push_back(getMultiDimIdentityMap(type.getRank()));
-  Value output = op<tensor::EmptyOp>(type.getShape(),
-                                     getStorageType(type.getElementType()));
+  Value output = op<tensor::EmptyOp>(
+      type.clone(getStorageType(type.getElementType())), getDynamicSizes(type));
   return generic(output, inputs, allMaps, {}, [&](ValueRange elements) {
     return body(elements.drop_back());
   });
 }
 
 Value LinalgBuilder::map(RankedTensorType type, ValueRange inputs, Body body) {
-  auto maps = llvm::map_to_vector(inputs, [&](Value input) {
-    return broadcastMap(getContext(), shapeOf(input), type.getShape());
+  Dims to = dimsOf(type);
+  auto mapped = llvm::map_to_vector(inputs, [&](Value input) {
+    Dims from = dimsOf(input), own = to.takeBack(from.size());
+    if (llvm::equal(from, own, [](Dim a, Dim b) { return a == b || a == 1; }))
+      return input;
+    // No affine map says that an axis is repeated only if its size is 1.
+    return generate(getTensorType(to, elementTypeOf(input)),
+                    [&](ValueRange at) {
+                      SmallVector<Value> source;
+                      for (auto [i, size, target] :
+                           llvm::zip(at.take_back(from.size()), from, own))
+                        source.push_back(follow(i, size, target));
+                      return load(input, source);
+                    });
   });
-  return map(type, inputs, maps, body);
+  auto maps = llvm::map_to_vector(mapped, [&](Value input) {
+    return broadcastMap(getContext(), dimsOf(input), to);
+  });
+  return map(type, mapped, maps, body);
 }
 
 SmallVector<Value> LinalgBuilder::position(int64_t rank) {
@@ -71,39 +94,43 @@ Value LinalgBuilder::filledWithIdentity(RankedTensorType type,
     identity = getFloatAttr(type.getElementType(), -INFINITY);
   if (kind == arith::AtomicRMWKind::minnumf)
     identity = getFloatAttr(type.getElementType(), INFINITY);
+  if (!type.hasStaticShape())
+    return op<tensor::SplatOp>(type,
+                               op<arith::ConstantOp>(cast<TypedAttr>(identity)),
+                               getDynamicSizes(type));
   return op<arith::ConstantOp>(DenseElementsAttr::get(type, identity));
 }
 
 Value LinalgBuilder::reduce(Value input, ArrayRef<int64_t> axes,
                             arith::AtomicRMWKind kind) {
-  Shape shape(shapeOf(input));
+  Dims shape = dimsOf(input);
   for (int64_t axis : axes)
     shape[axis] = 1;
-  auto type =
-      RankedTensorType::get(shape, getStorageType(elementTypeOf(input)));
+  auto type = getTensorType(shape, getStorageType(elementTypeOf(input)));
   Shape reduced = llvm::filter_to_vector(
       axes, [&](int64_t axis) { return shapeOf(input)[axis] != 1; });
+  if (reduced.empty())
+    return map(type, input, [](ValueRange x) { return x[0]; });
   return generic(filledWithIdentity(type, kind), input,
                  {getMultiDimIdentityMap(shape.size()),
-                  broadcastMap(getContext(), shape, shapeOf(input))},
+                  broadcastMap(getContext(), shape, dimsOf(input))},
                  reduced, [&](ValueRange x) {
-                   if (reduced.empty())
-                     return x[0];
                    return arith::getReductionOp(kind, *this, getLoc(), x[1],
                                                 x[0]);
                  });
 }
 
-Value LinalgBuilder::reduceGenerated(Type element, ArrayRef<int64_t> space,
+Value LinalgBuilder::reduceGenerated(Type element, const Dims &space,
                                      ArrayRef<int64_t> axes,
                                      arith::AtomicRMWKind kind, Body body) {
   AffineMap all = getMultiDimIdentityMap(space.size());
   AffineMap kept = all.dropResults(axes);
   AffineMap reduced = all.getSubMap(llvm::to_vector_of<unsigned>(axes));
   // Linalg takes its loops' sizes from operands, so this one has only a shape.
-  Value extents = op<tensor::EmptyOp>(reduced.compose(space), element);
+  Value extents = op<tensor::EmptyOp>(
+      Dims(applyPermutationMap<Dim>(reduced, space)).getStatic(), element);
   Value output = filledWithIdentity(
-      RankedTensorType::get(kept.compose(space), element), kind);
+      getTensorType(applyPermutationMap<Dim>(kept, space), element), kind);
   return generic(output, extents, {reduced, kept}, axes, [&](ValueRange x) {
     return arith::getReductionOp(kind, *this, getLoc(), x[1],
                                  body(position(space.size())));
@@ -117,10 +144,29 @@ Value LinalgBuilder::number(Type type, double value) {
       getIntegerAttr(type, static_cast<int64_t>(value)));
 }
 
-Value LinalgBuilder::scale(Value position, int64_t factor, int64_t offset) {
+Value LinalgBuilder::index(Dim value) {
+  if (value.isStatic())
+    return op<arith::ConstantIndexOp>(value.getStatic());
+  return op<DimOp>(getIndexType(), value);
+}
+
+Value LinalgBuilder::sizeLike(Value other, Dim value) {
+  if (value.isStatic())
+    return like(other, value.getStatic());
+  Value integer = op<arith::IndexCastOp>(getI64Type(), index(value));
+  return Arithmetic(*this, getI64Type()).convert(integer, other.getType());
+}
+
+Value LinalgBuilder::follow(Value position, Dim from, Dim to) {
+  if (from == 1)
+    return index(0);
+  return from == to ? position : scale(position, minOf(from - 1, 1), 0);
+}
+
+Value LinalgBuilder::scale(Value position, Dim factor, Dim offset) {
   if (factor != 1)
     position = op<arith::MulIOp>(position, index(factor));
-  return offset ? op<arith::AddIOp>(position, index(offset)) : position;
+  return offset != 0 ? op<arith::AddIOp>(position, index(offset)) : position;
 }
 
 Value LinalgBuilder::toFloat(Value position) {
@@ -151,7 +197,7 @@ Value LinalgBuilder::load(Value tensor, ValueRange position,
   Type element = getStorageType(elementTypeOf(tensor));
   if (checked.empty())
     return op<tensor::ExtractOp>(element, tensor, position);
-  if (typeOf(tensor).getNumElements() == 0)
+  if (dimsOf(tensor).product() == 0)
     return otherwise;
   return op<LoadOp>(element, tensor, position, otherwise, checked);
 }

@@ -32,7 +32,7 @@ public:
                mlir::arith::AtomicRMWKind kind);
   /// Combines `body` of each position in `space` along `axes`, which the result
   /// lacks.
-  Value reduceGenerated(mlir::Type element, llvm::ArrayRef<int64_t> space,
+  Value reduceGenerated(mlir::Type element, const Dims &space,
                         llvm::ArrayRef<int64_t> axes,
                         mlir::arith::AtomicRMWKind kind, Body body);
 
@@ -45,9 +45,13 @@ public:
   Value like(Value other, double value) {
     return number(other.getType(), value);
   }
-  Value index(int64_t value) { return number(getIndexType(), value); }
+  Value index(Dim value);
+  /// `value`, as an integer or float of the type of `other`.
+  Value sizeLike(Value other, Dim value);
+  /// Where an axis of size `from` is read for `position` on one of size `to`.
+  Value follow(Value position, Dim from, Dim to);
   /// `position * factor + offset`
-  Value scale(Value position, int64_t factor, int64_t offset);
+  Value scale(Value position, Dim factor, Dim offset);
   Value select(Value condition, Value x, Value y) {
     return op<mlir::arith::SelectOp>(condition, x, y);
   }
@@ -63,6 +67,7 @@ private:
   Value generic(Value output, mlir::ValueRange inputs,
                 llvm::ArrayRef<mlir::AffineMap> maps,
                 llvm::ArrayRef<int64_t> reducedAxes, Body body);
+  llvm::SmallVector<Value> getDynamicSizes(mlir::RankedTensorType type);
   Value filledWithIdentity(mlir::RankedTensorType type,
                            mlir::arith::AtomicRMWKind kind);
   llvm::SmallVector<Value> position(int64_t rank);

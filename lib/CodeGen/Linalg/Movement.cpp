@@ -27,7 +27,15 @@ static Value lower(LinalgBuilder &b, SliceOp op) {
 }
 
 /// Folds `i`, which may lie past either end, back into [0, size).
-static Value mirror(LinalgBuilder &b, Value i, int64_t size, PadMode mode) {
+static Value bringInside(LinalgBuilder &b, Value i, Dim size, PadMode mode) {
+  if (mode == PadMode::Edge)
+    return b.op<arith::MinSIOp>(b.op<arith::MaxSIOp>(i, b.index(0)),
+                                b.index(size - 1));
+  if (mode == PadMode::Wrap) {
+    Value period = b.index(maxOf(size, 1));
+    Value rest = b.op<arith::RemSIOp>(i, period);
+    return b.op<arith::RemUIOp>(b.op<arith::AddIOp>(rest, period), period);
+  }
   int64_t repeatsEdge = mode == PadMode::Symmetric;
   i = b.op<arith::MaxSIOp>(i, b.scale(i, -1, -repeatsEdge));
   return b.op<arith::MinSIOp>(i, b.scale(i, -1, 2 * size - 2 + repeatsEdge));
@@ -38,14 +46,14 @@ static Value lower(LinalgBuilder &b, PadOp op) {
     SmallVector<Value> source;
     Shape checked;
     for (auto [axis, i, size, low, high] : llvm::enumerate(
-             position, shapeOf(op.getInput()), op.getLow(), op.getHigh())) {
+             position, dimsOf(op.getInput()), op.getLow(), op.getHigh())) {
       source.push_back(b.scale(i, 1, -low));
       if (low == 0 && high == 0)
         continue;
       if (op.getMode() == PadMode::Constant)
         checked.push_back(axis);
       else
-        source.back() = mirror(b, source.back(), size, op.getMode());
+        source.back() = bringInside(b, source.back(), size, op.getMode());
     }
     Value padding = op.getValue();
     Value otherwise =
@@ -62,15 +70,16 @@ namespace {
 class Sampler {
 public:
   Sampler(LinalgBuilder &b, ResizeOp op, int axis, Value position)
-      : b(b), sampling(op.getSampling()), size(shapeOf(op.getInput())[axis]) {
-    int64_t resized = shapeOf(op)[axis];
-    int64_t corner = sampling == Sampling::AlignCorners && resized > 1;
-    float step = static_cast<float>(size - corner) /
-                 static_cast<float>(resized - corner);
+      : b(b), sampling(op.getSampling()), size(dimsOf(op.getInput())[axis]) {
+    Dim resized = dimsOf(op)[axis];
+    Dim corner = sampling == Sampling::AlignCorners ? lessFlag(1, resized) : 0;
     scaled = b.toFloat(position);
+    Value span = b.sizeLike(scaled, size - corner);
+    Value step = b.createOrFold<arith::DivFOp>(
+        span, b.sizeLike(scaled, resized - corner));
     if (sampling == Sampling::HalfPixel)
       scaled = plus(scaled, 0.5);
-    scaled = b.op<arith::MulFOp>(scaled, b.like(scaled, step));
+    scaled = b.op<arith::MulFOp>(scaled, step);
   }
 
   Value nearest() {
@@ -100,7 +109,7 @@ private:
 
   LinalgBuilder &b;
   Sampling sampling;
-  int64_t size;
+  Dim size;
   Value scaled;
 };
 } // namespace

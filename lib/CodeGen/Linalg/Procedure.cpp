@@ -40,11 +40,11 @@ void Procedure::forEach(Value begin, Value end,
   body(loop.getInductionVar());
 }
 
-void Procedure::forEachPosition(ArrayRef<int64_t> shape,
+void Procedure::forEachPosition(const Dims &shape,
                                 function_ref<void(ValueRange)> body) {
   if (shape.empty())
     return body({});
-  forEachPosition(shape.drop_back(), [&](ValueRange outer) {
+  forEachPosition(shape.dropBack(), [&](ValueRange outer) {
     Value zero = b.index(0);
     forEach(zero, b.index(shape.back()), [&](Value i) {
       Values position(outer);

@@ -23,7 +23,7 @@ public:
   void when(Value condition, llvm::function_ref<void()> body);
   void forEach(Value begin, Value end, llvm::function_ref<void(Value)> body);
   /// In row-major order.
-  void forEachPosition(llvm::ArrayRef<int64_t> shape,
+  void forEachPosition(const Dims &shape,
                        llvm::function_ref<void(mlir::ValueRange)> body);
   /// Replaces the values by `step` of them for as long as `goesOn` of them.
   Values repeat(mlir::ValueRange initial,

@@ -10,11 +10,12 @@ using Combiner = arith::AtomicRMWKind;
 template <typename Op>
 static Value reduceWindows(LinalgBuilder &b, Op op, Combiner combiner,
                            double neutral) {
-  ArrayRef<int64_t> shape = shapeOf(op), padding = op.getPadding();
+  Dims shape = dimsOf(op);
+  ArrayRef<int64_t> padding = op.getPadding();
   Type element = getStorageType(elementTypeOf(op));
   // The channels come last, since the last axis is the one that is vectorised.
-  Shape space{shape[0],          shape[1],          shape[2],
-              op.getWindow()[0], op.getWindow()[1], shape[3]};
+  Dims space{shape[0],          shape[1],          shape[2],
+             op.getWindow()[0], op.getWindow()[1], shape[3]};
   return b.reduceGenerated(element, space, {3, 4}, combiner, [&](ValueRange i) {
     SmallVector<Value> source{i[0], {}, {}, i[5]};
     Shape checked;
@@ -46,7 +47,7 @@ static Value countInside(LinalgBuilder &b, AvgPool2DOp op, int axis) {
   Value start =
       b.scale(b.op<linalg::IndexOp>(1 + axis), op.getStrides()[axis], -before);
   Value end = b.scale(start, 1, window);
-  end = b.op<arith::MinSIOp>(end, b.index(shapeOf(op.getInput())[1 + axis]));
+  end = b.op<arith::MinSIOp>(end, b.index(dimsOf(op.getInput())[1 + axis]));
   return b.op<arith::SubIOp>(end, b.op<arith::MaxSIOp>(start, b.index(0)));
 }
 
@@ -59,6 +60,13 @@ static Value lower(LinalgBuilder &b, AvgPool2DOp op) {
   });
 }
 
+static Dim countTerms(ReduceOp op) {
+  Dim count = 1;
+  for (int64_t axis : op.getAxes())
+    count *= dimsOf(op.getInput())[axis];
+  return count;
+}
+
 static Value averageIntegers(LinalgBuilder &b, ReduceOp op) {
   Type element = elementTypeOf(op);
   Type wide = IntegerType::get(b.getContext(), 64,
@@ -69,7 +77,7 @@ static Value averageIntegers(LinalgBuilder &b, ReduceOp op) {
   Value sums = b.reduce(terms, op.getAxes(), Combiner::addi);
   return b.map(op.getType(), sums, [&](ValueRange x) {
     Arithmetic numbers(b, wide);
-    Value count = b.like(x[0], op.getOperationsPerElement());
+    Value count = b.sizeLike(x[0], countTerms(op));
     return numbers.convert(numbers.divide(x[0], count), element);
   });
 }
@@ -83,8 +91,7 @@ static Value lower(LinalgBuilder &b, ReduceOp op) {
   if (op.getKind() != Reduction::Mean)
     return result;
   return b.map(op.getType(), result, [&](ValueRange x) {
-    return b.op<arith::DivFOp>(x[0],
-                               b.like(x[0], op.getOperationsPerElement()));
+    return b.op<arith::DivFOp>(x[0], b.sizeLike(x[0], countTerms(op)));
   });
 }
 

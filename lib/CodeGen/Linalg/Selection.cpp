@@ -93,9 +93,9 @@ static Value isBetter(Procedure &p, Type element,
 // The result's row holds the best so far, with the worst of them on top. In the
 // end it is sorted in place.
 static Value lower(LinalgBuilder &b, TopKOp op) {
-  ArrayRef<int64_t> shape = shapeOf(op.getInput());
+  Dims shape = dimsOf(op.getInput());
   Procedure p(b, op.getType());
-  p.forEachPosition(shape.drop_back(), [&](ValueRange row) {
+  p.forEachPosition(shape.dropBack(), [&](ValueRange row) {
     auto at = [&](Value i) {
       Values position(row);
       position.push_back(i);
@@ -136,8 +136,8 @@ namespace {
 class Suppressor {
 public:
   /// The memory holds the result's rows, and then three arrays for the boxes.
-  static int64_t countWords(NonMaxSuppressionOp op) {
-    return countElements(shapeOf(op)) + 3 * shapeOf(op.getBoxes())[0];
+  static Dim countWords(NonMaxSuppressionOp op) {
+    return dimsOf(op).product() + 3 * dimsOf(op.getBoxes())[0];
   }
 
   Suppressor(Procedure &p, NonMaxSuppressionOp op, Value row)
@@ -165,8 +165,7 @@ public:
 
 private:
   Value locateArray(int which) {
-    return b.index(countElements(shapeOf(op)) +
-                   which * shapeOf(op.getBoxes())[0]);
+    return b.index(dimsOf(op).product() + which * dimsOf(op.getBoxes())[0]);
   }
   Value both(Value x, Value y) { return b.op<arith::AndIOp>(x, y); }
   Value times(Value x, Value y) { return b.op<arith::MulFOp>(x, y); }
@@ -188,7 +187,7 @@ private:
   }
 
   Value collectCandidates() {
-    Value boxes = b.index(shapeOf(op.getBoxes())[0]);
+    Value boxes = b.index(dimsOf(op.getBoxes())[0]);
     return p.repeat(
         {zero, zero}, [&](ValueRange at) { return p.isBelow(at[0], boxes); },
         [&](ValueRange at) {
@@ -277,8 +276,8 @@ private:
 } // namespace
 
 static Value suppressRows(LinalgBuilder &b, NonMaxSuppressionOp op) {
-  Procedure p(b, op.getType().clone({Suppressor::countWords(op)}));
-  p.forEachPosition(shapeOf(op)[0],
+  Procedure p(b, getTensorType({Suppressor::countWords(op)}, b.getI32Type()));
+  p.forEachPosition({dimsOf(op)[0]},
                     [&](ValueRange row) { Suppressor(p, op, row[0]).run(); });
   return p.getResult();
 }

@@ -140,7 +140,9 @@ nn::multiplyExactly(GraphBuilder &b, Operation *op,
   if (!inputType || !filterType || inputType->isForConstantsOnly() ||
       filterType->storage.getWidth() > 16 ||
       (filterType->axis && *filterType->axis != getOutputChannelAxis(op)) ||
-      typeOf(op->getResult(0)).getNumElements() == 0)
+      dimsOf(op->getResult(0)).product() == 0 ||
+      // Without the number of terms, nothing shows that a sum fits.
+      !dimsOf(op->getOperand(0)).back().isStatic())
     return std::nullopt;
 
   ExactProduct product(b, op);

@@ -32,16 +32,8 @@ public:
                                        input.getLoc());
       plain.map(input, type ? centre(stored, *type) : stored);
     }
-    for (Operation &op : old.without_terminator()) {
-      b.setLoc(op.getLoc());
-      if (llvm::none_of(llvm::concat<Value>(op.getOperands(), op.getResults()),
-                        isQuantizedTensor))
-        b.clone(op, plain);
-      else if (!isa<ConstantOp>(op))
-        plain.map(op.getResult(0), expand(&op));
-      if (b.hasFailed())
-        return failure();
-    }
+    if (failed(expandOps(old)))
+      return failure();
     auto results =
         llvm::map_to_vector(old.back().getOperands(), [&](Value result) {
           return isQuantizedTensor(result) ? getStored(result)
@@ -57,6 +49,40 @@ public:
   }
 
 private:
+  LogicalResult expandOps(Block &old) {
+    for (Operation &op : old.without_terminator()) {
+      b.setLoc(op.getLoc());
+      if (op.getNumRegions() > 0)
+        expandControlFlow(&op);
+      else if (llvm::none_of(
+                   llvm::concat<Value>(op.getOperands(), op.getResults()),
+                   isQuantizedTensor))
+        b.clone(op, plain);
+      else if (!isa<ConstantOp>(op))
+        plain.map(op.getResult(0), expand(&op));
+      if (b.hasFailed())
+        return failure();
+    }
+    return success();
+  }
+
+  /// What passes through it is plain, though what its blocks read may not be.
+  void expandControlFlow(Operation *op) {
+    Operation *copy = b.cloneWithoutRegions(*op, plain);
+    OpBuilder::InsertionGuard guard(b);
+    DenseMap<Value, Centred> outerWeights = weights;
+    for (auto [from, to] : llvm::zip(op->getRegions(), copy->getRegions())) {
+      Block *block = b.createBlock(&to);
+      for (BlockArgument argument : from.getArguments())
+        plain.map(argument,
+                  block->addArgument(argument.getType(), argument.getLoc()));
+      if (failed(expandOps(from.front())))
+        return;
+      b.clone(from.front().back(), plain);
+      weights = outerWeights;
+    }
+  }
+
   Value expand(Operation *op) {
     Value result = op->getResult(0), first = op->getOperand(0);
     std::optional<Quantization> type = Quantization::of(result);

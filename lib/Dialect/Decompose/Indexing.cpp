@@ -1,29 +1,38 @@
 #include "nn/Dialect/Decompose.h"
 
+#include "nn/Dialect/Symbols.h"
+
 using namespace mlir;
 using namespace nn;
 
 Value nn::insertAxis(GraphBuilder &b, Value input, int64_t axis) {
   if (b.hasFailed())
     return {};
-  Shape shape(shapeOf(input));
+  Dims shape = dimsOf(input);
   shape.insert(shape.begin() + axis, 1);
   return b.reshape(input, shape);
 }
 
-Value nn::sliceAxis(GraphBuilder &b, Value input, int64_t axis, int64_t start,
-                    int64_t size, int64_t stride) {
+Value nn::removeAxis(GraphBuilder &b, Value input, int64_t axis) {
   if (b.hasFailed())
     return {};
-  Shape sizes(shapeOf(input)), starts(sizes.size(), 0),
-      strides(sizes.size(), 1);
+  Dims shape = dimsOf(input);
+  shape.erase(shape.begin() + axis);
+  return b.reshape(input, shape);
+}
+
+Value nn::sliceAxis(GraphBuilder &b, Value input, int64_t axis, Dim start,
+                    Dim size, Dim stride) {
+  if (b.hasFailed())
+    return {};
+  Dims sizes = dimsOf(input), starts(sizes.size(), 0), strides(sizes.size(), 1);
   starts[axis] = start;
   sizes[axis] = size;
   strides[axis] = stride;
   return b.slice(input, starts, sizes, strides);
 }
 
-Value nn::fillLike(GraphBuilder &b, Value other, ArrayRef<int64_t> shape,
+Value nn::fillLike(GraphBuilder &b, Value other, const Dims &shape,
                    double value) {
   return b.broadcast(b.like(other, value), shape);
 }
@@ -39,14 +48,14 @@ Value nn::toIndices(GraphBuilder &b, Value integers) {
                    b.getIntegerType(getElementBytes(element) > 4 ? 64 : 32));
 }
 
-Value nn::isInRange(GraphBuilder &b, Value index, int64_t size) {
-  Value isBelow = b.compare(index, Comparison::Less, b.like(index, size));
+Value nn::isInRange(GraphBuilder &b, Value index, Dim size) {
+  Value isBelow = b.compare(index, Comparison::Less, b.sizeLike(index, size));
   return b.make<AndOp>(
       isBelow, b.compare(index, Comparison::GreaterEqual, b.like(index, 0)));
 }
 
 Value nn::flattenCoordinates(GraphBuilder &b, ValueRange coordinates,
-                             ArrayRef<int64_t> shape) {
+                             const Dims &shape) {
   if (coordinates.empty())
     return b.integers(b.getI32Type(), {}, 0);
   Value offset = coordinates.front();
@@ -54,7 +63,8 @@ Value nn::flattenCoordinates(GraphBuilder &b, ValueRange coordinates,
     return offset;
   Value isInside = isInRange(b, offset, shape.front());
   for (auto [index, size] : llvm::drop_begin(llvm::zip(coordinates, shape))) {
-    offset = b.make<AddOp>(b.make<MulOp>(offset, b.like(offset, size)), index);
+    offset =
+        b.make<AddOp>(b.make<MulOp>(offset, b.sizeLike(offset, size)), index);
     isInside = b.make<AndOp>(isInside, isInRange(b, index, size));
   }
   return b.select(isInside, offset, b.like(offset, -1));
@@ -64,17 +74,15 @@ Value nn::take(GraphBuilder &b, Value input, Value indices, int64_t axis,
                int64_t batchAxes) {
   if (b.hasFailed())
     return {};
-  ArrayRef<int64_t> shape = shapeOf(input), after = shape.drop_front(axis + 1);
-  ArrayRef<int64_t> picked = shapeOf(indices).drop_front(batchAxes);
-  int64_t batches = countElements(shape.take_front(batchAxes));
-  int64_t outer = countElements(shape.slice(batchAxes, axis - batchAxes));
+  Dims shape = dimsOf(input), after = shape.dropFront(axis + 1);
+  Dims picked = dimsOf(indices).dropFront(batchAxes);
+  Dim batches = shape.takeFront(batchAxes).product();
+  Dim outer = shape.slice(batchAxes, axis - batchAxes).product();
   Value table =
-      b.reshape(input, {batches, outer, shape[axis], countElements(after)});
+      b.reshape(input, {batches, outer, shape[axis], after.product()});
   Value rows =
-      b.reshape(toIndices(b, indices), {batches, 1, countElements(picked), 1});
-  Shape result(shape.take_front(axis));
-  llvm::append_range(result, picked);
-  llvm::append_range(result, after);
+      b.reshape(toIndices(b, indices), {batches, 1, picked.product(), 1});
+  Dims result = shape.takeFront(axis).join(picked).join(after);
   return b.reshape(b.make<GatherOp>(table, rows, 2), result);
 }
 
@@ -82,13 +90,13 @@ namespace {
 /// A tensor as a matrix, with a row for each position that points can name.
 struct PointedRows {
   PointedRows(GraphBuilder &b, Value input, Value points) {
-    ArrayRef<int64_t> shape = shapeOf(input);
+    Dims shape = dimsOf(input);
     int64_t depth = shapeOf(points).back();
-    picked.assign(shapeOf(points).drop_back());
-    count = countElements(picked);
-    llvm::append_range(picked, shape.drop_front(depth));
-    width = countElements(shape.drop_front(depth));
-    matrix = b.reshape(input, {countElements(shape.take_front(depth)), width});
+    picked = dimsOf(points).dropBack();
+    count = picked.product();
+    llvm::append_range(picked, shape.dropFront(depth));
+    width = shape.dropFront(depth).product();
+    matrix = b.reshape(input, {shape.takeFront(depth).product(), width});
 
     Value table = b.reshape(toIndices(b, points), {count, depth});
     auto columns = llvm::map_to_vector(llvm::seq(depth), [&](int64_t axis) {
@@ -99,8 +107,8 @@ struct PointedRows {
 
   Value matrix, rows;
   /// The shape of what the points name, and the same as a matrix.
-  Shape picked;
-  int64_t count, width;
+  Dims picked;
+  Dim count, width;
 };
 } // namespace
 
@@ -122,5 +130,23 @@ Value nn::scatterPoints(GraphBuilder &b, Value input, Value points,
   if (kind)
     combiner = b.getAttr<ReductionAttr>(adaptToBooleans(*kind, input));
   return b.reshape(b.make<ScatterOp>(view.matrix, view.rows, rows, 0, combiner),
-                   shapeOf(input));
+                   dimsOf(input));
+}
+
+// Each true flag's position is written to the place that their count gives it.
+Value nn::findTrue(GraphBuilder &b, Value flags) {
+  Value ones = b.convert(flags, b.getI32Type());
+  Value total = b.make<ReduceOp>(ones, Reduction::Sum, Shape{0});
+  if (!total)
+    return {};
+  Dim count = makeSizeSymbol(b.getContext());
+  if (std::optional<Dims> known = getKnownElements(total))
+    count = known->front();
+  else
+    SizeOp::create(b, total, 0, count);
+  Value places = b.make<MulOp>(b.make<CumSumOp>(ones, 0), ones);
+  places = b.make<SubOp>(places, b.like(places, 1));
+  Value positions = b.iota(dimsOf(flags)[0]);
+  return b.make<ScatterOp>(fillLike(b, positions, {count}, 0), places,
+                           positions, 0, ReductionAttr());
 }

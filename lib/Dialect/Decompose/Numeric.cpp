@@ -73,11 +73,12 @@ Value nn::findExtreme(GraphBuilder &b, Value input, Reduction kind,
   Value extreme = b.make<ReduceOp>(input, kind, Shape{axis});
   if (!extreme)
     return {};
-  int64_t size = shapeOf(input)[axis];
+  Dim size = dimsOf(input)[axis];
   Value indices = b.iota(size, axis, rankOf(input));
   Value isExtreme = b.compare(input, Comparison::Equal, extreme);
   // Where all are NaN, the result is still an index.
-  Value candidates = b.select(isExtreme, indices, b.like(indices, size - 1));
+  Value candidates =
+      b.select(isExtreme, indices, b.sizeLike(indices, size - 1));
   return b.make<ReduceOp>(candidates, Reduction::Min, Shape{axis});
 }
 
@@ -85,12 +86,12 @@ Value nn::sumCumulatively(GraphBuilder &b, Value input, int64_t axis,
                           bool isExclusive, bool isReversed) {
   if (b.hasFailed())
     return {};
-  int64_t size = shapeOf(input)[axis];
+  Dim size = dimsOf(input)[axis];
   auto orient = [&](Value x) {
     return isReversed ? sliceAxis(b, x, axis, size - 1, size, -1) : x;
   };
   Shape low(rankOf(input), 0), high = low;
-  if (isExclusive && size > 0) {
+  if (isExclusive && size != 0) {
     low[axis] = 1;
     high[axis] = -1;
   }
@@ -121,5 +122,5 @@ Value nn::reinterpret(GraphBuilder &b, Value input, Type element) {
   bits = b.make<ShiftLeftOp>(b.convert(bits, target), amounts);
   bits = b.make<ReduceOp>(bits, Reduction::Sum, Shape{rank - 1});
   return b.reshape(b.makeAs<BitcastOp>(element, bits),
-                   shapeOf(input).drop_back());
+                   dimsOf(input).dropBack());
 }

@@ -3,18 +3,18 @@
 using namespace mlir;
 using namespace nn;
 
-Value nn::padOrCrop(GraphBuilder &b, Value input, ArrayRef<int64_t> low,
-                    ArrayRef<int64_t> high, Value filler) {
+Value nn::padOrCrop(GraphBuilder &b, Value input, const Dims &low,
+                    const Dims &high, Value filler) {
   if (b.hasFailed())
     return {};
-  Shape before, after, starts, sizes;
-  for (auto [size, first, last] : llvm::zip(shapeOf(input), low, high)) {
-    before.push_back(std::max<int64_t>(first, 0));
-    after.push_back(std::max<int64_t>(last, 0));
+  Dims before, after, starts, sizes;
+  for (auto [size, first, last] : llvm::zip(dimsOf(input), low, high)) {
+    before.push_back(maxOf(first, 0));
+    after.push_back(maxOf(last, 0));
     starts.push_back(before.back() - first);
     sizes.push_back(size + first + last);
   }
-  if (llvm::sum_of(before) + llvm::sum_of(after) > 0)
+  if (before.join(after) != Dims(2 * before.size(), 0))
     input = b.make<PadOp>(input, filler, PadMode::Constant, before, after);
   return b.slice(input, starts, sizes);
 }
@@ -23,14 +23,14 @@ Value nn::padOrCrop(GraphBuilder &b, Value input, ArrayRef<int64_t> low,
 Value nn::dilate(GraphBuilder &b, Value input, ArrayRef<int64_t> factors,
                  Value filler) {
   for (auto [axis, factor] : llvm::enumerate(factors)) {
-    if (b.hasFailed() || factor == 1 || shapeOf(input)[axis] <= 1)
+    if (b.hasFailed() || factor == 1 || isAlwaysAtMost(dimsOf(input)[axis], 1))
       continue;
-    Shape shape(shapeOf(input)), none(shape.size() + 1, 0), gaps = none;
+    Dims shape = dimsOf(input), none(shape.size() + 1, 0), gaps = none;
     gaps[axis + 1] = factor - 1;
     shape[axis] *= factor;
     input = padOrCrop(b, insertAxis(b, input, axis + 1), none, gaps, filler);
     input = sliceAxis(b, b.reshape(input, shape), axis, 0,
-                      shape[axis] - (factor - 1));
+                      maxOf(shape[axis] - (factor - 1), 0));
   }
   return input;
 }
@@ -40,10 +40,11 @@ Value nn::dilate(GraphBuilder &b, Value input, ArrayRef<int64_t> factors,
 static Value reduceAlong(GraphBuilder &b, Value runs, Reduction kind,
                          int64_t axis, int64_t window, int64_t stride,
                          int64_t dilation) {
-  int64_t size = shapeOf(runs)[axis], extent = (window - 1) * dilation + 1;
-  if (extent > size)
+  Dim size = dimsOf(runs)[axis], extent = (window - 1) * dilation + 1;
+  if (isAlwaysAtMost(size + 1, extent))
     return sliceAxis(b, runs, axis, 0, 0);
-  int64_t count = (size - extent) / stride + 1, covered = 0;
+  Dim count = floorDiv(size - extent, stride) + 1;
+  int64_t covered = 0;
   Value result;
   for (int64_t length = 1;; length *= 2) {
     if (window & length) {

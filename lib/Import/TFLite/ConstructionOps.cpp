@@ -33,11 +33,12 @@ static LogicalResult buildBroadcastArgs(Node &node) {
   FailureOr<Shape> second = node.getInts(1, "the second shape");
   if (failed(second))
     return failure();
-  std::optional<Shape> shape = broadcastShapes(*first, *second);
+  std::optional<Dims> shape = broadcastShapes(*first, *second);
   if (!shape)
     return node.error() << "shapes " << formatList(*first) << " and "
                         << formatList(*second) << " do not broadcast";
-  return node.yield(makeIndices(node, 0, std::ssize(*shape), *shape));
+  return node.yield(
+      makeIndices(node, 0, std::ssize(*shape), shape->getStatic()));
 }
 
 static LogicalResult buildFill(Node &node) {

@@ -49,7 +49,8 @@ static Value getDecayFactors(Node &node, Value boxes, int64_t count,
       node.make<ReduceOp>(node.select(isEarlier, squares, node.scalar(0)),
                           Reduction::Sum, Shape{1});
   return node.reshape(
-      node.make<ExpOp>(node.make<MulOp>(sums, node.make<NegOp>(decay))), count);
+      node.make<ExpOp>(node.make<MulOp>(sums, node.make<NegOp>(decay))),
+      {count});
 }
 
 template <bool hasSigma>
@@ -79,7 +80,7 @@ static LogicalResult buildSuppression(Node &node) {
   Value indices = node.makeAs<NonMaxSuppressionOp>(
       node.getI32Type(), boxes, insertAxis(node, scores, 0), node.input(4),
       justBelow, decay, count);
-  indices = node.reshape(indices, count);
+  indices = node.reshape(indices, {count});
 
   SmallVector<Value> results{node.clamp(indices, 0, INFINITY)};
   if (hasSigma)
@@ -201,7 +202,7 @@ private:
     Value best = node.make<ReduceOp>(scores, Reduction::Max, Shape{1});
     best = node.reshape(best, {1, shapeOf(node.input(1))[1]});
     Value taken =
-        node.reshape(suppress(boxes, best, maxDetections), maxDetections);
+        node.reshape(suppress(boxes, best, maxDetections), {maxDetections});
     Value rows = take(node, scores, taken, 0);
     int64_t listed = std::min(classesPerBox, classes);
     Value order = node.makeAs<TopKOp>(node.getI32Type(), rows, listed);
@@ -210,7 +211,7 @@ private:
     auto toList = [&](Value table, double unused) {
       table = padOrCrop(node, table, {0, 0}, {0, classesPerBox - listed},
                         node.like(table, unused));
-      return node.reshape(table, maxDetections * classesPerBox);
+      return node.reshape(table, {maxDetections * classesPerBox});
     };
     Value column = insertAxis(node, taken, 1), zero = node.like(order, 0);
     return {toList(node.broadcast(column, {maxDetections, listed}), -1),
@@ -223,8 +224,8 @@ private:
     int64_t each = std::min(boxesPerClass, maxDetections), all = classes * each;
     Value rows = node.transpose(scores, {1, 0});
     Value table = suppress(boxes, rows, each);
-    Value taken = node.reshape(table, all);
-    Value merits = node.reshape(node.make<GatherOp>(rows, table, 1), all);
+    Value taken = node.reshape(table, {all});
+    Value merits = node.reshape(node.make<GatherOp>(rows, table, 1), {all});
     Value unused = node.scalar(-INFINITY);
     Value order = node.makeAs<TopKOp>(
         node.getI32Type(), node.select(isTaken(node, taken), merits, unused),

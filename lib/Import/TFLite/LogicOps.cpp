@@ -44,7 +44,7 @@ static LogicalResult buildBucketize(Node &node) {
   Type real = elementTypeOf(input).isF64() ? Type(node.getF64Type())
                                            : node.getF32Type();
   Value row =
-      node.reshape(node.convert(input, real), countElements(shapeOf(input)));
+      node.reshape(node.convert(input, real), {dimsOf(input).product()});
   Value column = node.floats({std::ssize(boundaries), 1}, boundaries);
   Value isBelow =
       node.compare(row, Comparison::Less, node.convert(column, real));

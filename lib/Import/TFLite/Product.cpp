@@ -24,7 +24,7 @@ static FailureOr<Value> getBias(Node &node, const Product &product) {
     return Value();
   int64_t channels = countElements(shapeOf(bias));
   auto storage = dyn_cast<IntegerType>(elementTypeOf(bias));
-  bias = node.reshape(bias, channels);
+  bias = node.reshape(bias, {channels});
   Value input = getQuantizedInput(node, product.input);
   Value weights = getQuantizedInput(node, product.weights);
   if (!bias || !storage || storage.getWidth() < 32 || !input || !weights)

@@ -82,7 +82,7 @@ private:
   Value interleave(SmallVector<Value> words, int64_t blocks, int64_t count) {
     for (Value &each : words)
       each = b.reshape(each, {blocks, 1});
-    Value all = b.reshape(b.concat(words, 1), blocks * std::ssize(words));
+    Value all = b.reshape(b.concat(words, 1), {blocks * std::ssize(words)});
     return sliceAxis(b, all, 0, 0, count);
   }
 };
@@ -169,7 +169,7 @@ static Value toNormal(Node &node, Value uniform, int64_t pairs) {
   SmallVector<Value> columns{node.make<SinOp>(angle), node.make<CosOp>(angle)};
   for (Value &column : columns)
     column = insertAxis(node, node.make<MulOp>(column, radius), 1);
-  return node.reshape(node.concat(columns, 1), 2 * pairs);
+  return node.reshape(node.concat(columns, 1), {2 * pairs});
 }
 
 template <bool isNormal>

@@ -40,7 +40,7 @@ static FailureOr<PartlyKnown> readPartly(Node &node, size_t index,
 /// Entry `entry` of the node's begin, with as many axes as its input.
 static Value getBegin(Node &node, int64_t entry) {
   Value list = node.reshape(toIndices(node, node.input(1)),
-                            countElements(shapeOf(node.input(1))));
+                            {dimsOf(node.input(1)).product()});
   return node.reshape(sliceAxis(node, list, 0, entry, 1),
                       Shape(rankOf(node.input(0)), 1));
 }

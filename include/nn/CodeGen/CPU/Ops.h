@@ -4,6 +4,7 @@
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "nn/Dialect/Dim.h"
 
 #include "nn/CodeGen/CPU/Dialect.h.inc"
 
@@ -16,13 +17,21 @@ namespace nn::cpu {
 inline constexpr llvm::StringLiteral kScratchBytesAttr = "nncpu.scratch_bytes";
 /// On a concatenation: for each input, whether it is made in its place.
 inline constexpr llvm::StringLiteral kInPlaceAttr = "nncpu.in_place";
+/// On a branch or loop: for each result, its offset in scratch memory, or the
+/// number of its working buffer if its size is dynamic.
+inline constexpr llvm::StringLiteral kHomesAttr = "nncpu.homes";
 
-/// The value whose memory `tensor` is, looking through reshapes.
+/// The value whose memory `tensor` is, looking through the reshapes that are
+/// sure to keep its size.
 mlir::Value getOwner(mlir::Value tensor);
 
 /// The value whose memory `tensor` lies in, looking through slices too, and how
 /// many bytes into it.
-std::pair<mlir::Value, int64_t> locateInOwner(mlir::Value tensor);
+std::pair<mlir::Value, Dim> locateInOwner(mlir::Value tensor);
+
+Dim countBytes(mlir::Value tensor);
+/// Whether a result of a branch or loop lies in a working buffer.
+bool hasDynamicHome(mlir::OpResult result);
 
 } // namespace nn::cpu
 

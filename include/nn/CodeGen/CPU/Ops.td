@@ -22,7 +22,7 @@ class CPU_WindowOp<string mnemonic, int weightRank> : CPU_Op<mnemonic, [Pure]> {
                        Optional<1DTensorOf<[AnyType]>>:$bias,
                        CPU_Ints<2>:$strides, CPU_Ints<2>:$dilations,
                        CPU_Ints<4>:$padding);
-  let results = (outs AnyStaticShapeTensor:$result);
+  let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = [{
     operands `strides` $strides `dilations` $dilations `padding` $padding
     attr-dict `:` functional-type(operands, results)
@@ -39,7 +39,8 @@ def CPU_ConvOp : CPU_WindowOp<"conv", 8> {
     image has its own weights.
 
     The result's last axis is the channels. The others may have any shape that
-    holds the N * OH * OW pixels.
+    holds the N * OH * OW pixels. A dynamic number of channels is a multiple of
+    the panel's width, and a dynamic depth one of the step.
   }];
 }
 
@@ -56,15 +57,18 @@ def CPU_KernelOp : CPU_Op<"kernel", [IsolatedFromAbove]> {
     `linalg.generic`, which gets the root's result in registers.
 
     Once planned, the result lies at `offset` in the region's output `output`,
-    or in scratch memory without one.
+    or in scratch memory without one. One of dynamic size that is not an output
+    has the working buffer number `buffer` to itself.
   }];
-  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs,
+  let arguments = (ins Variadic<AnyRankedTensor>:$inputs,
                        OptionalAttr<I64Attr>:$output,
-                       OptionalAttr<I64Attr>:$offset);
-  let results = (outs AnyStaticShapeTensor:$result);
+                       OptionalAttr<I64Attr>:$offset,
+                       OptionalAttr<I64Attr>:$buffer);
+  let results = (outs AnyRankedTensor:$result);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{
     `(` $inputs `)` (`output` $output^)? (`offset` $offset^)?
+    (`buffer` $buffer^)?
     attr-dict-with-keyword `:` functional-type(operands, results) $body
   }];
 }
@@ -73,10 +77,11 @@ def CPU_ExportOp : CPU_Op<"export"> {
   let summary = "Names the function that runs a region on an instruction set";
   let arguments = (ins StrAttr:$source, StrAttr:$isa,
                        FlatSymbolRefAttr:$function, I64Attr:$scratch_bytes,
-                       TypedArrayAttrBase<ElementsAttr, "tensors">:$constants);
+                       TypedArrayAttrBase<ElementsAttr, "tensors">:$constants,
+                       OptionalAttr<FlatSymbolRefAttr>:$shape_function);
   let assemblyFormat = [{
     $source `for` $isa `as` $function `scratch` $scratch_bytes
-    `constants` $constants attr-dict
+    `constants` $constants (`shapes` $shape_function^)? attr-dict
   }];
 }
 

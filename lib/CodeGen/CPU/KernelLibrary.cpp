@@ -1,0 +1,87 @@
+#include "KernelLibrary.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "nn/Dialect/Symbols.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+
+func::FuncOp nn::cpu::startFunction(Emitter &b, const Twine &name,
+                                    TypeRange arguments, TypeRange results) {
+  b.setInsertionPointToEnd(b.globals.module.getBody());
+  auto function = func::FuncOp::create(b, (name + "." + b.isa.name).str(),
+                                       b.getFunctionType(arguments, results));
+  function->setAttr(kIsaAttr, b.getStringAttr(b.isa.name));
+  b.setInsertionPointToEnd(function.addEntryBlock());
+  return function;
+}
+
+unsigned KernelLibrary::BodyInfo::getHashValue(Operation *kernel) {
+  llvm::hash_code hash = 0;
+  for (Operation &op : kernel->getRegion(0).getOps())
+    hash = hash_combine(hash, OperationEquivalence::computeHash(
+                                  &op, OperationEquivalence::ignoreHashValue,
+                                  OperationEquivalence::ignoreHashValue,
+                                  OperationEquivalence::IgnoreLocations));
+  return hash;
+}
+
+bool KernelLibrary::BodyInfo::isEqual(Operation *a, Operation *b) {
+  auto isKey = [](Operation *op) {
+    return op != getEmptyKey() && op != getTombstoneKey();
+  };
+  return a == b || (isKey(a) && isKey(b) &&
+                    OperationEquivalence::isRegionEquivalentTo(
+                        &a->getRegion(0), &b->getRegion(0),
+                        OperationEquivalence::IgnoreLocations));
+}
+
+KernelFunction KernelLibrary::get(KernelOp op) {
+  auto [entry, isNew] = functions.try_emplace(op);
+  if (isNew)
+    entry->second = emit(op);
+  return entry->second;
+}
+
+static Work emitBody(Kernel &kernel) {
+  if (!kernel.root)
+    return emitElementwise(kernel);
+  return TypeSwitch<Operation *, Work>(kernel.root)
+      .Case([&](ConvOp root) { return emitConv(kernel, root); })
+      .Case([&](DepthwiseOp root) { return emitDepthwise(kernel, root); })
+      .Case([&](ConcatOp root) { return emitConcat(kernel, root); })
+      .Case([&](ProcedureOp root) { return emitProcedure(kernel, root); })
+      .Case(
+          [&](linalg::GenericOp root) { return emitReduction(kernel, root); });
+}
+
+KernelFunction KernelLibrary::emit(KernelOp op) {
+  Emitter b(op.getLoc(), isa, globals);
+  Type pointer = b.getPointerType(), integer = b.getI64Type();
+  func::FuncOp function =
+      startFunction(b, "kernel" + Twine(functions.size() - 1),
+                    {pointer, integer, integer, integer}, {});
+  int64_t next = 0;
+  auto loadArgument = [&](Type type) {
+    return b.op<LLVM::LoadOp>(
+        type, b.address(function.getArgument(0), integer, next++));
+  };
+  Pointers pointers;
+  for (BlockArgument input : op.getBody().getArguments())
+    pointers[input] = loadArgument(pointer);
+  Value output = loadArgument(pointer);
+  for (const Atom *symbol : getUsedSymbols(op))
+    b.sizes.bind(symbol, loadArgument(integer));
+  auto range = llvm::map_to_vector(
+      function.getArguments().slice(1, 2), [&](Value bound) {
+        return b.op<arith::IndexCastOp>(b.getIndexType(), bound);
+      });
+  b.computeSizesBefore(range.back().getDefiningOp());
+
+  Kernel kernel(b, op, std::move(pointers), output, range[0], range[1]);
+  Work work = emitBody(kernel);
+  func::ReturnOp::create(b);
+  return {function, work};
+}

@@ -1,0 +1,47 @@
+#ifndef NN_LIB_CODEGEN_CPU_KERNELLIBRARY_H
+#define NN_LIB_CODEGEN_CPU_KERNELLIBRARY_H
+
+#include "Kernel.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace nn::cpu {
+
+/// An `nn_task`. Its arguments are the addresses of the kernel's inputs and of
+/// its result, and then the values of `getUsedSymbols`.
+struct KernelFunction {
+  mlir::func::FuncOp function;
+  Work work;
+};
+
+/// The kernels of one instruction set, each emitted when it is first needed.
+class KernelLibrary {
+public:
+  KernelLibrary(Globals &globals, const Isa &isa)
+      : globals(globals), isa(isa) {}
+
+  KernelFunction get(KernelOp op);
+
+  Globals &globals;
+  const Isa &isa;
+
+private:
+  /// Kernels are the same if their bodies are.
+  struct BodyInfo : llvm::DenseMapInfo<mlir::Operation *> {
+    static unsigned getHashValue(mlir::Operation *kernel);
+    static bool isEqual(mlir::Operation *a, mlir::Operation *b);
+  };
+
+  KernelFunction emit(KernelOp op);
+
+  llvm::DenseMap<mlir::Operation *, KernelFunction, BodyInfo> functions;
+};
+
+/// Adds a function for the emitter's instruction set, and moves into it.
+mlir::func::FuncOp startFunction(Emitter &b, const llvm::Twine &name,
+                                 mlir::TypeRange arguments,
+                                 mlir::TypeRange results);
+
+} // namespace nn::cpu
+
+#endif // NN_LIB_CODEGEN_CPU_KERNELLIBRARY_H

@@ -1,0 +1,57 @@
+#include "nn/CodeGen/Passes.h"
+#include "nn/Dialect/GraphBuilder.h"
+
+namespace nn {
+#define GEN_PASS_DEF_EXPANDCOMPOSITES
+#include "nn/CodeGen/Passes.h.inc"
+} // namespace nn
+
+using namespace mlir;
+using namespace nn;
+
+static Value expand(GraphBuilder &b, LayerNormOp op) {
+  Value x = op.getInput();
+  auto mean = [&](Value terms) {
+    return b.make<ReduceOp>(terms, Reduction::Mean, Shape{rankOf(x) - 1});
+  };
+  // Each use has a difference of its own, which fuses and so is never stored.
+  Value centre = mean(x), deviation = b.make<SubOp>(x, centre);
+  Value variance = mean(b.make<MulOp>(deviation, b.make<SubOp>(x, centre)));
+  Value factor = b.make<RsqrtOp>(
+      b.make<AddOp>(variance, b.scalar(op.getEpsilon().convertToFloat())));
+  Value normal = b.make<MulOp>(b.make<SubOp>(x, centre), factor);
+  return b.make<AddOp>(b.make<MulOp>(normal, op.getScale()), op.getBias());
+}
+
+static Value expand(GraphBuilder &b, AttentionOp op) {
+  Value scores = b.make<MatMulOp>(op.getQuery(), op.getKey(), Value(),
+                                  /*transpose_rhs=*/true);
+  scores = b.make<MulOp>(scores, b.scalar(op.getScale().convertToFloat()));
+  if (op.getMask())
+    scores = b.make<AddOp>(scores, op.getMask());
+  if (!scores)
+    return {};
+  return b.make<MatMulOp>(b.make<SoftmaxOp>(scores, rankOf(scores) - 1),
+                          op.getValue(), Value(), /*transpose_rhs=*/false);
+}
+
+template <typename Op>
+static WalkResult replace(Op op) {
+  GraphBuilder b(op);
+  Value result = b.reshape(expand(b, op), dimsOf(op));
+  if (!result)
+    return WalkResult::interrupt();
+  op.replaceAllUsesWith(result);
+  op.erase();
+  return WalkResult::advance();
+}
+
+namespace {
+struct ExpandComposites : nn::impl::ExpandCompositesBase<ExpandComposites> {
+  void runOnOperation() override {
+    if (getOperation().walk(replace<LayerNormOp>).wasInterrupted() ||
+        getOperation().walk(replace<AttentionOp>).wasInterrupted())
+      signalPassFailure();
+  }
+};
+} // namespace
