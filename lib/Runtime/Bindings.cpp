@@ -47,6 +47,11 @@ nn_status Bindings::setInputShape(uint32_t index, Shape shape) {
     return blame(index, fail(NN_INVALID_ARGUMENT, "is %s, and cannot be %s",
                              ShapeText(declaredShape(slot)).get(),
                              ShapeText(shape).get()));
+  if (!isStatic(declaredShape(slot)) &&
+      std::ranges::max(shape) > NN_MAX_DIMENSION)
+    return blame(index, fail(NN_INVALID_ARGUMENT,
+                             "cannot be %s: no size may be above %d",
+                             ShapeText(shape).get(), NN_MAX_DIMENSION));
   tensors.setShape(index, shape);
   isChecked = false;
   return NN_OK;

@@ -18,6 +18,7 @@ add_library(nnrt STATIC
   ModelApi.cpp
   ModelTables.cpp
   ModelVerifier.cpp
+  RegionContext.cpp
   Shape.cpp
   SharedObject.cpp
   Tensors.cpp

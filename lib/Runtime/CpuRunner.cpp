@@ -3,13 +3,12 @@
 #include "FloatMode.h"
 #include "ThreadPool.h"
 
-#include <cstdio>
-
 namespace nn::runtime {
 
 CpuRunner::CpuRunner(const Compilation &compilation, Tensors &tensors)
-    : nn_context{}, compilation(compilation), tensors(tensors),
-      constantsByStep(compilation.model().steps.size()) {
+    : compilation(compilation), tensors(tensors),
+      constantsByStep(compilation.model().steps.size()),
+      arenaByStep(constantsByStep.size()) {
   uint64_t scratchBytes = 0;
   for (uint32_t step = 0; step < constantsByStep.size(); ++step) {
     const Region &region = compilation.region(step);
@@ -19,31 +18,26 @@ CpuRunner::CpuRunner(const Compilation &compilation, Tensors &tensors)
   }
   scratchMemory = Buffer(scratchBytes);
 
-  struct_size = sizeof(nn_context);
   worker_count = compilation.threads().count;
   scratch = scratchMemory.data();
-  allocate = allocateMemory;
-  deadline_passed = [](nn_context *) { return 0; };
-  set_error = keepError;
   if (compilation.threads().parallelFor) {
     parallel_for = loopOnCallersThreads;
-  } else if (worker_count == 1) {
-    parallel_for = loopAlone;
-  } else {
+  } else if (worker_count != 1) {
     parallel_for = loopOnPool;
     pool = &ThreadPool::shared();
   }
 }
 
+void CpuRunner::beginPass() {
+  beginRun();
+  for (RunArena &arena : arenaByStep)
+    arena.reset();
+}
+
 nn_status CpuRunner::call(nn_region_fn function, uint32_t step) {
   constants = constantsByStep[step].data();
-  error[0] = '\0';
-  int32_t code =
-      function(this, tensors.inputsOf(step), tensors.outputsOf(step));
-  if (code == NN_OK)
-    return NN_OK;
-  nn_status status = toStatus(code);
-  return fail(status, "%s", error[0] ? error : describeStatus(status));
+  return RegionContext::call(function, tensors.inputsOf(step),
+                             tensors.outputsOf(step), arenaByStep[step]);
 }
 
 nn_status CpuRunner::sizeOutputs(uint32_t step) {
@@ -55,24 +49,6 @@ nn_status CpuRunner::run(uint32_t step) {
   const Region &region = compilation.region(step);
   NN_TRY(call(region.run, step));
   return region.infer_shapes ? tensors.adoptOutputs(step) : NN_OK;
-}
-
-void *CpuRunner::allocateMemory(nn_context *context, uint64_t bytes) {
-  auto &self = *static_cast<CpuRunner *>(context);
-  std::lock_guard lock(self.mutex);
-  return self.tensors.runArena().allocate(bytes);
-}
-
-void CpuRunner::keepError(nn_context *context, const char *text) {
-  auto &self = *static_cast<CpuRunner *>(context);
-  std::lock_guard lock(self.mutex);
-  std::snprintf(self.error, sizeof self.error, "%s", text ? text : "");
-}
-
-void CpuRunner::loopAlone(nn_context *, nn_task task, void *args,
-                          int64_t count) {
-  if (count > 0)
-    task(args, 0, count, 0);
 }
 
 void CpuRunner::loopOnPool(nn_context *context, nn_task task, void *args,

@@ -2,7 +2,7 @@
 #define NN_RUNTIME_CPURUNNER_H
 
 #include "Compilation.h"
-#include "Error.h"
+#include "RegionContext.h"
 #include "Tensors.h"
 
 namespace nn::runtime {
@@ -10,10 +10,15 @@ namespace nn::runtime {
 class ThreadPool;
 
 /// Calls regions' CPU code, and is the context that they see.
-class CpuRunner : private nn_context {
+class CpuRunner : private RegionContext {
 public:
   CpuRunner(const Compilation &compilation, Tensors &tensors);
 
+  using RegionContext::hasLoopTimedOut;
+  using RegionContext::setLoopTimeout;
+
+  /// Frees for reuse what regions allocated in the last pass over the steps.
+  void beginPass();
   /// Runs the step's shape function, and gives memory to its outputs.
   nn_status sizeOutputs(uint32_t step);
   nn_status run(uint32_t step);
@@ -21,10 +26,6 @@ public:
 private:
   nn_status call(nn_region_fn function, uint32_t step);
 
-  static void *allocateMemory(nn_context *context, uint64_t bytes);
-  static void keepError(nn_context *context, const char *text);
-  static void loopAlone(nn_context *context, nn_task task, void *args,
-                        int64_t count);
   static void loopOnPool(nn_context *context, nn_task task, void *args,
                          int64_t count);
   static void loopOnCallersThreads(nn_context *context, nn_task task,
@@ -35,8 +36,7 @@ private:
   ThreadPool *pool = nullptr;
   Buffer scratchMemory;
   std::vector<std::vector<const void *>> constantsByStep;
-  std::mutex mutex; ///< Tasks may allocate or fail on several threads at once.
-  char error[errorCapacity / 2] = "";
+  std::vector<RunArena> arenaByStep;
 };
 
 } // namespace nn::runtime

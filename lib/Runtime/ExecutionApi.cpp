@@ -71,6 +71,15 @@ nn_status nn_execution_set_input_shape(nn_execution *execution, uint32_t index,
   });
 }
 
+nn_status nn_execution_set_loop_timeout(nn_execution *execution,
+                                        uint64_t nanoseconds) {
+  NN_REQUIRE(execution);
+  return exclusively(execution, [&] {
+    execution->launcher.setLoopTimeout(nanoseconds);
+    return NN_OK;
+  });
+}
+
 nn_status nn_execution_run(nn_execution *execution) {
   NN_REQUIRE(execution);
   return exclusively(execution, [&] { return execution->run(); });

@@ -17,6 +17,7 @@ Launcher::Launcher(const Compilation &compilation, Tensors &tensors,
 
 nn_status Launcher::run() {
   tensors.beginPass();
+  cpu.beginPass();
   for (const auto &device : devices)
     if (device)
       device->beginRun();
@@ -35,6 +36,10 @@ nn_status Launcher::run() {
     }
     if (status == NN_OK)
       continue;
+
+    // Loops always run on the CPU, so it would only time out again.
+    if (cpu.hasLoopTimedOut())
+      return giveUp(step, status, "");
 
     // The CPU failed too, or tensors were lost with the device.
     if (mayFallBack(step, status))
@@ -68,6 +73,7 @@ nn_status Launcher::runWholeModelOnCpu(uint32_t failedStep, nn_status failure) {
   }
 
   tensors.beginPass();
+  cpu.beginPass();
   Controller controller(compilation, Controller::Placement::AllOnCpu);
   while (std::optional<Launch> launch = controller.next())
     if (nn_status status = attempt(*launch))

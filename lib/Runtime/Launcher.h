@@ -16,6 +16,7 @@ public:
 
   nn_status run();
 
+  void setLoopTimeout(uint64_t nanoseconds) { cpu.setLoopTimeout(nanoseconds); }
   /// An nn_fault for each step.
   std::span<uint8_t> faults() { return faultByStep; }
 

@@ -1,24 +1,23 @@
 #ifndef NN_RUNTIME_RUNARENA_H
 #define NN_RUNTIME_RUNARENA_H
 
-#include "Buffer.h"
+#include "GrowingBuffer.h"
 
 #include <vector>
 
 namespace nn::runtime {
 
-/// Memory whose size is known only during a run. A run's n-th request reuses
-/// the block of the last run's n-th, so a steady run allocates nothing.
+/// What one region allocates. A run's n-th request reuses the block of the last
+/// run's n-th, so a steady run allocates nothing. Each step has its own, since
+/// the requests of other steps come and go with where those run.
 class RunArena {
 public:
   /// Null if there is no memory.
   void *allocate(uint64_t bytes) noexcept {
     try {
       if (used == blocks.size())
-        blocks.emplace_back(bytes);
-      else if (blocks[used].size() < bytes)
-        blocks[used] = Buffer(bytes);
-      return blocks[used++].data();
+        blocks.emplace_back();
+      return blocks[used++].resize(bytes);
     } catch (const std::bad_alloc &) {
       return nullptr;
     }
@@ -27,7 +26,7 @@ public:
   void reset() { used = 0; }
 
 private:
-  std::vector<Buffer> blocks;
+  std::vector<GrowingBuffer> blocks;
   size_t used = 0;
 };
 

@@ -66,13 +66,17 @@ void Tensors::bind(uint32_t slot, void *data, uint64_t bytes) {
 }
 
 void Tensors::beginPass() {
-  dynamicMemory.reset();
   for (uint32_t slot : computedDynamicSlots)
     setShape(slot, declaredShape(model.slots[slot]));
 }
 
 nn_status Tensors::badShape(uint32_t slot) const {
   const Slot &declared = model.slots[slot];
+  auto isSize = [](int64_t size) { return size >= 0; };
+  if (std::ranges::all_of(shape(slot), isSize) && bytes(slot) == NN_DYNAMIC)
+    return fail(NN_INVALID_ARGUMENT,
+                "'%s' would be %s, which no memory can hold", declared.name,
+                ShapeText(shape(slot)).get());
   return fail(NN_FAILED, "'%s' was given the shape %s, which does not fit %s",
               declared.name, ShapeText(shape(slot)).get(),
               ShapeText(declaredShape(declared)).get());
@@ -93,10 +97,12 @@ nn_status Tensors::placeSizedOutputs(uint32_t step) {
     if (needed == NN_DYNAMIC || !refines(shape(slot), declared))
       return badShape(slot);
     // A short buffer does not stop the run, so the caller learns every shape.
+    // Its stand-in is made even while it is not needed, and left untouched, so
+    // that a later and smaller run never allocates.
+    void *memory = places[slot].dynamicMemory.resize(needed);
     std::span<std::byte> bound = places[slot].bound;
-    void *memory = bound.data() && uint64_t(needed) <= bound.size()
-                       ? bound.data()
-                       : dynamicMemory.allocate(needed);
+    if (bound.data() && uint64_t(needed) <= bound.size())
+      memory = bound.data();
     if (!memory)
       return fail(NN_OUT_OF_MEMORY,
                   "no memory for the %" PRId64 " bytes of '%s'", needed,

@@ -1,9 +1,8 @@
 #ifndef NN_RUNTIME_TENSORS_H
 #define NN_RUNTIME_TENSORS_H
 
-#include "Buffer.h"
+#include "GrowingBuffer.h"
 #include "ModelTables.h"
-#include "RunArena.h"
 #include "Shape.h"
 
 namespace nn::runtime {
@@ -37,7 +36,6 @@ public:
 
   /// Forgets the run-time sizes of the last pass over the steps.
   void beginPass();
-  RunArena &runArena() { return dynamicMemory; }
   /// Gives memory to the outputs that a shape function has just sized.
   nn_status placeSizedOutputs(uint32_t step);
   /// Takes the outputs whose size only the region could tell.
@@ -55,6 +53,7 @@ private:
     std::vector<nn_tensor *> uses;
     std::span<std::byte> bound;
     Buffer state;
+    GrowingBuffer dynamicMemory;
   };
 
   void place(uint32_t slot, void *data, uint64_t capacity);
@@ -63,7 +62,6 @@ private:
 
   const ModelTables &model;
   Buffer arena;
-  RunArena dynamicMemory;
   std::vector<Place> places;                     ///< By slot.
   std::vector<std::vector<nn_tensor>> arguments; ///< By step: inputs, outputs.
   std::vector<uint32_t> computedDynamicSlots;

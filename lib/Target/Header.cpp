@@ -36,6 +36,8 @@ struct Port {
         macro(StringRef(model.name + "_" + parameter).upper()),
         type(getDataType(elementTypeOf(slot.value))) {}
 
+  bool isDynamic() const { return !typeOf(slot.value).hasStaticShape(); }
+
   void printDescription(raw_ostream &os) const {
     ArrayRef<int64_t> shape = shapeOf(slot.value);
     os << formatv("\n/* {0}: {1} {2} */\n", parameter, type.name,
@@ -44,16 +46,48 @@ struct Port {
     define(os, "SIGNATURE_NAME", quote(slot.signatureName));
     define(os, "DTYPE", "NN_" + type.name.upper());
     define(os, "RANK", shape.size());
+    auto sizes = llvm::map_to_vector(shape, [](int64_t size) {
+      return ShapedType::isDynamic(size) ? "NN_DYNAMIC" : std::to_string(size);
+    });
     if (!shape.empty())
-      define(os, "SHAPE",
-             "{" + formatv("{0}", llvm::iterator_range(shape)).str() + "}");
-    define(os, "ELEMENTS", countElements(shape));
-    define(os, "BYTES", getByteSize(slot.value.getType()));
+      define(os, "SHAPE", "{" + llvm::join(sizes, ", ") + "}");
+    if (!isDynamic()) {
+      define(os, "ELEMENTS", countElements(shape));
+      define(os, "BYTES", getByteSize(slot.value.getType()));
+    }
     if (std::optional<Quantization> stored = Quantization::of(slot.value)) {
       os << "/* real = SCALE * (stored - ZERO_POINT) */\n";
       define(os, "SCALE", llvm::format("%#.9gf", stored->getScale()));
       define(os, "ZERO_POINT", formatv("({0})", stored->getZeroPoint()));
     }
+  }
+
+  void printParameters(raw_ostream &os) const {
+    os << formatv(",\n    {0}{1} *{2}", isInput ? "const " : "", type.cName,
+                  parameter);
+    if (isDynamic() && isInput)
+      os << formatv(", const int64_t {0}_dims[{1}]", parameter,
+                    rankOf(slot.value));
+    else if (isDynamic())
+      os << formatv(", size_t {0}_capacity", parameter);
+  }
+
+  void printBinding(raw_ostream &os) const {
+    constexpr StringLiteral call =
+        "  if (status == NN_OK)\n    status = nn_execution_set_";
+    std::string bytes =
+        isDynamic() ? parameter + "_capacity" : macro + "_BYTES";
+    if (isDynamic() && isInput) {
+      os << call
+         << formatv("input_shape(execution, {0}, {1}_dims, {2}_RANK);\n",
+                    slot.index, parameter, macro);
+      bytes = formatv("nn_dtype_bytes({0}_DTYPE)", macro);
+      for (int64_t axis = 0; axis < rankOf(slot.value); ++axis)
+        bytes += formatv(" * (size_t){0}_dims[{1}]", parameter, axis);
+    }
+    os << call
+       << formatv("{0}(execution, {1}, {2}, {3});\n", direction, slot.index,
+                  parameter, bytes);
   }
 
   template <typename T>
@@ -70,18 +104,19 @@ struct Port {
 
 static void printRunFunction(const Model &model, ArrayRef<Port> ports,
                              raw_ostream &os) {
-  os << "\n/* Binds the buffers and runs the model once. */\n"
-     << "static inline nn_status " << model.name
+  os << "\n/* Binds the buffers and runs the model once.";
+  if (llvm::any_of(ports, [](const Port &port) {
+        return port.isDynamic() && !port.isInput;
+      }))
+    os << " A capacity is in bytes. After NN_OK or\n * NN_OUTPUT_TOO_SMALL, "
+          "nn_execution_describe_output gives shapes and sizes.";
+  os << " */\nstatic inline nn_status " << model.name
      << "_run(\n    nn_execution *execution";
   for (const Port &port : ports)
-    os << formatv(",\n    {0}{1} *{2}", port.isInput ? "const " : "",
-                  port.type.cName, port.parameter);
+    port.printParameters(os);
   os << ") {\n  nn_status status = NN_OK;\n";
   for (const Port &port : ports)
-    os << formatv(
-        "  if (status == NN_OK)\n"
-        "    status = nn_execution_set_{0}(execution, {1}, {2}, {3}_BYTES);\n",
-        port.direction, port.slot.index, port.parameter, port.macro);
+    port.printBinding(os);
   os << "  return status == NN_OK ? nn_execution_run(execution) : status;\n}\n";
 }
 

@@ -51,7 +51,7 @@ def test_recurrent_op_over_several_runs(op, form, seed, runtime, tmp_path):
     runs = [shuffled(cases, cases.inputs) for _ in range(3)]
     expected = [session.run(inputs) for inputs in runs]
     library = tools.compile_model(cases.path, tmp_path / "model.so", "--cpu", "native")
-    execution = Execution(runtime, library, expected[0])
+    execution = Execution(runtime, library)
     for inputs, outputs in zip(runs, expected, strict=True):
         check(execution.run(inputs), outputs, cases.descriptions, form)
 
@@ -80,7 +80,7 @@ def test_random_numbers_go_on_from_run_to_run(op, seed, runtime, tmp_path):
     session = litert.Session(cases.path)
     expected = [session.run(cases.inputs) for _ in range(3)]
     library = tools.compile_model(cases.path, tmp_path / "model.so", "--cpu", "native")
-    execution = Execution(runtime, library, expected[0])
+    execution = Execution(runtime, library)
     for outputs in expected:
         check(execution.run(cases.inputs), outputs, cases.descriptions)
 
@@ -134,7 +134,7 @@ def stateful(tmp_path_factory):
 
 
 def test_twenty_runs_with_faults_in_some(stateful, runtime):
-    execution = Execution(runtime, stateful.library, stateful.outputs[0])
+    execution = Execution(runtime, stateful.library)
     faults = dict(zip(range(1, 20, 2), stateful.faults, strict=False))
     assert len(faults) == len(stateful.faults)
     rungs = set()
@@ -146,7 +146,7 @@ def test_twenty_runs_with_faults_in_some(stateful, runtime):
 
 
 def test_a_failed_run_leaves_the_state_unchanged(stateful, runtime):
-    execution = Execution(runtime, stateful.library, stateful.outputs[0], fallback=False)
+    execution = Execution(runtime, stateful.library, fallback=False)
     for index, fault in enumerate(stateful.faults):
         with pytest.raises(RuntimeError, match="injected"):
             execution.run(stateful.inputs[-1], fault)
@@ -154,7 +154,7 @@ def test_a_failed_run_leaves_the_state_unchanged(stateful, runtime):
 
 
 def test_reset_and_a_second_execution_start_afresh(stateful, runtime):
-    first, second = (Execution(runtime, stateful.library, stateful.outputs[0]) for _ in range(2))
+    first, second = (Execution(runtime, stateful.library) for _ in range(2))
     for index in range(3):
         stateful.check_run(first, index)
     first.reset_state()

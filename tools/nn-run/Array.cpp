@@ -1,5 +1,7 @@
 #include "Array.h"
 
+#include "Failure.h"
+
 #include <cstring>
 #include <random>
 
@@ -43,10 +45,13 @@ static void writeRandomScalar(uint32_t dtype, uint32_t bits, char *scalar) {
   }
 }
 
-Array randomArray(const nn_tensor_info &tensor, uint32_t seed) {
-  Array array{tensor.dtype,
-              {tensor.dims, tensor.dims + tensor.rank},
-              std::vector<char>(tensor.bytes)};
+Array randomArray(uint32_t dtype, const std::vector<int64_t> &shape,
+                  uint32_t seed) {
+  size_t bytes = nn_dtype_bytes(dtype);
+  for (int64_t size : shape)
+    if (__builtin_mul_overflow(bytes, size, &bytes))
+      throw Failure("no memory can hold " + typeText(dtype, shape));
+  Array array{dtype, shape, std::vector<char>(bytes)};
   std::mt19937 generator(seed);
   for (size_t i = 0; i < array.data.size(); i += scalarBytes(array.dtype))
     writeRandomScalar(array.dtype, generator(), &array.data[i]);

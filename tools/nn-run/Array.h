@@ -23,8 +23,9 @@ std::string typeText(uint32_t dtype, std::span<const int64_t> shape);
 size_t scalarBytes(uint32_t dtype);
 
 /// Floats in [-1, 1), 8-bit integers over their whole range, and wider ones 0
-/// or 1, since those are often indices. The shape must be static.
-Array randomArray(const nn_tensor_info &tensor, uint32_t seed);
+/// or 1, since those are often indices.
+Array randomArray(uint32_t dtype, const std::vector<int64_t> &shape,
+                  uint32_t seed);
 
 } // namespace nn::run
 

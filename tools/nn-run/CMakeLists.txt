@@ -1,5 +1,6 @@
 add_library(NNRunTool STATIC
   Array.cpp
+  Inputs.cpp
   ModelFile.cpp
   Npy.cpp
   Options.cpp

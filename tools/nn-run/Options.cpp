@@ -16,6 +16,7 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
   --output-dir DIR    write the outputs as DIR/output_N.npy
   --threads N         use at most N threads (default: one for each CPU)
   --repeat N          run N times; the outputs and report are the last run's
+  --loop-timeout-ms N end the run if one loop takes longer (default 15000; 0: never)
   --fault KIND@STEP   make a device fail: KIND is prepare, launch, error or lost,
                       and STEP is a step's index or `all`
   --no-fallback       treat a device's failure as an error
@@ -25,7 +26,8 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
 
 With a MODEL, these go to nn-compile:
   --devices FILE  --policy NAME  --preference NAME  --target TRIPLE  --cpu NAME
-  --input-shape NAME=SHAPE  --signature KEY  --name SYMBOL  --explain
+  --input-shape NAME=SHAPE  --input-value NAME=VALUE  --signature KEY
+  --name SYMBOL  --explain
 )";
 
 static bool isOneOf(std::string_view text,
@@ -42,12 +44,13 @@ static std::optional<uint32_t> parseNumber(const std::string &text) {
   return number;
 }
 
-static uint32_t parseCount(const std::string &flag, const std::string &text) {
-  uint32_t count = parseNumber(text).value_or(0);
-  if (count == 0)
-    throw Failure(flag + " needs a whole number from 1 to " +
-                  std::to_string(INT32_MAX) + ", not '" + text + "'");
-  return count;
+static uint32_t parseCount(const std::string &flag, const std::string &text,
+                           uint32_t least = 1) {
+  std::optional<uint32_t> count = parseNumber(text);
+  if (!count || *count < least)
+    throw Failure(flag + " needs a whole number from " + std::to_string(least) +
+                  " to " + std::to_string(INT32_MAX) + ", not '" + text + "'");
+  return *count;
 }
 
 static nn_fault parseFaultKind(const std::string &kind) {
@@ -106,10 +109,13 @@ static void applyValue(Options &options, const std::string &flag,
     options.threads = parseCount(flag, takeValue());
   else if (flag == "--repeat")
     options.repeat = parseCount(flag, takeValue());
+  else if (flag == "--loop-timeout-ms")
+    options.loopTimeoutMilliseconds = parseCount(flag, takeValue(), 0);
   else if (flag == "--fault")
     options.faults.push_back(parseFault(takeValue()));
   else if (isOneOf(flag, {"--devices", "--policy", "--preference", "--target",
-                          "--cpu", "--input-shape", "--signature", "--name"}))
+                          "--cpu", "--input-shape", "--input-value",
+                          "--signature", "--name"}))
     options.compilerFlags.push_back(flag + "=" + takeValue());
   else if (isOneOf(flag, {"--isolate", "--step-timeout-ms", "--check-results",
                           "--cache-dir", "--burst"}))

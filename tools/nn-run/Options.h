@@ -3,6 +3,7 @@
 
 #include "nn/Runtime/runtime.h"
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,7 @@ struct Options {
   std::string outputFolder;
   uint32_t threads = 0;
   uint32_t repeat = 1;
+  std::optional<uint32_t> loopTimeoutMilliseconds;
   std::vector<Fault> faults;
   bool noFallback = false;
   bool cpuOnly = false;

@@ -1,7 +1,7 @@
 #include "Run.h"
 
 #include "Failure.h"
-#include "Npy.h"
+#include "Inputs.h"
 
 #include <algorithm>
 #include <chrono>
@@ -12,28 +12,6 @@ namespace nn::run {
 using Compilation =
     std::unique_ptr<nn_compilation, decltype(&nn_compilation_free)>;
 using Execution = std::unique_ptr<nn_execution, decltype(&nn_execution_free)>;
-
-static Array loadInput(const nn_model *model, uint32_t index,
-                       const Options &options) {
-  auto input = query<nn_tensor_info>(nn_model_describe_input, model, index);
-  std::span shape(input.dims, input.rank);
-  std::string expected = "input " + std::to_string(index) + " ('" + input.name +
-                         "') is " + typeText(input.dtype, shape);
-  if (index >= options.inputs.size()) {
-    if (input.bytes == NN_DYNAMIC)
-      throw Failure(expected + ", so it needs --input or --input-shape");
-    return randomArray(input, index);
-  }
-  Array array = readNpy(options.inputs[index]);
-  auto fits = [](int64_t size, int64_t declared) {
-    return declared == NN_DYNAMIC || size == declared;
-  };
-  if (array.dtype != input.dtype ||
-      !std::ranges::equal(array.shape, shape, fits))
-    throw Failure(expected + ", but '" + options.inputs[index] + "' holds " +
-                  typeText(array.dtype, array.shape));
-  return array;
-}
 
 static Compilation prepare(const nn_model *model, const Options &options) {
   nn_compilation *created = nullptr;
@@ -114,18 +92,15 @@ static void collectLastRun(const nn_execution *execution, Result &result) {
 
 Result runModel(const nn_model *model, const Options &options) {
   auto info = query<nn_model_info>(nn_model_describe, model);
-  if (options.inputs.size() > info.input_count)
-    throw Failure("got " + std::to_string(options.inputs.size()) +
-                  " --input files, but the model takes " +
-                  std::to_string(info.input_count));
-  std::vector<Array> inputs(info.input_count);
-  for (uint32_t i = 0; i < info.input_count; ++i)
-    inputs[i] = loadInput(model, i, options);
+  std::vector<Array> inputs = loadInputs(model, options.inputs);
 
   Compilation compilation = prepare(model, options);
   nn_execution *created = nullptr;
   check(nn_execution_create(compilation.get(), &created));
   Execution execution(created, nn_execution_free);
+  if (options.loopTimeoutMilliseconds)
+    check(nn_execution_set_loop_timeout(
+        created, *options.loopTimeoutMilliseconds * uint64_t{1000000}));
 
   Result result;
   for (uint32_t i = 0; i < info.input_count; ++i) {

@@ -160,9 +160,19 @@ nn_status nn_execution_set_input(nn_execution *execution, uint32_t index,
                                  const void *data, size_t bytes);
 nn_status nn_execution_set_output(nn_execution *execution, uint32_t index,
                                   void *data, size_t bytes);
-/* Needed only for an input of dynamic shape. */
+
+#define NN_MAX_DIMENSION INT32_MAX
+
+/* Needed only for an input of dynamic shape. Sizes may be zero. */
 nn_status nn_execution_set_input_shape(nn_execution *execution, uint32_t index,
                                        const int64_t *dims, uint32_t rank);
+
+#define NN_DEFAULT_LOOP_TIMEOUT_NS UINT64_C(15000000000)
+
+/* How long any one loop of the model may go on before the run ends with
+ * NN_DEADLINE_MISSED. Zero is no limit. */
+nn_status nn_execution_set_loop_timeout(nn_execution *execution,
+                                        uint64_t nanoseconds);
 
 /* NN_OK means that the outputs are right, with or without a fallback. After any
  * other status they are undefined, and the model's state is as it was. */

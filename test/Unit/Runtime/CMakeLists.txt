@@ -3,6 +3,7 @@ set(inputs ${CMAKE_CURRENT_BINARY_DIR}/Inputs)
 add_executable(nn-runtime-tests
   AllocationCount.cpp
   ApiTest.cpp
+  DynamicTest.cpp
   LadderTest.cpp
   TestModel.cpp
   ThreadPoolTest.cpp

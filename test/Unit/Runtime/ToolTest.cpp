@@ -130,6 +130,9 @@ TEST(Options, RefusesMistakes) {
   EXPECT_REFUSED(parse("--isolate"), "not available in this release");
   EXPECT_REFUSED(parse("--fault=error"), "KIND@STEP");
   EXPECT_REFUSED(parse("--repeat=0"), "not '0'");
+  EXPECT_EQ(parse("--loop-timeout-ms=0").loopTimeoutMilliseconds, 0);
+  EXPECT_EQ(parse("--input-value=sr=8").compilerFlags,
+            Names{"--input-value=sr=8"});
   EXPECT_REFUSED(parse("--threads"), "needs a value");
   EXPECT_REFUSED(parse("--fast"), "unknown option");
 }

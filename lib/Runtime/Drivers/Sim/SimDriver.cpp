@@ -4,7 +4,7 @@
 #include "Api.h"
 #include "Buffer.h"
 #include "FileDescriptor.h"
-#include "RunArena.h"
+#include "RegionContext.h"
 #include "SharedObject.h"
 #include "nn/Runtime/driver.h"
 
@@ -22,7 +22,7 @@
 namespace nn::runtime {
 namespace {
 
-struct SimProgram : nn_context {
+struct SimProgram : RegionContext {
   SharedObject code;
   nn_region_fn entryPoint = nullptr;
   std::vector<Buffer> constantCopies;
@@ -30,7 +30,6 @@ struct SimProgram : nn_context {
   Buffer scratchMemory;
   RunArena arena;
   std::vector<nn_tensor> inputs, outputs;
-  char error[errorCapacity / 2];
 };
 
 struct SimDevice {
@@ -142,23 +141,8 @@ static void buildContext(SimProgram &program,
   program.inputs = std::vector<nn_tensor>(payload.input_count);
   program.outputs = std::vector<nn_tensor>(payload.output_count);
 
-  program.struct_size = sizeof(nn_context);
-  program.worker_count = 1;
   program.constants = program.constantAddresses.data();
   program.scratch = program.scratchMemory.data();
-  program.allocate = [](nn_context *context, uint64_t bytes) {
-    return static_cast<SimProgram *>(context)->arena.allocate(bytes);
-  };
-  program.parallel_for = [](nn_context *, nn_task task, void *args,
-                            int64_t count) {
-    if (count > 0)
-      task(args, 0, count, 0);
-  };
-  program.deadline_passed = [](nn_context *) { return 0; };
-  program.set_error = [](nn_context *context, const char *text) {
-    auto &error = static_cast<SimProgram *>(context)->error;
-    std::snprintf(error, sizeof error, "%s", text ? text : "");
-  };
 }
 
 static void bindTensors(std::vector<nn_tensor> &tensors,
@@ -274,10 +258,9 @@ static int32_t execute(nn_driver_call *call, void *handle, void *programHandle,
       return actOutFault(call->fault, device, program);
     spend(device.launchMicroseconds);
     program.arena.reset();
-    program.error[0] = '\0';
-    nn_status status = toStatus(program.entryPoint(
-        &program, program.inputs.data(), program.outputs.data()));
-    return status == NN_OK ? NN_OK : fail(status, "%s", program.error);
+    program.beginRun();
+    return program.call(program.entryPoint, program.inputs.data(),
+                        program.outputs.data(), program.arena);
   });
 }
 

@@ -9,12 +9,13 @@ static inline int32_t sum_region(nn_context *context, const nn_tensor *inputs,
                                  nn_tensor *outputs) {
   const float *constants = (const float *)context->constants[0];
   int input_count = (int)constants[1], output_count = (int)constants[2];
-  for (int64_t i = 0; i < outputs[0].dims[0]; ++i) {
+  int64_t length = (output_count ? outputs : inputs)[0].dims[0];
+  for (int64_t i = 0; i < length; ++i) {
     float sum = constants[0];
     for (int input = 0; input < input_count; ++input) {
       float value = ((const float *)inputs[input].data)[i];
       if (value < 0) {
-        context->set_error(context, "a value is negative");
+        context->format_error(context, "a value is negative at %d", &i);
         return NN_INVALID_ARGUMENT;
       }
       sum += value;
