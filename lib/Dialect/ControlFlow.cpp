@@ -10,7 +10,8 @@ FailureOr<Branch>
 nn::buildBranch(GraphBuilder &b,
                 function_ref<FailureOr<Values>(GraphBuilder &)> build) {
   auto block = std::make_unique<Block>();
-  GraphBuilder inner(b.getLoc(), block.get(), block->end());
+  GraphBuilder inner(b.getLoc(), b.getContext());
+  inner.setInsertionPointToEnd(block.get());
   FailureOr<Values> results = build(inner);
   if (failed(results) || inner.hasFailed())
     return failure();
