@@ -3,6 +3,7 @@
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "nn/Compiler/Registration.h"
+#include "nn/Import/ONNX.h"
 #include "nn/Import/TFLite.h"
 #include "nn/Support/Diagnostics.h"
 #include "nn/Support/Files.h"
@@ -30,22 +31,24 @@ static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
   options.reviewCustomOps = [&](auto customOps) {
     reportUnclaimedOps(customOps, job.partition.devices);
   };
-  for (StringRef text : job.inputShapes)
-    if (llvm::Error error = options.addInputShape(text))
-      return fail(context) << toString(std::move(error));
+  if (llvm::Error error = options.addInputs(job.inputShapes, job.inputValues))
+    return fail(context) << toString(std::move(error));
   auto file = llvm::MemoryBuffer::getFile(job.model);
   if (!file)
     return fail(context) << "cannot read the model: "
                          << file.getError().message();
-  if (hasExtension(job.model, ".onnx"))
-    return fail(context) << "this release reads .tflite and .mlir, not ONNX";
 
   OwningOpRef<ModuleOp> module;
-  if (!hasExtension(job.model, ".mlir")) {
+  if (hasExtension(job.model, ".onnx")) {
+    module = importONNX(**file, &context, options);
+  } else if (!hasExtension(job.model, ".mlir")) {
     module = importTFLite(**file, &context, options);
   } else if (!job.inputShapes.empty()) {
     return fail(context) << "--input-shape does not apply to .mlir, whose "
                             "function states its shapes";
+  } else if (!job.inputValues.empty()) {
+    return fail(context) << "--input-value does not apply to .mlir; write the "
+                            "constant into its function";
   } else if (!job.signature.empty()) {
     return fail(context) << "--signature does not apply to .mlir, which has "
                             "one function";

@@ -10,7 +10,9 @@ add_custom_command(OUTPUT ${schema_folder}/Schema_generated.h
 nn_compiler_library(NNImport
   ${schema_folder}/Schema_generated.h
   ImportOptions.cpp
+  InputValues.cpp
   Translations.cpp
+  WeightFiles.cpp
   TFLite/BlockOps.cpp
   TFLite/ContractionOps.cpp
   TFLite/ConstructionOps.cpp
@@ -47,4 +49,6 @@ nn_compiler_library(NNImport
   TFLite/Variables.cpp
   TFLite/Window.cpp
   LINK
-  NNDialect flatbuffers)
+  NNDialect flatbuffers NNONNXSchema)
+
+add_subdirectory(ONNX)

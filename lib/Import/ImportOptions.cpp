@@ -27,6 +27,17 @@ llvm::Error ImportOptions::addInputShape(StringRef text) {
   return llvm::Error::success();
 }
 
+llvm::Error ImportOptions::addInputs(ArrayRef<std::string> shapes,
+                                     ArrayRef<std::string> values) {
+  for (StringRef text : shapes)
+    if (llvm::Error error = addInputShape(text))
+      return error;
+  for (StringRef text : values)
+    if (llvm::Error error = addInputValue(text))
+      return error;
+  return llvm::Error::success();
+}
+
 std::string nn::formatInputShape(ArrayRef<int64_t> shape) {
   auto sizes = llvm::map_to_vector(shape, [](int64_t size) {
     return ShapedType::isDynamic(size) ? "?" : std::to_string(size);

@@ -11,7 +11,7 @@ int main(int argc, char **argv) {
   using Text = cl::opt<std::string>;
   nn::PartitionOptions defaults;
   Text model(cl::Positional, cl::Required, ours,
-             cl::desc("MODEL.tflite|MODEL.mlir"));
+             cl::desc("MODEL.tflite|MODEL.onnx|MODEL.mlir"));
   Text output("o", cl::Required, ours, cl::value_desc("OUT.o|OUT.so"),
               cl::desc("The object or shared library to write"));
   Text header("header", ours, cl::value_desc("OUT.h"),
@@ -31,8 +31,11 @@ int main(int argc, char **argv) {
   Text cpu("cpu", ours, cl::value_desc("native|NAME"),
            cl::desc("Compile for one CPU, not for all of the target's"));
   cl::list<std::string> inputShapes(
-      "input-shape", ours, cl::value_desc("NAME=1x224x224x3"),
+      "input-shape", ours, cl::value_desc("NAME=?x224x224x3"),
       cl::desc("Compile for this shape of an input"));
+  cl::list<std::string> inputValues("input-value", ours,
+                                    cl::value_desc("NAME=16000"),
+                                    cl::desc("Make an input this constant"));
   Text signature("signature", ours, cl::value_desc("KEY"),
                  cl::desc("The signature to compile, if not the first"));
   cl::opt<bool> explain("explain", ours,
@@ -46,6 +49,7 @@ int main(int argc, char **argv) {
                    .header = header,
                    .name = name,
                    .inputShapes = inputShapes,
+                   .inputValues = inputValues,
                    .signature = signature,
                    .partition = {devices, policy, preference, explain},
                    .target = {target, cpu}}));

@@ -13,6 +13,7 @@ struct CompileJob {
   std::string header;
   std::string name;
   std::vector<std::string> inputShapes;
+  std::vector<std::string> inputValues;
   /// The model's first if empty.
   std::string signature;
   PartitionOptions partition;

@@ -8,10 +8,14 @@
 
 namespace nn {
 
+class GraphBuilder;
+
 struct ImportOptions {
   /// Shapes that replace the stored ones, by the input's name or its
   /// name in the signature.
   std::map<std::string, Shape> inputShapes;
+  /// The elements, as text, of the inputs that become constants.
+  std::map<std::string, std::vector<std::string>> inputValues;
   /// The key of the signature to import, or empty for the model's first.
   std::string signature;
   /// Optional. A failed import calls it with the location and name of each node
@@ -22,6 +26,17 @@ struct ImportOptions {
 
   /// Adds the value of an `--input-shape` option, such as "image=1x8x8x3".
   llvm::Error addInputShape(llvm::StringRef text);
+  /// Adds the value of an `--input-value` option, such as "size=480,640".
+  llvm::Error addInputValue(llvm::StringRef text);
+  /// Adds all of both.
+  llvm::Error addInputs(llvm::ArrayRef<std::string> shapes,
+                        llvm::ArrayRef<std::string> values);
+
+  /// The constant for one of `inputValues`, of a plain element type. A single
+  /// element fills the shape, which may be dynamic or missing.
+  mlir::FailureOr<mlir::Value>
+  buildInputValue(GraphBuilder &b, const std::string &name, mlir::Type element,
+                  const std::optional<Shape> &declared) const;
 };
 
 /// The shape as `--input-shape` takes it: "?x8x8x3".

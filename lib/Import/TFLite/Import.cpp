@@ -187,6 +187,10 @@ OwningOpRef<ModuleOp> nn::importTFLite(llvm::MemoryBufferRef file,
   context->loadDialect<NNDialect, func::FuncDialect, quant::QuantDialect>();
   // The file's path stays out, so that it cannot change what is compiled.
   Location location = UnknownLoc::get(context);
+  if (!options.inputValues.empty()) {
+    emitError(location, "--input-value applies only to .onnx");
+    return nullptr;
+  }
   FailureOr<ModelFile> model = ModelFile::open(file, location);
   if (failed(model))
     return nullptr;

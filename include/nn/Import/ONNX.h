@@ -1,0 +1,23 @@
+#ifndef NN_IMPORT_ONNX_H
+#define NN_IMPORT_ONNX_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "nn/Import/ImportOptions.h"
+#include "llvm/Support/MemoryBufferRef.h"
+
+namespace nn {
+
+/// Imports an .onnx file, which need not outlive the module. The buffer's
+/// identifier is its path, for weights that lie in other files. Returns null
+/// after emitting an error for each node that it cannot import.
+mlir::OwningOpRef<mlir::ModuleOp> importONNX(llvm::MemoryBufferRef file,
+                                             mlir::MLIRContext *context,
+                                             const ImportOptions &options);
+
+/// Prints the ops that can be imported, as a Markdown table.
+void printONNXOps(llvm::raw_ostream &out);
+
+} // namespace nn
+
+#endif // NN_IMPORT_ONNX_H

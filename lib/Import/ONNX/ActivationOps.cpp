@@ -1,0 +1,177 @@
+// Activation functions, and those that work along an axis.
+
+#include "Formulas.h"
+#include "OpTable.h"
+
+#include "nn/Dialect/Decompose.h"
+
+using namespace mlir;
+
+namespace nn::onnx {
+
+static Formula relu(Node &node, Formula x) {
+  return x.with(node.activate(x, Activation::Relu));
+}
+
+static Formula leakyRelu(Node &node, Formula x) {
+  return x.apply<PReluOp>(node.getFloat("alpha", 0.01F));
+}
+
+static LogicalResult buildPRelu(Node &node) {
+  Formula x{node, node.input(0)};
+  if (elementTypeOf(x).isF32())
+    return buildBinary<PReluOp>(node);
+  return node.yield(
+      x.is(Comparison::Less, 0.0).choose(x * node.input(1), x).value);
+}
+
+static Formula thresholdedRelu(Node &node, Formula x) {
+  return x.is(Comparison::Greater, node.getFloat("alpha", 1))
+      .choose(x, x.with(0.0));
+}
+
+static Formula scaledElu(Formula x, float alpha) {
+  Formula unit = x.apply<EluOp>();
+  return alpha == 1 ? unit : unit.apply<PReluOp>(alpha);
+}
+
+static Formula elu(Node &node, Formula x) {
+  return scaledElu(x, node.getFloat("alpha", 1));
+}
+
+static Formula selu(Node &node, Formula x) {
+  return scaledElu(x, node.getFloat("alpha", 1.6732632F)) *
+         node.getFloat("gamma", 1.050701F);
+}
+
+static Formula celu(Node &node, Formula x) {
+  float alpha = node.getFloat("alpha", 1);
+  Formula ratio = x / alpha;
+  Formula curve = alpha > 0 ? ratio.apply<EluOp>() : ratio.apply<ExpOp>() - 1.0;
+  return x.is(Comparison::Less, 0.0).choose(curve.scaledBy(alpha), x);
+}
+
+static Formula hardSigmoid(Node &node, Formula x) {
+  Formula line = x * node.getFloat("alpha", 0.2F) + node.getFloat("beta", 0.5F);
+  return x.with(node.clamp(line, 0, 1));
+}
+
+static Formula gelu(Node &node, Formula x) {
+  bool isApproximate =
+      node.getChoice("approximate", {"none", "tanh"}) == "tanh";
+  return x.with(node.make<GeluOp>(x, isApproximate));
+}
+
+static Formula softplus(Node &node, Formula x) {
+  return relu(node, x) + logOfOnePlus((-x.apply<AbsOp>()).apply<ExpOp>());
+}
+
+static Formula softsign(Node &, Formula x) {
+  return x / (x.apply<AbsOp>() + 1.0);
+}
+
+static Formula mish(Node &node, Formula x) {
+  return x * softplus(node, x).apply<TanhOp>();
+}
+
+static Formula swish(Node &node, Formula x) {
+  return x * x.scaledBy(node.getFloat("alpha", 1)).apply<SigmoidOp>();
+}
+
+static Formula shrink(Node &node, Formula input) {
+  Formula x = isFloat(input)
+                  ? input
+                  : input.with(node.convert(input, node.getF64Type()));
+  float bias = node.getFloat("bias"), limit = node.getFloat("lambd", 0.5F);
+  Formula above =
+      x.is(Comparison::Greater, limit).choose(x - bias, x.with(0.0));
+  Formula result = x.is(Comparison::Less, -limit).choose(x + bias, above);
+  return x.with(node.convert(result, elementTypeOf(input)));
+}
+
+/// A bound of Clip, if it is known and not NaN.
+static std::optional<float> getBound(Node &node, size_t index, StringRef name,
+                                     float otherwise) {
+  if (!node.input(index))
+    return node.getFloat(name, otherwise);
+  std::optional<SmallVector<double>> bound = readConstant(node.input(index));
+  if (!bound || bound->size() != 1 || std::isnan(bound->front()))
+    return std::nullopt;
+  return static_cast<float>(bound->front());
+}
+
+static Formula clip(Node &node, Formula x) {
+  std::optional<float> low = getBound(node, 1, "min", -INFINITY);
+  std::optional<float> high = getBound(node, 2, "max", INFINITY);
+  if (low && high && *low <= *high && elementTypeOf(x).isF32())
+    return x.with(node.clamp(x, *low, *high));
+  auto read = [&](size_t index, StringRef name) {
+    if (node.input(index))
+      return node.reshape(node.input(index), {});
+    return node.has(name) ? node.like(x, node.getFloat(name)) : Value();
+  };
+  Value result = x;
+  if (Value least = read(1, "min"))
+    result = node.make<MaxOp>(result, least);
+  if (Value most = read(2, "max"))
+    result = node.make<MinOp>(result, most);
+  return x.with(result);
+}
+
+template <typename Op>
+static Value normalize(Node &node, Value input, int64_t axis) {
+  return node.make<Op>(input, axis);
+}
+
+static Value markMaximum(Node &node, Value input, int64_t axis) {
+  Value first = findExtreme(node, input, Reduction::Max, axis);
+  Value positions = node.iota(dimsOf(input)[axis], axis, rankOf(input));
+  return node.convert(node.compare(positions, Comparison::Equal, first),
+                      elementTypeOf(input));
+}
+
+/// Before opset 13, the axis and all after it count as one.
+template <Value (*build)(Node &, Value, int64_t)>
+static LogicalResult buildAlongAxis(Node &node) {
+  Value input = node.input(0);
+  Dims shape = dimsOf(input);
+  bool flattens = node.getOpset() < 13;
+  FailureOr<int64_t> axis = node.getAxis(flattens ? 1 : -1, rankOf(input));
+  if (failed(axis))
+    return failure();
+  if (flattens)
+    input = node.reshape(
+        input, shape.takeFront(*axis).join({shape.dropFront(*axis).product()}));
+  if (!input)
+    return failure();
+  return node.yield(node.reshape(build(node, input, *axis), shape));
+}
+
+ArrayRef<OpEntry> getActivationOps() {
+  static const OpEntry ops[] = {
+      {"Celu", {1}, buildFormula<celu>},
+      {"Clip", {1, 3}, buildFormula<clip>, Floats::Wide},
+      {"Elu", {1}, buildFormula<elu>},
+      {"Gelu", {1}, buildFormula<gelu>},
+      {"HardSigmoid", {1}, buildFormula<hardSigmoid>, Floats::Wide},
+      {"HardSwish", {1}, buildUnary<HardSwishOp>},
+      {"Hardmax", {1}, buildAlongAxis<markMaximum>, Floats::Wide},
+      {"LeakyRelu", {1}, buildFormula<leakyRelu>},
+      {"LogSoftmax", {1}, buildAlongAxis<normalize<LogSoftmaxOp>>},
+      {"Mish", {1}, buildFormula<mish>},
+      {"PRelu", {2}, buildPRelu, Floats::Wide},
+      {"Relu", {1}, buildFormula<relu>, Floats::Wide},
+      {"Selu", {1}, buildFormula<selu>},
+      {"Shrink", {1}, buildFormula<shrink>, Floats::Wide},
+      {"Sigmoid", {1}, buildUnary<SigmoidOp>},
+      {"Softmax", {1}, buildAlongAxis<normalize<SoftmaxOp>>},
+      {"Softplus", {1}, buildFormula<softplus>},
+      {"Softsign", {1}, buildFormula<softsign>, Floats::Wide},
+      {"Swish", {1}, buildFormula<swish>},
+      {"Tanh", {1}, buildUnary<TanhOp>},
+      {"ThresholdedRelu", {1}, buildFormula<thresholdedRelu>, Floats::Wide},
+  };
+  return ops;
+}
+
+} // namespace nn::onnx

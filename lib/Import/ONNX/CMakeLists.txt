@@ -1,0 +1,45 @@
+find_package(Protobuf REQUIRED)
+
+set(folder ${NN_GENERATED_DIR}/nn/Import/ONNX)
+file(MAKE_DIRECTORY ${folder})
+add_custom_command(OUTPUT ${folder}/Schema.pb.h ${folder}/Schema.pb.cc
+  COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${folder}
+          Schema.proto
+  DEPENDS Schema.proto)
+add_custom_target(NNGenerateONNXSchema DEPENDS ${folder}/Schema.pb.h)
+add_dependencies(NNGenerated NNGenerateONNXSchema)
+
+add_library(NNONNXSchema STATIC ${folder}/Schema.pb.cc)
+add_dependencies(NNONNXSchema NNGenerateONNXSchema)
+target_compile_options(NNONNXSchema PRIVATE -O1 -w)
+target_link_libraries(NNONNXSchema PUBLIC protobuf::libprotobuf-lite)
+
+target_sources(NNImport PRIVATE
+  ActivationOps.cpp
+  ArithmeticOps.cpp
+  BlockOps.cpp
+  BranchOps.cpp
+  ConstructionOps.cpp
+  ConversionOps.cpp
+  DataType.cpp
+  GatherOps.cpp
+  Import.cpp
+  Indices.cpp
+  InlineFunctions.cpp
+  Inputs.cpp
+  LogicOps.cpp
+  LoopOps.cpp
+  MathOps.cpp
+  Node.cpp
+  NodeAttributes.cpp
+  OpTable.cpp
+  OrderNodes.cpp
+  ReductionOps.cpp
+  RunTimeAxes.cpp
+  ScatterOps.cpp
+  Scope.cpp
+  SelectionOps.cpp
+  SequenceOps.cpp
+  ShapeOps.cpp
+  SliceOps.cpp
+  TensorReader.cpp)

@@ -1,0 +1,164 @@
+// Constants, ranges and patterns.
+
+#include "Formulas.h"
+#include "Indices.h"
+#include "OpTable.h"
+#include "RunTimeAxes.h"
+#include "Scope.h"
+
+#include "nn/Dialect/Decompose.h"
+#include "nn/Dialect/Symbols.h"
+
+using namespace mlir;
+
+namespace nn::onnx {
+
+static LogicalResult buildConstant(Node &node) {
+  for (StringRef name : {"value", "sparse_value"})
+    if (node.has(name))
+      return node.yieldOperands(node.getTensor(name));
+  if (node.has("value_float"))
+    return node.yield(node.scalar(node.getFloat("value_float")));
+  if (node.has("value_floats")) {
+    SmallVector<float> values = node.getFloats("value_floats");
+    return node.yield(node.floats(std::ssize(values), values));
+  }
+  // The node's own getters would clamp these.
+  if (const proto::Attribute *one = node.findAttribute("value_int"))
+    return node.yield(node.integers(node.getI64Type(), {}, one->integer()));
+  if (const proto::Attribute *list = node.findAttribute("value_ints"))
+    return node.yield(node.integers(node.getI64Type(), list->integers_size(),
+                                    llvm::to_vector(list->integers())));
+  return node.refuse() << "needs a value that is numbers or booleans";
+}
+
+static LogicalResult buildConstantOfShape(Node &node) {
+  FailureOr<Dims> shape = node.readList(0, "the shape");
+  if (failed(shape))
+    return failure();
+  for (Dim &size : *shape)
+    size = requireSize(node, size, "a size");
+  Operand filler = node.has("value") ? node.getTensor("value") : node.scalar(0);
+  filler.tensor = node.broadcast(node.reshape(filler.tensor, {}), *shape);
+  return node.yieldOperands(filler);
+}
+
+/// A scalar that is a whole number, static or from shapes, whatever its type.
+static std::optional<Dim> getWholeNumber(Value scalar) {
+  if (auto cast = scalar.getDefiningOp<CastOp>();
+      cast && isFloat(scalar) && cast.getInput().getDefiningOp<SizesOp>())
+    scalar = cast.getInput();
+  if (std::optional<Dims> known = getKnownElements(scalar))
+    return known->front();
+  std::optional<SmallVector<double>> real = readConstant(scalar);
+  if (!real || std::abs(real->front()) > kMaxDimension ||
+      real->front() != std::floor(real->front()))
+    return std::nullopt;
+  return static_cast<int64_t>(real->front());
+}
+
+static FailureOr<Dim> countSteps(Node &node, Formula start, Formula limit,
+                                 Formula delta) {
+  std::optional<Dim> first = getWholeNumber(start), end = getWholeNumber(limit);
+  std::optional<Dim> step = getWholeNumber(delta);
+  if (first && end && step)
+    return maxOf(ceilDiv(*end - *first, *step), 0);
+  auto widen = [&](Value x, Type type) {
+    return start.with(node.convert(x, type));
+  };
+  Type real = node.getF64Type(), whole = node.getI64Type();
+  Formula count =
+      isFloat(start)
+          ? (widen(limit - start, real) / widen(delta, real)).apply<CeilOp>()
+          : -start.with(floorDivide(node,
+                                    widen(start, whole) - widen(limit, whole),
+                                    widen(delta, whole)));
+  FailureOr<Dims> read = node.readDims(widen(count, whole));
+  if (failed(read))
+    return failure();
+  return maxOf(read->front(), 0);
+}
+
+static LogicalResult buildRange(Node &node) {
+  Formula start{node, node.reshape(node.input(0), {})};
+  Formula limit{node, node.reshape(node.input(1), {})};
+  Formula delta{node, node.reshape(node.input(2), {})};
+  node.check(delta, "the delta of Range is 0");
+  if (node.hasFailed())
+    return failure();
+  FailureOr<Dim> count = countSteps(node, start, limit, delta);
+  if (failed(count))
+    return failure();
+  Value values = node.convert(node.iota(*count), elementTypeOf(start));
+  if (getWholeNumber(delta) != Dim(1))
+    values = node.make<MulOp>(values, delta.value);
+  if (getWholeNumber(start) != Dim(0))
+    values = node.make<AddOp>(values, start.value);
+  return node.yield(values);
+}
+
+/// For each element of a matrix, its column less its row.
+static Value numberDiagonals(Node &node, const Dims &matrix) {
+  Value offsets =
+      node.make<SubOp>(node.iota(matrix[1], 1, 2), node.iota(matrix[0], 0, 2));
+  return node.convert(offsets, node.getI64Type());
+}
+
+static LogicalResult buildEyeLike(Node &node) {
+  Type element = node.getElement("dtype", node.getStoredType(0));
+  if (failed(node.checkRank(node.input(0), "the input", 2)))
+    return failure();
+  Value diagonals = numberDiagonals(node, dimsOf(node.input(0)));
+  Value isChosen = node.compare(diagonals, Comparison::Equal,
+                                node.sizeLike(diagonals, node.getInt("k")));
+  return node.yield(node.convert(isChosen, element));
+}
+
+static LogicalResult buildTrilu(Node &node) {
+  Value input = node.input(0);
+  if (failed(node.checkMinRank(input, "the input", 2)))
+    return failure();
+  Value diagonals = numberDiagonals(node, dimsOf(input).takeBack(2));
+  Value edge =
+      node.input(1) ? node.reshape(node.input(1), {}) : node.like(diagonals, 0);
+  Comparison side = node.getFlag("upper", true) ? Comparison::GreaterEqual
+                                                : Comparison::LessEqual;
+  Value isKept = node.compare(diagonals, side, edge);
+  return node.yield(node.select(isKept, input, node.like(input, 0)));
+}
+
+static LogicalResult buildOneHot(Node &node) {
+  int64_t rank = rankOf(node.input(0)) + 1;
+  FailureOr<int64_t> axis = node.getAxis(-1, rank);
+  FailureOr<Dims> given = node.readDims(
+      node.convert(node.reshape(node.input(1), {}), node.getI64Type()));
+  if (failed(axis) || failed(given))
+    return failure();
+  Dim depth = requireSize(node, given->front(), "the depth");
+  Formula index{node, node.convert(insertAxis(node, node.input(0), *axis),
+                                   node.getI64Type())};
+  Formula resolved = index.is(Comparison::Less, 0.0)
+                         .choose(index + node.sizeLike(index, depth), index);
+  Value classes =
+      node.convert(node.iota(depth, *axis, rank), node.getI64Type());
+  Value values =
+      node.withShape(flatten(node, node.input(2)), "the values", {2});
+  return node.yield(resolved.is(Comparison::Equal, classes)
+                        .choose(pickFromAxis(node, values, 0, 1),
+                                pickFromAxis(node, values, 0, 0))
+                        .value);
+}
+
+ArrayRef<OpEntry> getConstructionOps() {
+  static const OpEntry ops[] = {
+      {"Constant", {0}, buildConstant, Floats::Stored, "Not of strings"},
+      {"ConstantOfShape", {1}, buildConstantOfShape, Floats::Stored},
+      {"EyeLike", {1}, buildEyeLike, Floats::Stored},
+      {"OneHot", {3}, buildOneHot, Floats::Stored},
+      {"Range", {3}, buildRange, Floats::Wide},
+      {"Trilu", {1, 2}, buildTrilu, Floats::Stored},
+  };
+  return ops;
+}
+
+} // namespace nn::onnx

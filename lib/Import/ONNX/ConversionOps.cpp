@@ -1,0 +1,91 @@
+// Changes of type, and ops that change nothing.
+
+#include "Formulas.h"
+#include "OpTable.h"
+
+using namespace mlir;
+
+namespace nn::onnx {
+
+/// To the nearest float32 whose low half is zero, with ties to even.
+static Value roundToBFloat16(Node &node, Value input) {
+  Formula real{node, node.convert(input, node.getF32Type())};
+  Formula bits = real.with(node.makeAs<BitcastOp>(node.getI32Type(), real));
+  Formula parity = bits.apply<ShiftRightOp>(16.0).apply<AndOp>(1.0);
+  Formula rounded = (bits + parity + 0x7FFF).apply<AndOp>(-0x10000);
+  return real.is(Comparison::Equal, real)
+      .choose(node.makeAs<BitcastOp>(node.getF32Type(), rounded), real);
+}
+
+static LogicalResult castTo(Node &node, DataType type) {
+  if (type == DataType::BFloat16)
+    return node.yieldOperands(
+        Operand(roundToBFloat16(node, node.input(0)), type));
+  Type element = getElementType(type, node.getContext());
+  if (!element || isHeldWider(type))
+    return node.refuse() << "cannot cast to " << getTypeName(type);
+  return node.yield(node.convert(node.input(0), element));
+}
+
+static LogicalResult buildCast(Node &node) {
+  if (failed(node.require("to")))
+    return failure();
+  return castTo(node, static_cast<DataType>(node.getInt("to")));
+}
+
+static LogicalResult buildCastLike(Node &node) {
+  return castTo(node, node.getStoredType(1));
+}
+
+static LogicalResult buildBitCast(Node &node) {
+  Value input = node.input(0);
+  DataType from = node.getStoredType(0);
+  auto to = static_cast<DataType>(node.getInt("to"));
+  Type element = getElementType(to, node.getContext());
+  if (!element || isHeldWider(from) || isHeldWider(to) ||
+      getElementBytes(element) != getElementBytes(elementTypeOf(input)))
+    return node.refuse() << "cannot take the bits of " << getTypeName(from)
+                         << " as " << getTypeName(to);
+  if (from == DataType::Bool || to == DataType::Bool)
+    return node.yield(node.convert(input, element));
+  return node.yield(node.makeAs<BitcastOp>(element, input));
+}
+
+static LogicalResult buildIdentity(Node &node) {
+  return node.yieldOperands(node.getOperands());
+}
+
+static LogicalResult buildDropout(Node &node) {
+  Value input = node.input(0);
+  if (Value isTraining = node.input(2)) {
+    Value ratio = node.input(1) ? node.input(1) : node.scalar(0.5);
+    Value drops =
+        node.make<AndOp>(isTraining, node.convert(ratio, node.getI1Type()));
+    node.check(node.compare(drops, Comparison::Equal, node.like(drops, 0)),
+               "Dropout is in training mode; export the model for inference");
+  }
+  Type flag = node.getOpset() < 10 ? elementTypeOf(input) : node.getI1Type();
+  return node.yield(
+      {input, node.broadcast(node.integers(flag, {}, 1), dimsOf(input))});
+}
+
+ArrayRef<OpEntry> getConversionOps() {
+  static const OpEntry ops[] = {
+      {"BitCast", {1}, buildBitCast, Floats::Stored},
+      {"Cast",
+       {1},
+       buildCast,
+       Floats::Stored,
+       "A float that an integer cannot hold saturates, and NaN becomes 0"},
+      {"CastLike", {2}, buildCastLike, Floats::Stored},
+      {"Dropout",
+       {1, 3, 2},
+       buildDropout,
+       Floats::Stored,
+       "For inference only"},
+      {"Identity", {1}, buildIdentity, Floats::Stored, "", "", true},
+  };
+  return ops;
+}
+
+} // namespace nn::onnx

@@ -1,0 +1,106 @@
+// Makes the module and its function around the file's main graph.
+
+#include "Inputs.h"
+#include "Prepare.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/IR/Iterators.h"
+#include "nn/Import/ONNX.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::onnx;
+
+static LogicalResult parse(StringRef bytes, proto::Model &model,
+                           Location location) {
+  if (bytes.starts_with("version https://git-lfs"))
+    return emitError(location, "this is a Git LFS pointer, not the model; "
+                               "fetch it with `git lfs pull`");
+  if (bytes.size() > INT_MAX)
+    return emitError(location, "an ONNX file cannot exceed 2 GiB; save the "
+                               "model with its weights as external data");
+  if (!model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+      !model.has_graph() || model.opsets().empty())
+    return emitError(
+        location, "this is not an ONNX model, or it is damaged or cut short");
+  if (model.graph().outputs().empty())
+    return emitError(location, "the model has no outputs");
+  return success();
+}
+
+static FailureOr<SmallVector<Value>> buildBody(GraphBuilder &b,
+                                               ImportState &state,
+                                               const proto::Graph &graph,
+                                               const ImportOptions &options) {
+  FailureOr<Operands> inputs = buildInputs(b, graph, options);
+  if (failed(inputs))
+    return failure();
+  FailureOr<Operands> outputs = Scope(state, graph).import(b, *inputs);
+  for (const proto::Port &port : graph.outputs())
+    if (failed(checkPortType(port, "output", b.getLoc())))
+      return failure();
+  if (failed(outputs))
+    return failure();
+  SmallVector<Value> results;
+  for (auto [port, output] : llvm::zip(graph.outputs(), *outputs)) {
+    if (!output.tensor)
+      return b.emitError() << "the output '" << port.name()
+                           << "' is not a tensor";
+    results.push_back(output.tensor);
+  }
+  return results;
+}
+
+static void describePorts(func::FuncOp function, const proto::Graph &graph,
+                          TypeRange results) {
+  Builder b(function);
+  Block &body = function.front();
+  function.setType(b.getFunctionType(body.getArgumentTypes(), results));
+  for (BlockArgument input : body.getArguments())
+    function.setArgAttr(input.getArgNumber(), kNameAttr,
+                        cast<NameLoc>(input.getLoc()).getName());
+  for (auto [index, port] : llvm::enumerate(graph.outputs()))
+    function.setResultAttr(index, kNameAttr, b.getStringAttr(port.name()));
+}
+
+OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
+                                     MLIRContext *context,
+                                     const ImportOptions &options) {
+  context->loadDialect<NNDialect, func::FuncDialect, quant::QuantDialect>();
+  // The file's path stays out, so that it cannot change what is compiled.
+  Location location = UnknownLoc::get(context);
+  if (!options.signature.empty()) {
+    emitError(location,
+              "--signature does not apply to .onnx, which has one graph");
+    return nullptr;
+  }
+  proto::Model model;
+  if (failed(parse(file.getBuffer(), model, location)) ||
+      failed(inlineFunctions(model, context)))
+    return nullptr;
+  FailureOr<int64_t> nodeCount = orderNodes(*model.mutable_graph(), context);
+  if (failed(nodeCount))
+    return nullptr;
+
+  OwningOpRef<ModuleOp> module = ModuleOp::create(location);
+  GraphBuilder b(location, module->getBody(), module->end());
+  auto function =
+      func::FuncOp::create(b, kModelFunction, b.getFunctionType({}, {}));
+  b.setInsertionPointToEnd(function.addEntryBlock());
+  ImportState state(file.getBufferIdentifier(), *nodeCount);
+  FailureOr<SmallVector<Value>> results =
+      buildBody(b, state, model.graph(), options);
+  if (failed(results))
+    return nullptr;
+  func::ReturnOp::create(b, *results);
+  describePorts(function, model.graph(), ValueRange(*results).getTypes());
+
+  // Such as the constants that became attributes.
+  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
+      [](Operation *op) {
+        if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
+          op->erase();
+      });
+  return module;
+}

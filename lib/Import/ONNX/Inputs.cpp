@@ -1,0 +1,187 @@
+#include "Inputs.h"
+
+#include "nn/Dialect/Symbols.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+
+namespace nn::onnx {
+
+LogicalResult checkPortType(const proto::Port &port, StringRef kind,
+                            Location location) {
+  auto blame = [&] {
+    return emitError(location) << "the " << kind << " '" << port.name() << "' ";
+  };
+  const proto::PortType &type = port.type();
+  if (type.has_sequence() || type.has_map() || type.has_maybe() ||
+      type.has_sparse_tensor())
+    return blame() << "is a sequence, map, optional or sparse tensor, but a "
+                   << "compiled model takes and gives only dense tensors";
+  auto element = static_cast<DataType>(type.tensor().element());
+  if (element == DataType::Undefined && kind == "output")
+    return success();
+  if (isHeldWider(element) || !getElementType(element, location.getContext()))
+    return blame() << "has elements of " << getTypeName(element)
+                   << ", which cannot enter or leave a compiled model";
+  return success();
+}
+
+/// The name that ties an axis to those of other inputs, or else nothing.
+/// Exporters also write names that only mean "any size".
+static StringRef getSharedName(const proto::TensorShape &shape, size_t axis) {
+  if (std::cmp_greater_equal(axis, shape.axes_size()))
+    return {};
+  StringRef name = shape.axes(axis).name();
+  bool isRepeated = llvm::count_if(shape.axes(), [&](const proto::Axis &other) {
+                      return other.name() == name;
+                    }) > 1;
+  bool isPlaceholder =
+      llvm::none_of(name, llvm::isAlpha) ||
+      llvm::is_contained({"none", "null", "unk", "unknown", "dynamic", "any"},
+                         name.lower());
+  return isRepeated || isPlaceholder ? StringRef() : name;
+}
+
+namespace {
+class InputBuilder {
+public:
+  InputBuilder(GraphBuilder &b, const proto::Graph &graph,
+               const ImportOptions &options)
+      : b(b), graph(graph), options(options) {
+    for (const proto::Tensor &tensor : graph.initializers())
+      initialized.insert(tensor.name());
+    for (const proto::SparseTensor &tensor : graph.sparse_initializers())
+      initialized.insert(tensor.values().name());
+  }
+
+  FailureOr<Operands> build() {
+    if (failed(checkNames()))
+      return failure();
+    for (const proto::Port &port : graph.inputs())
+      noteFixedSizes(port);
+    Operands inputs;
+    for (const proto::Port &port : graph.inputs()) {
+      FailureOr<Value> input = isOpen(port) ? buildInput(port) : Value();
+      if (failed(input))
+        return failure();
+      inputs.push_back(*input);
+    }
+    return inputs;
+  }
+
+private:
+  bool isOpen(const proto::Port &port) const {
+    return !initialized.contains(port.name()) ||
+           options.inputValues.contains(port.name());
+  }
+
+  LogicalResult checkNames() {
+    llvm::SetVector<StringRef> names;
+    for (const proto::Port &port : graph.inputs())
+      if (isOpen(port) && !names.insert(port.name()))
+        return b.emitError() << "two inputs are named '" << port.name() << "'";
+    auto check = [&](StringRef flag, const auto &settings) -> LogicalResult {
+      for (StringRef name : llvm::make_first_range(settings))
+        if (!names.contains(name))
+          return b.emitError()
+                 << flag << " names '" << name << "', but the inputs are '"
+                 << llvm::join(names, "', '") << "'";
+      return success();
+    };
+    return success(succeeded(check("--input-shape", options.inputShapes)) &&
+                   succeeded(check("--input-value", options.inputValues)));
+  }
+
+  void noteFixedSizes(const proto::Port &port) {
+    auto given = options.inputShapes.find(port.name());
+    if (given == options.inputShapes.end())
+      return;
+    for (auto [axis, size] : llvm::enumerate(given->second))
+      if (StringRef name = getSharedName(port.type().tensor().shape(), axis);
+          !name.empty() && size >= 0)
+        fixedSizes.try_emplace(name, size);
+  }
+
+  Shape getDeclaredShape(const proto::TensorShape &declared) const {
+    Shape shape;
+    for (auto [index, axis] : llvm::enumerate(declared.axes()))
+      shape.push_back(axis.has_size() && axis.size() >= 0
+                          ? axis.size()
+                          : fixedSizes.lookup_or(getSharedName(declared, index),
+                                                 ShapedType::kDynamic));
+    return shape;
+  }
+
+  /// Nothing if not even the rank is known.
+  FailureOr<std::optional<Shape>> getShape(const proto::Port &port) const {
+    const proto::TensorType &type = port.type().tensor();
+    std::optional<Shape> shape;
+    if (type.has_shape())
+      shape = getDeclaredShape(type.shape());
+    if (auto given = options.inputShapes.find(port.name());
+        given != options.inputShapes.end()) {
+      if (shape && shape->size() != given->second.size())
+        return b.emitError()
+               << "--input-shape gives '" << port.name() << "' the shape "
+               << formatInputShape(given->second) << ", but it needs "
+               << shape->size() << " axes, like its stored shape "
+               << formatInputShape(*shape);
+      shape = given->second;
+    }
+    if (shape && !isWithinLimits(*shape))
+      return b.emitError() << "the input '" << port.name() << "' has the shape "
+                           << formatInputShape(*shape)
+                           << ", which is too large";
+    return shape;
+  }
+
+  Dim getSymbol(StringRef name) {
+    if (name.empty())
+      return makeSizeSymbol(b.getContext());
+    auto [entry, isNew] = symbols.try_emplace(name);
+    if (isNew)
+      entry->second = makeSizeSymbol(b.getContext());
+    return entry->second;
+  }
+
+  FailureOr<Value> buildInput(const proto::Port &port) {
+    if (failed(checkPortType(port, "input", b.getLoc())))
+      return failure();
+    const proto::TensorType &declared = port.type().tensor();
+    Type element = getElementType(static_cast<DataType>(declared.element()),
+                                  b.getContext());
+    FailureOr<std::optional<Shape>> shape = getShape(port);
+    if (failed(shape))
+      return failure();
+    if (options.inputValues.contains(port.name()))
+      return options.buildInputValue(b, port.name(), element, *shape);
+    if (!*shape)
+      return b.emitError() << "the model does not say how many axes the input '"
+                           << port.name() << "' has; give its shape, as in "
+                           << "--input-shape " << port.name() << "=?x3";
+    Dims dims(**shape);
+    for (auto [axis, dim] : llvm::enumerate(dims))
+      if (!dim.isStatic())
+        dim = getSymbol(getSharedName(declared.shape(), axis));
+    return Value(
+        b.getBlock()->addArgument(getTensorType(dims, element),
+                                  NameLoc::get(b.getStringAttr(port.name()))));
+  }
+
+  GraphBuilder &b;
+  const proto::Graph &graph;
+  const ImportOptions &options;
+  llvm::StringSet<> initialized;
+  // By the axes' shared names.
+  llvm::DenseMap<StringRef, int64_t> fixedSizes;
+  llvm::StringMap<Dim> symbols;
+};
+} // namespace
+
+FailureOr<Operands> buildInputs(GraphBuilder &b, const proto::Graph &graph,
+                                const ImportOptions &options) {
+  return InputBuilder(b, graph, options).build();
+}
+
+} // namespace nn::onnx

@@ -1,0 +1,67 @@
+// Comparisons, and ops on booleans and bits.
+
+#include "Formulas.h"
+#include "OpTable.h"
+
+using namespace mlir;
+
+namespace nn::onnx {
+
+template <Comparison comparison>
+static LogicalResult buildComparison(Node &node) {
+  return node.yield(node.compare(node.input(0), comparison, node.input(1)));
+}
+
+static Formula invert(Node &node, Formula x) {
+  return x.apply<XorOp>(node.integers(elementTypeOf(x), {}, -1));
+}
+
+static LogicalResult buildBitShift(Node &node) {
+  if (failed(node.require("direction")))
+    return failure();
+  return node.getChoice("direction", {"LEFT", "RIGHT"}) == "LEFT"
+             ? buildBinary<ShiftLeftOp>(node)
+             : buildBinary<ShiftRightOp>(node);
+}
+
+static Formula isNaN(Node &, Formula x) {
+  return x.is(Comparison::NotEqual, x);
+}
+
+static Formula isInfinite(Node &node, Formula x) {
+  // Nothing equals NaN.
+  float high = node.getFlag("detect_positive", true) ? INFINITY : NAN;
+  float low = node.getFlag("detect_negative", true) ? -INFINITY : NAN;
+  return x.is(Comparison::Equal, high)
+      .apply<OrOp>(x.is(Comparison::Equal, low));
+}
+
+static LogicalResult buildWhere(Node &node) {
+  return node.yield(node.select(node.input(0), node.input(1), node.input(2)));
+}
+
+ArrayRef<OpEntry> getLogicOps() {
+  using enum Comparison;
+  static const OpEntry ops[] = {
+      {"And", {2}, buildBinary<AndOp>},
+      {"BitShift", {2}, buildBitShift},
+      {"BitwiseAnd", {2}, buildBinary<AndOp>},
+      {"BitwiseNot", {1}, buildFormula<invert>},
+      {"BitwiseOr", {2}, buildBinary<OrOp>},
+      {"BitwiseXor", {2}, buildBinary<XorOp>},
+      {"Equal", {2}, buildComparison<Equal>, Floats::Wide},
+      {"Greater", {2}, buildComparison<Greater>, Floats::Wide},
+      {"GreaterOrEqual", {2}, buildComparison<GreaterEqual>, Floats::Wide},
+      {"IsInf", {1}, buildFormula<isInfinite>, Floats::Wide},
+      {"IsNaN", {1}, buildFormula<isNaN>, Floats::Wide},
+      {"Less", {2}, buildComparison<Less>, Floats::Wide},
+      {"LessOrEqual", {2}, buildComparison<LessEqual>, Floats::Wide},
+      {"Not", {1}, buildFormula<invert>},
+      {"Or", {2}, buildBinary<OrOp>},
+      {"Where", {3}, buildWhere, Floats::Stored},
+      {"Xor", {2}, buildBinary<XorOp>},
+  };
+  return ops;
+}
+
+} // namespace nn::onnx

@@ -1,0 +1,88 @@
+// Roots, logarithms, and circular and hyperbolic functions.
+
+#include "Formulas.h"
+#include "OpTable.h"
+
+#include <numbers>
+
+using namespace mlir;
+
+namespace nn::onnx {
+
+/// Beyond this, 1 is nothing beside the square.
+constexpr double kLarge = 1e9;
+
+static Formula tangent(Node &, Formula x) {
+  return x.apply<SinOp>() / x.apply<CosOp>();
+}
+
+static Formula arcTangent(Node &, Formula x) { return x.apply<Atan2Op>(1.0); }
+
+/// sqrt(1 - x^2), without its loss of digits near 1.
+static Formula otherLeg(Formula x) {
+  return ((x.with(1.0) - x) * (x + 1.0)).apply<SqrtOp>();
+}
+
+static Formula arcSine(Node &, Formula x) {
+  return x.apply<Atan2Op>(otherLeg(x));
+}
+
+static Formula arcCosine(Node &, Formula x) {
+  return otherLeg(x).apply<Atan2Op>(x);
+}
+
+/// exp(|x|) itself would overflow before the result does.
+static Formula hyperbolicCosine(Node &, Formula x) {
+  Formula root = (x.apply<AbsOp>() * 0.5).apply<ExpOp>();
+  Formula half = root * 0.5 * root;
+  return half + x.with(0.25) / half;
+}
+
+static Formula hyperbolicSine(Node &node, Formula x) {
+  return x.apply<TanhOp>() * hyperbolicCosine(node, x);
+}
+
+static Formula withLargeArea(Formula x, Formula small) {
+  return x.is(Comparison::Greater, kLarge)
+      .choose(x.apply<LogOp>() + std::numbers::ln2, small);
+}
+
+static Formula areaSine(Node &, Formula x) {
+  Formula size = x.apply<AbsOp>(), square = x * x;
+  Formula excess = square / ((square + 1.0).apply<SqrtOp>() + 1.0);
+  Formula area = withLargeArea(size, logOfOnePlus(size + excess));
+  return x.is(Comparison::Less, 0.0).choose(-area, area);
+}
+
+static Formula areaCosine(Node &, Formula x) {
+  Formula excess = x - 1.0;
+  Formula root = excess.apply<SqrtOp>() * (x + 1.0).apply<SqrtOp>();
+  return withLargeArea(x, logOfOnePlus(excess + root));
+}
+
+static Formula areaTangent(Node &, Formula x) {
+  return (logOfOnePlus(x) - logOfOnePlus(-x)) * 0.5;
+}
+
+ArrayRef<OpEntry> getMathOps() {
+  static const OpEntry ops[] = {
+      {"Acos", {1}, buildFormula<arcCosine>},
+      {"Acosh", {1}, buildFormula<areaCosine>},
+      {"Asin", {1}, buildFormula<arcSine>},
+      {"Asinh", {1}, buildFormula<areaSine>},
+      {"Atan", {1}, buildFormula<arcTangent>},
+      {"Atanh", {1}, buildFormula<areaTangent>},
+      {"Cos", {1}, buildUnary<CosOp>},
+      {"Cosh", {1}, buildFormula<hyperbolicCosine>},
+      {"Erf", {1}, buildUnary<ErfOp>},
+      {"Exp", {1}, buildUnary<ExpOp>},
+      {"Log", {1}, buildUnary<LogOp>},
+      {"Sin", {1}, buildUnary<SinOp>},
+      {"Sinh", {1}, buildFormula<hyperbolicSine>},
+      {"Sqrt", {1}, buildUnary<SqrtOp>, Floats::Wide},
+      {"Tan", {1}, buildFormula<tangent>},
+  };
+  return ops;
+}
+
+} // namespace nn::onnx

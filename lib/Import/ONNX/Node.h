@@ -1,0 +1,173 @@
+#ifndef NN_LIB_IMPORT_ONNX_NODE_H
+#define NN_LIB_IMPORT_ONNX_NODE_H
+
+#include "DataType.h"
+
+#include "nn/Dialect/GraphBuilder.h"
+
+namespace nn::onnx {
+
+namespace proto {
+class Attribute;
+class Graph;
+class Node;
+} // namespace proto
+class Scope;
+
+/// What a name in a graph stands for. All is null for an input that is left
+/// out.
+struct Operand {
+  Operand(mlir::Value tensor = {}, DataType narrowType = DataType::Undefined)
+      : tensor(tensor), narrowType(narrowType) {}
+
+  mlir::Value tensor;
+  /// The file's type, if the tensor holds it in a wider one.
+  DataType narrowType;
+  /// In place of a tensor: a sequence, whose length is static.
+  std::optional<llvm::SmallVector<mlir::Value>> sequence;
+  /// In place of both: an optional that holds nothing.
+  bool isEmptyOptional = false;
+};
+
+/// A node as its builder sees it, and the means to build its ops.
+///
+/// It has the inputs that its entry in the op table requires. Their ranks and
+/// types, and the attributes, are as the file has them.
+///
+/// Every error here makes `hasFailed()` hold, after which ops are null and
+/// `yield` fails. So a getter that fails just gives its default.
+class Node : public GraphBuilder {
+public:
+  Node(const GraphBuilder &builder, Scope &scope, const proto::Node &source,
+       llvm::ArrayRef<Operand> operands);
+
+  llvm::StringRef getOpType() const;
+  /// The version of the op's domain that the model, or function, imports.
+  int64_t getOpset() const;
+
+  // Inputs
+
+  /// Null for an optional input that is left out.
+  mlir::Value input(size_t index) const {
+    return index < inputs.size() ? inputs[index] : mlir::Value();
+  }
+  llvm::ArrayRef<mlir::Value> getInputs() const { return inputs; }
+  /// Without the conversion that the table's `Floats` asks for.
+  llvm::ArrayRef<Operand> getOperands() const { return operands; }
+  /// The input's type in the file, such as Int4 where `input` has int8.
+  DataType getStoredType(size_t index) const;
+
+  // In what follows, `role` names the input or attribute for an error message.
+
+  /// The elements of an integer input: static, symbolic or read at run time.
+  mlir::FailureOr<Dims> readList(size_t index, llvm::StringRef role);
+  mlir::FailureOr<Dims> readList(size_t index, llvm::StringRef role,
+                                 int64_t count);
+  /// The same for an input of one element.
+  mlir::FailureOr<Dim> readScalar(size_t index, llvm::StringRef role);
+
+  // Attributes. One of another type than asked for is an error.
+
+  bool has(llvm::StringRef name) const { return findAttribute(name); }
+  /// An error if the attribute is missing.
+  mlir::LogicalResult require(llvm::StringRef name);
+  /// Integers are clamped to `kMaxSizeValue`, so that a sum or product of two
+  /// cannot overflow.
+  int64_t getInt(llvm::StringRef name, int64_t otherwise = 0);
+  Shape getInts(llvm::StringRef name, llvm::ArrayRef<int64_t> otherwise = {});
+  bool getFlag(llvm::StringRef name, bool otherwise = false) {
+    return getInt(name, otherwise) != 0;
+  }
+  float getFloat(llvm::StringRef name, float otherwise = 0);
+  llvm::SmallVector<float> getFloats(llvm::StringRef name);
+  llvm::StringRef getString(llvm::StringRef name,
+                            llvm::StringRef otherwise = "");
+  llvm::SmallVector<llvm::StringRef> getStrings(llvm::StringRef name);
+  /// A string that must be one of `choices`, of which the first is the default.
+  llvm::StringRef getChoice(llvm::StringRef name,
+                            llvm::ArrayRef<llvm::StringRef> choices);
+  /// The element type that an integer attribute names, or null after an error.
+  mlir::Type getElement(llvm::StringRef name, DataType otherwise);
+  /// Null if it is missing, and after an error.
+  Operand getTensor(llvm::StringRef name);
+  /// With a function's references resolved. Null if it is missing.
+  const proto::Attribute *findAttribute(llvm::StringRef name) const;
+
+  // Axes. A negative one counts from the end.
+
+  mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank);
+  /// In the order given. An axis must not come twice.
+  mlir::FailureOr<Shape> resolveAxes(llvm::ArrayRef<int64_t> axes,
+                                     int64_t rank);
+  /// The attribute "axis".
+  mlir::FailureOr<int64_t> getAxis(int64_t otherwise, int64_t rank) {
+    return resolveAxis(getInt("axis", otherwise), rank);
+  }
+  /// For axes that may be known only at run time, and are then checked there.
+  mlir::FailureOr<Dims> resolveRunTimeAxes(const Dims &axes, int64_t rank);
+
+  // Errors
+
+  /// An error that begins with the op's type.
+  mlir::InFlightDiagnostic error();
+  /// The same for what is valid but that this compiler lacks. Unlike `error`,
+  /// it is never put off until the branch that holds the node runs.
+  mlir::InFlightDiagnostic refuse();
+  mlir::LogicalResult checkRank(mlir::Value tensor, llvm::StringRef role,
+                                int64_t rank);
+  mlir::LogicalResult checkMinRank(mlir::Value tensor, llvm::StringRef role,
+                                   int64_t rank);
+  /// `tensor`, with exactly these sizes. What cannot be proved now is checked
+  /// at run time. Null after an error.
+  mlir::Value withShape(mlir::Value tensor, llvm::StringRef role,
+                        const Dims &shape);
+  mlir::LogicalResult checkAtLeast(llvm::ArrayRef<int64_t> values,
+                                   llvm::StringRef role, int64_t least);
+
+  // Results
+
+  /// How many the node lists, whether or not they are wanted.
+  int64_t getResultCount() const;
+  /// Whether the node gives that result a name. Ops that nothing reads are
+  /// dropped later, so this only saves work and needless errors.
+  bool wants(size_t index) const;
+  /// Sets the results. One that is not wanted may be null or left off, and
+  /// extra ones are ignored. Fails if any op before them did.
+  mlir::LogicalResult yield(llvm::ArrayRef<mlir::Value> values);
+  /// The same, for sequences and for types such as Int4.
+  mlir::LogicalResult yieldOperands(llvm::ArrayRef<Operand> values);
+  /// Keeps a float32 result from being rounded to the inputs' type.
+  void keepPrecision(size_t result) { preciseResults.push_back(result); }
+
+  // For the importer and for control flow
+
+  /// Makes `input` give float32 in place of these, and `yield` convert back.
+  void computeInFloat32(bool includesDoubles);
+  llvm::ArrayRef<Operand> getResults() const { return results; }
+  const proto::Node &getSource() const { return source; }
+  Scope &getScope() const { return scope; }
+
+private:
+  const proto::Attribute *findAttribute(llvm::StringRef name, int type,
+                                        llvm::StringRef description);
+
+  Scope &scope;
+  const proto::Node &source;
+  llvm::ArrayRef<Operand> operands;
+  llvm::SmallVector<mlir::Value> inputs;
+  llvm::SmallVector<Operand, 1> results;
+  llvm::SmallVector<size_t> preciseResults;
+  /// What float32 results become, or null.
+  mlir::Type resultFloat;
+};
+
+/// The elements of a constant of any plain type, or nothing for another value.
+std::optional<llvm::SmallVector<double>> readConstant(mlir::Value tensor);
+
+inline bool isFloat(mlir::Value tensor) {
+  return llvm::isa<mlir::FloatType>(elementTypeOf(tensor));
+}
+
+} // namespace nn::onnx
+
+#endif // NN_LIB_IMPORT_ONNX_NODE_H

@@ -1,0 +1,58 @@
+// The table from an ONNX op to the function that builds it.
+#ifndef NN_LIB_IMPORT_ONNX_OPTABLE_H
+#define NN_LIB_IMPORT_ONNX_OPTABLE_H
+
+#include "Node.h"
+
+namespace nn::onnx {
+
+struct Arity {
+  static constexpr int64_t kAny = std::numeric_limits<int32_t>::max();
+
+  /// None of these may be left out.
+  int64_t requiredInputs;
+  /// If this is kAny, no input may be left out, unless `allowsGaps`.
+  int64_t maxInputs = requiredInputs;
+  int64_t maxResults = 1;
+  bool allowsGaps = false;
+};
+
+/// What a builder sees of float inputs. If the first of them was converted, the
+/// float32 results are converted back to its type.
+enum class Floats {
+  /// float16 and float64 as float32, the latter with a warning.
+  Single,
+  /// float16 as float32, and float64 as it is.
+  Wide,
+  /// All as they are.
+  Stored,
+};
+
+inline constexpr llvm::StringLiteral kMicrosoft = "com.microsoft";
+
+struct OpEntry {
+  llvm::StringRef name;
+  Arity arity;
+  mlir::LogicalResult (*build)(Node &);
+  Floats floats = Floats::Single;
+  /// For the manual.
+  llvm::StringRef notes = "";
+  /// Empty for ONNX's own.
+  llvm::StringRef domain = "";
+  /// Whether an input may be a sequence or an empty optional.
+  bool takesSequences = false;
+};
+
+// One family for each file.
+#define NN_ONNX_FAMILY(name) llvm::ArrayRef<OpEntry> get##name##Ops();
+#include "Families.def"
+#undef NN_ONNX_FAMILY
+
+/// Null if there is none.
+const OpEntry *findOp(llvm::StringRef domain, llvm::StringRef name);
+/// Why an op that is not in the table is not, and the way out.
+llvm::StringRef explainMissingOp(llvm::StringRef domain, llvm::StringRef name);
+
+} // namespace nn::onnx
+
+#endif // NN_LIB_IMPORT_ONNX_OPTABLE_H

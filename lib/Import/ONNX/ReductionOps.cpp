@@ -1,0 +1,202 @@
+// Ops that combine the elements along axes.
+
+#include "Formulas.h"
+#include "Indices.h"
+#include "OpTable.h"
+#include "RunTimeAxes.h"
+
+#include "nn/Dialect/ControlFlow.h"
+#include "nn/Dialect/Decompose.h"
+
+#include <cfloat>
+#include <set>
+
+using namespace mlir;
+
+namespace nn::onnx {
+
+namespace {
+/// Reduces along static axes, which stay with size 1.
+struct Reducer {
+  Formula operator()(Formula x, Reduction kind) const {
+    return axes.empty() ? x : x.with(x.b.make<ReduceOp>(x, kind, axes));
+  }
+  Shape axes;
+};
+} // namespace
+
+using Method = Formula (*)(const Reducer &, Formula);
+
+template <Reduction kind>
+static Formula plain(const Reducer &reduce, Formula x) {
+  return reduce(x, kind);
+}
+
+static Formula sumOfSizes(const Reducer &reduce, Formula x) {
+  return reduce(x.apply<AbsOp>(), Reduction::Sum);
+}
+
+static Formula sumOfSquares(const Reducer &reduce, Formula x) {
+  return reduce(x * x, Reduction::Sum);
+}
+
+static Formula length(const Reducer &reduce, Formula x) {
+  return sumOfSquares(reduce, x).apply<SqrtOp>();
+}
+
+static Formula logOfSum(const Reducer &reduce, Formula x) {
+  return reduce(x, Reduction::Sum).apply<LogOp>();
+}
+
+static Formula logOfSumOfExp(const Reducer &reduce, Formula x) {
+  // Kept finite, since infinity less itself is NaN.
+  Formula peak =
+      x.with(x.b.clamp(reduce(x, Reduction::Max), -FLT_MAX, FLT_MAX));
+  return logOfSum(reduce, (x - peak).apply<ExpOp>()) + peak;
+}
+
+/// For a method that has no integer form.
+template <Method method>
+static Formula inFloats(const Reducer &reduce, Formula x) {
+  if (isFloat(x))
+    return method(reduce, x);
+  Formula result = method(reduce, x.with(x.b.convert(x, x.b.getF32Type())));
+  return x.with(x.b.convert(result, elementTypeOf(x)));
+}
+
+/// An axis may be listed twice, as in ONNX Runtime.
+static FailureOr<Dims> getReducedAxes(Node &node, int64_t rank) {
+  FailureOr<Dims> given = readListOrAttribute(node, 1, "axes");
+  if (failed(given))
+    return failure();
+  if (given->empty() && !node.getFlag("noop_with_empty_axes"))
+    return Dims(llvm::to_vector(llvm::seq(rank)));
+  if (!given->isStatic())
+    return node.resolveRunTimeAxes(*given, rank);
+  std::set<int64_t> axes;
+  for (int64_t entry : given->getStatic()) {
+    FailureOr<int64_t> axis = node.resolveAxis(entry, rank);
+    if (failed(axis))
+      return failure();
+    axes.insert(*axis);
+  }
+  return Dims(llvm::to_vector(axes));
+}
+
+static LogicalResult reduceBy(Node &node, Method method) {
+  Value input = node.input(0);
+  Dims shape = dimsOf(input), kept, paired;
+  FailureOr<Dims> axes = getReducedAxes(node, rankOf(input));
+  if (failed(axes))
+    return failure();
+  Dims flags = flagAxes(node, *axes, rankOf(input));
+  for (auto [size, flag] : llvm::zip(shape, flags))
+    kept.push_back(sizeIf(node, 1 - flag, size));
+
+  Reducer reducer;
+  if (axes->isStatic()) {
+    reducer.axes = axes->getStatic();
+  } else {
+    // Each axis becomes a kept one and a reduced one, of which one has size 1.
+    for (auto [size, flag, rest] : llvm::zip(shape, flags, kept)) {
+      paired.append({rest, sizeIf(node, flag, size)});
+      reducer.axes.push_back(std::ssize(paired) - 1);
+    }
+    input = node.reshape(input, paired);
+  }
+  if (!input)
+    return failure();
+  Value result = method(reducer, {node, input});
+  return node.yield(node.reshape(
+      result,
+      node.getFlag("keepdims", true) ? kept : withoutAxes(node, shape, *axes)));
+}
+
+template <Method method>
+static LogicalResult buildReduce(Node &node) {
+  return reduceBy(node, method);
+}
+
+template <Reduction kind>
+static LogicalResult buildArgExtreme(Node &node) {
+  Value input = node.input(0);
+  FailureOr<int64_t> axis = node.getAxis(0, rankOf(input));
+  if (failed(axis))
+    return failure();
+  Dim size = dimsOf(input)[*axis];
+  node.checkRange(size, 1, kMaxDimension, "the size of the searched axis");
+  bool takesLast = node.getFlag("select_last_index");
+  Value index = findExtreme(
+      node, takesLast ? reverseAxis(node, input, *axis) : input, kind, *axis);
+  if (takesLast)
+    index = node.make<SubOp>(node.sizeLike(index, size - 1), index);
+  if (!node.getFlag("keepdims", true))
+    index = removeAxis(node, index, *axis);
+  return node.yield(node.convert(index, node.getI64Type()));
+}
+
+static Value multiplyCumulatively(GraphBuilder &b, Value input, int64_t axis,
+                                  bool isExclusive, bool isReversed) {
+  auto orient = [&](Value x) { return isReversed ? reverseAxis(b, x, 0) : x; };
+  Value rows = orient(moveAxis(b, input, axis, 0));
+  if (!rows)
+    return {};
+  Dims shape = dimsOf(rows);
+  FailureOr<Values> results = buildCountedLoop(
+      b, shape[0], fillLike(b, rows, shape.dropFront(), 1),
+      [&](GraphBuilder &inner, Dim pass, ValueRange before) {
+        Value after =
+            inner.make<MulOp>(before[0], pickFromAxis(inner, rows, 0, pass));
+        return Iteration{{}, {after}, {isExclusive ? before[0] : after}};
+      });
+  return failed(results) ? Value()
+                         : moveAxis(b, orient(results->back()), 0, axis);
+}
+
+template <Value (*accumulate)(GraphBuilder &, Value, int64_t, bool, bool)>
+static LogicalResult buildCumulative(Node &node) {
+  Value input = node.input(0);
+  Dims shape = dimsOf(input);
+  FailureOr<Dims> axes = node.readList(1, "the axis", 1);
+  if (succeeded(axes))
+    axes = node.resolveRunTimeAxes(*axes, rankOf(input));
+  if (failed(axes))
+    return failure();
+  Dim axis = axes->front();
+  if (!axis.isStatic())
+    input = node.reshape(input, splitAround(node, shape, axis));
+  Value result = accumulate(node, input, axis.isStatic() ? axis.getStatic() : 1,
+                            node.getFlag("exclusive"), node.getFlag("reverse"));
+  return node.yield(node.reshape(result, shape));
+}
+
+ArrayRef<OpEntry> getReductionOps() {
+  using enum Reduction;
+  static const OpEntry ops[] = {
+      {"ArgMax", {1}, buildArgExtreme<Max>, Floats::Wide},
+      {"ArgMin", {1}, buildArgExtreme<Min>, Floats::Wide},
+      {"CumProd", {2}, buildCumulative<multiplyCumulatively>, Floats::Wide},
+      {"CumSum", {2}, buildCumulative<sumCumulatively>, Floats::Wide},
+      {"ReduceL1", {1, 2}, buildReduce<sumOfSizes>, Floats::Wide},
+      {"ReduceL2", {1, 2}, buildReduce<inFloats<length>>, Floats::Wide},
+      {"ReduceLogSum", {1, 2}, buildReduce<inFloats<logOfSum>>},
+      {"ReduceLogSumExp", {1, 2}, buildReduce<inFloats<logOfSumOfExp>>},
+      {"ReduceMax",
+       {1, 2},
+       buildReduce<plain<Max>>,
+       Floats::Wide,
+       "Ignores NaN"},
+      {"ReduceMean", {1, 2}, buildReduce<plain<Mean>>, Floats::Wide},
+      {"ReduceMin",
+       {1, 2},
+       buildReduce<plain<Min>>,
+       Floats::Wide,
+       "Ignores NaN"},
+      {"ReduceProd", {1, 2}, buildReduce<plain<Product>>, Floats::Wide},
+      {"ReduceSum", {1, 2}, buildReduce<plain<Sum>>, Floats::Wide},
+      {"ReduceSumSquare", {1, 2}, buildReduce<sumOfSquares>, Floats::Wide},
+  };
+  return ops;
+}
+
+} // namespace nn::onnx

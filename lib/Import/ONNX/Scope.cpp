@@ -1,0 +1,209 @@
+#include "Scope.h"
+
+#include "OpTable.h"
+#include "Prepare.h"
+
+using namespace mlir;
+
+namespace nn::onnx {
+
+constexpr int64_t kOldestOpset = 7;
+/// Far below what would overflow the stack.
+constexpr int kMaxScopeDepth = 256;
+
+static bool isAbsent(const Operand &operand) {
+  return !operand.tensor && !operand.sequence && !operand.isEmptyOptional;
+}
+
+static LogicalResult checkArity(Node &node, const OpEntry &entry) {
+  auto [required, most, maxResults, allowsGaps] = entry.arity;
+  ArrayRef<Operand> operands = node.getOperands();
+  // Exporters may list inputs that are left out, even past the last.
+  while (std::ssize(operands) > most && isAbsent(operands.back()))
+    operands = operands.drop_back();
+  int64_t count = std::ssize(operands);
+  if (count < required || count > most)
+    return node.refuse() << "has " << count << " inputs, but takes "
+                         << (required == most   ? ""
+                             : count < required ? "at least "
+                                                : "at most ")
+                         << (count < required ? required : most);
+  if (node.getResultCount() > maxResults)
+    return node.refuse() << "has " << node.getResultCount()
+                         << " outputs, but gives at most " << maxResults;
+  int64_t needed = most == Arity::kAny && !allowsGaps ? count : required;
+  for (auto [index, operand] : llvm::enumerate(operands)) {
+    if (isAbsent(operand) && std::cmp_less(index, needed))
+      return node.refuse() << "input " << index << " must not be left out";
+    if (!operand.tensor && !isAbsent(operand) && !entry.takesSequences)
+      return node.refuse() << "input " << index << " must be a tensor";
+  }
+  return success();
+}
+
+bool Scope::reportUnsupported(const proto::Node &node, MLIRContext *context) {
+  bool isOwn = node.domain().empty();
+  auto blame = [&] {
+    state.faults.hasRefusal = true;
+    return emitError(locate(node, context))
+           << node.domain() << (isOwn ? "" : ".") << node.op_type();
+  };
+  if (!findOp(node.domain(), node.op_type()))
+    blame() << " is not supported"
+            << explainMissingOp(node.domain(), node.op_type());
+  else if (isOwn && node.opset() < kOldestOpset)
+    blame() << " of opset " << node.opset() << " is not supported ("
+            << kOldestOpset << " and later are); raise the model's opset with "
+            << "onnx.version_converter";
+  else
+    return false;
+  return true;
+}
+
+void Scope::reportUnsupportedInside(const proto::Node &node,
+                                    MLIRContext *context) {
+  for (const proto::Attribute &attribute : node.attributes())
+    for (const proto::Node &member : attribute.graph().nodes())
+      if (!reportUnsupported(member, context))
+        reportUnsupportedInside(member, context);
+}
+
+FailureOr<Operand> Scope::lookUp(GraphBuilder &b, StringRef name) const {
+  for (const Scope *scope = this; scope; scope = scope->parent) {
+    auto found = scope->names.find(name);
+    if (found == scope->names.end())
+      continue;
+    const Meaning &meaning = found->second;
+    if (std::holds_alternative<Failed>(meaning))
+      return failure();
+    if (const auto *operand = std::get_if<Operand>(&meaning))
+      return *operand;
+    const auto *dense = std::get_if<const proto::Tensor *>(&meaning);
+    Operand constant =
+        dense ? state.tensors.read(b, **dense)
+              : state.tensors.read(
+                    b, *std::get<const proto::SparseTensor *>(meaning));
+    if (constant.tensor)
+      return constant;
+    state.faults.hasRefusal = true;
+    return failure();
+  }
+  state.faults.hasRefusal = true;
+  return b.fail() << "the model reads '" << name
+                  << "', which is no input, initialiser or node's output";
+}
+
+void Scope::define(const proto::Node &node, ArrayRef<Operand> results) {
+  for (auto [index, name] : llvm::enumerate(node.outputs()))
+    if (!name.empty())
+      names[name] =
+          index < results.size() ? Meaning(results[index]) : Meaning(Failed());
+}
+
+FailureOr<Operands> Scope::importNode(const GraphBuilder &builder,
+                                      const proto::Node &source) {
+  GraphBuilder b = builder;
+  b.setLoc(locate(source, b.getContext()));
+  if (reportUnsupported(source, b.getContext()))
+    return failure();
+  Operands operands;
+  for (const std::string &name : source.inputs()) {
+    FailureOr<Operand> operand = name.empty() ? Operand() : lookUp(b, name);
+    if (failed(operand)) {
+      reportUnsupportedInside(source, b.getContext());
+      return failure();
+    }
+    operands.push_back(*operand);
+  }
+  Node node(b, *this, source, operands);
+  if (--state.nodesLeft < 0 || depth > kMaxScopeDepth) {
+    state.nodesLeft = -1;
+    return node.refuse() << "the model's control flow needs too many copies of "
+                            "its nodes; fix the sizes that it branches on with "
+                            "--input-shape";
+  }
+  const OpEntry &entry = *findOp(source.domain(), source.op_type());
+  if (failed(checkArity(node, entry)))
+    return failure();
+  if (entry.floats != Floats::Stored)
+    node.computeInFloat32(entry.floats == Floats::Single);
+  if (failed(entry.build(node)) || node.hasFailed())
+    return failure();
+  ArrayRef<Operand> results = node.getResults();
+  for (size_t index : llvm::seq<size_t>(outcome ? 0 : node.getResultCount()))
+    if (node.wants(index) &&
+        (index >= results.size() || isAbsent(results[index])))
+      return node.refuse() << "cannot give output " << index;
+  return Operands(results);
+}
+
+FailureOr<Operands> Scope::importNodes(GraphBuilder &b) {
+  bool isWhole = true;
+  for (; position < graph.nodes_size(); ++position) {
+    if (state.nodesLeft < 0)
+      return failure();
+    const proto::Node &node = graph.nodes(position);
+    FailureOr<Operands> results = importNode(b, node);
+    if (outcome)
+      return isWhole ? *outcome : FailureOr<Operands>();
+    isWhole &= succeeded(results);
+    define(node, results.value_or(Operands()));
+  }
+  Operands outputs;
+  for (const proto::Port &port : graph.outputs()) {
+    FailureOr<Operand> output = lookUp(b, port.name());
+    if (failed(output))
+      return failure();
+    outputs.push_back(*output);
+  }
+  if (!isWhole)
+    return failure();
+  return sequel ? sequel(b, outputs) : outputs;
+}
+
+FailureOr<Operands> Scope::import(GraphBuilder &b,
+                                  ArrayRef<Operand> arguments) {
+  for (const proto::Tensor &tensor : graph.initializers())
+    names[tensor.name()] = &tensor;
+  for (const proto::SparseTensor &tensor : graph.sparse_initializers())
+    names[tensor.values().name()] = &tensor;
+  for (auto [port, argument] : llvm::zip(graph.inputs(), arguments)) {
+    if (isAbsent(argument))
+      names.try_emplace(port.name(), Failed());
+    else
+      names[port.name()] = argument;
+  }
+  return importNodes(b);
+}
+
+FailureOr<Operands> Scope::importRest(GraphBuilder &b,
+                                      ArrayRef<Operand> results) const {
+  Scope rest(*this, graph, sequel);
+  rest.define(graph.nodes(position), results);
+  rest.position = position + 1;
+  return rest.importNodes(b);
+}
+
+const proto::Graph *getSubgraph(Node &node, StringRef name,
+                                int64_t inputCount) {
+  const proto::Attribute *attribute = node.findAttribute(name);
+  if (!attribute || !attribute->has_graph()) {
+    node.refuse() << "needs the graph '" << name << "'";
+    return nullptr;
+  }
+  // Old files list a graph's initialisers after its inputs.
+  const proto::Graph &graph = attribute->graph();
+  auto isInitialized = [&](const proto::Port &port) {
+    return llvm::any_of(graph.initializers(), [&](const proto::Tensor &tensor) {
+      return tensor.name() == port.name();
+    });
+  };
+  if (graph.inputs_size() >= inputCount &&
+      llvm::all_of(llvm::drop_begin(graph.inputs(), inputCount), isInitialized))
+    return &graph;
+  node.refuse() << "the graph '" << name << "' has " << graph.inputs_size()
+                << " inputs, but is given " << inputCount;
+  return nullptr;
+}
+
+} // namespace nn::onnx

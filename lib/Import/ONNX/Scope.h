@@ -1,0 +1,90 @@
+#ifndef NN_LIB_IMPORT_ONNX_SCOPE_H
+#define NN_LIB_IMPORT_ONNX_SCOPE_H
+
+#include "TensorReader.h"
+
+namespace nn::onnx {
+
+using Operands = llvm::SmallVector<Operand, 4>;
+
+/// What the errors so far include, besides shapes that do not fit.
+struct Faults {
+  /// Something that is not supported, or is damaged.
+  bool hasRefusal = false;
+  /// Branches whose results cannot be joined where they end.
+  bool hasConflict = false;
+};
+
+/// What all the graphs of one import share.
+struct ImportState {
+  ImportState(llvm::StringRef modelPath, int64_t nodeCount)
+      : tensors(modelPath), nodesLeft(100'000 + 32 * nodeCount) {}
+
+  TensorReader tensors;
+  Faults faults;
+  /// Control flow builds some nodes several times, and this bounds the total.
+  int64_t nodesLeft;
+  bool hasNotedPrecision = false;
+};
+
+/// One pass over a graph's nodes, and what its names stand for.
+class Scope {
+public:
+  /// Builds what follows a graph, from its outputs.
+  using Sequel = llvm::function_ref<mlir::FailureOr<Operands>(
+      GraphBuilder &, llvm::ArrayRef<Operand>)>;
+
+  Scope(ImportState &state, const proto::Graph &graph)
+      : state(state), graph(graph) {}
+  Scope(const Scope &parent, const proto::Graph &graph, Sequel sequel = {})
+      : state(parent.state), graph(graph), parent(&parent), sequel(sequel),
+        depth(parent.depth + 1) {}
+
+  /// Gives the graph's outputs, or what the sequel makes of them. It goes on
+  /// after an error, to report all bad nodes. There is an argument for each
+  /// input, which is null if an initialiser stands in.
+  mlir::FailureOr<Operands> import(GraphBuilder &b,
+                                   llvm::ArrayRef<Operand> arguments);
+
+  // For the builder of the current node
+
+  /// Builds all that follows the node, as if it had given `results`.
+  mlir::FailureOr<Operands> importRest(GraphBuilder &b,
+                                       llvm::ArrayRef<Operand> results) const;
+  /// Says that the node has built the rest, and what came of it.
+  void finish(mlir::FailureOr<Operands> outputs) {
+    outcome = std::move(outputs);
+  }
+  ImportState &getState() const { return state; }
+
+private:
+  mlir::FailureOr<Operands> importNodes(GraphBuilder &b);
+  mlir::FailureOr<Operands> importNode(const GraphBuilder &builder,
+                                       const proto::Node &source);
+  mlir::FailureOr<Operand> lookUp(GraphBuilder &b, llvm::StringRef name) const;
+  void define(const proto::Node &node, llvm::ArrayRef<Operand> results);
+  bool reportUnsupported(const proto::Node &node, mlir::MLIRContext *context);
+  void reportUnsupportedInside(const proto::Node &node,
+                               mlir::MLIRContext *context);
+
+  /// The result of a node that has been reported as bad.
+  struct Failed {};
+  using Meaning = std::variant<Failed, Operand, const proto::Tensor *,
+                               const proto::SparseTensor *>;
+
+  ImportState &state;
+  const proto::Graph &graph;
+  const Scope *parent = nullptr;
+  Sequel sequel;
+  int depth = 0, position = 0;
+  llvm::StringMap<Meaning> names;
+  std::optional<mlir::FailureOr<Operands>> outcome;
+};
+
+/// A node's subgraph, or null after an error.
+const proto::Graph *getSubgraph(Node &node, llvm::StringRef name,
+                                int64_t inputCount);
+
+} // namespace nn::onnx
+
+#endif // NN_LIB_IMPORT_ONNX_SCOPE_H

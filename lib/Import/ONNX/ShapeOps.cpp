@@ -1,0 +1,218 @@
+// Ops that read or change a shape, and leave the elements as they are.
+
+#include "OpTable.h"
+#include "RunTimeAxes.h"
+
+using namespace mlir;
+
+namespace nn::onnx {
+
+static LogicalResult buildShape(Node &node) {
+  Dims shape = dimsOf(node.input(0));
+  int64_t rank = std::ssize(shape);
+  auto place = [&](int64_t axis) {
+    return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank);
+  };
+  int64_t start = place(node.getInt("start"));
+  int64_t count = std::max(place(node.getInt("end", rank)), start) - start;
+  return node.yield(
+      node.sizes(node.getI64Type(), count, shape.slice(start, count)));
+}
+
+static LogicalResult buildSize(Node &node) {
+  return node.yield(
+      node.sizes(node.getI64Type(), {}, {dimsOf(node.input(0)).product()}));
+}
+
+/// Whether only a run can tell if this entry of a shape is 0, -1 or a size. One
+/// that comes from other shapes is taken as a size, which keeps it symbolic.
+static bool isOpenEntry(Dim entry) {
+  return entry.dependsOnValues() && !isAlwaysAtMost(0, entry);
+}
+
+/// Replaces each 0 by the input's size on that axis.
+static Dims copySizes(Dims target, const Dims &source) {
+  for (auto [entry, size] : llvm::zip(target, source))
+    if (entry == 0 || isOpenEntry(entry))
+      entry += equalFlag(entry, 0) * size;
+  return target;
+}
+
+/// Equal sizes are left out of the division, so that a 0 among them is no harm.
+static Dim divideSizes(Dims dividend, const Dims &divisor) {
+  Dim rest = 1;
+  for (Dim size : divisor) {
+    if (auto *same = llvm::find(dividend, size); same != dividend.end())
+      dividend.erase(same);
+    else
+      rest *= size;
+  }
+  return floorDiv(dividend.product(), rest);
+}
+
+static LogicalResult buildReshape(Node &node) {
+  FailureOr<Dims> given = node.readList(1, "the shape");
+  if (failed(given))
+    return failure();
+  Dims source = dimsOf(node.input(0));
+  if (llvm::count(*given, Dim(-1)) > 1 || std::ssize(*given) > kMaxRank)
+    return node.error() << "the shape " << formatList(*given)
+                        << " may have one -1, and " << kMaxRank << " axes";
+  Dims shape = node.getFlag("allowzero") ? *given : copySizes(*given, source);
+  bool infersStatically = llvm::is_contained(*given, Dim(-1));
+
+  // An inferred size counts as 1 until the others are known.
+  Dims isInferred;
+  for (auto [size, entry] : llvm::zip(shape, *given)) {
+    bool isOpen = isOpenEntry(entry);
+    if (isOpen || entry.isStatic())
+      node.checkRange(entry, isOpen && infersStatically ? 0 : -1, kMaxDimension,
+                      "a size");
+    isInferred.push_back(isOpen && !infersStatically ? lessFlag(entry, 0)
+                                                     : Dim(entry == -1));
+    size += 2 * isInferred.back();
+    if (isOpen)
+      size = nameSize(node, size);
+  }
+  Dim rest = divideSizes(source, shape);
+  for (auto [size, flag] : llvm::zip(shape, isInferred))
+    size = flag.isStatic() ? size * sizeIf(node, flag, rest)
+                           : nameSize(node, size + flag * (rest - 1));
+  return node.yield(node.reshape(node.input(0), shape));
+}
+
+static LogicalResult buildFlatten(Node &node) {
+  Dims shape = dimsOf(node.input(0));
+  int64_t rank = std::ssize(shape);
+  FailureOr<int64_t> axis = node.getInt("axis", 1);
+  if (*axis != rank)
+    axis = node.resolveAxis(*axis, rank);
+  if (failed(axis))
+    return failure();
+  return node.yield(
+      node.reshape(node.input(0), {shape.takeFront(*axis).product(),
+                                   shape.dropFront(*axis).product()}));
+}
+
+/// The rank must be static, so a dynamic size is taken not to be 1.
+static LogicalResult squeezeAll(Node &node) {
+  Dims kept;
+  for (Dim size : dimsOf(node.input(0))) {
+    if (size == 1)
+      continue;
+    node.check(node.sizes(node.getI64Type(), {}, {size - 1}),
+               "Squeeze has no axes, so a dynamic size must not be 1; give it "
+               "axes, or fix the size with --input-shape");
+    kept.push_back(size);
+  }
+  return node.yield(node.reshape(node.input(0), kept));
+}
+
+static LogicalResult buildSqueeze(Node &node) {
+  Dims shape = dimsOf(node.input(0));
+  FailureOr<Dims> axes = readListOrAttribute(node, 1, "axes");
+  if (succeeded(axes))
+    axes = node.resolveRunTimeAxes(*axes, std::ssize(shape));
+  if (failed(axes))
+    return failure();
+  if (axes->empty())
+    return squeezeAll(node);
+  for (auto [size, flag] :
+       llvm::zip(shape, flagAxes(node, *axes, shape.size())))
+    node.checkRange(sizeIf(node, flag, size), 1, 1,
+                    "the size of a squeezed axis");
+  return node.yield(
+      node.reshape(node.input(0), withoutAxes(node, shape, *axes)));
+}
+
+static LogicalResult buildUnsqueeze(Node &node) {
+  Dims shape = dimsOf(node.input(0));
+  if (!node.input(1) && failed(node.require("axes")))
+    return failure();
+  FailureOr<Dims> axes = readListOrAttribute(node, 1, "axes");
+  if (failed(axes))
+    return failure();
+  int64_t rank = std::ssize(shape) + std::ssize(*axes);
+  if (rank > kMaxRank)
+    return node.refuse() << "the result would have " << rank
+                         << " axes, but at most " << kMaxRank
+                         << " are supported";
+  axes = node.resolveRunTimeAxes(*axes, rank);
+  if (failed(axes))
+    return failure();
+  return node.yield(
+      node.reshape(node.input(0), withUnitAxes(node, shape, *axes)));
+}
+
+static LogicalResult buildTranspose(Node &node) {
+  Shape reversed =
+      llvm::to_vector(llvm::reverse(llvm::seq(rankOf(node.input(0)))));
+  return node.yield(
+      node.transpose(node.input(0), node.getInts("perm", reversed)));
+}
+
+static LogicalResult buildExpand(Node &node) {
+  FailureOr<Dims> target = node.readList(1, "the shape");
+  if (failed(target))
+    return failure();
+  for (Dim &size : *target)
+    size = requireSize(node, size, "a size");
+  Dims source = dimsOf(node.input(0));
+  std::optional<Dims> shape = broadcastShapes(source, *target);
+  if (!shape)
+    return node.error() << "cannot broadcast " << formatList(source) << " to "
+                        << formatList(*target);
+  // The op checks the input's sizes, but does not see those that were asked
+  // for.
+  for (auto [asked, size] : llvm::zip(*target, shape->takeBack(target->size())))
+    if (asked != 1 && asked != size)
+      node.checkRange(asked + equalFlag(asked, 1) * (size - 1), size, size,
+                      "a size of the shape");
+  return node.yield(node.broadcast(node.input(0), *shape));
+}
+
+static LogicalResult buildTile(Node &node) {
+  Dims source = dimsOf(node.input(0));
+  FailureOr<Dims> repeats = node.readList(1, "the repeats", std::ssize(source));
+  if (failed(repeats))
+    return failure();
+  Dims spaced, repeated, shape;
+  for (auto [size, given] : llvm::zip(source, *repeats)) {
+    Dim count = requireSize(node, given, "a repeat");
+    if (count != 1 && size != 1) {
+      spaced.push_back(1);
+      repeated.push_back(count);
+    }
+    spaced.push_back(size);
+    repeated.push_back(size == 1 ? count : size);
+    shape.push_back(count * size);
+  }
+  Value tiles = node.broadcast(node.reshape(node.input(0), spaced), repeated);
+  return node.yield(node.reshape(tiles, shape));
+}
+
+ArrayRef<OpEntry> getShapeOps() {
+  static const OpEntry ops[] = {
+      {"Expand", {2}, buildExpand, Floats::Stored},
+      {"Flatten", {1}, buildFlatten, Floats::Stored},
+      {"Reshape",
+       {2},
+       buildReshape,
+       Floats::Stored,
+       "A 0 that is a dynamic size of another tensor means 0, and copies "
+       "nothing"},
+      {"Shape", {1}, buildShape, Floats::Stored},
+      {"Size", {1}, buildSize, Floats::Stored},
+      {"Squeeze",
+       {1, 2},
+       buildSqueeze,
+       Floats::Stored,
+       "Without axes, a run fails if a dynamic size is 1"},
+      {"Tile", {2}, buildTile, Floats::Stored},
+      {"Transpose", {1}, buildTranspose, Floats::Stored},
+      {"Unsqueeze", {1, 2}, buildUnsqueeze, Floats::Stored},
+  };
+  return ops;
+}
+
+} // namespace nn::onnx
