@@ -14,6 +14,11 @@ def pytest_addoption(parser):
         metavar="SEEDS",
         help="run each op's differential test with this many seeds",
     )
+    parser.addoption(
+        "--all-node-tests",
+        action="store_true",
+        help="run all of the onnx package's node tests, not a slice",
+    )
 
 
 def pytest_generate_tests(metafunc):
