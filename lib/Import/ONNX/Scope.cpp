@@ -7,7 +7,6 @@ using namespace mlir;
 
 namespace nn::onnx {
 
-constexpr int64_t kOldestOpset = 7;
 /// Far below what would overflow the stack.
 constexpr int kMaxScopeDepth = 256;
 
@@ -41,6 +40,18 @@ static LogicalResult checkArity(Node &node, const OpEntry &entry) {
   return success();
 }
 
+/// Before opset 7, operands did not broadcast as in NumPy. The other ops of
+/// that time mean what they do now, or have a form that their builder refuses.
+static bool broadcastsTheOldWay(const proto::Node &node) {
+  auto has = [&](StringRef name) {
+    return llvm::any_of(node.attributes(), [&](const proto::Attribute &given) {
+      return given.name() == name;
+    });
+  };
+  return node.opset() < 7 &&
+         (node.op_type() == "PRelu" || (has("broadcast") && has("axis")));
+}
+
 bool Scope::reportUnsupported(const proto::Node &node, MLIRContext *context) {
   bool isOwn = node.domain().empty();
   auto blame = [&] {
@@ -51,9 +62,11 @@ bool Scope::reportUnsupported(const proto::Node &node, MLIRContext *context) {
   if (!findOp(node.domain(), node.op_type()))
     blame() << " is not supported"
             << explainMissingOp(node.domain(), node.op_type());
-  else if (isOwn && node.opset() < kOldestOpset)
+  else if (isOwn && node.opset() < 1)
+    blame() << " has no version, since the model imports no opset for it";
+  else if (isOwn && broadcastsTheOldWay(node))
     blame() << " of opset " << node.opset() << " is not supported ("
-            << kOldestOpset << " and later are); raise the model's opset with "
+            << "7 and later are); raise the model's opset with "
             << "onnx.version_converter";
   else
     return false;
