@@ -7,7 +7,10 @@ using namespace mlir;
 
 void nn::buildSimplifyPipeline(OpPassManager &pm) {
   pm.addPass(createInferShapes());
+  pm.addPass(createCancelTransposes());
   pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+  pm.addPass(createFuseOps());
   pm.addPass(createFuseQuantization());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());

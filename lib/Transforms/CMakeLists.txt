@@ -1,8 +1,12 @@
 nn_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Transforms)
 
 nn_compiler_library(NNTransforms
+  AffinePatterns.cpp
+  CancelTransposes.cpp
+  CompositePatterns.cpp
   Dependencies.cpp
   DeviceFile.cpp
+  FuseOps.cpp
   FuseQuantization.cpp
   InferShapes.cpp
   Partition.cpp

@@ -7,6 +7,18 @@ def InferShapes : Pass<"nn-infer-shapes", "::mlir::ModuleOp"> {
   let summary = "Works out each `?` of a type, as a number or an expression";
 }
 
+def FuseOps : Pass<"nn-fuse-ops", "::mlir::ModuleOp"> {
+  let summary = "Recognises ops that are written out as smaller ones";
+  let description = [{
+    It finds layer normalisation, GELU and attention, and folds
+    constant scales and biases into the product before them.
+  }];
+}
+
+def CancelTransposes : Pass<"nn-cancel-transposes", "::mlir::ModuleOp"> {
+  let summary = "Moves transposes through ops that do not mind, until they cancel";
+}
+
 def FuseQuantization : Pass<"nn-fuse-quantization", "::mlir::ModuleOp"> {
   let summary = "Folds nn.dequantize and nn.quantize into the ops between them";
 }

@@ -1,0 +1,31 @@
+// What the patterns of nn-fuse-ops share.
+#ifndef NN_LIB_TRANSFORMS_PATTERNS_H
+#define NN_LIB_TRANSFORMS_PATTERNS_H
+
+#include "nn/Dialect/GraphBuilder.h"
+
+namespace nn {
+
+/// The value of a float32 constant of one element.
+std::optional<float> getScalar(mlir::Value tensor);
+
+/// The op that makes `tensor`, if it is an `Op` on float32 with no activation.
+template <typename Op>
+Op getPlainOp(mlir::Value tensor) {
+  auto op = tensor.getDefiningOp<Op>();
+  auto clamped = tensor.getDefiningOp<ActivationOp>();
+  if (!op || (clamped && clamped.getActivation() != Activation::None))
+    return nullptr;
+  auto isFloat = [](mlir::Value value) { return elementTypeOf(value).isF32(); };
+  return isFloat(tensor) && llvm::all_of(op->getOperands(), isFloat) ? op
+                                                                     : nullptr;
+}
+
+/// Folds constant scales and biases into the product or normalisation before.
+void addAffinePatterns(mlir::RewritePatternSet &patterns);
+/// Recognises GELU, layer normalisation and attention.
+void addCompositePatterns(mlir::RewritePatternSet &patterns);
+
+} // namespace nn
+
+#endif // NN_LIB_TRANSFORMS_PATTERNS_H
