@@ -48,4 +48,5 @@ nn_compiler_library(NNDialect
   Symbols.cpp
   Tensors.cpp
   Verification.cpp
+  Weights.cpp
   LINK NNSupport)

@@ -2,11 +2,13 @@
 //
 // 1. Dequantising sinks below ops that only move elements, and quantising rises
 //    above them, until the two cancel or meet an op that computes.
+//    Casts to stored integers sink likewise, until they meet the cast back.
 // 2. That op takes them in, and so has quantised operands and results.
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "nn/Dialect/Constants.h"
 #include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Weights.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {
@@ -68,6 +70,58 @@ struct SinkDequantize : OpInterfaceRewritePattern<GraphOp> {
   }
 };
 
+/// Not below pads and gathers, whose zero would change its meaning.
+struct SinkStorageCast : OpInterfaceRewritePattern<GraphOp> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+  LogicalResult matchAndRewrite(GraphOp op,
+                                PatternRewriter &rewriter) const override {
+    if (!isa<ReshapeOp, TransposeOp, SliceOp, ConcatOp, BroadcastOp>(op))
+      return failure();
+    SmallVector<Value> sources;
+    for (Value operand : op->getOperands()) {
+      auto stored = operand.getDefiningOp<StorageCastOp>();
+      if (!stored || isQuantized(elementTypeOf(stored)))
+        return failure();
+      sources.push_back(stored.getInput());
+    }
+    if (!llvm::all_equal(llvm::map_range(sources, elementTypeOf)))
+      return failure();
+    RankedTensorType type = typeOf(op->getResult(0));
+    Operation *moved = clone(
+        rewriter, op, type.clone(elementTypeOf(sources.front())), sources);
+    rewriter.replaceOpWithNewOp<StorageCastOp>(op, type, moved->getResult(0));
+    return success();
+  }
+};
+
+struct CancelStorageCasts : OpRewritePattern<StorageCastOp> {
+  using OpRewritePattern::OpRewritePattern;
+  LogicalResult matchAndRewrite(StorageCastOp op,
+                                PatternRewriter &rewriter) const override {
+    auto earlier = op.getInput().getDefiningOp<StorageCastOp>();
+    if (!earlier || earlier.getInput().getType() != op.getType())
+      return failure();
+    rewriter.replaceOp(op, earlier.getInput());
+    return success();
+  }
+};
+
+/// Dequantising cannot sink where it has a scale for each channel.
+struct TransposeWeights : OpRewritePattern<TransposeOp> {
+  using OpRewritePattern::OpRewritePattern;
+  LogicalResult matchAndRewrite(TransposeOp op,
+                                PatternRewriter &rewriter) const override {
+    Value source = getQuantizedSource(op.getInput());
+    if (!source || !Quantization::of(source)->isForConstantsOnly() ||
+        !op.getType().hasStaticShape())
+      return failure();
+    GraphBuilder b(op);
+    rewriter.replaceOp(op,
+                       transposeWeights(b, op.getInput(), op.getPermutation()));
+    return success();
+  }
+};
+
 /// A product is exact in integers, whatever becomes of its result.
 struct FuseFactors : OpInterfaceRewritePattern<GraphOp> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
@@ -124,7 +178,8 @@ struct FuseQuantize : OpRewritePattern<QuantizeOp> {
 struct FuseQuantization : nn::impl::FuseQuantizationBase<FuseQuantization> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    patterns.add<SinkDequantize, FuseFactors, FuseQuantize>(&getContext());
+    patterns.add<SinkDequantize, SinkStorageCast, CancelStorageCasts,
+                 TransposeWeights, FuseFactors, FuseQuantize>(&getContext());
     // Stopping short of a fixed point only leaves some ops in float32.
     (void)applyPatternsGreedily(getOperation(), std::move(patterns),
                                 GreedyRewriteConfig().setUseTopDownTraversal());

@@ -4,6 +4,8 @@ import os
 import pytest
 
 from nn_testing import goldens, tools
+from nn_testing.runtime import Runtime
+from onnx_layers import Checker
 
 
 def pytest_addoption(parser):
@@ -43,3 +45,14 @@ def compiled(tmp_path_factory):
         return tools.compile_model(model, tmp_path_factory.mktemp("compiled") / "m.so", *options)
 
     return compile_once
+
+
+@pytest.fixture(scope="session")
+def runtime(tmp_path_factory):
+    """The C API, with a guard page after every buffer."""
+    return Runtime(tmp_path_factory.mktemp("runtime"), guard_pages=True)
+
+
+@pytest.fixture
+def layers(tmp_path, runtime, seed):
+    return Checker(tmp_path, runtime, seed)

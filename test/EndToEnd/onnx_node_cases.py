@@ -22,6 +22,31 @@ PLAIN_TYPES = {
 RANDOM_OPS = {"Bernoulli", "RandomUniformLike"}
 
 
+def multiply_and_saturate(a, a_scale, a_zero, b, b_scale, b_zero, scale, zero):
+    sums = (a.astype(np.int32) - a_zero) @ (b.astype(np.int32) - b_zero)
+    steps = np.rint(sums * (a_scale.astype(np.float64) * b_scale / scale))
+    return np.clip(steps + zero, -128, 127).astype(np.int8)
+
+
+def invert_in_float64(x, axis=1):
+    signal = np.fft.ifft(x.astype(np.float64) @ [1, 1j], axis=int(axis))
+    return np.stack([signal.real, signal.imag], -1).astype(x.dtype)
+
+
+# Cases whose stored outputs contradict the specification, and so are held to NumPy instead.
+# They do not count as passes. QLinearMatMul's wrap around where they should saturate, and the
+# inverse DFT's have rounding noise, above the tolerance, where the result is zero.
+CORRECTIONS = {
+    **{
+        f"test_qlinearmatmul_{rank}D_int8_float{bits}": multiply_and_saturate
+        for rank in (2, 3)
+        for bits in (16, 32)
+    },
+    "test_dft_inverse": invert_in_float64,
+    "test_dft_inverse_opset19": invert_in_float64,
+}
+
+
 @dataclass(frozen=True)
 class Case:
     name: str
@@ -56,7 +81,10 @@ class Case:
 
     def check(self, outputs):
         """At the tolerance of ONNX's own runner."""
-        for actual, expected in zip(outputs, self.load("output"), strict=True):
+        wanted = self.load("output")
+        if self.name in CORRECTIONS:
+            wanted = [CORRECTIONS[self.name](*self.load("input"))]
+        for actual, expected in zip(outputs, wanted, strict=True):
             assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
             if expected.dtype.kind == "f":
                 np.testing.assert_allclose(actual, expected, rtol=1e-3, atol=1e-7)

@@ -60,4 +60,4 @@ def test_nine_in_ten_are_expected_to_pass():
     names = {case.name for case in cases.all_cases()}
     assert set(cases.known_failures()) <= names
     assert len(names) > 1300
-    assert len(cases.known_failures()) <= len(names) / 10
+    assert len(cases.known_failures()) + len(cases.CORRECTIONS) <= len(names) / 10

@@ -7,7 +7,7 @@ import pytest
 
 from nn_testing import litert, tools
 from nn_testing.goldens import assert_close
-from nn_testing.runtime import Execution, Runtime
+from nn_testing.runtime import Execution
 from nn_testing.tflite_writer import schema
 from op_cases import GENERATORS, recurrent, write_cases
 from op_cases.cases import Cases
@@ -21,11 +21,6 @@ FORMS = [
     *((op, form) for op in RECURRENT for form in ("float", "hybrid")),
     *((op, "integer") for op in [*LSTMS, "SVDF"]),
 ]
-
-
-@pytest.fixture(scope="module")
-def runtime(tmp_path_factory):
-    return Runtime(tmp_path_factory.mktemp("runtime"))
 
 
 def check(actual, expected, descriptions, form="float"):

@@ -50,3 +50,24 @@ func.func @shared_result(%q: tensor<2x!a>) -> (tensor<2x!b>, tensor<2xf32>) {
   %1 = nn.quantize %0 : (tensor<2xf32>) -> tensor<2x!b>
   return %1, %0 : tensor<2x!b>, tensor<2xf32>
 }
+
+// CHECK-LABEL: @storage_casts_cancel
+// CHECK-NEXT: %[[MOVED:.*]] = nn.transpose %arg0
+// CHECK-NEXT: return %[[MOVED]]
+func.func @storage_casts_cancel(%q: tensor<2x3x!a>) -> tensor<3x2x!a> {
+  %0 = nn.storage_cast %q : (tensor<2x3x!a>) -> tensor<2x3xi8>
+  %1 = nn.transpose %0 permutation [1, 0] : (tensor<2x3xi8>) -> tensor<3x2xi8>
+  %2 = nn.storage_cast %1 : (tensor<3x2xi8>) -> tensor<3x2x!a>
+  return %2 : tensor<3x2x!a>
+}
+
+// CHECK-LABEL: @transposed_weights
+// CHECK: nn.matmul {{.*}} tensor<4x2x!quant.uniform<i8:f32:1,
+func.func @transposed_weights(%q: tensor<1x4x!a>) -> tensor<1x2xf32> {
+  %c = nn.constant dense<1> : tensor<2x4xi8> -> tensor<2x4x!w>
+  %w = nn.dequantize %c : (tensor<2x4x!w>) -> tensor<2x4xf32>
+  %t = nn.transpose %w permutation [1, 0] : (tensor<2x4xf32>) -> tensor<4x2xf32>
+  %x = nn.dequantize %q : (tensor<1x4x!a>) -> tensor<1x4xf32>
+  %0 = nn.matmul %x, %t : (tensor<1x4xf32>, tensor<4x2xf32>) -> tensor<1x2xf32>
+  return %0 : tensor<1x2xf32>
+}

@@ -17,29 +17,50 @@ target_link_libraries(NNONNXSchema PUBLIC protobuf::libprotobuf-lite)
 target_sources(NNImport PRIVATE
   ActivationOps.cpp
   ArithmeticOps.cpp
+  AttentionOps.cpp
   BlockOps.cpp
   BranchOps.cpp
   ConstructionOps.cpp
   ConversionOps.cpp
+  ConvolutionOps.cpp
   DataType.cpp
+  DetectionOps.cpp
+  EinsumOps.cpp
+  Expr.cpp
+  FusedOps.cpp
   GatherOps.cpp
   Import.cpp
   Indices.cpp
   InlineFunctions.cpp
   Inputs.cpp
+  IntegerProductOps.cpp
+  Interpolation.cpp
   LogicOps.cpp
   LoopOps.cpp
+  LossOps.cpp
   MathOps.cpp
+  MatrixOps.cpp
   Node.cpp
   NodeAttributes.cpp
+  NormalizationOps.cpp
   OpTable.cpp
   OrderNodes.cpp
+  PoolingOps.cpp
+  QLinearOps.cpp
+  QuantizationOps.cpp
+  RecurrentLayer.cpp
+  RecurrentOps.cpp
   ReductionOps.cpp
+  Resampler.cpp
+  ResizeOps.cpp
   RunTimeAxes.cpp
+  SamplingOps.cpp
   ScatterOps.cpp
   Scope.cpp
   SelectionOps.cpp
   SequenceOps.cpp
   ShapeOps.cpp
+  SignalOps.cpp
   SliceOps.cpp
-  TensorReader.cpp)
+  TensorReader.cpp
+  Window.cpp)

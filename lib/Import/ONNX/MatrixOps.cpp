@@ -1,0 +1,146 @@
+#include "Layers.h"
+#include "OpTable.h"
+
+#include "nn/Dialect/ControlFlow.h"
+#include "nn/Dialect/Weights.h"
+
+using namespace mlir;
+
+namespace nn::onnx {
+
+/// For the types that `nn.matmul` has no kernel for.
+static Value multiplyBySumming(Node &node, Value lhs, Value rhs) {
+  Dims shape = dimsOf(rhs);
+  shape.end()[-2] = dimsOf(lhs).back();
+  Expr rows = Expr(node, lhs).expand(rankOf(lhs));
+  Expr columns = Expr(node, node.withShape(rhs, "the second matrix", shape))
+                     .expand(rankOf(rhs) - 2);
+  int64_t depthAxis = std::max(rankOf(lhs), rankOf(rhs)) - 1;
+  return removeAxis(node, (rows * columns).sum(depthAxis), depthAxis);
+}
+
+Value multiplyMatrices(Node &node, Value lhs, Value rhs, bool widens) {
+  if (node.hasFailed() ||
+      failed(node.checkMinRank(lhs, "the first matrix", 1)) ||
+      failed(node.checkMinRank(rhs, "the second matrix", 1)))
+    return {};
+  if (rankOf(rhs) == 1) {
+    Value product = multiplyMatrices(
+        node, lhs, reshapeWeights(node, rhs, dimsOf(rhs).join({1})), widens);
+    return product ? removeAxis(node, product, rankOf(product) - 1) : product;
+  }
+  if (rankOf(lhs) == 1)
+    return removeAxis(
+        node, multiplyMatrices(node, insertAxis(node, lhs, 0), rhs, widens),
+        rankOf(rhs) - 2);
+  if (!widens && !elementTypeOf(lhs).isF32())
+    return multiplyBySumming(node, lhs, rhs);
+  Type element = widens ? Type(node.getI32Type()) : node.getF32Type();
+  return node.makeAs<MatMulOp>(element, lhs, rhs, Value(),
+                               /*transposeRhs=*/false, Activation::None);
+}
+
+static Expr scaleBy(Expr x, float factor) {
+  if (factor == 1 || !x)
+    return x;
+  if (isFloat(x))
+    return x * factor;
+  return (x.as(x.getBuilder().getF64Type()) * factor).as(elementTypeOf(x));
+}
+
+Value multiplyAndAdd(Node &node, Value lhs, Value rhs, Value addend) {
+  if (node.hasFailed() || failed(node.checkRank(lhs, "A", 2)) ||
+      failed(node.checkRank(rhs, "B", 2)))
+    return {};
+  float alpha = node.getFloat("alpha", 1), beta = node.getFloat("beta", 1);
+  bool transposesRhs = node.getFlag("transB");
+  Dim columns = dimsOf(rhs)[!transposesRhs];
+  if (beta == 0)
+    addend = nullptr;
+  if (node.getFlag("transA"))
+    lhs = node.transpose(lhs, {1, 0});
+
+  Expr product(node, {});
+  if (elementTypeOf(rhs).isF32()) {
+    bool isBias =
+        addend && alpha == 1 && beta == 1 &&
+        (dimsOf(addend) == Dims{columns} || dimsOf(addend) == Dims{1, columns});
+    Value bias =
+        isBias ? reshapeWeights(node, std::exchange(addend, {}), {columns})
+               : Value();
+    product = {node, node.make<MatMulOp>(lhs, rhs, bias, transposesRhs,
+                                         Activation::None)};
+  } else {
+    product = {node, multiplyMatrices(
+                         node, lhs,
+                         transposesRhs ? node.transpose(rhs, {1, 0}) : rhs)};
+  }
+  product = scaleBy(product, alpha);
+  if (!addend || !product)
+    return product;
+  return node.withShape(product + scaleBy({node, addend}, beta),
+                        "the sum with C", dimsOf(product));
+}
+
+static LogicalResult buildMatMul(Node &node) {
+  return node.yield(multiplyMatrices(node, node.input(0), node.input(1)));
+}
+
+static LogicalResult buildGemm(Node &node) {
+  return node.yield(
+      multiplyAndAdd(node, node.input(0), node.input(1), node.input(2)));
+}
+
+/// One column of Gaussian elimination, with the greatest pivot. It carries the
+/// matrices, [batch, size, size], and the product of their pivots so far.
+static Values eliminate(GraphBuilder &b, Dim size, Dim column, Expr matrices,
+                        Expr product) {
+  Expr rows(b, b.iota(size, 1, 3));
+  Expr candidates =
+      matrices.slice(2, column, 1).apply<AbsOp>().where(rows >= column, -1);
+  Expr best(b, findExtreme(b, candidates, Reduction::Max, 1));
+  Expr swapped = best.where(rows.equals(column),
+                            rows.with(column).where(rows.equals(best), rows));
+  matrices = {b, b.make<GatherOp>(matrices, swapped, 1)};
+  Expr row = matrices.slice(1, column, 1), pivot = row.slice(2, column, 1);
+  Expr factors = matrices.slice(2, column, 1) /
+                 pivot.with(1).where(pivot.equals(0), pivot);
+  return {matrices - factors.where(rows > column, 0) * row,
+          product * pivot.where(best.equals(column), -pivot)};
+}
+
+static LogicalResult buildDet(Node &node) {
+  Value input = node.input(0);
+  if (failed(node.checkMinRank(input, "the input", 2)))
+    return failure();
+  Dims batch = dimsOf(input).dropBack(2);
+  Dim size = dimsOf(input).back(), count = batch.product();
+  input =
+      node.reshape(node.withShape(input, "the input", batch.join({size, size})),
+                   {count, size, size});
+  Value ones = fillLike(node, input, {count, 1, 1}, 1);
+  if (node.hasFailed())
+    return failure();
+  FailureOr<Values> last = buildCountedLoop(
+      node, size, {input, ones},
+      [&](GraphBuilder &b, Dim column,
+          ValueRange carried) -> FailureOr<Iteration> {
+        Values next =
+            eliminate(b, size, column, {b, carried[0]}, {b, carried[1]});
+        return b.hasFailed() ? FailureOr<Iteration>() : Iteration{{}, next};
+      });
+  return failed(last) ? failure() : node.yield(node.reshape((*last)[1], batch));
+}
+
+ArrayRef<OpEntry> getMatrixOps() {
+  constexpr StringLiteral kSlow =
+      "Types other than float16 and float32 have no tuned kernel";
+  static const OpEntry ops[] = {
+      {"Det", {1}, buildDet, Floats::Wide},
+      {"Gemm", {2, 3}, buildGemm, Floats::Wide, kSlow},
+      {"MatMul", {2}, buildMatMul, Floats::Wide, kSlow},
+  };
+  return ops;
+}
+
+} // namespace nn::onnx
