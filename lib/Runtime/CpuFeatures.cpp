@@ -1,5 +1,9 @@
 #include "CpuFeatures.h"
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 namespace nn::runtime {
 
 const char *architectureName(uint32_t architecture) {
@@ -22,6 +26,17 @@ uint64_t hostCpuFeatures() {
     features |= NN_CPU_AVX2;
   if (__builtin_cpu_supports("fma"))
     features |= NN_CPU_FMA;
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    features |= NN_CPU_AVX512;
+  if (__builtin_cpu_supports("avx512vnni"))
+    features |= NN_CPU_AVX512_VNNI;
+  // Older versions of libgcc do not know of it.
+  unsigned eax = 0, other = 0;
+  if ((features & NN_CPU_AVX2) &&
+      __get_cpuid_count(7, 1, &eax, &other, &other, &other) &&
+      (eax & bit_AVXVNNI))
+    features |= NN_CPU_AVX_VNNI;
 #endif
   return features;
 }
@@ -35,6 +50,9 @@ std::string cpuFeatureNames(uint64_t features) {
   };
   take(NN_CPU_AVX2, "avx2");
   take(NN_CPU_FMA, "fma");
+  take(NN_CPU_AVX512, "avx512");
+  take(NN_CPU_AVX512_VNNI, "avx512vnni");
+  take(NN_CPU_AVX_VNNI, "avxvnni");
   take(UINT64_MAX, "features that this runtime is too old to know");
   return names;
 }

@@ -28,6 +28,18 @@ CpuRunner::CpuRunner(const Compilation &compilation, Tensors &tensors)
   }
 }
 
+void CpuRunner::setProfiler(nn_profile_callback callback, void *user) {
+  profiler.callback = callback;
+  profiler.user = user;
+  kernel_done = nullptr;
+  if (callback)
+    kernel_done = [](nn_context *context, const char *kernel, const char *node,
+                     int64_t operations) {
+      static_cast<CpuRunner *>(context)->profiler.endEvent(kernel, node,
+                                                           operations);
+    };
+}
+
 void CpuRunner::beginPass() {
   beginRun();
   for (RunArena &arena : arenaByStep)

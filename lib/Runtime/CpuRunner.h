@@ -2,6 +2,7 @@
 #define NN_RUNTIME_CPURUNNER_H
 
 #include "Compilation.h"
+#include "Profiler.h"
 #include "RegionContext.h"
 #include "Tensors.h"
 
@@ -17,11 +18,14 @@ public:
   using RegionContext::hasLoopTimedOut;
   using RegionContext::setLoopTimeout;
 
+  void setProfiler(nn_profile_callback callback, void *user);
   /// Frees for reuse what regions allocated in the last pass over the steps.
   void beginPass();
   /// Runs the step's shape function, and gives memory to its outputs.
   nn_status sizeOutputs(uint32_t step);
   nn_status run(uint32_t step);
+
+  Profiler profiler;
 
 private:
   nn_status call(nn_region_fn function, uint32_t step);

@@ -80,6 +80,15 @@ nn_status nn_execution_set_loop_timeout(nn_execution *execution,
   });
 }
 
+nn_status nn_execution_set_profiler(nn_execution *execution,
+                                    nn_profile_callback callback, void *user) {
+  NN_REQUIRE(execution);
+  return exclusively(execution, [&] {
+    execution->launcher.setProfiler(callback, user);
+    return NN_OK;
+  });
+}
+
 nn_status nn_execution_run(nn_execution *execution) {
   NN_REQUIRE(execution);
   return exclusively(execution, [&] { return execution->run(); });

@@ -116,9 +116,12 @@ nn_status Launcher::dispatch(Launch launch) {
     NN_TRY(device->fetchInputs(launch.step));
   if (isDynamic)
     NN_TRY(cpu.sizeOutputs(launch.step));
-  return launch.onDevice
-             ? device->run(launch.step, nn_fault(faultByStep[launch.step]))
-             : cpu.run(launch.step);
+  cpu.profiler.beginStep(launch.step);
+  if (!launch.onDevice)
+    return cpu.run(launch.step);
+  NN_TRY(device->run(launch.step, nn_fault(faultByStep[launch.step])));
+  cpu.profiler.endEvent(model.deviceName(model.steps[launch.step]), "", 0);
+  return NN_OK;
 }
 
 DeviceRunner *Launcher::deviceOf(uint32_t step) const {

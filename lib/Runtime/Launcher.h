@@ -17,6 +17,9 @@ public:
   nn_status run();
 
   void setLoopTimeout(uint64_t nanoseconds) { cpu.setLoopTimeout(nanoseconds); }
+  void setProfiler(nn_profile_callback callback, void *user) {
+    cpu.setProfiler(callback, user);
+  }
   /// An nn_fault for each step.
   std::span<uint8_t> faults() { return faultByStep; }
 

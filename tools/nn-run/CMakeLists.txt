@@ -5,6 +5,8 @@ add_library(NNRunTool STATIC
   Npy.cpp
   Options.cpp
   OutputFolder.cpp
+  Peak.cpp
+  Profile.cpp
   Run.cpp
   Summary.cpp)
 target_include_directories(NNRunTool PUBLIC .)

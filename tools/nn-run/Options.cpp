@@ -21,6 +21,9 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
                       and STEP is a step's index or `all`
   --no-fallback       treat a device's failure as an error
   --cpu-only          run every step on the CPU
+  --profile           print each kernel's time, node and speed (to standard
+                      error with --json)
+  --trace FILE.json   write the last run's kernels as a trace for Perfetto
   --json              print the report as one JSON object
   --help              print this text
 
@@ -87,6 +90,8 @@ static bool applySwitch(Options &options, const std::string &flag) {
     options.noFallback = true;
   else if (flag == "--cpu-only")
     options.cpuOnly = true;
+  else if (flag == "--profile")
+    options.profile = true;
   else if (flag == "--json")
     options.json = true;
   else if (flag == "--help" || flag == "-h")
@@ -105,6 +110,8 @@ static void applyValue(Options &options, const std::string &flag,
     options.inputs.push_back(takeValue());
   else if (flag == "--output-dir")
     options.outputFolder = takeValue();
+  else if (flag == "--trace")
+    options.traceFile = takeValue();
   else if (flag == "--threads")
     options.threads = parseCount(flag, takeValue());
   else if (flag == "--repeat")

@@ -25,6 +25,8 @@ struct Options {
   std::vector<Fault> faults;
   bool noFallback = false;
   bool cpuOnly = false;
+  bool profile = false;
+  std::string traceFile;
   bool json = false;
   bool help = false;
   /// For nn-compile, each as `--flag` or `--flag=value`.

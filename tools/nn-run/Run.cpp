@@ -39,8 +39,10 @@ static void bindOutput(nn_execution *execution, uint32_t index, Array &output,
 
 /// Returns milliseconds. A run that finds an output too small changes no state,
 /// so it is made again with larger buffers, and does not count.
-static double timeOneRun(nn_execution *execution, std::vector<Array> &outputs) {
+static double timeOneRun(nn_execution *execution, Result &result) {
   using Clock = std::chrono::steady_clock;
+  std::vector<Array> &outputs = result.outputs;
+  result.profile.beginRun();
   auto start = Clock::now();
   nn_status status = nn_execution_run(execution);
   if (status == NN_OUTPUT_TOO_SMALL) {
@@ -48,6 +50,7 @@ static double timeOneRun(nn_execution *execution, std::vector<Array> &outputs) {
       bindOutput(
           execution, i, outputs[i],
           query<nn_tensor_info>(nn_execution_describe_output, execution, i));
+    result.profile.beginRun();
     start = Clock::now();
     status = nn_execution_run(execution);
   }
@@ -60,10 +63,11 @@ static void timeAllRuns(nn_execution *execution, uint32_t count,
                         Result &result) {
   std::vector<double> times(count);
   for (double &time : times)
-    time = timeOneRun(execution, result.outputs);
+    time = timeOneRun(execution, result);
   std::ranges::sort(times);
   result.minMilliseconds = times.front();
   result.medianMilliseconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
+  result.p99Milliseconds = times[count - 1 - count / 100];
 }
 
 static Port describePort(const nn_tensor_info &tensor, const Array &array) {
@@ -117,6 +121,8 @@ Result runModel(const nn_model *model, const Options &options) {
     bindOutput(created, i, result.outputs[i],
                query<nn_tensor_info>(nn_model_describe_output, model, i));
 
+  if (options.profile || !options.traceFile.empty())
+    result.profile.attach(created);
   timeAllRuns(created, options.repeat, result);
   collectLastRun(created, result);
   auto chosen =

@@ -3,6 +3,7 @@
 
 #include "Array.h"
 #include "Options.h"
+#include "Profile.h"
 
 namespace nn::run {
 
@@ -25,9 +26,11 @@ struct Result {
   std::vector<Port> inputPorts, outputPorts;
   nn_fallback fallback = NN_FALLBACK_NONE;
   std::vector<StepResult> steps;
+  /// Empty unless the options ask for it.
+  Profile profile;
   std::string variant;
   uint32_t threads = 0;
-  double minMilliseconds = 0, medianMilliseconds = 0;
+  double minMilliseconds = 0, medianMilliseconds = 0, p99Milliseconds = 0;
 };
 
 /// Throws Failure.

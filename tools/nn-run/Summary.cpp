@@ -93,7 +93,8 @@ std::string jsonSummary(const Result &result) {
       << R"({"status": "ok", "fallback": )"
       << jsonString(fallbackName(result.fallback))
       << R"(, "latency_ms": {"min": )" << result.minMilliseconds
-      << R"(, "median": )" << result.medianMilliseconds << R"(}, "variant": )"
+      << R"(, "median": )" << result.medianMilliseconds << R"(, "p99": )"
+      << result.p99Milliseconds << R"(}, "variant": )"
       << jsonString(result.variant) << R"(, "threads": )" << result.threads
       << R"(, "inputs": )" << jsonPorts(result.inputPorts) << R"(, "outputs": )"
       << jsonPorts(result.outputPorts) << R"(, "steps": [)";

@@ -4,9 +4,22 @@
 #include "Summary.h"
 
 #include <algorithm>
+#include <fstream>
 #include <iostream>
 
 using namespace nn::run;
+
+/// Writes the trace, and returns the table, where the options ask for them.
+static std::string reportProfile(const Result &result, const Options &options) {
+  if (!options.profile && options.traceFile.empty())
+    return "";
+  double peak = measurePeak(result.threads);
+  if (!options.traceFile.empty() &&
+      !(std::ofstream(options.traceFile)
+        << result.profile.trace(peak) << std::flush))
+    throw Failure("cannot write '" + options.traceFile + "'");
+  return options.profile ? result.profile.table(peak) : "";
+}
 
 static std::string runTool(const Options &options) {
   if (options.help)
@@ -15,7 +28,11 @@ static std::string runTool(const Options &options) {
   Result result = runModel(nn_library_model(library.get()), options);
   if (!options.outputFolder.empty())
     writeOutputs(options.outputFolder, result.outputs);
-  return options.json ? jsonSummary(result) : textSummary(result);
+  std::string table = reportProfile(result, options);
+  if (!options.json)
+    return textSummary(result) + table;
+  std::cerr << table;
+  return jsonSummary(result);
 }
 
 int main(int argc, char **argv) {

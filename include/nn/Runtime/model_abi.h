@@ -59,7 +59,10 @@ typedef enum nn_dtype {
 
 typedef enum nn_cpu_feature {
   NN_CPU_AVX2 = 1 << 0,
-  NN_CPU_FMA = 1 << 1
+  NN_CPU_FMA = 1 << 1,
+  NN_CPU_AVX512 = 1 << 2, /* F, BW, DQ and VL */
+  NN_CPU_AVX512_VNNI = 1 << 3,
+  NN_CPU_AVX_VNNI = 1 << 4
 } nn_cpu_feature;
 
 typedef enum nn_preference {
@@ -116,6 +119,9 @@ struct nn_context {
   /* A loop calls this before each pass, with a `clock` of its own that starts
    * as 0. Non-zero once the region should return NN_DEADLINE_MISSED. */
   int32_t (*loop_expired)(nn_context *context, int64_t *clock);
+  /* Null unless the run is profiled. A region calls it after each kernel. */
+  void (*kernel_done)(nn_context *context, const char *kernel, const char *node,
+                      int64_t operations);
 };
 
 /* A region, or its shape function. Returns an nn_status.

@@ -174,6 +174,24 @@ nn_status nn_execution_set_input_shape(nn_execution *execution, uint32_t index,
 nn_status nn_execution_set_loop_timeout(nn_execution *execution,
                                         uint64_t nanoseconds);
 
+/* A kernel on the CPU, or a whole step on a device. */
+typedef struct nn_profile_event {
+  uint32_t struct_size;
+  uint32_t step;
+  const char *kernel; /* what it computes, or the device's name */
+  const char *node;   /* its source node's name; may be empty */
+  int64_t operations; /* a multiply-add counts as two; 0 on a device */
+  int64_t begin_ns;   /* by CLOCK_MONOTONIC */
+  int64_t end_ns;
+} nn_profile_event;
+
+typedef void (*nn_profile_callback)(void *user, const nn_profile_event *event);
+
+/* Later runs call `callback` after each event, on the thread that runs them.
+ * Null ends that. */
+nn_status nn_execution_set_profiler(nn_execution *execution,
+                                    nn_profile_callback callback, void *user);
+
 /* NN_OK means that the outputs are right, with or without a fallback. After any
  * other status they are undefined, and the model's state is as it was. */
 nn_status nn_execution_run(nn_execution *execution);

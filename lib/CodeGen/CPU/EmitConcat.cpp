@@ -33,5 +33,6 @@ Work nn::cpu::emitConcat(Kernel &kernel, ConcatOp op) {
       target = target + bytes;
     }
   });
-  return {copiedBytes == 0 ? 0 : rows, estimateSize(copiedBytes) / 16.0};
+  return {copiedBytes == 0 ? 0 : rows, estimateSize(copiedBytes) / 16.0,
+          "concat"};
 }

@@ -11,6 +11,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace nn;
@@ -217,6 +218,12 @@ protected:
     }
   }
 
+  std::string describe(StringRef kind) {
+    return llvm::formatv(
+        "{0} {1}x{2}{3}", kind, rows.taps, columns.taps,
+        columns.stride == 1 ? "" : "/" + std::to_string(columns.stride));
+  }
+
   double estimateCycles(Dim productsPerResult) {
     return 0.5 * estimateSize(productsPerResult) *
                estimateSize(resultShape.product()) / lanes +
@@ -269,8 +276,11 @@ public:
       emitItem(item[0], item[1], item[2], item[3]);
     });
     // With few pixels, the time goes into reading the weights.
-    return {count, std::max(estimateCycles(rows.taps * columns.taps * depth),
-                            weightBytes / 16.0)};
+    return {count,
+            std::max(estimateCycles(rows.taps * columns.taps * depth),
+                     weightBytes / 16.0),
+            describe("conv") + " of " + formatList({depth}),
+            2 * rows.taps * columns.taps * depth * resultShape.product()};
   }
 
 private:
@@ -426,7 +436,9 @@ public:
     Dim items = kernel.forEachItem(
         {images, rows.getOutputSize()},
         [&](const Position &item) { emitRow(item[0], item[1]); });
-    return {items, 2 * estimateCycles(rows.taps * columns.taps)};
+    return {items, 2 * estimateCycles(rows.taps * columns.taps),
+            describe("depthwise"),
+            2 * rows.taps * columns.taps * resultShape.product()};
   }
 
 private:

@@ -64,6 +64,14 @@ static Loops joinLoops(linalg::GenericOp generic, ArrayRef<Loop> loops) {
   return joined;
 }
 
+static Dim countOperations(linalg::GenericOp generic) {
+  int64_t count = llvm::count_if(*generic.getBody(), [](Operation &op) {
+    return op.hasTrait<OpTrait::Elementwise>() &&
+           !op.getResult(0).getType().isIndex();
+  });
+  return getLoopSizes(generic).product() * count;
+}
+
 static void emitNest(Emitter &b, ArrayRef<Loop> loops, Position &position,
                      function_ref<void()> body) {
   if (loops.empty())
@@ -132,7 +140,8 @@ Work nn::cpu::emitElementwise(Kernel &kernel) {
                                 [&](const Position &position, int64_t lanes) {
                                   kernel.finish(position, lanes);
                                 });
-  return {items, kernel.estimateEpilogueCycles()};
+  return {items, kernel.estimateEpilogueCycles(), "elementwise",
+          countOperations(generic)};
 }
 
 namespace {
@@ -177,7 +186,8 @@ public:
                         lanes, result);
         });
     return {items,
-            estimateCycles(generic, b.isa) + kernel.estimateEpilogueCycles()};
+            estimateCycles(generic, b.isa) + kernel.estimateEpilogueCycles(),
+            "reduction", countOperations(generic)};
   }
 
 private:

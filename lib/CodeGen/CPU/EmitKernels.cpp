@@ -213,15 +213,37 @@ private:
              {b.op<func::ConstantOp>(task.getFunctionType(), task.getName()),
               arguments, items});
     };
-    if (symbols.empty())
-      return work.items == 1 || work.cycles < kMinParallelCycles ? runAlone()
-                                                                 : share();
-    Value hasWork =
-        b.op<arith::CmpIOp>(Predicate::ne, f.evaluate(elements), zero);
-    if (work.items == 1)
-      return b.when(hasWork, runAlone);
-    Value shares = isWorthSharing(f, kernel, work);
-    b.when(hasWork, [&] { b.when(shares, share, runAlone); });
+    if (symbols.empty()) {
+      work.items == 1 || work.cycles < kMinParallelCycles ? runAlone()
+                                                          : share();
+    } else {
+      Value hasWork =
+          b.op<arith::CmpIOp>(Predicate::ne, f.evaluate(elements), zero);
+      Value shares = isWorthSharing(f, kernel, work);
+      b.when(hasWork, [&] {
+        work.items == 1 ? runAlone() : b.when(shares, share, runAlone);
+      });
+    }
+    reportToProfiler(f, kernel, work);
+  }
+
+  static void reportToProfiler(RegionFunction &f, KernelOp kernel,
+                               const Work &work) {
+    Emitter &b = f.b;
+    size_t hook = offsetof(nn_context, kernel_done);
+    Value address =
+        b.load(b.getI64Type(), f.getContext(), hook / sizeof(void *));
+    b.when(b.op<arith::CmpIOp>(Predicate::ne, address, f.integer(0)), [&] {
+      std::string name;
+      llvm::raw_string_ostream(name)
+          << work.name << " to " << elementTypeOf(kernel) << " "
+          << formatList(dimsOf(kernel)) << '\0';
+      auto node = kernel.getLoc()->findInstanceOf<NameLoc>();
+      f.call(hook, Type(),
+             {b.getData(name),
+              b.getData((node ? node.getName().str() : "") + '\0'),
+              SizeEvaluator(f.scope.sizes).evaluate(b, work.operations)});
+    });
   }
 
   RegionOp region;

@@ -46,5 +46,5 @@ Work nn::cpu::emitProcedure(Kernel &kernel, ProcedureOp op) {
   for (Operation &member : *op.getBody())
     b.clone(member, copies);
   b.getBlock()->walk([&](Operation *copy) { usePointer(kernel, copy); });
-  return {.items = 1, .cycles = 0};
+  return {.items = 1, .cycles = 0, .name = "serial"};
 }

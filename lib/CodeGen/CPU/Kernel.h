@@ -15,6 +15,9 @@ struct Work {
   Dim items;
   /// A rough estimate for all items, on one core.
   double cycles;
+  // For profiles.
+  std::string name;
+  Dim operations = 0;
 };
 
 /// The function that is being emitted for an `nncpu.kernel`.
