@@ -50,6 +50,7 @@ target_sources(NNImport PRIVATE
   QuantizationOps.cpp
   RecurrentLayer.cpp
   RecurrentOps.cpp
+  RandomOps.cpp
   ReductionOps.cpp
   Resampler.cpp
   ResizeOps.cpp

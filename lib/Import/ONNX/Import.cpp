@@ -6,6 +6,8 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/IR/Iterators.h"
+#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/State.h"
 #include "nn/Import/ONNX.h"
 
 using namespace mlir;
@@ -49,17 +51,23 @@ static FailureOr<SmallVector<Value>> buildBody(GraphBuilder &b,
                            << "' is not a tensor";
     results.push_back(output.tensor);
   }
+  if (state.runCount)
+    results.push_back(b.make<AddOp>(state.runCount, b.like(state.runCount, 1)));
   return results;
 }
 
-static void describePorts(func::FuncOp function, const proto::Graph &graph,
-                          TypeRange results) {
+static void describePorts(func::FuncOp function, const ImportState &state,
+                          const proto::Graph &graph, TypeRange results) {
   Builder b(function);
   Block &body = function.front();
   function.setType(b.getFunctionType(body.getArgumentTypes(), results));
-  for (BlockArgument input : body.getArguments())
+  for (BlockArgument input : body.getArguments()) {
     function.setArgAttr(input.getArgNumber(), kNameAttr,
                         cast<NameLoc>(input.getLoc()).getName());
+    if (input == state.runCount)
+      function.setArgAttr(input.getArgNumber(), kInitialValueAttr,
+                          makeElements(nn::typeOf(input), ArrayRef<char>()));
+  }
   for (auto [index, port] : llvm::enumerate(graph.outputs()))
     function.setResultAttr(index, kNameAttr, b.getStringAttr(port.name()));
 }
@@ -88,13 +96,14 @@ OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
   auto function =
       func::FuncOp::create(b, kModelFunction, b.getFunctionType({}, {}));
   b.setInsertionPointToEnd(function.addEntryBlock());
-  ImportState state(file.getBufferIdentifier(), *nodeCount);
+  ImportState state(function.front(), file.getBufferIdentifier(), *nodeCount);
   FailureOr<SmallVector<Value>> results =
       buildBody(b, state, model.graph(), options);
   if (failed(results))
     return nullptr;
   func::ReturnOp::create(b, *results);
-  describePorts(function, model.graph(), ValueRange(*results).getTypes());
+  describePorts(function, state, model.graph(),
+                ValueRange(*results).getTypes());
 
   // Such as the constants that became attributes.
   function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(

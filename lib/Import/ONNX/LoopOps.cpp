@@ -8,6 +8,7 @@
 #include "nn/Dialect/ControlFlow.h"
 #include "nn/Dialect/Decompose.h"
 #include "nn/Dialect/Symbols.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -189,6 +190,7 @@ static LogicalResult buildLoopNode(Node &node) {
   const proto::Graph *body = getSubgraph(node, "body", inputCount);
   if (!body || failed(checkOutputCount(node, *body, inputCount - 1)))
     return failure();
+  llvm::SaveAndRestore inLoop(node.getScope().getState().isInLoop, true);
   return LoopImporter(node, *body).import();
 }
 
@@ -305,6 +307,7 @@ static LogicalResult buildScan(Node &node) {
   const proto::Graph *body = getSubgraph(node, "body", std::ssize(inputs));
   if (!body || failed(checkOutputCount(node, *body, stateCount)))
     return failure();
+  llvm::SaveAndRestore inLoop(node.getScope().getState().isInLoop, true);
   if (hasBatch)
     return scanBatch(node, *body, inputs, stateCount);
   return scanSequences(node, *body, inputs.take_front(stateCount),

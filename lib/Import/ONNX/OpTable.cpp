@@ -37,9 +37,6 @@ StringRef explainMissingOp(StringRef domain, StringRef name) {
            "before that";
   if (!domain.empty())
     return ": the model has no function that defines it";
-  if (name.starts_with("Random") || name == "Bernoulli" ||
-      name == "Multinomial")
-    return ": draw the random numbers in your program, and make them an input";
   if (name.starts_with("String") || name == "RegexFullMatch" ||
       name == "TfIdfVectorizer")
     return ": prepare the text in your program, and export the model from the "

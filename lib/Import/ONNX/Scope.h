@@ -17,14 +17,19 @@ struct Faults {
 
 /// What all the graphs of one import share.
 struct ImportState {
-  ImportState(llvm::StringRef modelPath, int64_t nodeCount)
-      : tensors(modelPath), nodesLeft(100'000 + 32 * nodeCount) {}
+  ImportState(mlir::Block &body, llvm::StringRef modelPath, int64_t nodeCount)
+      : body(body), tensors(modelPath), nodesLeft(100'000 + 32 * nodeCount) {}
 
+  /// Of the model's function.
+  mlir::Block &body;
   TensorReader tensors;
   Faults faults;
   /// Control flow builds some nodes several times, and this bounds the total.
   int64_t nodesLeft;
-  bool hasNotedPrecision = false;
+  bool hasNotedPrecision = false, isInLoop = false;
+  /// The function's last argument, once a node has drawn random numbers.
+  mlir::BlockArgument runCount;
+  int64_t lastSeed = 0;
 };
 
 /// One pass over a graph's nodes, and what its names stand for.
