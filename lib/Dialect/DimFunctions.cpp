@@ -122,6 +122,16 @@ Dim nn::maxOf(Dim a, Dim b) {
   return isAlwaysAtMost(b, a) ? a : makeCommutative(Kind::Max, {a, b});
 }
 
+/// Whether `cut` is `size` up to some limit, and so is 1 wherever that is.
+static bool isLimited(Dim cut, Dim size) {
+  const Atom *atom = cut.getConstant() == 0 ? getOnlyAtom(cut) : nullptr;
+  return atom && atom->kind == Kind::Min &&
+         is_contained(atom->operands, size) &&
+         all_of(atom->operands, [&](Dim limit) {
+           return limit == size || isAlwaysAtMost(1, limit);
+         });
+}
+
 Dim nn::broadcastDim(Dim a, Dim b) {
   if (a == 1 || b == 1)
     return a == 1 ? b : a;
@@ -129,6 +139,8 @@ Dim nn::broadcastDim(Dim a, Dim b) {
     return a.isStatic() ? a : b;
   if (isNeverEqual(a, 1) || isNeverEqual(b, 1))
     return isNeverEqual(a, 1) ? a : b;
+  if (isLimited(a, b) || isLimited(b, a))
+    return isLimited(a, b) ? b : a;
   Dims operands;
   for (Dim dim : {a, b}) {
     const Atom *atom = dim.getConstant() == 0 ? getOnlyAtom(dim) : nullptr;

@@ -183,3 +183,12 @@ def test_pytorch_shape_arithmetic_leaves_no_ops(tmp_path):
     ops = re.findall(r"(?<!#)\bnn\.(\w+) ", imported(path).replace("nn.name", ""))
     assert ops == ["reshape", "broadcast", "mul", "add"]
     compare(path, [floats(2, 5, 12), floats(1, 1, 1, 4)])
+
+
+def test_a_table_cut_to_a_length_keeps_that_length(tmp_path):
+    text = """g (float[T] x) => (float[?] y) <float[4] table = {1, 2, 3, 4}, int64[1] zero = {0}> {
+              n = Shape(x) positions = Slice(table, zero, n) y = Add(x, positions) }"""
+    path = save(text, tmp_path)
+    assert "-> (tensor<?xf32, #nn.dims<s0>>" in imported(path)
+    compiled = compare(path, *([floats(n)] for n in (0, 1, 3, 4)))
+    assert "Add -> y" in refusal(tools.run_model, compiled, [floats(5)])
