@@ -67,14 +67,16 @@ class Checker:
     def start(self, path):
         return Execution(self.runtime, build(path))
 
-    def compare(self, path, given, sizes, atol=2e-5):
+    def compare(self, path, given, sizes, atol=2e-5, avoids_saturation=False):
         """`sizes` lists the values of each dynamic size, one for each run."""
         execution = self.start(path)
         for values in zip(*sizes.values(), strict=True):
             named = dict(zip(sizes, values, strict=True))
             feeds = [each.draw(self.rng, named) for each in given.values()]
             found = execution.run(feeds)
-            for ours, theirs in zip(found, run_reference(path, feeds), strict=True):
+            for ours, theirs in zip(
+                found, run_reference(path, feeds, avoids_saturation), strict=True
+            ):
                 np.testing.assert_allclose(
                     ours, theirs, 1e-4, atol, err_msg=str(named), strict=True
                 )

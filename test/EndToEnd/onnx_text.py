@@ -27,12 +27,13 @@ def ints(values):
     return np.array(values, np.int64)
 
 
-def run_reference(path, inputs):
+def run_reference(path, inputs, avoids_saturation=False):
+    """Without VNNI its uint8 by int8 products saturate, unless its optimiser rewrites them."""
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if not avoids_saturation:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    # Otherwise its 8-bit products saturate on CPUs without VNNI.
     options.add_session_config_entry("session.x64quantprecision", "1")
     session = onnxruntime.InferenceSession(path, options)
     names = [port.name for port in session.get_inputs()]

@@ -67,9 +67,10 @@ ComplexParts nn::transformFourier(GraphBuilder &b, ComplexParts signal) {
   constexpr int64_t maxDirect = 64, radix = 16;
   if (b.hasFailed())
     return {};
-  Shape shape(shapeOf(signal.real));
-  int64_t size = shape.back(), rows = countElements(shape) / size;
-  auto reshape = [&](ComplexParts x, ArrayRef<int64_t> to) {
+  Dims shape = dimsOf(signal.real);
+  int64_t size = shape.back().getStatic();
+  Dim rows = shape.dropBack().product();
+  auto reshape = [&](ComplexParts x, const Dims &to) {
     return mapParts(x, [&](Value part) { return b.reshape(part, to); });
   };
   auto transpose = [&](ComplexParts x) {

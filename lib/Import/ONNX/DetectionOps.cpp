@@ -21,8 +21,11 @@ static Expr orderCorners(Expr boxes, bool areCentred) {
 /// [batch, classes, count], with -1 where too few boxes are left.
 static Value suppressInEachImage(Node &node, Value boxes, Value scores,
                                  Dim count) {
-  Value maxOverlap = node.input(3) ? node.input(3) : node.scalar(0);
-  Value minScore = node.input(4) ? node.input(4) : node.scalar(-INFINITY);
+  auto getThreshold = [&](size_t index, float otherwise) {
+    return node.input(index) ? node.reshape(node.input(index), {})
+                             : node.scalar(otherwise);
+  };
+  Value maxOverlap = getThreshold(3, 0), minScore = getThreshold(4, -INFINITY);
   auto suppress = [&](GraphBuilder &b, Dim image) {
     Value ownBoxes = Expr(b, boxes).at(0, image);
     return b.makeAs<NonMaxSuppressionOp>(b.getI32Type(), ownBoxes,

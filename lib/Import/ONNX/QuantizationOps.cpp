@@ -26,6 +26,9 @@ static Expr spread(Node &node, Value parameter, StringRef role,
   if (failed(axis))
     return {node, {}};
   Dim size = shape[*axis];
+  // A list of dynamic length may turn out to have one element.
+  if (encoding.blockSize == 0 && !dimsOf(given).isStatic())
+    given = given.broadcast({size});
   if (encoding.blockSize == 0)
     return given.with(node.withShape(given, role, {size}))
         .reshape(Dims{size}.join(Dims(shape.size() - 1 - *axis, 1)));

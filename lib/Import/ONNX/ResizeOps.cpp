@@ -27,6 +27,22 @@ static Dim readSize(Node &node, Expr real) {
   return succeeded(size) ? size->front() : 0;
 }
 
+/// Exporters join constant scales for the batch and channels to computed ones,
+/// and those axes need no work if that is seen.
+static Expr getElement(Expr list, int64_t index) {
+  if (auto joined = list ? list.getDefiningOp<ConcatOp>() : nullptr) {
+    int64_t rest = index;
+    for (Value part : joined.getInputs()) {
+      if (!dimsOf(part).isStatic())
+        break;
+      if (rest < shapeOf(part)[0])
+        return list.with(part).at(0, rest);
+      rest -= shapeOf(part)[0];
+    }
+  }
+  return list.at(0, index);
+}
+
 static void applyScale(Node &node, ResizedAxis &axis, Expr scale) {
   node.check((scale > 0) & (scale < INFINITY),
              "a scale must be above 0 and finite");
@@ -115,7 +131,7 @@ static LogicalResult buildResize(Node &node) {
   if (scales) {
     Expr list(node, node.withShape(scales, "scales", {std::ssize(axes)}));
     for (auto [index, axis] : llvm::enumerate(axes))
-      applyScale(node, *axis, list.at(0, index));
+      applyScale(node, *axis, getElement(list, index));
   } else if (failed(applySizes(node, axes))) {
     return failure();
   }
