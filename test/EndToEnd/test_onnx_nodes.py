@@ -2,21 +2,40 @@
 
 import re
 
+import onnx
 import pytest
 
 import onnx_node_cases as cases
 from nn_testing import tools
 
+NEED_STATIC_SIZES = {"GatherND", "ScatterND"}
+
+
+def is_short_list(port):
+    """Such as axes or a shape, whose length decides a rank."""
+    tensor = port.type.tensor_type
+    sizes = [axis.dim_value for axis in tensor.shape.dim]
+    return tensor.elem_type == onnx.TensorProto.INT64 and len(sizes) == 1 and sizes[0] <= 8
+
+
+def has_settings(case):
+    return len(case.model.graph.node) == 1 and len(case.model.graph.input) > 1
+
 
 def pytest_generate_tests(metafunc):
     runs_all = metafunc.config.getoption("--all-node-tests")
+    passing = [case for case in cases.all_cases() if case.name not in cases.known_failures()]
+
+    def sample(chosen, one_in):
+        return [case for case in chosen if runs_all or cases.is_sampled(case, one_in)]
+
     slices = {
-        "case": cases.default_slice(),
-        "dynamic_case": [case for case in cases.all_cases() if cases.is_sampled(case, 17)],
+        "case": cases.all_cases() if runs_all else cases.default_slice(),
+        "dynamic_case": sample(passing, 17),
+        "constant_case": sample(filter(has_settings, passing), 13),
     }
     for name, chosen in slices.items():
         if name in metafunc.fixturenames:
-            chosen = cases.all_cases() if runs_all else chosen
             metafunc.parametrize(name, chosen, ids=lambda case: case.name)
 
 
@@ -41,19 +60,25 @@ def test_node_with_dynamic_sizes(dynamic_case, tmp_path):
     options = [
         f"--input-shape={port.name}={'x'.join('?' * values.ndim)}"
         for port, values in zip(dynamic_case.model.graph.input, inputs, strict=True)
-        if not is_short_list(values)
+        if not is_short_list(port)
     ]
     try:
         model = tools.compile_model(dynamic_case.path, tmp_path / "m.so", "--cpu=native", *options)
     except tools.CommandError as error:
         assert_refusal(error, "node '")
-        pytest.skip("refused with dynamic sizes")
+        assert dynamic_case.ops & NEED_STATIC_SIZES, error
+        return
     dynamic_case.check(tools.run_model(model, inputs).outputs)
 
 
-def is_short_list(values):
-    """Such as axes or a shape, whose length decides a rank."""
-    return values.dtype == "int64" and values.ndim == 1 and values.size <= 8
+def test_node_with_constant_operands(constant_case, tmp_path):
+    """Real models hold their axes, shapes and weights as constants, which take other paths."""
+    data, *others = constant_case.load("input")
+    model = onnx.load(constant_case.path)
+    for port, values in zip(model.graph.input[1:], others, strict=True):
+        model.graph.initializer.append(onnx.numpy_helper.from_array(values, port.name))
+    onnx.save(model, tmp_path / "model.onnx")
+    constant_case.check(tools.run_model(tmp_path / "model.onnx", [data]).outputs)
 
 
 def test_nine_in_ten_are_expected_to_pass():

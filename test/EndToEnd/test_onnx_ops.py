@@ -192,3 +192,29 @@ def test_a_table_cut_to_a_length_keeps_that_length(tmp_path):
     assert "-> (tensor<?xf32, #nn.dims<s0>>" in imported(path)
     compiled = compare(path, *([floats(n)] for n in (0, 1, 3, 4)))
     assert "Add -> y" in refusal(tools.run_model, compiled, [floats(5)])
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "y = ReduceMax(x, one)",
+        "y = ReduceProd<keepdims=0>(x, one)",
+        "y = ReduceLogSumExp(x, one)",
+        "y = CumSum<exclusive=1, reverse=1>(x, scalar)",
+        "y = Softmax(x)",
+        "y = Tile(x, pair)",
+        "y = Pad(x, pair, , one)",
+        "y = Trilu(x)",
+        "y = NonZero(x)",
+        "y = Unique(x)",
+        "y = Concat<axis=1>(x, x)",
+        "y = Slice(x, minus, far, one, minus)",
+        "s = Shape<start=1>(x) y, i = TopK<largest=0>(x, s)",
+        "n = Size(x) z = Sub(n, n) y = Range(z, n, scalar)",
+        "f = Reshape(x, minus) c = IsNaN(f) y = Compress(x, c)",
+    ],
+)
+def test_sizes_that_turn_out_empty(nodes, tmp_path):
+    text = f"""g (float[A, B] x) => (y) <int64[1] one = {{1}}, int64[1] minus = {{-1}},
+               int64[1] far = {{-99}}, int64 scalar = {{1}}, int64[2] pair = {{2, 1}}> {{ {nodes} }}"""
+    compare(save(text, tmp_path), [floats(2, 3)], [floats(0, 3)], [floats(2, 0)])
