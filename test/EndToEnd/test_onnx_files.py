@@ -110,8 +110,9 @@ FUNCTIONS = f"""
         a = local.Outer<slope=0.3>(x, c, top) y = local.Outer(a, c) }}
     {FUNCTION} Outer <slope: float = 2.0> (x, c, top) => (y) {{
         a = Clip(x, , top)
-        y = If(c) <then_branch = t () => (float[N] r) {{ r = local.Inner<alpha: float = @slope>(a) }},
-                   else_branch = e () => (float[N] r) {{ r = local.Inner(a) }}> }}
+        y = If(c) <
+            then_branch = t () => (float[N] r) {{ r = local.Inner<alpha: float = @slope>(a) }},
+            else_branch = e () => (float[N] r) {{ r = local.Inner(a) }}> }}
     {FUNCTION} Inner <alpha> (a) => (x) {{ x = LeakyRelu<alpha: float = @alpha>(a) }}"""
 
 
@@ -173,7 +174,7 @@ DAMAGED = """g (float[N, 4, 6] x, int64[2] s, int64[3, 1] i, bool c) => (float[?
 def test_damaged_files_never_crash(seed, tmp_path):
     generator = random.Random(seed)
     path = tmp_path / "damaged.onnx"
-    refused = 0
+    refusals = []
     for text in DAMAGED, FUNCTIONS:
         whole = save(text, tmp_path).read_bytes()
         imported(tmp_path / "model.onnx")
@@ -185,6 +186,7 @@ def test_damaged_files_never_crash(seed, tmp_path):
             try:
                 imported(path)
             except tools.CommandError as error:
-                refused += 1
-                assert (error.status, "error: " in error.stderr) == (1, True), error
-    assert refused > 30
+                refusals.append(error)
+    assert len(refusals) > 30
+    for error in refusals:
+        assert (error.status, "error: " in error.stderr) == (1, True), error

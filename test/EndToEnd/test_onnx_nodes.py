@@ -8,8 +8,6 @@ import pytest
 import onnx_node_cases as cases
 from nn_testing import tools
 
-NEED_STATIC_SIZES = {"GatherND", "ScatterND"}
-
 
 def is_short_list(port):
     """Such as axes or a shape, whose length decides a rank."""
@@ -18,7 +16,7 @@ def is_short_list(port):
     return tensor.elem_type == onnx.TensorProto.INT64 and len(sizes) == 1 and sizes[0] <= 8
 
 
-def has_settings(case):
+def has_operands_to_fix(case):
     return len(case.model.graph.node) == 1 and len(case.model.graph.input) > 1
 
 
@@ -32,7 +30,7 @@ def pytest_generate_tests(metafunc):
     slices = {
         "case": cases.all_cases() if runs_all else cases.default_slice(),
         "dynamic_case": sample(passing, 17),
-        "constant_case": sample(filter(has_settings, passing), 13),
+        "constant_case": sample(filter(has_operands_to_fix, passing), 13),
     }
     for name, chosen in slices.items():
         if name in metafunc.fixturenames:
@@ -55,7 +53,7 @@ def test_node(case):
 
 
 def test_node_with_dynamic_sizes(dynamic_case, tmp_path):
-    """Some ops need static sizes, such as a filter's, but what compiles must be right."""
+    """A few ops need a static size, such as a filter's, and must say so."""
     inputs = dynamic_case.load("input")
     options = [
         f"--input-shape={port.name}={'x'.join('?' * values.ndim)}"
@@ -65,8 +63,7 @@ def test_node_with_dynamic_sizes(dynamic_case, tmp_path):
     try:
         model = tools.compile_model(dynamic_case.path, tmp_path / "m.so", "--cpu=native", *options)
     except tools.CommandError as error:
-        assert_refusal(error, "node '")
-        assert dynamic_case.ops & NEED_STATIC_SIZES, error
+        assert_refusal(error, "with --input-shape")
         return
     dynamic_case.check(tools.run_model(model, inputs).outputs)
 

@@ -216,5 +216,6 @@ def test_a_table_cut_to_a_length_keeps_that_length(tmp_path):
 )
 def test_sizes_that_turn_out_empty(nodes, tmp_path):
     text = f"""g (float[A, B] x) => (y) <int64[1] one = {{1}}, int64[1] minus = {{-1}},
-               int64[1] far = {{-99}}, int64 scalar = {{1}}, int64[2] pair = {{2, 1}}> {{ {nodes} }}"""
+               int64[1] far = {{-99}}, int64 scalar = {{1}}, int64[2] pair = {{2, 1}}>
+               {{ {nodes} }}"""
     compare(save(text, tmp_path), [floats(2, 3)], [floats(0, 3)], [floats(2, 0)])

@@ -38,6 +38,7 @@ def test_each_run_draws_new_numbers(tmp_path):
 
 
 def test_a_loop_would_repeat_its_numbers(tmp_path):
-    text = """g (int64 n) => (float[?] y) { y = Loop(n) <body = b (int64 i, bool c) => (c, float r) {
+    text = """g (int64 n) => (float[?] y) {
+              y = Loop(n) <body = b (int64 i, bool c) => (c, float r) {
               r = RandomUniformLike<dtype=1>(i) }> }"""
     assert "cannot draw random numbers inside a loop" in refusal(imported, save(text, tmp_path))
