@@ -56,7 +56,7 @@ class Runtime:
 
     def __init__(self, folder: Path, guard_pages: bool = False) -> None:
         self.guard_pages = guard_pages
-        path = folder / ("guarded.so" if guard_pages else "runtime.so")
+        self.path = path = folder / ("guarded.so" if guard_pages else "runtime.so")
         whole = ["-Wl,--whole-archive", tools.BUILD / "lib/libnnrt.a", "-Wl,--no-whole-archive"]
         hooks = [Path(__file__).with_name("allocator.c"), f"-DGUARD_PAGES={guard_pages:d}"]
         flags = ["-shared", "-fPIC", "-Wl,-Bsymbolic"]
