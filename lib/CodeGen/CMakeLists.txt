@@ -11,9 +11,11 @@ nn_compiler_library(NNCodeGen
   Sizes.cpp
   CPU/EmitControlFlow.cpp
   CPU/EmitConvolution.cpp
+  CPU/EmitDepthwise.cpp
   CPU/EmitGeneric.cpp
   CPU/EmitKernels.cpp
   CPU/EmitProcedure.cpp
+  CPU/EmitWinograd.cpp
   CPU/Emitter.cpp
   CPU/ExpandMath.cpp
   CPU/FormKernels.cpp
@@ -30,6 +32,8 @@ nn_compiler_library(NNCodeGen
   CPU/SizeEvaluator.cpp
   CPU/Tiling.cpp
   CPU/Vectorizer.cpp
+  CPU/WindowEmitter.cpp
+  CPU/Winograd.cpp
   Linalg/Arithmetic.cpp
   Linalg/ConvertToLinalg.cpp
   Linalg/Elementwise.cpp

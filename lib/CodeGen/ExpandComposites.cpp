@@ -31,8 +31,16 @@ static Value expand(GraphBuilder &b, AttentionOp op) {
     scores = b.make<AddOp>(scores, op.getMask());
   if (!scores)
     return {};
-  return b.make<MatMulOp>(b.make<SoftmaxOp>(scores, rankOf(scores) - 1),
-                          op.getValue(), Value(), /*transpose_rhs=*/false);
+  // The softmax divides last, since the result is mostly smaller than the
+  // scores.
+  Shape keys{rankOf(scores) - 1};
+  Value powers = b.make<ExpOp>(
+      b.make<SubOp>(scores, b.make<ReduceOp>(scores, Reduction::Max, keys)));
+  Value factors = b.make<DivOp>(b.scalar(1),
+                                b.make<ReduceOp>(powers, Reduction::Sum, keys));
+  return b.make<MulOp>(
+      b.make<MatMulOp>(powers, op.getValue(), Value(), /*transpose_rhs=*/false),
+      factors);
 }
 
 template <typename Op>

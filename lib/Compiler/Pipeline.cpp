@@ -6,6 +6,7 @@
 using namespace mlir;
 
 void nn::buildSimplifyPipeline(OpPassManager &pm) {
+  pm.addPass(createReleaseWeights());
   pm.addPass(createInferShapes());
   pm.addPass(createCancelTransposes());
   pm.addPass(createCanonicalizerPass());
@@ -14,6 +15,7 @@ void nn::buildSimplifyPipeline(OpPassManager &pm) {
   pm.addPass(createFuseQuantization());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
+  pm.addPass(createReleaseWeights());
 }
 
 void nn::buildPipeline(OpPassManager &pm, const PartitionOptions &partition,

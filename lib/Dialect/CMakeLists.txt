@@ -48,5 +48,6 @@ nn_compiler_library(NNDialect
   Symbols.cpp
   Tensors.cpp
   Verification.cpp
+  WeightCollector.cpp
   Weights.cpp
   LINK NNSupport)

@@ -30,24 +30,38 @@ struct View {
 };
 } // namespace
 
+template <size_t elementBytes>
+static void copyElements(ArrayRef<int64_t> shape, const char *source,
+                         const int64_t *sourceStrides, char *target,
+                         const int64_t *targetStrides) {
+  if (shape.empty()) {
+    std::memcpy(target, source, elementBytes);
+    return;
+  }
+  int64_t read = *sourceStrides * elementBytes,
+          written = *targetStrides * elementBytes;
+  for (int64_t i = 0; i < shape.front();
+       ++i, source += read, target += written) {
+    if (shape.size() == 1)
+      std::memcpy(target, source, elementBytes);
+    else
+      copyElements<elementBytes>(shape.drop_front(), source, sourceStrides + 1,
+                                 target, targetStrides + 1);
+  }
+}
+
 static void copyElements(ArrayRef<int64_t> shape, int64_t elementBytes,
                          const char *source, const View &from, char *target,
                          const View &to) {
-  Shape position(shape.size(), 0);
-  int64_t read = from.offset, written = to.offset;
-  for (int64_t left = countElements(shape); left > 0; --left) {
-    std::memcpy(target + written * elementBytes, source + read * elementBytes,
-                elementBytes);
-    for (int64_t axis = std::ssize(shape) - 1; axis >= 0; --axis) {
-      bool wraps = ++position[axis] == shape[axis];
-      int64_t step = wraps ? 1 - shape[axis] : 1;
-      read += step * from.strides[axis];
-      written += step * to.strides[axis];
-      if (!wraps)
-        break;
-      position[axis] = 0;
-    }
-  }
+  if (countElements(shape) == 0)
+    return;
+  while (!shape.empty() && shape.back() == 1)
+    shape = shape.drop_back();
+  std::array copiers{copyElements<1>, copyElements<2>, copyElements<4>,
+                     copyElements<8>};
+  copiers[llvm::Log2_64(elementBytes)](
+      shape, source + from.offset * elementBytes, from.strides.data(),
+      target + to.offset * elementBytes, to.strides.data());
 }
 
 static ElementsAttr readView(Attribute source, RankedTensorType type,

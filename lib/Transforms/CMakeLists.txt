@@ -8,10 +8,12 @@ nn_compiler_library(NNTransforms
   DeviceFile.cpp
   FuseOps.cpp
   FuseQuantization.cpp
+  HoistElementwise.cpp
   InferShapes.cpp
   Partition.cpp
   Placement.cpp
   PlanMemory.cpp
+  ReleaseWeights.cpp
   Schedule.cpp
   Steps.cpp
   LINK NNDialect NNSupport)

@@ -3,9 +3,10 @@
 // layout, so that it meets its inverse, or reaches an op that needs the model's
 // own layout.
 
+#include "Patterns.h"
+
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "nn/Dialect/Constants.h"
-#include "nn/Dialect/GraphBuilder.h"
 #include "nn/Dialect/Quantization.h"
 #include "nn/Transforms/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -34,13 +35,8 @@ static Value transposeOnce(GraphBuilder &b, Value tensor,
 }
 
 static bool worksInAnyLayout(Operation *op) {
-  return isa<AddOp, SubOp, MulOp, DivOp, RemOp, MaxOp, MinOp, PowOp, Atan2Op,
-             PReluOp, AndOp, OrOp, XorOp, ShiftLeftOp, ShiftRightOp, CompareOp,
-             SelectOp, CastOp, BitcastOp, AbsOp, NegOp, FloorOp, CeilOp,
-             RoundOp, SqrtOp, RsqrtOp, ErfOp, ExpOp, LogOp, SinOp, CosOp,
-             TanhOp, SigmoidOp, EluOp, HardSwishOp, GeluOp, ClampOp, QuantizeOp,
-             DequantizeOp, StorageCastOp, SaturateOp, ConcatOp, SliceOp, PadOp,
-             ReduceOp, SoftmaxOp, LogSoftmaxOp, GatherOp>(op);
+  return isElementwise(op) || isa<ConcatOp, SliceOp, PadOp, ReduceOp, SoftmaxOp,
+                                  LogSoftmaxOp, GatherOp>(op);
 }
 
 namespace {
@@ -133,42 +129,36 @@ private:
   Shape order, inverse;
 };
 
-/// Axes of a reshape's result that hold just what some axes of its input do.
+/// Axes of a reshape's result, and those of the transpose's input that hold the
+/// same elements, leaving out any of size 1.
 struct AxisGroup {
-  /// Where those lie before the transpose, among the axes that are not 1.
-  int64_t place = -1;
-  Shape axes = {};
+  Shape sources, results;
 };
 } // namespace
 
-/// Nothing if the reshape joins axes that are not neighbours in the source.
+/// In the order of the result. An axis of size 1 stays with the one after it,
+/// except that a batch stays first.
 static std::optional<SmallVector<AxisGroup>> groupAxes(TransposeOp transpose,
                                                        const Dims &to) {
   Dims source = dimsOf(transpose.getInput());
   Shape from =
       llvm::filter_to_vector(transpose.getPermutation(),
                              [&](int64_t axis) { return source[axis] != 1; });
-  auto getPlace = [&](int64_t axis) {
-    return axis - llvm::count(source.takeFront(axis), 1);
-  };
   SmallVector<AxisGroup> groups;
   ArrayRef<int64_t> rest = from;
   Dim taken = 1, given = 1;
-  int64_t last = -1;
   for (auto [axis, size] : llvm::enumerate(to)) {
-    // An axis of size 1 stays beside the one after it.
-    if (groups.empty() || (taken == given && taken != 1 && !rest.empty())) {
+    if (axis == 0 ||
+        (taken == given && (taken != 1 || axis == 1) && !rest.empty())) {
       groups.emplace_back();
       taken = given = 1;
     }
-    groups.back().axes.push_back(axis);
+    groups.back().results.push_back(axis);
     given *= size;
     while (floorMod(taken, given) != 0) {
-      if (rest.empty() || (taken != 1 && getPlace(rest.front()) != last + 1))
+      if (rest.empty())
         return std::nullopt;
-      last = getPlace(rest.front());
-      if (taken == 1)
-        groups.back().place = last;
+      groups.back().sources.push_back(rest.front());
       taken *= source[rest.consume_front()];
     }
   }
@@ -177,22 +167,36 @@ static std::optional<SmallVector<AxisGroup>> groupAxes(TransposeOp transpose,
   return groups;
 }
 
+/// What is left above the reshape only reorders axes that it joins, such as the
+/// two that shuffle channels.
 static Value sinkBelow(ReshapeOp reshape, TransposeOp transpose) {
-  Dims shape = dimsOf(reshape);
+  Dims shape = dimsOf(reshape), source = dimsOf(transpose.getInput());
   auto groups =
       shape.product() == 0 || elementTypeOf(reshape) != elementTypeOf(transpose)
           ? std::nullopt
           : groupAxes(transpose, shape);
   if (!groups)
     return {};
-  std::ranges::sort(*groups, {}, &AxisGroup::place);
-  Shape axes;
-  for (const AxisGroup &group : *groups)
-    axes.append(group.axes);
+  std::ranges::sort(*groups, {}, [](const AxisGroup &group) {
+    return group.sources.empty() ? -1 : group.sources[0];
+  });
+  Shape sources, neighbours, results;
+  for (AxisGroup &group : *groups) {
+    sources.append(group.sources);
+    llvm::sort(group.sources);
+    neighbours.append(group.sources);
+    results.append(group.results);
+  }
+  if (!llvm::is_sorted(neighbours) ||
+      (llvm::is_sorted(results) && sources != neighbours))
+    return {};
+  Shape order = llvm::to_vector(llvm::seq(std::ssize(source)));
+  for (auto [place, axis] : llvm::zip(neighbours, sources))
+    order[place] = axis;
   GraphBuilder b(reshape);
-  return b.transpose(b.reshape(transpose.getInput(),
-                               applyPermutation(ArrayRef<Dim>(shape), axes)),
-                     invertPermutationVector(axes));
+  Value joined = b.reshape(b.transpose(transpose.getInput(), order),
+                           applyPermutation(ArrayRef<Dim>(shape), results));
+  return b.transpose(joined, invertPermutationVector(results));
 }
 
 /// The transpose of an operand that no axis of the result repeats.

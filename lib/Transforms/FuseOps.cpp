@@ -19,18 +19,30 @@ std::optional<float> nn::getScalar(Value tensor) {
   return ConstantBytes(data).at<float>(0);
 }
 
+bool nn::isElementwise(Operation *op) {
+  return isa<AddOp, SubOp, MulOp, DivOp, RemOp, MaxOp, MinOp, PowOp, Atan2Op,
+             PReluOp, AndOp, OrOp, XorOp, ShiftLeftOp, ShiftRightOp, CompareOp,
+             SelectOp, CastOp, BitcastOp, AbsOp, NegOp, FloorOp, CeilOp,
+             RoundOp, SqrtOp, RsqrtOp, ErfOp, ExpOp, LogOp, SinOp, CosOp,
+             TanhOp, SigmoidOp, EluOp, HardSwishOp, GeluOp, ClampOp, QuantizeOp,
+             DequantizeOp, StorageCastOp, SaturateOp>(op);
+}
+
 namespace {
 struct FuseOps : nn::impl::FuseOpsBase<FuseOps> {
   void runOnOperation() override {
     // Composites come first, since folding would take their constants away.
-    for (auto addPatterns : {addCompositePatterns, addAffinePatterns}) {
-      RewritePatternSet patterns(&getContext());
-      addPatterns(patterns);
-      // Stopping short of a fixed point only leaves some ops as they are.
-      (void)applyPatternsGreedily(
-          getOperation(), std::move(patterns),
-          GreedyRewriteConfig().setUseTopDownTraversal());
-    }
+    apply(addCompositePatterns);
+    hoistElementwiseOps(getOperation());
+    apply(addAffinePatterns);
+  }
+
+  void apply(void (*addPatterns)(RewritePatternSet &)) {
+    RewritePatternSet patterns(&getContext());
+    addPatterns(patterns);
+    // Stopping short of a fixed point only leaves some ops as they are.
+    (void)applyPatternsGreedily(getOperation(), std::move(patterns),
+                                GreedyRewriteConfig().setUseTopDownTraversal());
   }
 };
 } // namespace

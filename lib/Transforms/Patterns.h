@@ -1,10 +1,12 @@
-// What the patterns of nn-fuse-ops share.
+// What the passes that rewrite the graph share.
 #ifndef NN_LIB_TRANSFORMS_PATTERNS_H
 #define NN_LIB_TRANSFORMS_PATTERNS_H
 
 #include "nn/Dialect/GraphBuilder.h"
 
 namespace nn {
+
+bool isElementwise(mlir::Operation *op);
 
 /// The value of a float32 constant of one element.
 std::optional<float> getScalar(mlir::Value tensor);
@@ -21,6 +23,8 @@ Op getPlainOp(mlir::Value tensor) {
                                                                      : nullptr;
 }
 
+/// Moves those that follow a product above any reshape between them.
+void hoistElementwiseOps(mlir::ModuleOp module);
 /// Folds constant scales and biases into the product or normalisation before.
 void addAffinePatterns(mlir::RewritePatternSet &patterns);
 /// Recognises GELU, layer normalisation and attention.

@@ -16,6 +16,7 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
   --output-dir DIR    write the outputs as DIR/output_N.npy
   --threads N         use at most N threads (default: one for each CPU)
   --repeat N          run N times; the outputs and report are the last run's
+  --interval-ms N     start a run only every N ms, as a camera would
   --loop-timeout-ms N end the run if one loop takes longer (default 15000; 0: never)
   --fault KIND@STEP   make a device fail: KIND is prepare, launch, error or lost,
                       and STEP is a step's index or `all`
@@ -116,6 +117,8 @@ static void applyValue(Options &options, const std::string &flag,
     options.threads = parseCount(flag, takeValue());
   else if (flag == "--repeat")
     options.repeat = parseCount(flag, takeValue());
+  else if (flag == "--interval-ms")
+    options.intervalMilliseconds = parseCount(flag, takeValue(), 0);
   else if (flag == "--loop-timeout-ms")
     options.loopTimeoutMilliseconds = parseCount(flag, takeValue(), 0);
   else if (flag == "--fault")

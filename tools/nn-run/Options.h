@@ -21,6 +21,7 @@ struct Options {
   std::string outputFolder;
   uint32_t threads = 0;
   uint32_t repeat = 1;
+  uint32_t intervalMilliseconds = 0;
   std::optional<uint32_t> loopTimeoutMilliseconds;
   std::vector<Fault> faults;
   bool noFallback = false;

@@ -5,10 +5,14 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <memory>
+#include <thread>
 
 namespace nn::run {
 
+using Clock = std::chrono::steady_clock;
+using Milliseconds = std::chrono::duration<double, std::milli>;
 using Compilation =
     std::unique_ptr<nn_compilation, decltype(&nn_compilation_free)>;
 using Execution = std::unique_ptr<nn_execution, decltype(&nn_execution_free)>;
@@ -40,7 +44,6 @@ static void bindOutput(nn_execution *execution, uint32_t index, Array &output,
 /// Returns milliseconds. A run that finds an output too small changes no state,
 /// so it is made again with larger buffers, and does not count.
 static double timeOneRun(nn_execution *execution, Result &result) {
-  using Clock = std::chrono::steady_clock;
   std::vector<Array> &outputs = result.outputs;
   result.profile.beginRun();
   auto start = Clock::now();
@@ -54,16 +57,25 @@ static double timeOneRun(nn_execution *execution, Result &result) {
     start = Clock::now();
     status = nn_execution_run(execution);
   }
-  std::chrono::duration<double, std::milli> elapsed = Clock::now() - start;
+  Milliseconds elapsed = Clock::now() - start;
   check(status);
   return elapsed.count();
 }
 
-static void timeAllRuns(nn_execution *execution, uint32_t count,
+static void timeAllRuns(nn_execution *execution, const Options &options,
                         Result &result) {
+  uint32_t count = options.repeat;
   std::vector<double> times(count);
-  for (double &time : times)
+  std::clock_t cpuStart = std::clock();
+  auto next = Clock::now();
+  for (double &time : times) {
     time = timeOneRun(execution, result);
+    next += std::chrono::milliseconds(options.intervalMilliseconds);
+    std::this_thread::sleep_until(next);
+  }
+  result.cpuMilliseconds =
+      1e3 * (std::clock() - cpuStart) / CLOCKS_PER_SEC / count;
+  result.firstMilliseconds += times.front();
   std::ranges::sort(times);
   result.minMilliseconds = times.front();
   result.medianMilliseconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
@@ -98,6 +110,7 @@ Result runModel(const nn_model *model, const Options &options) {
   auto info = query<nn_model_info>(nn_model_describe, model);
   std::vector<Array> inputs = loadInputs(model, options.inputs);
 
+  auto start = Clock::now();
   Compilation compilation = prepare(model, options);
   nn_execution *created = nullptr;
   check(nn_execution_create(compilation.get(), &created));
@@ -123,7 +136,8 @@ Result runModel(const nn_model *model, const Options &options) {
 
   if (options.profile || !options.traceFile.empty())
     result.profile.attach(created);
-  timeAllRuns(created, options.repeat, result);
+  result.firstMilliseconds = Milliseconds(Clock::now() - start).count();
+  timeAllRuns(created, options, result);
   collectLastRun(created, result);
   auto chosen =
       query<nn_compilation_info>(nn_compilation_describe, compilation.get());

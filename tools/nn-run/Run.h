@@ -31,6 +31,10 @@ struct Result {
   std::string variant;
   uint32_t threads = 0;
   double minMilliseconds = 0, medianMilliseconds = 0, p99Milliseconds = 0;
+  /// Of all threads, for each run.
+  double cpuMilliseconds = 0;
+  /// Preparing the model and its first run, with no reading of inputs.
+  double firstMilliseconds = 0;
 };
 
 /// Throws Failure.

@@ -94,7 +94,8 @@ std::string jsonSummary(const Result &result) {
       << jsonString(fallbackName(result.fallback))
       << R"(, "latency_ms": {"min": )" << result.minMilliseconds
       << R"(, "median": )" << result.medianMilliseconds << R"(, "p99": )"
-      << result.p99Milliseconds << R"(}, "variant": )"
+      << result.p99Milliseconds << R"(, "first": )" << result.firstMilliseconds
+      << R"(}, "cpu_ms": )" << result.cpuMilliseconds << R"(, "variant": )"
       << jsonString(result.variant) << R"(, "threads": )" << result.threads
       << R"(, "inputs": )" << jsonPorts(result.inputPorts) << R"(, "outputs": )"
       << jsonPorts(result.outputPorts) << R"(, "steps": [)";

@@ -23,6 +23,10 @@ def FuseQuantization : Pass<"nn-fuse-quantization", "::mlir::ModuleOp"> {
   let summary = "Folds nn.dequantize and nn.quantize into the ops between them";
 }
 
+def ReleaseWeights : Pass<"nn-release-weights", "::mlir::ModuleOp"> {
+  let summary = "Frees the memory of constants that are no longer used";
+}
+
 def Partition : Pass<"nn-partition", "::mlir::ModuleOp"> {
   let summary = "Places each op on a device, and outlines the steps as regions";
   let description = [{

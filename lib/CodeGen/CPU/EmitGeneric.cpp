@@ -13,6 +13,7 @@ using namespace nn::cpu;
 /// Enough to share out evenly, and few enough that each is worth finding.
 constexpr int64_t kEnoughItems = 32;
 constexpr int64_t kElementsPerItem = 512;
+constexpr int64_t kTermsAtOnce = 4;
 
 namespace {
 struct Loop {
@@ -135,11 +136,21 @@ Work nn::cpu::emitElementwise(Kernel &kernel) {
   linalg::GenericOp generic = kernel.epilogue;
   Loops loops =
       joinLoops(generic, getLoops(generic, utils::IteratorType::parallel));
-  Dim items = emitParallelLoops(kernel, loops, generic.getNumLoops(),
-                                2 * kernel.b.isa.lanes, kElementsPerItem,
-                                [&](const Position &position, int64_t lanes) {
-                                  kernel.finish(position, lanes);
-                                });
+  // A last axis that would leave most lanes empty is unrolled instead.
+  constexpr int64_t maxUnrolled = 4;
+  int64_t last = loops.size() < 2 ? 0 : loops.back().size.getStatic();
+  bool interleaves = last > 1 && last <= maxUnrolled &&
+                     estimateSize(loops.end()[-2].size) > maxUnrolled;
+  unsigned unrolled = interleaves ? loops.pop_back_val().axis : 0;
+  Dim items = emitParallelLoops(
+      kernel, loops, generic.getNumLoops(),
+      (interleaves ? 1 : 2) * kernel.b.isa.lanes, kElementsPerItem,
+      [&](const Position &position, int64_t lanes) {
+        if (interleaves)
+          kernel.finishInterleaved(position, lanes, unrolled, last);
+        else
+          kernel.finish(position, lanes);
+      });
   return {items, kernel.estimateEpilogueCycles(), "elementwise",
           countOperations(generic)};
 }
@@ -234,16 +245,45 @@ private:
         .front();
   }
 
+  Value getTerm(const Position &position, int64_t lanes) {
+    return Vectorizer(b, kernel.pointers, generic, position, lanes)
+        .getVector(contribution);
+  }
+
   Value add(Value sum, const Position &position, int64_t lanes) {
-    if (!contribution)
-      return sum;
-    return combine(sum, Vectorizer(b, kernel.pointers, generic, position, lanes)
-                            .getVector(contribution));
+    return contribution ? combine(sum, getTerm(position, lanes)) : sum;
   }
 
   Value reduceInLanes(Position position, int64_t lanes) {
-    return accumulate(reduced, position, identity(lanes),
-                      [&](Value sum) { return add(sum, position, lanes); });
+    auto addOne = [&](Value sum) { return add(sum, position, lanes); };
+    if (!isa_and_present<arith::AddFOp>(combiner) ||
+        isAlwaysAtMost(reduced.back().size, kTermsAtOnce))
+      return accumulate(reduced, position, identity(lanes), addOne);
+
+    // Terms are first added in small groups, which do not wait for each other
+    // and lose less to rounding.
+    auto [axis, size] = reduced.back();
+    Loop groups{axis, floorDiv(size, kTermsAtOnce)};
+    auto addGroup = [&](Value sum) {
+      Index first = position[axis] * kTermsAtOnce;
+      Value group;
+      for (int64_t term = 0; term < kTermsAtOnce; ++term) {
+        position[axis] = first + term;
+        group = group ? addOne(group) : getTerm(position, lanes);
+      }
+      return combine(sum, group);
+    };
+    return accumulate(ArrayRef(reduced).drop_back(), position, identity(lanes),
+                      [&](Value sum) {
+                        sum = accumulate(groups, position, sum, addGroup);
+                        return accumulate(
+                            Loop{axis, floorMod(size, kTermsAtOnce)}, position,
+                            sum, [&](Value sum) {
+                              position[axis] =
+                                  position[axis] + groups.size * kTermsAtOnce;
+                              return addOne(sum);
+                            });
+                      });
   }
 
   Value reduceAcrossLanes(Position position, int64_t width) {

@@ -268,8 +268,13 @@ struct CPUEmitKernels : nn::impl::CPUEmitKernelsBase<CPUEmitKernels> {
       }
     }
     Globals globals{module};
+    std::map<StringRef, KernelLibrary> libraries;
+    for (const Isa *isa : *isas)
+      libraries.try_emplace(isa->name, globals, *isa);
     for (const Isa *isa : *isas) {
-      KernelLibrary library(globals, *isa);
+      KernelLibrary &library = libraries.at(isa->name);
+      if (auto base = libraries.find(isa->base); base != libraries.end())
+        library.base = &base->second;
       for (RegionOp region : regions)
         RegionEmitter(region, library).emit();
     }

@@ -89,8 +89,12 @@ Value Emitter::materialize(const Index &index, int64_t lanes) {
 Index Emitter::divide(const Index &index, Dim divisor) {
   if (index.terms.empty())
     return floorDiv(index.constant, divisor);
-  if (divisor == 1)
-    return index;
+  Index quotient = floorDiv(index.constant, divisor);
+  for (auto [value, factor] : index.terms)
+    quotient = quotient + Index(value) * floorDiv(factor, divisor);
+  if (Index rest = index - quotient * divisor;
+      rest.terms.empty() && rest.constant == 0)
+    return quotient;
   Value dividend = materialize(index);
   return op<arith::DivUIOp>(dividend, materializeSize(divisor));
 }

@@ -55,6 +55,29 @@ public:
     return op<math::CopySignOp>(where(fellShort, stepped, nearest), x);
   }
 
+  /// A ratio of polynomials, fitted to within 4e-7 of the true value. It is
+  /// exactly 1 for large arguments.
+  Value errorFunction(Value x) {
+    auto bound = [&](Value value, double limit) {
+      value = where(compare(value, Is::OGT, limit), like(x, limit), value);
+      return where(compare(value, Is::OLT, -limit), like(x, -limit), value);
+    };
+    x = bound(x, 4.5);
+    Value square = op<arith::MulFOp>(x, x);
+    auto evaluate = [&](ArrayRef<double> coefficients) {
+      Value sum = like(x, coefficients.back());
+      for (double coefficient : llvm::reverse(coefficients.drop_back()))
+        sum = op<math::FmaOp>(sum, square, like(x, coefficient));
+      return sum;
+    };
+    Value above = op<arith::MulFOp>(
+        x, evaluate({1.12837915, 0.19040694, 0.0527487908, 0.00376563862,
+                     0.000284883443, 2.05008666e-06}));
+    Value below = evaluate({1, 0.502076498, 0.114109312, 0.0149692598,
+                            0.00116254119, 3.80917462e-05});
+    return bound(op<arith::DivFOp>(above, below), 1);
+  }
+
   /// The polynomial takes denormals for the least normal number.
   Value log(Value x) {
     constexpr int shift = 24;
@@ -271,6 +294,7 @@ static Value expandFunction(MathEmitter &b, Operation *op) {
   Value x = op->getOperand(0);
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](math::LogOp) { return b.log(x); })
+      .Case([&](math::ErfOp) { return b.errorFunction(x); })
       .Case([&](math::SinOp) { return b.sine(x, 0); })
       .Case([&](math::CosOp) { return b.sine(x, 0.25); })
       .Case([&](math::PowFOp pow) { return b.power(x, pow.getRhs()); })
@@ -318,8 +342,7 @@ struct CPUExpandMath : nn::impl::CPUExpandMathBase<CPUExpandMath> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-      return llvm::is_contained(
-          {"math.exp", "math.log", "math.tanh", "math.erf"}, name);
+      return llvm::is_contained({"math.exp", "math.log", "math.tanh"}, name);
     });
     FrozenRewritePatternSet polynomials(std::move(patterns));
     for (auto function : getOperation().getOps<func::FuncOp>()) {

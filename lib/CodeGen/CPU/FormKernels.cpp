@@ -18,7 +18,7 @@ using namespace nn::cpu;
 /// Whether the op's result appears in registers, tile by tile.
 static bool takesEpilogue(Operation *op) {
   auto generic = dyn_cast<linalg::GenericOp>(op);
-  return isa<ConvOp, DepthwiseOp>(op) ||
+  return isa<ConvOp, DepthwiseOp, WinogradOutputOp>(op) ||
          (generic && generic.getNumReductionLoops() > 0);
 }
 
@@ -135,8 +135,7 @@ static LogicalResult formKernels(Block &body) {
     if (isImmediate(&op) || isa<ConstantOp, SizeOp, RequireOp>(op) ||
         isView(&op) || roots.contains(&op))
       continue;
-    if (!isa<linalg::GenericOp, ConvOp, DepthwiseOp, ConcatOp, ProcedureOp>(
-            op) ||
+    if (!(isa<linalg::GenericOp>(op) || isKernelRoot(&op)) ||
         op.getNumResults() != 1)
       return op.emitOpError("has no CPU kernel");
     kernels.emplace_back(findRoot(&op), &op);

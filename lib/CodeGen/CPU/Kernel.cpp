@@ -1,6 +1,7 @@
 #include "Kernel.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace nn;
@@ -14,7 +15,7 @@ Kernel::Kernel(Emitter &b, KernelOp op, Pointers pointers, Value output,
     auto generic = dyn_cast<linalg::GenericOp>(member);
     if (generic && generic.getNumReductionLoops() == 0)
       epilogue = generic;
-    else if (generic || isa<ConvOp, DepthwiseOp, ConcatOp, ProcedureOp>(member))
+    else if (generic || isKernelRoot(&member))
       root = &member;
   }
 }
@@ -36,6 +37,25 @@ void Kernel::finish(ArrayRef<Index> position, int64_t lanes, Value rootValue) {
   }
   Operation *last = epilogue ? epilogue : root;
   b.store(result, output, linearize(position, dimsOf(last->getResult(0))));
+}
+
+void Kernel::finishInterleaved(Position position, int64_t lanes, unsigned axis,
+                               int64_t count) {
+  Index offset = linearize(position, dimsOf(epilogue.getResult(0)));
+  Value joined;
+  for (int64_t channel = 0; channel < count; ++channel) {
+    position[axis] = channel;
+    Value next = Vectorizer(b, pointers, epilogue, position, lanes)
+                     .getVector(epilogue.getBody()->back().getOperand(0));
+    joined = !joined ? next
+                     : b.op<vector::ShuffleOp>(
+                           joined, next,
+                           llvm::to_vector(llvm::seq((channel + 1) * lanes)));
+  }
+  auto picks = llvm::map_to_vector(llvm::seq(count * lanes), [&](int64_t i) {
+    return i % count * lanes + i / count;
+  });
+  b.store(b.op<vector::ShuffleOp>(joined, joined, picks), output, offset);
 }
 
 double Kernel::estimateEpilogueCycles() {

@@ -36,6 +36,10 @@ public:
   /// `rootValue` holds the root's results there, if there is a root.
   void finish(llvm::ArrayRef<Index> position, int64_t lanes,
               mlir::Value rootValue = {});
+  /// For a kernel that is only an epilogue: stores `lanes` pixels of `count`
+  /// channels, which lie along the last axis that is not 1.
+  void finishInterleaved(Position position, int64_t lanes, unsigned axis,
+                         int64_t count);
   double estimateEpilogueCycles();
 
   Emitter &b;
@@ -53,6 +57,8 @@ double estimateCycles(mlir::linalg::GenericOp generic, const Isa &isa);
 
 Work emitConv(Kernel &kernel, ConvOp op);
 Work emitDepthwise(Kernel &kernel, DepthwiseOp op);
+Work emitWinogradInput(Kernel &kernel, WinogradInputOp op);
+Work emitWinogradOutput(Kernel &kernel, WinogradOutputOp op);
 Work emitConcat(Kernel &kernel, ConcatOp op);
 Work emitProcedure(Kernel &kernel, ProcedureOp op);
 Work emitReduction(Kernel &kernel, mlir::linalg::GenericOp op);

@@ -39,6 +39,12 @@ bool KernelLibrary::BodyInfo::isEqual(Operation *a, Operation *b) {
 }
 
 KernelFunction KernelLibrary::get(KernelOp op) {
+  auto multipliesIntegers = [](Operation &member) {
+    return llvm::isa<ConvOp, DepthwiseOp>(member) &&
+           elementTypeOf(member.getResult(0)).isInteger();
+  };
+  if (base && llvm::none_of(op.getOps(), multipliesIntegers))
+    return base->get(op);
   auto [entry, isNew] = functions.try_emplace(op);
   if (isNew)
     entry->second = emit(op);
@@ -51,6 +57,11 @@ static Work emitBody(Kernel &kernel) {
   return TypeSwitch<Operation *, Work>(kernel.root)
       .Case([&](ConvOp root) { return emitConv(kernel, root); })
       .Case([&](DepthwiseOp root) { return emitDepthwise(kernel, root); })
+      .Case(
+          [&](WinogradInputOp root) { return emitWinogradInput(kernel, root); })
+      .Case([&](WinogradOutputOp root) {
+        return emitWinogradOutput(kernel, root);
+      })
       .Case([&](ConcatOp root) { return emitConcat(kernel, root); })
       .Case([&](ProcedureOp root) { return emitProcedure(kernel, root); })
       .Case(

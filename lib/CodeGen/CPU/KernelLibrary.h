@@ -24,6 +24,8 @@ public:
 
   Globals &globals;
   const Isa &isa;
+  /// That of the base row, if the object has one. It has all other kernels.
+  KernelLibrary *base = nullptr;
 
 private:
   /// Kernels are the same if their bodies are.

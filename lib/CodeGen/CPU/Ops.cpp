@@ -34,6 +34,11 @@ std::pair<mlir::Value, nn::Dim> nn::cpu::locateInOwner(mlir::Value tensor) {
   return {tensor, elements * getElementBytes(elementTypeOf(tensor))};
 }
 
+bool nn::cpu::isKernelRoot(mlir::Operation *op) {
+  return llvm::isa<ConvOp, DepthwiseOp, WinogradInputOp, WinogradOutputOp,
+                   ConcatOp, ProcedureOp>(op);
+}
+
 nn::Dim nn::cpu::countBytes(mlir::Value tensor) {
   return dimsOf(tensor).product() * getElementBytes(elementTypeOf(tensor));
 }

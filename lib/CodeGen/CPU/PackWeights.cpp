@@ -1,9 +1,10 @@
-#include "../Sizes.h"
 #include "Tiling.h"
+#include "Winograd.h"
 
 #include "nn/CodeGen/CPU/Ops.h"
 #include "nn/CodeGen/Passes.h"
 #include "nn/Dialect/GraphBuilder.h"
+#include "nn/Dialect/WeightCollector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace nn {
@@ -25,17 +26,15 @@ struct Window {
   Shape strides{1, 1}, dilations{1, 1}, padding{0, 0, 0, 0};
 };
 
-/// By the matrix, whether it is transposed, the product's rows and its block.
+/// By the matrix, whether it is transposed, and the product's block.
 /// The steps of a recurrent layer all use one.
-using PackedMatrices =
-    DenseMap<std::tuple<Value, int, int64_t, Block *>, Value>;
+using PackedMatrices = DenseMap<std::tuple<Value, int, Block *>, Value>;
 
 /// Each `lower` gives the op's result before its activation.
 class Packer {
 public:
-  Packer(Operation *op, const Isa &isa, PackedMatrices &packed)
-      : b(op), isa(isa), packed(packed),
-        element(elementTypeOf(op->getResult(0))) {}
+  Packer(Operation *op, PackedMatrices &packed)
+      : b(op), packed(packed), element(elementTypeOf(op->getResult(0))) {}
 
   Value lower(Conv2DOp op) {
     return convolve({op.getInput(), Shape(op.getStrides()),
@@ -53,7 +52,11 @@ public:
     shape[3] *= multiplier;
     Window window{b.reshape(input, shape), Shape(op.getStrides()),
                   Shape(op.getDilations()), Shape(op.getPadding())};
-    return create<DepthwiseOp>(op.getType(), window, op.getFilter(),
+    Value filter = op.getFilter();
+    Dims result = dimsOf(op);
+    if (turnColumn(window, filter))
+      std::swap(result[1], result[2]);
+    return create<DepthwiseOp>(getTensorType(result, element), window, filter,
                                op.getBias());
   }
 
@@ -75,15 +78,15 @@ public:
                                     batch.join(dimsOf(matrices).takeBack(2)));
     };
     Value unshared;
-    Value &weights = isShared ? packed[{op.getRhs(), op.getTransposeRhs(),
-                                        estimateSize(rows), op->getBlock()}]
-                              : unshared;
+    Value &weights =
+        isShared ? packed[{op.getRhs(), op.getTransposeRhs(), op->getBlock()}]
+                 : unshared;
     if (!weights)
       weights = pack(b.reshape(expand(op.getRhs()),
                                op.getTransposeRhs()
                                    ? Dims{images, 1, columns, 1, 1, depth}
                                    : Dims{images, 1, 1, 1, depth, columns}),
-                     /*channelsAreLast=*/!op.getTransposeRhs(), rows);
+                     /*channelsAreLast=*/!op.getTransposeRhs());
     if (!weights)
       return {};
 
@@ -163,22 +166,73 @@ public:
   GraphBuilder b;
 
 private:
-  Value convolve(const Window &window, Value filter, Value bias) {
+  Value convolve(Window window, Value filter, Value bias) {
     Dims input = dimsOf(window.input);
     ArrayRef<int64_t> shape = shapeOf(filter);
-    auto [rows, columns] =
-        std::pair(getAxis(window, 0, shape[1]), getAxis(window, 1, shape[2]));
+    WindowAxis rows = getAxis(window, 0, shape[1]),
+               columns = getAxis(window, 1, shape[2]);
     Dims result{input[0], rows.getOutputSize(), columns.getOutputSize(),
                 shape[0]};
-    Dim pixels = rows.isPointwise() && columns.isPointwise()
-                     ? input.dropBack().product()
-                     : result[2];
     int64_t groups = input[3].getStatic() / shape[3];
+    if (int64_t tile = groups == 1
+                           ? chooseWinogradTile(rows, columns, input[0], filter)
+                           : 0)
+      return convolveByWinograd(window, filter, bias, result, tile);
+    // Without the pixels that it skips, its rows can be joined.
+    if (rows.taps * columns.taps == 1 && !rows.isPadded() &&
+        !columns.isPadded())
+      window = {b.slice(window.input, Dims(4, 0),
+                        result.dropBack().join({input[3]}),
+                        {1, rows.stride, columns.stride, 1})};
+    if (turnColumn(window, filter))
+      std::swap(result[1], result[2]);
+    if (b.hasFailed())
+      return {};
+    shape = shapeOf(filter);
     filter = b.reshape(
         filter, {1, groups, shape[0] / groups, shape[1], shape[2], shape[3]});
-    Value weights = pack(filter, /*channelsAreLast=*/false, pixels);
-    return create<ConvOp>(getTensorType(result, element), window, weights,
-                          bias);
+    Value image = create<ConvOp>(getTensorType(result, element), window,
+                                 pack(filter, /*channelsAreLast=*/false), bias);
+    return b.reshape(image, {input[0], rows.getOutputSize(),
+                             columns.getOutputSize(), shape[0]});
+  }
+
+  /// Tiles lie along rows, so an image of one column is turned on its side.
+  bool turnColumn(Window &window, Value &filter) {
+    if (b.hasFailed() || shapeOf(window.input)[2] != 1 ||
+        shapeOf(filter)[2] != 1 || shapeOf(filter)[1] == 1 ||
+        window.padding[2] || window.padding[3])
+      return false;
+    for (Value *tensor : {&window.input, &filter}) {
+      Dims shape = dimsOf(*tensor);
+      std::swap(shape[1], shape[2]);
+      *tensor = b.reshape(*tensor, shape);
+    }
+    window = {window.input,
+              {1, window.strides[0]},
+              {1, window.dilations[0]},
+              {0, 0, window.padding[0], window.padding[1]}};
+    return true;
+  }
+
+  // Each place in a transformed square is a group of a pointwise convolution.
+  Value convolveByWinograd(const Window &window, Value filter, Value bias,
+                           const Dims &result, int64_t tile) {
+    int64_t places = (tile + 2) * (tile + 2);
+    auto getType = [&](Dim channels) {
+      return getTensorType({result[0], ceilDiv(result[1], tile),
+                            ceilDiv(result[2], tile), places * channels},
+                           element);
+    };
+    Value squares = WinogradInputOp::create(
+        b, getType(shapeOf(filter)[3]), window.input, tile,
+        Shape{window.padding[0], window.padding[2]});
+    Value products =
+        create<ConvOp>(getType(result[3]), {squares},
+                       packWinogradFilter(b, filter, tile), Value());
+    Value image = WinogradOutputOp::create(b, getTensorType(result, element),
+                                           products, tile);
+    return bias ? b.make<AddOp>(image, bias) : image;
   }
 
   static WindowAxis getAxis(const Window &window, int axis, int64_t taps) {
@@ -189,15 +243,14 @@ private:
 
   /// From [images, groups, channels, KH, KW, depth], or the same with the
   /// output channels last, to the layout of `nncpu.conv`.
-  Value pack(Value filters, bool channelsAreLast, Dim pixels) {
+  Value pack(Value filters, bool channelsAreLast) {
     if (!filters)
       return {};
     int channelAxis = channelsAreLast ? 5 : 2,
         depthAxis = channelsAreLast ? 4 : 5;
     Shape pieces(6, 0);
     Dims shape = dimsOf(filters), padding(6, 0), split;
-    pieces[channelAxis] = choosePanelWidth(isa, element, estimateSize(pixels),
-                                           estimateSize(shape[channelAxis]));
+    pieces[channelAxis] = kPanelWidth;
     pieces[depthAxis] = element.isFloat() ? 1 : 2;
     for (auto [size, piece, extra] : llvm::zip(shape, pieces, padding)) {
       if (piece == 0) {
@@ -227,15 +280,14 @@ private:
                       window.dilations, window.padding);
   }
 
-  const Isa &isa;
   PackedMatrices &packed;
   Type element;
 };
 
 struct CPUPackWeights : nn::impl::CPUPackWeightsBase<CPUPackWeights> {
   template <typename Op>
-  static LogicalResult replace(Op op, const Isa &isa, PackedMatrices &packed) {
-    Packer packer(op, isa, packed);
+  static LogicalResult replace(Op op, PackedMatrices &packed) {
+    Packer packer(op, packed);
     Value result = dimsOf(op).product() == 0 ? packer.zeros(op.getType())
                                              : packer.lower(op);
     result = packer.b.activate(packer.b.reshape(result, dimsOf(op)),
@@ -248,18 +300,19 @@ struct CPUPackWeights : nn::impl::CPUPackWeightsBase<CPUPackWeights> {
   }
 
   void runOnOperation() override {
-    auto isas = getIsas(getOperation());
-    if (failed(isas))
-      return signalPassFailure();
     PackedMatrices packed;
+    WeightCollector collector(getOperation());
     WalkResult walk = getOperation().walk([&](Operation *op) -> WalkResult {
+      if (op->hasTrait<Contraction>())
+        collector.beforeRewriting(op);
       return TypeSwitch<Operation *, LogicalResult>(op)
           .Case<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, MatMulOp>(
-              [&](auto op) { return replace(op, *isas->front(), packed); })
+              [&](auto op) { return replace(op, packed); })
           .Default(success());
     });
     if (walk.wasInterrupted())
       signalPassFailure();
+    collector.collect();
   }
 };
 } // namespace

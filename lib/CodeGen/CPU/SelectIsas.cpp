@@ -46,6 +46,17 @@ struct CPUSelectIsas : nn::impl::CPUSelectIsasBase<CPUSelectIsas> {
         copies.push_back(region.clone());
   }
 
+  bool hasIntegerProducts() {
+    return getOperation()
+        .walk([](Operation *op) {
+          return op->hasTrait<Contraction>() &&
+                         !elementTypeOf(op->getOperand(1)).isFloat()
+                     ? WalkResult::interrupt()
+                     : WalkResult::advance();
+        })
+        .wasInterrupted();
+  }
+
   std::string getCpuName() const {
     return cpu == "native" ? llvm::sys::getHostCPUName().str() : cpu.getValue();
   }
@@ -77,6 +88,7 @@ struct CPUSelectIsas : nn::impl::CPUSelectIsasBase<CPUSelectIsas> {
     SmallVector<StringRef> names;
     for (const Isa &isa : getAllIsas())
       if (isa.architecture == triple.getArch() &&
+          (isa.base.empty() || hasIntegerProducts()) &&
           (cpu.empty() || !isa.runtimeFeatures ||
            info->checkFeatures(isa.features)))
         names.push_back(isa.name);

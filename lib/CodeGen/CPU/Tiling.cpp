@@ -54,7 +54,7 @@ int64_t nn::cpu::getMaxTilePixels(const Isa &isa, mlir::Type sum,
   int64_t vectors = divideCeil(channels, isa.lanes);
   // Beside the sums, the tile's shorter side stays in registers, the other
   // passes through one, and a product that is not fused needs one more.
-  bool isFused = isa.hasFma && sum.isFloat();
+  bool isFused = sum.isFloat() ? isa.hasFma : isa.addsPairProduct;
   auto fits = [&](int64_t pixels) {
     return pixels * vectors + std::min(pixels, vectors) + 1 + !isFused <=
            isa.registers;
@@ -67,7 +67,7 @@ int64_t nn::cpu::getMaxTilePixels(const Isa &isa, mlir::Type sum,
 
 /// For each input channel, on a core that starts two loads and two
 /// multiply-adds a cycle and takes four cycles over a multiply-add.
-static double estimatePanelCycles(const Isa &isa, mlir::Type sum,
+static double estimateBlockCycles(const Isa &isa, mlir::Type sum,
                                   int64_t pixels, int64_t channels) {
   if (channels == 0)
     return 0;
@@ -80,16 +80,18 @@ static double estimatePanelCycles(const Isa &isa, mlir::Type sum,
          (std::max({height * vectors / 2, loads / 2, 4.0}) + loads / 20);
 }
 
-int64_t nn::cpu::choosePanelWidth(const Isa &isa, mlir::Type sum,
-                                  int64_t pixels, int64_t channels) {
+int64_t nn::cpu::chooseTileWidth(const Isa &isa, mlir::Type sum, int64_t pixels,
+                                 int64_t channels) {
   auto cycles = [&](int64_t width) {
-    int64_t fullPanels = channels / width;
-    return fullPanels * estimatePanelCycles(isa, sum, pixels, width) +
-           estimatePanelCycles(isa, sum, pixels, channels % width);
+    int64_t fullBlocks = channels / width;
+    return fullBlocks * estimateBlockCycles(isa, sum, pixels, width) +
+           estimateBlockCycles(isa, sum, pixels, channels % width);
   };
   int64_t best = isa.lanes;
-  for (int64_t vectors : {2, 3, 4})
-    if (cycles(vectors * isa.lanes) < cycles(best))
+  // The widest suit only a pixel or two, which need that many sums in flight.
+  for (int64_t vectors : {2, 3, 4, 6, 8})
+    if ((vectors <= 4 || pixels <= 2) &&
+        cycles(vectors * isa.lanes) < cycles(best))
       best = vectors * isa.lanes;
   return best;
 }

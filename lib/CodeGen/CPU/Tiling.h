@@ -7,6 +7,10 @@
 
 namespace nn::cpu {
 
+/// Packed weights lie in panels of this many output channels. It suits every
+/// instruction set, since a tile may take part of a panel, or several.
+inline constexpr int64_t kPanelWidth = 16;
+
 /// A window that slides along one axis of an image.
 struct WindowAxis {
   Dim inputSize;
@@ -57,8 +61,8 @@ int64_t getMaxTilePixels(const Isa &isa, mlir::Type sum, int64_t channels);
 
 /// The number of output channels in a tile that computes rows of `pixels` by
 /// `channels` soonest.
-int64_t choosePanelWidth(const Isa &isa, mlir::Type sum, int64_t pixels,
-                         int64_t channels);
+int64_t chooseTileWidth(const Isa &isa, mlir::Type sum, int64_t pixels,
+                        int64_t channels);
 
 } // namespace nn::cpu
 

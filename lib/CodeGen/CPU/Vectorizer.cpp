@@ -134,6 +134,15 @@ Value Vectorizer::loadAt(Value tensor, const Index &offset) {
   };
   if (offset.perLane == 1)
     return whole();
+  // Near neighbours are picked from one wider load.
+  if (int64_t step = offset.perLane.getStatic(); step > 1 && step <= 4) {
+    Value span =
+        b.load(VectorType::get((lanes - 1) * step + 1, element), base, offset);
+    return b.op<vector::ShuffleOp>(
+        span, span, llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+          return lane * step;
+        }));
+  }
   if (!isAlwaysAtMost(offset.perLane, 1) || offset.perLane.isStatic())
     return laneByLane();
   // A broadcast that only the run can tell from a plain read.

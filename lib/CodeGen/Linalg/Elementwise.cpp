@@ -117,7 +117,9 @@ struct Formulas {
   Value operator()(GeluOp op) {
     Value erf;
     if (op.getApproximate()) {
-      Value cubic = times(x, plus(times(times(x, x), 0.044715), 1));
+      // In the order in which exporters write it, so that it rounds the same.
+      Value cubic =
+          b.op<arith::AddFOp>(x, times(x, times(x, times(x, 0.044715))));
       erf = b.op<math::TanhOp>(times(cubic, std::sqrt(2 / std::numbers::pi)));
     } else {
       erf = b.op<math::ErfOp>(times(x, 1 / std::numbers::sqrt2));

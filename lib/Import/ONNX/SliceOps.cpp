@@ -32,8 +32,11 @@ static std::pair<Dim, Dim> resolveRange(Node &node, Dim extent, Dim start,
     bool isOpen = index.dependsOnValues() || !step.isStatic();
     return isOpen ? nameSize(node, placed + 1) - 1 : placed;
   };
-  Dim first = place(start, 0);
-  Dim count = maxOf(ceilDiv(place(end, -isBackward) - first, step), 0);
+  Dim first = start == 0 && isBackward == 0 ? 0 : place(start, 0);
+  bool isWhole = first == 0 && step == 1 && isAlwaysAtMost(kMaxDimension, end);
+  Dim count = isWhole
+                  ? extent
+                  : maxOf(ceilDiv(place(end, -isBackward) - first, step), 0);
   bool isOpen =
       !step.isStatic() || start.dependsOnValues() || end.dependsOnValues();
   return {first, isOpen ? nameSize(node, count) : count};

@@ -24,7 +24,7 @@ nn.region @attention(%q: tensor<2x6x5xf32>, %k: tensor<2x16x5xf32>) -> tensor<2x
 
 // Three input channels are two steps of two.
 // CHECK-LABEL: @integers
-// CHECK: nn.constant {{.*}} : tensor<1x1x1x1x1x2x8x2xi8>
+// CHECK: nn.constant {{.*}} : tensor<1x1x1x1x1x2x16x2xi8>
 nn.region @integers(%x: tensor<6x3xi16>) -> tensor<6x8xi32> attributes {device = "cpu"} {
   %w = nn.constant dense<1> : tensor<3x8xi8>
   %0 = nn.matmul %x, %w : (tensor<6x3xi16>, tensor<3x8xi8>) -> tensor<6x8xi32>

@@ -8,7 +8,7 @@
 // RUN: not %{select}="target=aarch64-linux-gnu cpu=native" 2>&1 | FileCheck %s --check-prefix=NATIVE
 
 // CHECK: nn.region @r
-// PORTABLE: module attributes {nncpu.isas = ["avx2", "sse2"], nncpu.triple = "x86_64-unknown-linux-gnu"}
+// PORTABLE: module attributes {nncpu.isas = ["avx512", "avx2", "sse2"], nncpu.triple = "x86_64-unknown-linux-gnu"}
 // CHECK-NEXT: nn.region @r
 // NEW: nncpu.isas = ["avx2"], {{.*}} nncpu.tune = "znver3"
 // OLD: nncpu.isas = ["sse2"]

@@ -24,6 +24,10 @@ struct Isa {
   /// LLVM's intrinsic that multiplies i16 lanes and adds each pair into an i32,
   /// exactly. Empty if there is none.
   llvm::StringLiteral pairProduct;
+  /// Whether that intrinsic also takes the sum to add to, as its first operand.
+  bool addsPairProduct = false;
+  /// The row that it differs from only in integer products, if there is one.
+  llvm::StringLiteral base = "";
 };
 
 /// Fastest first.

@@ -29,6 +29,9 @@ mlir::Value getOwner(mlir::Value tensor);
 /// many bytes into it.
 std::pair<mlir::Value, Dim> locateInOwner(mlir::Value tensor);
 
+/// Whether the op has a generator of its own.
+bool isKernelRoot(mlir::Operation *op);
+
 Dim countBytes(mlir::Value tensor);
 /// Whether a result of a branch or loop lies in a working buffer.
 bool hasDynamicHome(mlir::OpResult result);

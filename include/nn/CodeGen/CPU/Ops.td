@@ -16,6 +16,10 @@ class CPU_Op<string mnemonic, list<Trait> traits = []>
 class CPU_Ints<int count>
     : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<count>]>;
 
+defvar CPU_WinogradTile = ConfinedAttr<I64Attr, [AttrConstraint<CPred<
+    "::llvm::is_contained({2, 4}, "
+    "::llvm::cast<::mlir::IntegerAttr>($_self).getInt())">, "that is 2 or 4">]>;
+
 class CPU_WindowOp<string mnemonic, int weightRank> : CPU_Op<mnemonic, [Pure]> {
   let arguments = (ins 4DTensorOf<[AnyType]>:$input,
                        TensorRankOf<[AnyType], [weightRank]>:$weights,
@@ -33,9 +37,9 @@ def CPU_ConvOp : CPU_WindowOp<"conv", 8> {
   let summary = "A convolution or matrix product, with packed weights";
   let description = [{
     The weights are [images, groups, panels, KH, KW, steps, panel width, step].
-    A panel is the output channels that one register tile computes, and a step
-    is the input channels that one instruction multiplies: one float, or two
-    integers. The last of each ends in zeros. `images` is 1, or N where each
+    A panel is 16 output channels, and a step is the input channels that one
+    instruction multiplies: one float, or two integers.
+    The last of each ends in zeros. `images` is 1, or N where each
     image has its own weights.
 
     The result's last axis is the channels. The others may have any shape that
@@ -47,6 +51,30 @@ def CPU_ConvOp : CPU_WindowOp<"conv", 8> {
 def CPU_DepthwiseOp : CPU_WindowOp<"depthwise", 4> {
   let summary = "A depthwise convolution with one output for each channel";
   let description = "The weights are [1, KH, KW, C].";
+}
+
+def CPU_WinogradInputOp : CPU_Op<"winograd_input", [Pure]> {
+  let summary = "Transforms an image for a 3x3 convolution by Winograd's method";
+  let description = [{
+    The output is cut into squares of `tile` pixels a side, each of which needs
+    `tile + 2` a side of the input. The result is [N, squares down, squares
+    across, (tile + 2)^2 * C]. `padding` is the zeros above and to the left.
+  }];
+  let arguments = (ins 4DTensorOf<[F32]>:$input, CPU_WinogradTile:$tile,
+                       CPU_Ints<2>:$padding);
+  let results = (outs 4DTensorOf<[F32]>:$result);
+  let assemblyFormat = [{
+    $input `tile` $tile `padding` $padding attr-dict
+    `:` functional-type(operands, results)
+  }];
+}
+
+def CPU_WinogradOutputOp : CPU_Op<"winograd_output", [Pure]> {
+  let summary = "Turns the products of transformed squares back into an image";
+  let arguments = (ins 4DTensorOf<[F32]>:$input, CPU_WinogradTile:$tile);
+  let results = (outs 4DTensorOf<[F32]>:$result);
+  let assemblyFormat =
+      "$input `tile` $tile attr-dict `:` functional-type(operands, results)";
 }
 
 def CPU_KernelOp : CPU_Op<"kernel", [IsolatedFromAbove]> {
