@@ -44,12 +44,20 @@ def write_mobilenet_v2(path: Path) -> None:
             y = convolve(x, [hidden, 1, 1, channels]) if expansion > 1 else x
             y = convolve(y, [1, 3, 3, hidden], 1 if block else stride)
             y = convolve(y, [outputs, 1, 1, hidden], is_linear=True)
-            x = graph.op("ADD", [x, y], schema.AddOptionsT(), graph.tensor(y.table.shape)) if block else y
+            x = (
+                graph.op("ADD", [x, y], schema.AddOptionsT(), graph.tensor(y.table.shape))
+                if block
+                else y
+            )
             channels = outputs
     x = convolve(x, [1280, 1, 1, channels])
-    x = graph.op("MEAN", [x, np.array([1, 2], np.int32)], schema.ReducerOptionsT(), graph.tensor([1, 1280]))
+    x = graph.op(
+        "MEAN", [x, np.array([1, 2], np.int32)], schema.ReducerOptionsT(), graph.tensor([1, 1280])
+    )
     dense = [x, weights.normal([1000, 1280], 0.03), weights.normal([1000], 0.1)]
-    graph.output(graph.op("FULLY_CONNECTED", dense, schema.FullyConnectedOptionsT(), graph.tensor([1, 1000])))
+    graph.output(
+        graph.op("FULLY_CONNECTED", dense, schema.FullyConnectedOptionsT(), graph.tensor([1, 1000]))
+    )
     model.save(path)
 
 
@@ -89,4 +97,6 @@ def write_resnet50(path: Path) -> None:
     image = helper.make_tensor_value_info("image", onnx.TensorProto.FLOAT, [1, 3, 224, 224])
     logits = helper.make_tensor_value_info(x, onnx.TensorProto.FLOAT, [1, 1000])
     graph = helper.make_graph(nodes, "resnet50", [image], [logits], constants)
-    onnx.save(helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]), path)
+    onnx.save(
+        helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]), path
+    )

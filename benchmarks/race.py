@@ -1,60 +1,129 @@
-"""Races nn-mlir against LiteRT with XNNPACK, on the same files and thread counts.
+"""Races nn-mlir against LiteRT with XNNPACK on .tflite, and against ONNX Runtime on .onnx.
 
-The two sides take turns, each in a fresh process, so that neither meets the other's spinning
-threads. A turn gives the median of its runs, and the table the median of the turns.
+The two sides take turns. A turn gives the median of its runs, and a table the median of the turns.
+Each turn's outputs are checked.
 """
 
 import argparse
-import multiprocessing
 import statistics
 import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from nn_testing import goldens, litert, tools
-from nn_testing.goldens import GoldenModel
+import chart
+import entries
+from entries import Entry
+from turns import Turn, time_ours, time_peer
+
+from nn_testing import goldens, ort, tools
+
+FRAME_MS = 33
 
 
-def time_litert_here(model: GoldenModel, threads: int, runs: int) -> float:
-    session = litert.Session(model.path, litert.Kernels.XNNPACK, threads)
-    model.check(session.run(model.inputs))
-    invoke = session.interpreter.invoke
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter_ns()
-        invoke()
-        times.append(time.perf_counter_ns() - start)
-    return statistics.median(times) / 1e6
+@dataclass(frozen=True)
+class Race:
+    first: list[Turn]
+    second: list[Turn]
+
+    def times(self) -> list[float]:
+        return [
+            statistics.median(turn.median_ms for turn in side) for side in (self.first, self.second)
+        ]
+
+    def ratio(self) -> float:
+        """The second side's time over the first's."""
+        pairs = zip(self.first, self.second, strict=True)
+        return statistics.median(second.median_ms / first.median_ms for first, second in pairs)
 
 
-def time_litert(model: GoldenModel, threads: int, runs: int) -> float:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
-        return child.submit(time_litert_here, model, threads, runs).result()
+class Racer:
+    def __init__(self, entry: Entry, folder: Path, arguments: argparse.Namespace) -> None:
+        self.entry, self.folder, self.arguments = entry, folder, arguments
+        self.portable = self.compile("portable")
+        self.runs = max(
+            5, round(1e3 * arguments.seconds / time_ours(self.portable, entry, 1, 5).median_ms)
+        )
+
+    def compile(self, name: str, *options: str) -> Path:
+        return tools.compile_model(self.entry.path, self.folder / f"{name}.so", *options)
+
+    def alternate(self, first: Callable[[], Turn], second: Callable[[], Turn]) -> Race:
+        turns = [(first(), second()) for _ in range(self.arguments.rounds)]
+        return Race([pair[0] for pair in turns], [pair[1] for pair in turns])
+
+    def against_peer(self, threads: int) -> Race:
+        return self.alternate(
+            lambda: time_ours(self.portable, self.entry, threads, self.runs),
+            lambda: time_peer(self.entry, threads, self.runs),
+        )
+
+    def against_options(self, *options: str) -> float:
+        """The portable object's time over that of one compiled with `options`."""
+        other = self.compile("other", *options)
+        return self.alternate(
+            lambda: time_ours(other, self.entry, 1, self.runs),
+            lambda: time_ours(self.portable, self.entry, 1, self.runs),
+        ).ratio()
+
+    def fixed_shapes(self) -> list[str]:
+        """Empty for a model whose shapes are static."""
+        if self.entry.path.suffix != ".onnx":
+            return []
+        ports = ort.Session(self.entry.path).session.get_inputs()
+        return [
+            f"--input-shape={port.name}={'x'.join(map(str, array.shape))}"
+            for port, array in zip(ports, self.entry.inputs, strict=True)
+            if list(array.shape) != port.shape
+        ]
+
+    def costs(self, race: Race) -> list[str]:
+        threads = max(self.arguments.threads)
+        ours = time_ours(self.portable, self.entry, threads, 15, FRAME_MS)
+        peer = time_peer(self.entry, threads, 15, FRAME_MS)
+
+        def both(field: str, digits: int) -> str:
+            sides = [
+                statistics.median(getattr(turn, field) for turn in side)
+                for side in (race.first, race.second)
+            ]
+            return " / ".join(f"{side:.{digits}f}" for side in sides)
+
+        fixed = self.fixed_shapes()
+        return [
+            both("p99_ms", 2),
+            f"{ours.cpu_ms:.2f} / {peer.cpu_ms:.2f}",
+            both("first_ms", 1),
+            both("peak_mb", 0),
+            f"{self.against_options('--cpu=native'):.2f}",
+            f"{self.against_options(*fixed):.2f}" if fixed else "",
+        ]
 
 
-def time_ours(library: Path, model: GoldenModel, threads: int, runs: int) -> float:
-    # The goldens are those of the first run, which matters to a model with state.
-    model.check(tools.run_model(library, model.inputs, "--threads", threads).outputs)
-    run = tools.run_model(library, model.inputs, "--threads", threads, "--repeat", runs)
-    return float(run.report["latency_ms"]["median"])
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print("\n| Model | " + " | ".join(header) + " |\n|---|" + "--:|" * len(header))
+    for row in rows:
+        print("| " + " | ".join(row) + " |")
 
 
-def race(library: Path, model: GoldenModel, threads: int, rounds: int, seconds: float) -> str:
-    """Returns a row of the table."""
-    runs = max(10, round(1000 * seconds / time_litert(model, threads, 10)))
-    ours, theirs = [], []
-    for _ in range(rounds):
-        ours.append(time_ours(library, model, threads, runs))
-        theirs.append(time_litert(model, threads, runs))
-    ratios = [their / our for our, their in zip(ours, theirs, strict=True)]
-    return (
-        f"| `{model.name}` | {threads} | {statistics.median(ours):.3f} "
-        f"| {statistics.median(theirs):.3f} | {statistics.median(ratios):.2f} "
-        f"| {min(ratios):.2f} to {max(ratios):.2f} |"
-    )
+def print_speeds(races: dict[str, list[Race]], threads: Sequence[int]) -> None:
+    rows = [
+        [f"`{name}`"]
+        + [
+            cell
+            for race in own
+            for cell in ("{:.3f} / {:.3f}".format(*race.times()), f"{race.ratio():.2f}")
+        ]
+        for name, own in races.items()
+    ]
+    means = [
+        statistics.geometric_mean(map(Race.ratio, each))
+        for each in zip(*races.values(), strict=True)
+    ]
+    rows.append(["Geometric mean", *(cell for mean in means for cell in ("", f"**{mean:.2f}**"))])
+    print_table([title for count in threads for title in (f"Threads: {count}, ms", "Speed")], rows)
 
 
 def cpu_name() -> str:
@@ -64,38 +133,47 @@ def cpu_name() -> str:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="benchmarks/run.sh", description=__doc__)
-    parser.add_argument("models", nargs="*", help="names in the manifest; all by default")
+    parser.add_argument("models", nargs="*", help="those of docs/performance.md by default")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
-    parser.add_argument("--rounds", type=int, default=7, help="turns for each side")
-    parser.add_argument("--seconds", type=float, default=0.5, help="rough length of a turn")
+    parser.add_argument("--rounds", type=int, default=5, help="turns for each side")
+    parser.add_argument("--seconds", type=float, default=0.3, help="rough length of a turn")
+    parser.add_argument("--costs", action="store_true", help="add latency, CPU time and memory")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the speeds")
     arguments = parser.parse_args()
     if min(arguments.rounds, *arguments.threads) < 1:
         parser.error("--rounds and --threads must be at least 1")
     if not goldens.MANIFEST.exists():
         parser.error(goldens.MISSING_DATA)
-    known = [name for name in goldens.model_names() if GoldenModel(name).path.suffix == ".tflite"]
+    known = [*goldens.model_names(), *entries.MAKERS]
     for name in arguments.models:
         if name not in known:
-            parser.error(f"'{name}' is not a .tflite model with goldens; {', '.join(known)} are")
-    arguments.models = arguments.models or known
+            parser.error(f"'{name}' is not a model of the benchmark; {', '.join(known)} are")
+    arguments.models = arguments.models or entries.default_names()
     return arguments
 
 
 def main() -> None:
     arguments = parse_arguments()
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        for model in map(GoldenModel, arguments.models):
-            library = tools.compile_model(model.path, Path(folder) / f"{model.name}.so")
-            for threads in arguments.threads:
-                rows.append(race(library, model, threads, arguments.rounds, arguments.seconds))
+    races, costs = {}, []
+    for name in arguments.models:
+        print(name, file=sys.stderr)
+        with tempfile.TemporaryDirectory() as folder:
+            racer = Racer(entries.load(name, Path(folder)), Path(folder), arguments)
+            races[name] = [racer.against_peer(threads) for threads in arguments.threads]
+            if arguments.costs:
+                costs.append([f"`{name}`", *racer.costs(races[name][-1])])
     print(
-        f"{cpu_name()}; LiteRT {metadata.version('ai-edge-litert')} with XNNPACK; "
-        f"medians of {arguments.rounds} rounds. Speed is LiteRT's time over ours.\n"
+        f"{cpu_name()}; LiteRT {metadata.version('ai-edge-litert')}; "
+        f"ONNX Runtime {metadata.version('onnxruntime')}; medians of {arguments.rounds} rounds. "
+        "A pair is ours and the peer's. Speed is the peer's time over ours."
     )
-    print("| Model | Threads | nn-mlir, ms | LiteRT, ms | Speed | Speed over the rounds |")
-    print("|---|--:|--:|--:|--:|--:|")
-    print("\n".join(rows))
+    print_speeds(races, arguments.threads)
+    if costs:
+        header = ["p99, ms", "CPU ms a frame", "First result, ms", "Peak MB"]
+        print_table([*header, "Portable over native", "Dynamic over fixed"], costs)
+    if arguments.chart:
+        speeds = {name: [race.ratio() for race in own] for name, own in races.items()}
+        arguments.chart.write_text(chart.draw(speeds, arguments.threads))
 
 
 if __name__ == "__main__":

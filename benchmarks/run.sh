@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Races nn-mlir against LiteRT, and prints a Markdown table. See --help.
+# Races nn-mlir against LiteRT and ONNX Runtime, and prints Markdown tables. See --help.
 set -euo pipefail
 source "$(dirname "$0")/../scripts/common.sh"
 

@@ -1,7 +1,6 @@
 #include "Backend.h"
 
 #include "lld/Common/Driver.h"
-#include "nn/Support/Files.h"
 #include "nn/Support/Targets.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -52,25 +51,29 @@ void Backend::optimize(Module &module) {
   passes.run(module, modules);
 }
 
-std::string Backend::compile(Module &module) {
-  SmallString<0> object;
-  raw_svector_ostream os(object);
+void Backend::compile(Module &module, raw_pwrite_stream &object) {
   legacy::PassManager passes;
-  machine->addPassesToEmitFile(passes, os, nullptr,
+  machine->addPassesToEmitFile(passes, object, nullptr,
                                CodeGenFileType::ObjectFile);
   passes.run(module);
-  return std::string(object);
 }
 
-Expected<std::string> nn::linkSharedLibrary(StringRef object) {
+Error Backend::link(Module &module, raw_ostream &library) {
   SmallString<128> input;
-  if (std::error_code error = sys::fs::createTemporaryFile("nn", "o", input))
+  int descriptor = -1;
+  if (std::error_code error =
+          sys::fs::createTemporaryFile("nn", "o", descriptor, input))
     return createStringError("cannot make a temporary file: " +
                              error.message());
   std::string output = (input + ".so").str();
   FileRemover inputRemover(input), outputRemover(output);
-  if (Error error = writeFiles(OutputFile{input, object.str()}))
-    return error;
+  raw_fd_ostream object(descriptor, /*shouldClose=*/true);
+  compile(module, object);
+  object.close();
+  if (std::error_code error = object.error()) {
+    object.clear_error();
+    return createFileError(input, error);
+  }
 
   std::string messages;
   raw_string_ostream log(messages);
@@ -79,8 +82,9 @@ Expected<std::string> nn::linkSharedLibrary(StringRef object) {
       log, log, {{lld::Gnu, &lld::elf::link}});
   if (result.retCode != 0)
     return createStringError("linking failed: " + messages);
-  auto library = MemoryBuffer::getFile(output);
-  if (!library)
-    return createFileError(output, library.getError());
-  return (*library)->getBuffer().str();
+  auto linked = MemoryBuffer::getFile(output);
+  if (!linked)
+    return createFileError(output, linked.getError());
+  library << (*linked)->getBuffer();
+  return Error::success();
 }

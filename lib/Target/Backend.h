@@ -13,14 +13,14 @@ public:
 
   /// Also sets the module's target. It removes no function.
   void optimize(llvm::Module &module);
-  std::string compile(llvm::Module &module);
+  void compile(llvm::Module &module, llvm::raw_pwrite_stream &object);
+  /// Compiles to a shared library. The linker resets all of LLVM's command-line
+  /// options.
+  llvm::Error link(llvm::Module &module, llvm::raw_ostream &library);
 
 private:
   std::unique_ptr<llvm::TargetMachine> machine;
 };
-
-/// Note that the linker resets all of LLVM's command-line options.
-llvm::Expected<std::string> linkSharedLibrary(llvm::StringRef object);
 
 } // namespace nn
 

@@ -66,7 +66,11 @@ makeSimPayload(llvm::Module &module, StringRef regionName, Backend &backend) {
   auto *entry = cast<llvm::Function>(copies[region]);
   entry->setName(NN_SIM_ENTRY_POINT);
   entry->setLinkage(llvm::GlobalValue::ExternalLinkage);
-  return linkSharedLibrary(backend.compile(*payload));
+  std::string library;
+  llvm::raw_string_ostream os(library);
+  if (llvm::Error error = backend.link(*payload, os))
+    return error;
+  return library;
 }
 
 using Writer = function_ref<llvm::Error(llvm::Module &, Backend &)>;
@@ -110,7 +114,8 @@ static LogicalResult emit(ModuleOp module, StringRef name,
 LogicalResult nn::emitObject(ModuleOp module, StringRef name, raw_ostream &os) {
   return emit(module, name, DriverLinkage::BySymbol,
               [&](llvm::Module &code, Backend &backend) {
-                os << backend.compile(code);
+                llvm::buffer_ostream object(os);
+                backend.compile(code, object);
                 return llvm::Error::success();
               });
 }
@@ -119,10 +124,7 @@ LogicalResult nn::emitSharedLibrary(ModuleOp module, StringRef name,
                                     raw_ostream &os) {
   return emit(module, name, DriverLinkage::ByName,
               [&](llvm::Module &code, Backend &backend) {
-                auto library = linkSharedLibrary(backend.compile(code));
-                if (library)
-                  os << *library;
-                return library.takeError();
+                return backend.link(code, os);
               });
 }
 

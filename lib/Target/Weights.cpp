@@ -27,6 +27,14 @@ Weights::Weights(Model &model) {
       if (constant && !offsets.contains(constant))
         offsets[constant] = add(cast<ElementsAttr>(constant));
   };
+  // Growing would hold the weights twice over.
+  int64_t most = 0;
+  for (Model::Step &step : model.steps)
+    if (!step.code.empty())
+      for (auto constant :
+           step.code.front().getConstants().getAsRange<ElementsAttr>())
+        most += getByteSize(constant.getType()) + NN_ALIGNMENT;
+  bytes.reserve(most);
   for (Model::Step &step : model.steps) {
     for (cpu::ExportOp code : step.code)
       addAll(code.getConstants().getValue());

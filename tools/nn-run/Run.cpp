@@ -70,12 +70,13 @@ static void timeAllRuns(nn_execution *execution, const Options &options,
   auto next = Clock::now();
   for (double &time : times) {
     time = timeOneRun(execution, result);
+    if (&time == times.data())
+      result.firstMilliseconds += Milliseconds(Clock::now() - next).count();
     next += std::chrono::milliseconds(options.intervalMilliseconds);
     std::this_thread::sleep_until(next);
   }
   result.cpuMilliseconds =
       1e3 * (std::clock() - cpuStart) / CLOCKS_PER_SEC / count;
-  result.firstMilliseconds += times.front();
   std::ranges::sort(times);
   result.minMilliseconds = times.front();
   result.medianMilliseconds = (times[(count - 1) / 2] + times[count / 2]) / 2;

@@ -33,7 +33,7 @@ struct Result {
   double minMilliseconds = 0, medianMilliseconds = 0, p99Milliseconds = 0;
   /// Of all threads, for each run.
   double cpuMilliseconds = 0;
-  /// Preparing the model and its first run, with no reading of inputs.
+  /// From opening the model to its first outputs, less the reading of inputs.
   double firstMilliseconds = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "Summary.h"
 
 #include <bit>
+#include <fstream>
 #include <iomanip>
 #include <sstream>
 
@@ -87,6 +88,16 @@ static std::string textPorts(const char *label,
   return out.str();
 }
 
+/// getrusage would count what the parent held when it started this process.
+static double readPeakMegabytes() {
+  std::ifstream status("/proc/self/status");
+  double kilobytes = 0;
+  for (std::string word; status >> word;)
+    if (word == "VmHWM:")
+      status >> kilobytes;
+  return kilobytes / 1024;
+}
+
 std::string jsonSummary(const Result &result) {
   std::ostringstream out;
   out << std::fixed << std::setprecision(6)
@@ -95,9 +106,10 @@ std::string jsonSummary(const Result &result) {
       << R"(, "latency_ms": {"min": )" << result.minMilliseconds
       << R"(, "median": )" << result.medianMilliseconds << R"(, "p99": )"
       << result.p99Milliseconds << R"(, "first": )" << result.firstMilliseconds
-      << R"(}, "cpu_ms": )" << result.cpuMilliseconds << R"(, "variant": )"
-      << jsonString(result.variant) << R"(, "threads": )" << result.threads
-      << R"(, "inputs": )" << jsonPorts(result.inputPorts) << R"(, "outputs": )"
+      << R"(}, "cpu_ms": )" << result.cpuMilliseconds << R"(, "peak_mb": )"
+      << readPeakMegabytes() << R"(, "variant": )" << jsonString(result.variant)
+      << R"(, "threads": )" << result.threads << R"(, "inputs": )"
+      << jsonPorts(result.inputPorts) << R"(, "outputs": )"
       << jsonPorts(result.outputPorts) << R"(, "steps": [)";
   for (size_t i = 0; i < result.steps.size(); ++i) {
     const StepResult &step = result.steps[i];

@@ -4,6 +4,7 @@
 #include "Summary.h"
 
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 #include <iostream>
 
@@ -24,8 +25,12 @@ static std::string reportProfile(const Result &result, const Options &options) {
 static std::string runTool(const Options &options) {
   if (options.help)
     return usage;
+  auto start = std::chrono::steady_clock::now();
   Library library = openModel(options);
+  std::chrono::duration<double, std::milli> opening =
+      std::chrono::steady_clock::now() - start;
   Result result = runModel(nn_library_model(library.get()), options);
+  result.firstMilliseconds += opening.count();
   if (!options.outputFolder.empty())
     writeOutputs(options.outputFolder, result.outputs);
   std::string table = reportProfile(result, options);

@@ -5,7 +5,6 @@
 
 #include "WindowEmitter.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -45,6 +44,7 @@ public:
                      : 2 * lanes;
     Dim blocks = ceilDiv(groupChannels, blockWidth);
     auto [setGroups, setBlocks] = chooseSet(blocks);
+    blocksInSet = setBlocks;
     // Images that have weights of their own come first.
     Dim ownImages = packed[0], sharingImages = packed[0] == 1 ? images : 1;
     Dims items{ownImages,     groups / setGroups, floorDiv(blocks, setBlocks),
@@ -53,6 +53,7 @@ public:
     if (items[1] * items[2] != 1)
       planPrefetch(setGroups, setBlocks, sharingImages);
     Dim count = kernel.forEachItem(items, [&](const Position &item) {
+      blockInSet = item[6];
       emitItem(item[0] + item[3], item[4], item[1] * setGroups + item[5],
                item[2] * setBlocks + item[6]);
     });
@@ -111,16 +112,44 @@ private:
     sharingPixels = pixels;
   }
 
-  void prefetch(const Tile &tile, const Index &steps) {
-    Index pixel =
-        linearize({tile.image, tile.row, tile.column},
-                  {images, rows.getOutputSize(), columns.getOutputSize()});
+  Index getPixel(const Tile &tile) {
+    return linearize({tile.image, tile.row, tile.column},
+                     {images, rows.getOutputSize(), columns.getOutputSize()});
+  }
+
+  /// A row is read and written a block at a time, which the CPU's own
+  /// prefetcher cannot follow. So each tile fetches its share of the next row.
+  void prefetchNextRow(const Tile &tile) {
+    auto isLarge = [](Dim elements, Type type) {
+      return estimateSize(elements) * getElementBytes(type) > 2 * kMaxSetBytes;
+    };
+    Dim ahead = isPointwise() ? rowPixels : columns.getOutputSize();
+    Index next = getPixel(tile) + ahead;
+    if (isLarge(resultShape.product(), element) &&
+        resultShape.back() != tile.channels)
+      for (int64_t pixel = 0; pixel < tile.pixels; ++pixel)
+        kernel.prefetchResults(
+            (next + pixel) * resultShape.back() + tile.channel, tile.channels);
+
+    constexpr int64_t maxLines = 4;
+    int64_t line = kCacheLineBytes / getElementBytes(inputElement);
+    int64_t lines = ceilDiv(depth, line * blocksInSet).getStatic();
+    if (!isPointwise() || lines < 0 || lines > maxLines ||
+        !isLarge(columns.inputSize * inputChannels, inputElement))
+      return;
+    for (int64_t pixel = 0; pixel < tile.pixels; ++pixel)
+      for (int64_t i = 0; i < lines; ++i)
+        b.prefetch(input, inputElement,
+                   (next + pixel) * inputChannels + groupOffset +
+                       (blockInSet * lines + i) * line);
+  }
+
+  void prefetchWeights(const Tile &tile, const Index &steps) {
     Dim stepBytes = blockWidth * step * getElementBytes(weightElement);
     Index ahead = twinOffset +
-                  pixel * floorDiv(getBlockBytes(), sharingPixels) +
+                  getPixel(tile) * floorDiv(getBlockBytes(), sharingPixels) +
                   steps * ceilDiv(stepBytes * tile.pixels, sharingPixels);
-    LLVM::Prefetch::create(b, b.address(weights, b.getI8Type(), ahead),
-                           /*rw=*/0, /*hint=*/2, /*cache=*/1);
+    b.prefetch(weights, b.getI8Type(), ahead);
   }
 
   /// Calls `body` with the block's first channel in its group, and its width.
@@ -180,6 +209,7 @@ private:
     auto [firstTapRow, endTapRow] = getTapRows(first.row);
     forEachTile(first, span, getMaxTilePixels(b.isa, element, first.channels),
                 [&](const Tile &tile, ArrayRef<TapGroup> tapGroups) {
+                  prefetchNextRow(tile);
                   finish(tile, b.loop(firstTapRow, endTapRow, startSums(tile),
                                       [&](const Index &tapRow, Sums sums) {
                                         for (const TapGroup &taps : tapGroups)
@@ -208,7 +238,7 @@ private:
           int64_t emitted = 0;
           auto addStep = [&](const Index &k, int64_t channels, Sums sums) {
             if (setBytes != 0 && emitted++ == 0)
-              prefetch(tile, firstStep + k);
+              prefetchWeights(tile, firstStep + k);
             addOuterProduct(tile, taps, sources, k * step, channels,
                             (firstStep + k) * panelWidth * step, sums);
             return sums;
@@ -283,11 +313,11 @@ private:
 
   Dims packed;
   int64_t groups, panelWidth, step, blockWidth = 0;
-  Dim depth, groupChannels;
+  Dim depth, groupChannels, blocksInSet;
   /// Both are 0 unless weights are prefetched.
   Dim setBytes, sharingPixels;
   /// For the item that is being emitted.
-  Index groupOffset, twinOffset;
+  Index blockInSet, groupOffset, twinOffset;
   Position vectorOffsets;
 };
 } // namespace

@@ -276,6 +276,11 @@ void Emitter::store(Value value, Value base, const Index &offset) {
                         getElementBytes(element));
 }
 
+void Emitter::prefetch(Value base, Type element, const Index &offset) {
+  LLVM::Prefetch::create(*this, address(base, element, offset), /*rw=*/0,
+                         /*hint=*/2, /*cache=*/1);
+}
+
 Value Emitter::getData(StringRef bytes) {
   Operation *&global = globals.byContents[bytes];
   if (!global) {

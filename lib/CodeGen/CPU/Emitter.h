@@ -108,6 +108,9 @@ public:
   Value load(mlir::Type type, Value base, const Index &offset);
   void store(Value value, Value base, const Index &offset);
 
+  /// Into the second cache. The address need not be valid.
+  void prefetch(Value base, mlir::Type element, const Index &offset);
+
   /// The address of constant bytes.
   Value getData(llvm::StringRef bytes);
   Value zero(mlir::Type type);

@@ -58,6 +58,22 @@ void Kernel::finishInterleaved(Position position, int64_t lanes, unsigned axis,
   b.store(b.op<vector::ShuffleOp>(joined, joined, picks), output, offset);
 }
 
+void Kernel::prefetchResults(const Index &offset, int64_t count) {
+  auto prefetch = [&](Value base, Value tensor) {
+    Type element = elementTypeOf(tensor);
+    for (int64_t i = 0; i < count;
+         i += kCacheLineBytes / getElementBytes(element))
+      b.prefetch(base, element, offset + i);
+  };
+  Value result = (epilogue ? epilogue : root)->getResult(0);
+  prefetch(output, result);
+  if (!epilogue)
+    return;
+  for (Value input : epilogue.getInputs())
+    if (pointers.contains(input) && dimsOf(input) == dimsOf(result))
+      prefetch(pointers.at(input), input);
+}
+
 double Kernel::estimateEpilogueCycles() {
   return epilogue ? estimateCycles(epilogue, b.isa) : 0;
 }

@@ -10,6 +10,8 @@
 
 namespace nn::cpu {
 
+inline constexpr int64_t kCacheLineBytes = 64;
+
 /// How a kernel can be shared between threads.
 struct Work {
   Dim items;
@@ -40,6 +42,9 @@ public:
   /// channels, which lie along the last axis that is not 1.
   void finishInterleaved(Position position, int64_t lanes, unsigned axis,
                          int64_t count);
+  /// Prefetches `count` elements from `offset` on, of the result and of each
+  /// operand that the epilogue reads in step with it.
+  void prefetchResults(const Index &offset, int64_t count);
   double estimateEpilogueCycles();
 
   Emitter &b;
