@@ -286,3 +286,26 @@ def test_an_endless_loop_ends_at_the_timeout(build):
     assert (caught.value.status, model.rung()) == (runtime.DEADLINE_MISSED, "none")
     model.set_loop_timeout(0)
     assert model.run([np.int32(2), values(1), values(1)])[0].shape == (3,)
+
+
+def test_winograd_at_any_size(build):
+    weights = values(21, 3, 3, 19)
+    model = build(f"""func.func @main(%x: {{s0xs1xs2x19xf32}}) -> {{?x?x?x?xf32}} {{
+      %w = nn.constant dense<"0x{weights.tobytes().hex()}"> : {{21x3x3x19xf32}}
+      %y = nn.conv2d %x, %w strides [1, 1] dilations [1, 1] padding [2, 0, 2, 0]
+          : ({{s0xs1xs2x19xf32}}, {{21x3x3x19xf32}}) -> {{?x?x?x?xf32}}
+      return %y : {{?x?x?x?xf32}}
+    }}""")
+    for image in IMAGES:
+        x = values(*image, 19)
+        check(model, [x], np.einsum("nhwcij,oijc->nhwo", windows(x, 3, 1, 1, (2, 0)), weights))
+
+
+@pytest.mark.parametrize("cpu", ["native", "x86-64"])
+def test_masked_keys_in_attention(build, cpu):
+    """A row with no key left is NaN, as in the formula, unless its mask is finite."""
+    inputs = ["3x4xf32", "s0x4xf32", "s0x2xf32", "3xs0xf32"]
+    model = build(function(inputs, "nn.attention % scale 1.0", "?x?xf32"), "--cpu", cpu)
+    q, k, v, mask = values(3, 4), values(21, 4), values(21, 2), np.zeros([3, 21], np.float32)
+    mask[0, 5:], mask[1], mask[2] = -np.inf, -np.inf, np.finfo(np.float32).min
+    check(model, [q, k, v, mask], [softmax(q[0] @ k[:5].T) @ v[:5], [np.nan] * 2, v.mean(0)])
