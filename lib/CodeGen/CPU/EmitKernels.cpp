@@ -25,6 +25,8 @@ using Predicate = arith::CmpIPredicate;
 
 /// Below this, handing work to other cores takes longer than doing it.
 constexpr double kMinParallelCycles = 8000;
+/// LLVM's time grows faster than a function's length, and launches gain little.
+constexpr size_t kMaxOptimizedLaunches = 256;
 /// A branch may be there to keep sizes from a path that they are too large for.
 constexpr int64_t kMaxReservedAhead = int64_t{1} << 28;
 
@@ -37,12 +39,15 @@ public:
   void emit() {
     FlatSymbolRefAttr shapeFunction = emitShapeFunction();
     RegionFunction f(region, region.getName(), library, constants);
-    size_t mostArguments = 0;
+    size_t mostArguments = 0, kernels = 0;
     region.walk([&](KernelOp kernel) {
+      ++kernels;
       mostArguments =
           std::max(mostArguments, kernel.getInputs().size() + 1 +
                                       getUsedSymbols(kernel).size());
     });
+    if (kernels > kMaxOptimizedLaunches)
+      f.function->setAttr(kUnoptimizedAttr, f.b.getUnitAttr());
     arguments = f.makeVariable(mostArguments);
     emitBlock(f, region.front());
     for (int64_t output : lateOutputs)
@@ -179,6 +184,8 @@ private:
           !own.isStatic() && estimateSize(own) >= estimateSize(size))
         size = own;
     double least = kMinParallelCycles / work.cycles * estimateSize(size);
+    if (size.isStatic())
+      return f.b.op<arith::ConstantIntOp>(work.cycles >= kMinParallelCycles, 1);
     return f.b.op<arith::CmpIOp>(
         Predicate::sge, f.evaluate(size),
         f.integer(std::min<double>(std::ceil(least), kMaxElements)));
@@ -204,46 +211,27 @@ private:
     for (const Atom *symbol : symbols)
       pass(f.evaluate(symbol->asDim()));
 
-    Value zero = f.integer(0), items = f.evaluate(work.items);
-    auto runAlone = [&] {
-      func::CallOp::create(b, task, ValueRange{arguments, zero, items, zero});
-    };
-    auto share = [&] {
-      f.call(offsetof(nn_context, parallel_for), Type(),
-             {b.op<func::ConstantOp>(task.getFunctionType(), task.getName()),
-              arguments, items});
-    };
-    if (symbols.empty()) {
-      work.items == 1 || work.cycles < kMinParallelCycles ? runAlone()
-                                                          : share();
-    } else {
-      Value hasWork =
-          b.op<arith::CmpIOp>(Predicate::ne, f.evaluate(elements), zero);
-      Value shares = isWorthSharing(f, kernel, work);
-      b.when(hasWork, [&] {
-        work.items == 1 ? runAlone() : b.when(shares, share, runAlone);
-      });
-    }
-    reportToProfiler(f, kernel, work);
-  }
-
-  static void reportToProfiler(RegionFunction &f, KernelOp kernel,
-                               const Work &work) {
-    Emitter &b = f.b;
-    size_t hook = offsetof(nn_context, kernel_done);
-    Value address =
-        b.load(b.getI64Type(), f.getContext(), hook / sizeof(void *));
-    b.when(b.op<arith::CmpIOp>(Predicate::ne, address, f.integer(0)), [&] {
-      std::string name;
-      llvm::raw_string_ostream(name)
-          << work.name << " to " << elementTypeOf(kernel) << " "
-          << formatList(dimsOf(kernel)) << '\0';
-      auto node = kernel.getLoc()->findInstanceOf<NameLoc>();
-      f.call(hook, Type(),
-             {b.getData(name),
-              b.getData((node ? node.getName().str() : "") + '\0'),
-              SizeEvaluator(f.scope.sizes).evaluate(b, work.operations)});
-    });
+    Value items = f.evaluate(work.items), shares = f.b.zero(b.getI1Type());
+    if (!elements.isStatic())
+      items = b.op<arith::SelectOp>(b.op<arith::CmpIOp>(Predicate::eq,
+                                                        f.evaluate(elements),
+                                                        f.integer(0)),
+                                    f.integer(0), items);
+    if (work.items != 1)
+      shares = isWorthSharing(f, kernel, work);
+    std::string name;
+    llvm::raw_string_ostream(name)
+        << work.name << " to " << elementTypeOf(kernel) << " "
+        << formatList(dimsOf(kernel));
+    auto node = kernel.getLoc()->findInstanceOf<NameLoc>();
+    func::CallOp::create(
+        b, library.getLauncher(),
+        ValueRange{
+            f.getContext(),
+            b.op<func::ConstantOp>(task.getFunctionType(), task.getName()),
+            arguments, items, shares, b.getData(name + '\0'),
+            b.getData((node ? node.getName().str() : "") + '\0'),
+            f.evaluate(work.operations)});
   }
 
   RegionOp region;

@@ -1,5 +1,6 @@
 #include "Emitter.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -279,6 +280,20 @@ void Emitter::store(Value value, Value base, const Index &offset) {
 void Emitter::prefetch(Value base, Type element, const Index &offset) {
   LLVM::Prefetch::create(*this, address(base, element, offset), /*rw=*/0,
                          /*hint=*/2, /*cache=*/1);
+}
+
+Value Emitter::callContext(Value context, size_t offset, Type result,
+                           ValueRange arguments) {
+  SmallVector<Value> all{context};
+  llvm::append_range(all, arguments);
+  Type signature = getFunctionType(ValueRange(all),
+                                   result ? TypeRange(result) : TypeRange());
+  Value pointer =
+      op<LLVM::LoadOp>(getPointerType(), address(context, getI8Type(), offset));
+  Value callee = UnrealizedConversionCastOp::create(*this, signature, pointer)
+                     .getResult(0);
+  auto call = func::CallIndirectOp::create(*this, callee, all);
+  return result ? call.getResult(0) : Value();
 }
 
 Value Emitter::getData(StringRef bytes) {

@@ -111,6 +111,11 @@ public:
   /// Into the second cache. The address need not be valid.
   void prefetch(Value base, mlir::Type element, const Index &offset);
 
+  /// Calls the function at this offset in an `nn_context`. `result` may be
+  /// null.
+  Value callContext(Value context, size_t offset, mlir::Type result,
+                    mlir::ValueRange arguments);
+
   /// The address of constant bytes.
   Value getData(llvm::StringRef bytes);
   Value zero(mlir::Type type);

@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "nn/Dialect/Symbols.h"
+#include "nn/Runtime/model_abi.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -49,6 +50,41 @@ KernelFunction KernelLibrary::get(KernelOp op) {
   if (isNew)
     entry->second = emit(op);
   return entry->second;
+}
+
+func::FuncOp KernelLibrary::getLauncher() {
+  if (launcher)
+    return launcher;
+  Emitter b(globals.module.getLoc(), isa, globals);
+  Type pointer = b.getPointerType(), integer = b.getI64Type();
+  Type taskType = b.getFunctionType({pointer, integer, integer, integer}, {});
+  launcher = startFunction(b, "launch",
+                           {pointer, taskType, pointer, integer, b.getI1Type(),
+                            pointer, pointer, integer},
+                           {});
+  ValueRange all = launcher.getArguments();
+  Value context = all[0], task = all[1], arguments = all[2], items = all[3],
+        zero = b.zero(integer);
+  auto isSet = [&](Value value) {
+    return b.op<arith::CmpIOp>(arith::CmpIPredicate::ne, value, zero);
+  };
+  b.when(isSet(items), [&] {
+    b.when(
+        all[4],
+        [&] {
+          b.callContext(context, offsetof(nn_context, parallel_for), Type(),
+                        {task, arguments, items});
+        },
+        [&] {
+          func::CallIndirectOp::create(
+              b, task, ValueRange{arguments, zero, items, zero});
+        });
+    size_t hook = offsetof(nn_context, kernel_done);
+    b.when(isSet(b.load(integer, context, hook / sizeof(void *))),
+           [&] { b.callContext(context, hook, Type(), all.take_back(3)); });
+  });
+  func::ReturnOp::create(b);
+  return launcher;
 }
 
 static Work emitBody(Kernel &kernel) {

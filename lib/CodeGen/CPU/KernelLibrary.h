@@ -21,6 +21,10 @@ public:
       : globals(globals), isa(isa) {}
 
   KernelFunction get(KernelOp op);
+  /// Runs a kernel, and tells a profiler. It takes the context, the task, its
+  /// arguments, its items, whether to share them, and the profile's three
+  /// fields.
+  mlir::func::FuncOp getLauncher();
 
   Globals &globals;
   const Isa &isa;
@@ -37,6 +41,7 @@ private:
   KernelFunction emit(KernelOp op);
 
   llvm::DenseMap<mlir::Operation *, KernelFunction, BodyInfo> functions;
+  mlir::func::FuncOp launcher;
 };
 
 /// Adds a function for the emitter's instruction set, and moves into it.

@@ -93,18 +93,6 @@ void RegionFunction::read(SizeOp op) {
   scope.sizes.bind(symbol, b.op<arith::MinSIOp>(value, integer(symbol->most)));
 }
 
-Value RegionFunction::call(size_t offset, Type result, ValueRange arguments) {
-  SmallVector<Value> all{getContext()};
-  llvm::append_range(all, arguments);
-  Type signature = b.getFunctionType(ValueRange(all),
-                                     result ? TypeRange(result) : TypeRange());
-  Value callee = UnrealizedConversionCastOp::create(
-                     b, signature, loadPointer(getContext(), offset))
-                     .getResult(0);
-  auto call = func::CallIndirectOp::create(b, callee, all);
-  return result ? call.getResult(0) : Value();
-}
-
 Value RegionFunction::loadPointer(Value base, int64_t bytes) {
   return b.op<LLVM::LoadOp>(pointer, b.address(base, b.getI8Type(), bytes));
 }

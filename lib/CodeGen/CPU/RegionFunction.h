@@ -44,8 +44,9 @@ public:
   void read(SizeOp op);
 
   Value getContext() { return function.getArgument(0); }
-  /// Calls the function at this offset in the context. `result` may be null.
-  Value call(size_t offset, mlir::Type result, mlir::ValueRange arguments);
+  Value call(size_t offset, mlir::Type result, mlir::ValueRange arguments) {
+    return b.callContext(getContext(), offset, result, arguments);
+  }
   /// The address of a field of an output's `nn_tensor`.
   Value getOutputField(int64_t output, size_t offset);
   void storeOutputShape(int64_t output, const Dims &shape);

@@ -7,10 +7,9 @@
 
 module attributes {nncpu.isas = ["avx2", "sse2"]} {
 
-// Two equal kernels are one function, too small to share between threads. Its
-// tile is twelve registers.
+// Two equal kernels are one function. Its tile is twelve registers.
 // CHECK-LABEL: func.func @small.avx2(%arg0: !llvm.ptr, %arg1: !llvm.ptr, %arg2: !llvm.ptr) -> i32
-// CHECK-COUNT-2: call @kernel0.avx2(
+// CHECK-COUNT-2: constant @kernel0.avx2 :
 // CHECK: nncpu.export "small" for "avx2" as @small.avx2 scratch 384 constants [dense_resource
 // CHECK-LABEL: func.func @kernel0.avx2
 // CHECK: %{{.*}}:12 = scf.for
@@ -24,7 +23,8 @@ nn.region @small(%x: !t) -> !t attributes {device = "cpu"} {
 
 // The axes join into one loop, which ends in a narrower vector.
 // CHECK-LABEL: func.func @large.avx2
-// CHECK: call_indirect
+// CHECK: %[[SHARES:.*]] = arith.constant true
+// CHECK: call @launch.avx2({{.*}}, %[[SHARES]],
 // CHECK-LABEL: func.func @kernel1.avx2
 // CHECK: math.exp {{.*}} : vector<16xf32>
 // CHECK: math.exp {{.*}} : vector<3xf32>
