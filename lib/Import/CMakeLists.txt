@@ -14,12 +14,15 @@ nn_compiler_library(NNImport
   Translations.cpp
   WeightFiles.cpp
   TFLite/BlockOps.cpp
+  TFLite/BranchOps.cpp
   TFLite/ContractionOps.cpp
   TFLite/ConstructionOps.cpp
+  TFLite/ControlFlow.cpp
   TFLite/ConversionOps.cpp
   TFLite/DetectionOps.cpp
   TFLite/GatherOps.cpp
   TFLite/LogicOps.cpp
+  TFLite/LoopOps.cpp
   TFLite/ScatterOps.cpp
   TFLite/StableHloOps.cpp
   TFLite/UnpoolingOps.cpp
@@ -31,6 +34,7 @@ nn_compiler_library(NNImport
   TFLite/LstmOps.cpp
   TFLite/ModelFile.cpp
   TFLite/Node.cpp
+  TFLite/NodeSizes.cpp
   TFLite/OpTable.cpp
   TFLite/Product.cpp
   TFLite/QuantizationOps.cpp

@@ -25,8 +25,14 @@ class Session:
         self.interpreter.allocate_tensors()
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
+        """Inputs of new shapes resize the model."""
         interpreter = self.interpreter
-        for details, values in zip(interpreter.get_input_details(), inputs, strict=True):
+        ports = list(zip(interpreter.get_input_details(), inputs, strict=True))
+        if any(tuple(details["shape"]) != values.shape for details, values in ports):
+            for details, values in ports:
+                interpreter.resize_tensor_input(details["index"], values.shape)
+            interpreter.allocate_tensors()
+        for details, values in ports:
             interpreter.set_tensor(details["index"], values)
         interpreter.invoke()
         return [interpreter.get_tensor(each["index"]) for each in interpreter.get_output_details()]

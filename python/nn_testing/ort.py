@@ -15,7 +15,7 @@ class Session:
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
-        # Otherwise its 8-bit products saturate on CPUs without VNNI.
+        # Otherwise its 8-bit products saturate on CPUs without VNNI. It needs the optimiser.
         options.add_session_config_entry("session.x64quantprecision", "1")
         self.session = onnxruntime.InferenceSession(model, options)
         self.names = [port.name for port in self.session.get_inputs()]

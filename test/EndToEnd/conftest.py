@@ -14,7 +14,8 @@ def pytest_addoption(parser):
         type=int,
         default=1,
         metavar="SEEDS",
-        help="run each op's differential test with this many seeds",
+        help="run each op's differential test with this many seeds; above 1, tests that take a "
+        "slice of their cases take them all",
     )
     parser.addoption(
         "--all-node-tests",
@@ -26,6 +27,11 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
         metafunc.parametrize("seed", range(metafunc.config.getoption("--sweep")))
+
+
+@pytest.fixture(scope="session")
+def is_sweep(request):
+    return request.config.getoption("--sweep") > 1
 
 
 @pytest.fixture(scope="session")

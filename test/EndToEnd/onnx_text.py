@@ -2,10 +2,9 @@
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 
-from nn_testing import tools
+from nn_testing import ort, tools
 
 
 def parse(text, opset=18):
@@ -29,15 +28,7 @@ def ints(values):
 
 def run_reference(path, inputs, avoids_saturation=False):
     """Without VNNI its uint8 by int8 products saturate, unless its optimiser rewrites them."""
-    options = onnxruntime.SessionOptions()
-    if not avoids_saturation:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    session = onnxruntime.InferenceSession(path, options)
-    names = [port.name for port in session.get_inputs()]
-    return session.run(None, dict(zip(names, inputs, strict=True)))
+    return ort.Session(path, optimised=avoids_saturation).run(inputs)
 
 
 def assert_same(outputs, expected):

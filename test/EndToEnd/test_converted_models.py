@@ -6,14 +6,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nn_testing import litert, tools
+from nn_testing import REPOSITORY, litert, tools
 from nn_testing.goldens import assert_close
+from nn_testing.runtime import Execution
 
-MODELS = sorted(Path(__file__).with_name("converted").glob("*.tflite"))
+FOLDER = Path(__file__).with_name("converted")
+MODELS = [*sorted(FOLDER.glob("*.tflite")), REPOSITORY / "benchmarks/gru.tflite"]
 
 
-def random_input(details, generator):
-    values = generator.uniform(-1, 1, details["shape"])
+def random_input(details, generator, shape=None):
+    values = generator.uniform(-1, 1, shape or details["shape"])
+    if details["dtype"] is np.int32:
+        # Token ids, of which half are padding.
+        return np.maximum(20 * values, 0).astype(np.int32)
     if details["dtype"] is np.float32:
         return values.astype(np.float32)
     scale, zero_point = details["quantization"]
@@ -33,20 +38,38 @@ def tolerance(golden, spread, mode):
     return max(2 * spread, peak / 128)
 
 
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
-def test_model_matches_litert(path, seed, compiled):
-    mode = path.stem.split("_", 1)[1]
+def compare(path, run, generator, shape=None):
+    mode = path.stem.partition("_")[2] or "float32"
     reference = litert.Session(path)
-    generator = np.random.default_rng(seed)
-    inputs = [random_input(each, generator) for each in reference.interpreter.get_input_details()]
+    ports = reference.interpreter.get_input_details()
+    inputs = [random_input(each, generator, shape) for each in ports]
     goldens = reference.run(inputs)
     peers = []
     for kernels in litert.Kernels.OPTIMISED, litert.Kernels.XNNPACK:
         with contextlib.suppress(RuntimeError):
             peers.append(litert.Session(path, kernels).run(inputs))
+    for index, (ours, golden) in enumerate(zip(run(inputs), goldens, strict=True)):
+        spread = max(np.abs(peer[index].astype(float) - golden).max() for peer in peers)
+        assert_close(ours, golden, tolerance(golden, spread, mode), 0, f"output {index}")
 
-    for options in (), ("--devices", tools.SIM_CONV):
-        outputs = tools.run_model(compiled(path, "--cpu", "native", *options), inputs).outputs
-        for index, (ours, golden) in enumerate(zip(outputs, goldens, strict=True)):
-            spread = max(np.abs(peer[index].astype(float) - golden).max() for peer in peers)
-            assert_close(ours, golden, tolerance(golden, spread, mode), 0, f"output {index}")
+
+PLACES = pytest.mark.parametrize("devices", [(), ("--devices", tools.SIM_CONV)], ids=["cpu", "sim"])
+
+
+@PLACES
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
+def test_model_matches_litert(path, devices, seed, compiled):
+    library = compiled(path, "--cpu", "native", *devices)
+    generator = np.random.default_rng(seed)
+    compare(path, lambda inputs: tools.run_model(library, inputs).outputs, generator)
+
+
+@PLACES
+@pytest.mark.parametrize("mode", ["float32", "int8"])
+def test_one_object_serves_every_size(mode, devices, seed, compiled, runtime):
+    path = FOLDER / f"resizable_{mode}.tflite"
+    (port,) = litert.Session(path).interpreter.get_input_details()
+    options = "--cpu", "native", f"--input-shape={port['name']}=?x?x?x3", *devices
+    execution, generator = Execution(runtime, compiled(path, *options)), np.random.default_rng(seed)
+    for sizes in (2, 17, 24), (1, 1, 1), (3, 8, 5), (1, 38, 31), (5, 2, 11):
+        compare(path, execution.run, generator, [*sizes, 3])

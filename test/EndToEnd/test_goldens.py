@@ -1,5 +1,8 @@
 """Pretrained models match their goldens: on the CPU, partitioned, and under every fault."""
 
+import copy
+import random
+
 import pytest
 
 from nn_testing import goldens, tools
@@ -17,11 +20,21 @@ CONVOLUTIONAL = [
 ]
 # sim-conv.json would take nothing of these, so their device takes matrix products instead.
 DENSE = ["anomaly_autoencoder_int8", "mnist_lstm_f32", "mnist_lstm_int8"]
+ONNX = [
+    "ultraface_rfb320",
+    "ultraface_slim_qdq",
+    "shufflenet_v2_qlinear",
+    "yunet_dynamic",
+    "vittrack",
+    "magika",
+    "silero_vad",
+]
+SAMPLED_STEPS = 3
 
 
-@pytest.fixture(params=CONVOLUTIONAL + DENSE)
+@pytest.fixture(params=CONVOLUTIONAL + DENSE + ONNX)
 def model(request, golden):
-    return golden(request.param)
+    return copy.deepcopy(golden(request.param))
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +47,11 @@ def sim_matmul(tmp_path_factory):
 @pytest.fixture
 def split(model, compiled, sim_matmul):
     devices = sim_matmul if model.name in DENSE else tools.SIM_CONV
-    return compiled(model.path, "--devices", devices, "--policy", "per-op")
+    options = ["--cpu", "native", "--devices", devices, "--policy", "per-op"]
+    if model.name == "silero_vad":
+        # Otherwise its convolutions are inside an If, which stays on the CPU.
+        options += ["--input-value", f"sr={model.inputs.pop()}"]
+    return compiled(model.path, *options)
 
 
 def repeats(model):
@@ -42,9 +59,8 @@ def repeats(model):
     return ("--repeat", 1 if model.name.startswith("mnist_lstm") else 3)
 
 
-def test_every_runnable_tflite_model_is_here(golden):
-    names = [name for name in goldens.model_names() if golden(name).path.suffix == ".tflite"]
-    assert sorted(names) == sorted(CONVOLUTIONAL + DENSE)
+def test_every_runnable_model_is_here(golden):
+    assert sorted(goldens.model_names()) == sorted(CONVOLUTIONAL + DENSE + ONNX)
 
 
 def checked_report(model, library, *options):
@@ -91,9 +107,11 @@ def test_split_but_told_to_stay_on_the_cpu(model, split):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_at_each_device_step(model, split, fault):
-    on_device = device_steps(checked_report(model, split))
-    for index in on_device:
+def test_a_fault_at_each_device_step(model, split, fault, is_sweep):
+    faulted = on_device = device_steps(checked_report(model, split))
+    if model.name in ONNX and not is_sweep and len(on_device) > SAMPLED_STEPS:
+        faulted = random.Random(f"{model.name} {fault}").sample(on_device, SAMPLED_STEPS)
+    for index in faulted:
         report = checked_report(model, split, "--fault", f"{fault}@{index}")
         assert report["steps"][index]["ran_on"] == "cpu"
         assert report["steps"][index]["cause"]

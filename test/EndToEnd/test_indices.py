@@ -1,11 +1,10 @@
 """What LiteRT cannot judge: indices that it refuses, and MediaPipe's own form of them."""
 
-import itertools
-
 import numpy as np
 import pytest
 
 from nn_testing import litert, tools
+from nn_testing.runtime import INVALID_ARGUMENT, CallError, Execution
 from nn_testing.tflite_writer import schema
 from op_cases.cases import Cases, ints
 from op_cases.detection import pool_options
@@ -22,35 +21,46 @@ def check(c, expected):
         np.testing.assert_array_equal(ours, theirs, err_msg=description, strict=True)
 
 
-@pytest.mark.parametrize("is_constant", [False, True])
+TABLE = np.arange(15, dtype=np.float32).reshape(5, 3)
+# An op's operands, around a list of two indices on an axis of 5.
+INDEXED = {
+    "GATHER": lambda picks, points: [TABLE, picks],
+    "EMBEDDING_LOOKUP": lambda picks, points: [picks, TABLE],
+    "GATHER_ND": lambda picks, points: [TABLE, points],
+    "SCATTER_ND": lambda picks, points: [points, TABLE[:2], ints([5, 3])],
+    "SPARSE_TO_DENSE": lambda picks, points: [picks, ints([5]), TABLE[1, :2], np.float32(0)],
+    "SLICE": lambda picks, points: [TABLE.reshape(3, 5)[[0, 1, 2, 0, 1]], picks, ints([1, 1])],
+}
+
+
+def add_indexed(c, op, picks):
+    points = c.graph.op("EXPAND_DIMS", [picks, ints(1)], result=c.graph.tensor([2, 1]))
+    points.table.type = c.graph.table.tensors[c.graph.table.operators[0].inputs[0]].type
+    c.add(INDEXED[op](picks, points), op=op)
+    c.graph.table.tensors[c.graph.table.outputs[0]].name = "lookup"
+    return c.model.save(c.path)
+
+
 @pytest.mark.parametrize("dtype", [np.int32, np.int64])
-def test_indices_out_of_range_read_zero_and_write_nothing(c, dtype, is_constant):
-    table, limits = c.values([5, 19]), np.iinfo(dtype)
+@pytest.mark.parametrize("op", INDEXED)
+def test_an_index_out_of_range_is_an_error(c, op, dtype, runtime):
+    good, limits = np.array([0, 4], dtype), np.iinfo(dtype)
+    path = add_indexed(c, op, c.feed(good))
+    execution = Execution(runtime, tools.compile_model(path, path.with_suffix(".so")))
+    expected = execution.run([good])
     # The last two are in range if their high bits are lost.
-    wild = [-1, 5, 19, limits.min, limits.max, limits.min + 2, limits.max // 2 + 2]
-    picks = np.array([3, *wild, 0], dtype)
-    points = np.array(list(itertools.product(picks, picks)), dtype)
-    updates = c.values([len(points)])
-    operand = np.asarray if is_constant else c.feed
-    expected = []
+    for wild in -1, 5, limits.min, limits.max, limits.min + 2, limits.max // 2 + 2:
+        with pytest.raises(CallError, match="node 'lookup'") as failure:
+            execution.run([np.array([0, wild], dtype)])
+        assert (failure.value.status, execution.rung()) == (INVALID_ARGUMENT, "none")
+    c.check(execution.run([good]), expected)
 
-    for axis in (0, 1):
-        c.add([operand(table), operand(picks)], schema.GatherOptionsT(axis), op="GATHER")
-        inside = (picks >= 0) & (picks < table.shape[axis])
-        taken = np.take(table, np.where(inside, picks, 0), axis)
-        expected.append(np.where(np.expand_dims(inside, 1 - axis), taken, np.float32(0)))
 
-    inside = ((points >= 0) & (points < table.shape)).all(axis=1)
-    c.add([operand(table), operand(points)], op="GATHER_ND")
-    expected.append(np.zeros_like(updates))
-    expected[-1][inside] = table[tuple(points[inside].T)]
-    c.add([operand(points), operand(updates), ints(table.shape)], op="SCATTER_ND")
-    expected.append(np.zeros_like(table))
-    expected[-1][tuple(points[inside].T)] = updates[inside]
-
-    c.add([c.feed(table), c.feed(np.array([3, -2], dtype)), ints([4, 18])], op="SLICE")
-    expected.append(np.pad(table[3:, :16], [(0, 2), (2, 0)]))
-    check(c, expected)
+@pytest.mark.parametrize("op", INDEXED)
+def test_a_constant_index_out_of_range_is_refused(c, op):
+    with pytest.raises(tools.CommandError, match=r"node 'lookup'.* 5") as refusal:
+        tools.compile_model(add_indexed(c, op, ints([0, 5])), c.path.with_suffix(".o"))
+    assert refusal.value.status == 1
 
 
 @pytest.mark.parametrize("is_same", [False, True])
@@ -82,14 +92,14 @@ def test_empty_operands(c):
     def empty(*shape, dtype=np.float32):
         return c.feed(np.zeros(shape, dtype))
 
-    c.add([empty(0, 3), c.feed(ints([0, 1]))], op="GATHER")
+    c.add([empty(0, 3), empty(0, dtype=np.int32)], op="GATHER")
     c.add([empty(0, 1, dtype=np.int32), empty(0), ints([3])], op="SCATTER_ND")
     c.add([empty(2, 0, dtype=bool), ints([1])], op="REDUCE_ALL", types=[bool])
     half = np.array(0.5, np.float32)
     operands = [empty(0, 4), empty(0), ints(2), half, half]
     c.add(operands, op="NON_MAX_SUPPRESSION_V4", types=[np.int32, np.int32])
     zeros = np.zeros([2, 3], np.float32)
-    check(c, [zeros, zeros[0], np.ones(2, bool), ints([0, 0]), ints(0)])
+    check(c, [zeros[:0], zeros[0], np.ones(2, bool), ints([0, 0]), ints(0)])
 
 
 def test_a_shape_worked_out_in_the_graph_is_a_constant(c):

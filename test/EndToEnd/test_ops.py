@@ -2,11 +2,9 @@
 
 import re
 
-import numpy as np
 import pytest
 
-from nn_testing import REPOSITORY, litert, tools
-from nn_testing.goldens import assert_close
+from nn_testing import REPOSITORY, tools
 from nn_testing.tflite_writer import Model, schema
 from op_cases import GENERATORS, write_cases
 
@@ -25,7 +23,7 @@ def test_every_other_builtin_is_refused_with_its_reason(tmp_path):
     graph.output(*(graph.op(name, [x]) for name in sorted(others)))
     with pytest.raises(tools.CommandError) as refusal:
         tools.compile_model(model.save(tmp_path / "model.tflite"), tmp_path / "model.o")
-    reasons = dict(re.findall(r": (\w+) is not supported(?: yet)?: (.+)", refusal.value.stderr))
+    reasons = dict(re.findall(r": (\w+) is not supported: (.+)", refusal.value.stderr))
     assert set(reasons) == others
     assert {name for name, reason in reasons.items() if "holds a place" in reason} == {
         "CALL",
@@ -40,17 +38,5 @@ def test_every_other_builtin_is_refused_with_its_reason(tmp_path):
 @pytest.mark.parametrize("op", sorted(GENERATORS))
 def test_op_matches_litert(op, cpu, seed, tmp_path):
     cases = write_cases(op, f"{cpu} {seed}", tmp_path / "model.tflite")
-    if cases.kernels:
-        expected = litert.Session(cases.path, cases.kernels).run(cases.inputs)
-    else:
-        expected = litert.expected_outputs(cases.path, cases.inputs)
     library = tools.compile_model(cases.path, tmp_path / "model.so", "--cpu", cpu)
-    actual = tools.run_model(library, cases.inputs).outputs
-    for ours, theirs, description in zip(actual, expected, cases.descriptions, strict=True):
-        assert np.isfinite(theirs).all(), description
-        if theirs.dtype.kind in "biu":
-            np.testing.assert_array_equal(ours, theirs, err_msg=description, strict=True)
-            continue
-        # The rule that gives the pretrained float models their tolerances.
-        atol = max(5e-5 * float(np.abs(theirs).max(initial=0)), 1e-6)
-        assert_close(ours, theirs, atol, rtol=1e-4, what=description)
+    cases.check(tools.run_model(library, cases.inputs).outputs, cases.expected_outputs())

@@ -1,4 +1,4 @@
-// Recurrent layers as graph ops, unrolled over time.
+// Recurrent layers as graph ops. Only the number of steps may be dynamic.
 //
 // All values are real: quantised ones come as the results of `nn.dequantize`,
 // so that their products run in integers. Weights are [units, inputs], and
@@ -10,9 +10,6 @@
 #include "nn/Dialect/GraphBuilder.h"
 
 namespace nn {
-
-/// Unrolling makes compile time grow with the length of a sequence.
-inline constexpr int64_t kMaxTimeSteps = 4096;
 
 /// Whether a product first quantises its real input, as dynamic-range models
 /// do.

@@ -1,14 +1,19 @@
 #include "Layer.h"
 
 #include "mlir/IR/TypeUtilities.h"
+#include "nn/Dialect/ControlFlow.h"
+#include "nn/Dialect/Decompose.h"
 #include "nn/Dialect/Quantization.h"
 
 using namespace mlir;
 
 namespace nn::recurrent {
 
+/// Unrolling makes compile time grow with the length of a sequence.
+constexpr int64_t kMaxUnrolledSteps = 4096;
+
 Shape ShapeCheck::require(Value tensor, const Twine &role,
-                          ArrayRef<int64_t> shape) {
+                          ArrayRef<int64_t> shape, bool isSequence) {
   if (hasFailed())
     return Shape(shape);
   if (!tensor)
@@ -16,10 +21,13 @@ Shape ShapeCheck::require(Value tensor, const Twine &role,
   else if (!elementTypeOf(tensor).isF32())
     b.emitError() << role << " must be float32 or quantised, not "
                   << elementTypeOf(tensor);
-  else if (!typeOf(tensor).hasStaticShape() ||
-           mlir::failed(verifyCompatibleShape(shapeOf(tensor), shape)))
+  else if (mlir::failed(verifyCompatibleShape(shapeOf(tensor), shape)))
     b.emitError() << role << " must have shape " << formatList(shape)
                   << ", not " << formatList(shapeOf(tensor));
+  else if (!dimsOf(tensor).dropFront(isSequence).isStatic())
+    b.emitError() << role << " must have a static shape, not "
+                  << formatList(dimsOf(tensor))
+                  << "; fix the sizes that it depends on with --input-shape";
   else
     return Shape(shapeOf(tensor));
   failed = true;
@@ -27,18 +35,13 @@ Shape ShapeCheck::require(Value tensor, const Twine &role,
 }
 
 ShapeCheck::Sizes ShapeCheck::require(const Sequence &sequence) {
-  Shape shape = require(sequence.input, "the input", {kAny, kAny, kAny});
-  if (!hasFailed() && (shape[0] < 1 || shape[0] > kMaxTimeSteps)) {
-    b.emitError() << "a sequence must have from 1 to " << kMaxTimeSteps
-                  << " steps, not " << shape[0]
-                  << "; the state carries over, so a long one can run in parts";
-    failed = true;
-  }
+  Shape shape = require(sequence.input, "the input", {kAny, kAny, kAny},
+                        /*isSequence=*/true);
   if (!sequence.auxInput)
     return {shape[1], shape[2], 0};
   return {shape[1], shape[2],
           require(sequence.auxInput, "the auxiliary input",
-                  {shape[0], shape[1], kAny})[2]};
+                  {shape[0], shape[1], kAny}, /*isSequence=*/true)[2]};
 }
 
 Value multiply(GraphBuilder &b, Value input, Value weights, InputRange range) {
@@ -70,10 +73,10 @@ Value roundLike(GraphBuilder &b, Value value, Value state) {
 
 Value projectInputs(GraphBuilder &b, const Sequence &sequence, Value weights,
                     Value auxWeights, InputRange range) {
+  Dim rows = dimsOf(sequence.input).dropBack().product();
   auto project = [&](Value input, Value matrix) {
-    ArrayRef<int64_t> shape = shapeOf(input);
-    return multiply(b, b.reshape(input, {shape[0] * shape[1], shape[2]}),
-                    matrix, range);
+    return multiply(b, b.reshape(input, {rows, dimsOf(input)[2]}), matrix,
+                    range);
   };
   Value products = project(sequence.input, weights);
   if (!sequence.auxInput)
@@ -81,8 +84,9 @@ Value projectInputs(GraphBuilder &b, const Sequence &sequence, Value weights,
   return add(b, products, project(sequence.auxInput, auxWeights));
 }
 
-FailureOr<Value> unroll(GraphBuilder &b, const Sequence &sequence,
-                        Value projected, function_ref<Value(Value)> step) {
+static FailureOr<Value> unroll(GraphBuilder &b, const Sequence &sequence,
+                               Value projected,
+                               function_ref<Value(Value)> step) {
   int64_t steps = shapeOf(sequence.input)[0];
   int64_t batch = shapeOf(sequence.input)[1];
   SmallVector<Value> outputs(steps);
@@ -98,6 +102,52 @@ FailureOr<Value> unroll(GraphBuilder &b, const Sequence &sequence,
   if (!all)
     return failure();
   return all;
+}
+
+static FailureOr<Value> loop(GraphBuilder &b, const Sequence &sequence,
+                             Value projected, ArrayRef<Value *> states,
+                             function_ref<Value(Value)> step) {
+  Dim steps = dimsOf(sequence.input)[0], batch = dimsOf(sequence.input)[1];
+  auto getStates = [&] { return Values(llvm::make_pointee_range(states)); };
+  Values initial = getStates();
+  // States are carried as real numbers, which rounding again does not change.
+  auto setStates = [&](ValueRange values) {
+    for (auto [state, value, first] : llvm::zip(states, values, initial))
+      *state = roundLike(b, value, first);
+  };
+  FailureOr<Values> results = buildCountedLoop(
+      b, steps, initial,
+      [&](GraphBuilder &inner, Dim pass,
+          ValueRange carried) -> FailureOr<Iteration> {
+        OpBuilder::InsertionGuard guard(b);
+        b.restoreInsertionPoint(inner.saveInsertionPoint());
+        setStates(carried);
+        Dim time = sequence.isReversed ? steps - 1 - pass : pass;
+        Value output = step(sliceAxis(b, projected, 0, time * batch, batch));
+        if (b.hasFailed())
+          return failure();
+        return Iteration{nullptr, getStates(), {output}};
+      });
+  if (failed(results))
+    return failure();
+  setStates(*results);
+  Value all = results->back();
+  if (sequence.isReversed)
+    all = sliceAxis(b, all, 0, steps - 1, steps, -1);
+  if (b.hasFailed())
+    return failure();
+  return all;
+}
+
+FailureOr<Value> forEachStep(GraphBuilder &b, const Sequence &sequence,
+                             Value projected, ArrayRef<Value *> states,
+                             function_ref<Value(Value)> step) {
+  if (b.hasFailed())
+    return failure();
+  int64_t steps = shapeOf(sequence.input)[0];
+  return steps >= 1 && steps <= kMaxUnrolledSteps
+             ? unroll(b, sequence, projected, step)
+             : loop(b, sequence, projected, states, step);
 }
 
 } // namespace nn::recurrent

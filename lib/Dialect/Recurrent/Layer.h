@@ -16,7 +16,7 @@ public:
 
   /// Returns the tensor's shape, or `shape` once anything was wrong.
   Shape require(mlir::Value tensor, const llvm::Twine &role,
-                llvm::ArrayRef<int64_t> shape);
+                llvm::ArrayRef<int64_t> shape, bool isSequence = false);
   void allow(mlir::Value tensor, const llvm::Twine &role,
              llvm::ArrayRef<int64_t> shape) {
     if (tensor)
@@ -50,10 +50,12 @@ mlir::Value roundLike(GraphBuilder &b, mlir::Value value, mlir::Value state);
 mlir::Value projectInputs(GraphBuilder &b, const Sequence &sequence,
                           mlir::Value weights, mlir::Value auxWeights,
                           InputRange range);
-/// Calls `step` with each step's rows of `projected`, and joins its results.
+/// Calls `step` with each step's rows of `projected`, and joins its results. It
+/// advances `states`, and nothing else.
 mlir::FailureOr<mlir::Value>
-unroll(GraphBuilder &b, const Sequence &sequence, mlir::Value projected,
-       llvm::function_ref<mlir::Value(mlir::Value)> step);
+forEachStep(GraphBuilder &b, const Sequence &sequence, mlir::Value projected,
+            llvm::ArrayRef<mlir::Value *> states,
+            llvm::function_ref<mlir::Value(mlir::Value)> step);
 
 } // namespace nn::recurrent
 

@@ -140,15 +140,17 @@ FailureOr<Value> nn::buildLstm(GraphBuilder &b, const Lstm &layer,
   projected = clip(b, add(b, projected, takeEarlyBias(b, lstm)), lstm.gateClip);
 
   Value weights = join(&LstmGate::recurrentWeights);
-  return unroll(b, sequence, projected, [&](Value input) {
-    Value recurrent =
-        isDiagonal(lstm)
-            ? b.make<MulOp>(
-                  b.concat(SmallVector<Value>(gates.size(), state.output), 1),
-                  weights)
-            : multiply(b, state.output, weights, lstm.inputRange);
-    advanceLstm(b, lstm, clip(b, add(b, recurrent, input), lstm.gateClip),
-                state);
-    return state.output;
-  });
+  return forEachStep(
+      b, sequence, projected, {&state.output, &state.cell}, [&](Value input) {
+        Value recurrent =
+            isDiagonal(lstm)
+                ? b.make<MulOp>(
+                      b.concat(SmallVector<Value>(gates.size(), state.output),
+                               1),
+                      weights)
+                : multiply(b, state.output, weights, lstm.inputRange);
+        advanceLstm(b, lstm, clip(b, add(b, recurrent, input), lstm.gateClip),
+                    state);
+        return state.output;
+      });
 }

@@ -21,9 +21,11 @@ FailureOr<Value> nn::buildRnn(GraphBuilder &b, const Rnn &rnn,
 
   Value projected =
       projectInputs(b, sequence, rnn.weights, rnn.auxWeights, rnn.inputRange);
-  return unroll(b, sequence, add(b, projected, rnn.bias), [&](Value input) {
-    Value recurrent = multiply(b, state, rnn.recurrentWeights, rnn.inputRange);
-    return state =
-               roundLike(b, rnn.activation(add(b, recurrent, input)), state);
-  });
+  return forEachStep(
+      b, sequence, add(b, projected, rnn.bias), {&state}, [&](Value input) {
+        Value recurrent =
+            multiply(b, state, rnn.recurrentWeights, rnn.inputRange);
+        return state = roundLike(b, rnn.activation(add(b, recurrent, input)),
+                                 state);
+      });
 }

@@ -9,17 +9,25 @@ using namespace mlir;
 
 namespace nn::tflite {
 
-static Value regroup(Node &node, Value input, ArrayRef<int64_t> split,
-                     ArrayRef<int64_t> permutation, ArrayRef<int64_t> merged) {
+static Value regroup(Node &node, Value input, const Dims &split,
+                     ArrayRef<int64_t> permutation, const Dims &merged) {
   return node.reshape(node.transpose(node.reshape(input, split), permutation),
                       merged);
 }
 
-static LogicalResult emitIndivisible(Node &node, Value input,
-                                     ArrayRef<int64_t> block) {
-  return node.error() << formatList(shapeOf(input))
-                      << " cannot be divided into blocks of "
-                      << formatList(block);
+static std::string explainIndivisible(Value input, ArrayRef<int64_t> block) {
+  return formatList(dimsOf(input)) + " cannot be divided into blocks of " +
+         formatList(block);
+}
+
+/// Divides `size`, which is one of `input`, by a product of `block`'s sizes.
+static LogicalResult divide(Node &node, Dim &size, Dim divisor, Value input,
+                            ArrayRef<int64_t> block) {
+  if (llvm::any_of(block, [](int64_t side) { return side < 1; }))
+    return node.error() << explainIndivisible(input, block);
+  Dim whole = std::exchange(size, floorDiv(size, divisor));
+  return node.requireEqual({whole}, {size * divisor},
+                           explainIndivisible(input, block));
 }
 
 static LogicalResult buildDepthToSpace(Node &node) {
@@ -27,10 +35,10 @@ static LogicalResult buildDepthToSpace(Node &node) {
   int64_t block = node.options<DepthToSpaceOptions>().block_size();
   if (failed(node.checkRank(input, "the input", 4)))
     return failure();
-  ArrayRef<int64_t> shape = shapeOf(input);
-  if (block < 1 || shape[3] % (block * block) != 0)
-    return emitIndivisible(node, input, {block, block});
-  int64_t depth = shape[3] / (block * block);
+  Dims shape = dimsOf(input);
+  Dim depth = shape[3];
+  if (failed(divide(node, depth, block * block, input, {block, block})))
+    return failure();
   return node.yield(
       regroup(node, input, {shape[0], shape[1], shape[2], block, block, depth},
               {0, 1, 3, 2, 4, 5},
@@ -42,11 +50,11 @@ static LogicalResult buildSpaceToDepth(Node &node) {
   int64_t block = node.options<SpaceToDepthOptions>().block_size();
   if (failed(node.checkRank(input, "the input", 4)))
     return failure();
-  ArrayRef<int64_t> shape = shapeOf(input);
-  if (block < 1 || shape[1] % block != 0 || shape[2] % block != 0 ||
-      !isWithinLimits({block, block, shape[3]}))
-    return emitIndivisible(node, input, {block, block});
-  int64_t height = shape[1] / block, width = shape[2] / block;
+  Dims shape = dimsOf(input);
+  Dim height = shape[1], width = shape[2];
+  if (failed(divide(node, height, block, input, {block, block})) ||
+      failed(divide(node, width, block, input, {block, block})))
+    return failure();
   return node.yield(regroup(
       node, input, {shape[0], height, block, width, block, shape[3]},
       {0, 1, 3, 2, 4, 5}, {shape[0], height, width, block * block * shape[3]}));
@@ -58,7 +66,7 @@ struct Blocks {
   /// For the spatial axes, which follow the batch.
   Shape sizes;
   /// What is padded or cropped, for every axis.
-  Shape low, high;
+  Dims low, high;
 
   /// From [batch, count 0, block 0, count 1, block 1, ..., other axes]
   /// to [block 0, block 1, ..., batch, count 0, count 1, ..., other axes].
@@ -78,17 +86,17 @@ struct Blocks {
 } // namespace
 
 static FailureOr<Blocks> readBlocks(Node &node, StringRef marginsRole) {
-  ArrayRef<int64_t> shape = shapeOf(node.input(0));
+  Dims shape = dimsOf(node.input(0));
   FailureOr<Shape> sizes = node.getInts(1, "the block shape");
   if (failed(sizes) || failed(node.checkAtLeast(*sizes, "the block shape", 1)))
     return failure();
   if (sizes->size() >= shape.size() || !isWithinLimits(*sizes) ||
       countElements(*sizes) > kMaxDimension)
-    return emitIndivisible(node, node.input(0), *sizes);
-  FailureOr<Shape> margins = node.getInts(2, marginsRole, 2 * sizes->size());
-  if (failed(margins) || failed(node.checkAtLeast(*margins, marginsRole, 0)))
+    return node.error() << explainIndivisible(node.input(0), *sizes);
+  FailureOr<Dims> margins = node.getDims(2, marginsRole, 2 * sizes->size());
+  if (failed(margins) || failed(node.requireSizes(*margins, marginsRole)))
     return failure();
-  Blocks blocks{*sizes, Shape(shape.size(), 0), Shape(shape.size(), 0)};
+  Blocks blocks{*sizes, Dims(shape.size(), 0), Dims(shape.size(), 0)};
   for (auto [index, margin] : llvm::enumerate(*margins))
     (index % 2 ? blocks.high : blocks.low)[index / 2 + 1] = margin;
   return blocks;
@@ -101,16 +109,14 @@ static LogicalResult buildSpaceToBatch(Node &node) {
   Value padded = node.padWithZeros(node.input(0), blocks->low, blocks->high);
   if (!padded)
     return failure();
-  ArrayRef<int64_t> shape = shapeOf(padded);
-  Shape split{shape[0]}, merged(shape);
+  Dims shape = dimsOf(padded), split{shape[0]}, merged = shape;
   merged[0] *= countElements(blocks->sizes);
   for (auto [axis, block] : llvm::enumerate(blocks->sizes)) {
-    if (shape[axis + 1] % block != 0)
-      return emitIndivisible(node, padded, blocks->sizes);
-    merged[axis + 1] /= block;
+    if (failed(divide(node, merged[axis + 1], block, padded, blocks->sizes)))
+      return failure();
     split.append({merged[axis + 1], block});
   }
-  llvm::append_range(split, shape.drop_front(blocks->sizes.size() + 1));
+  llvm::append_range(split, shape.dropFront(blocks->sizes.size() + 1));
   return node.yield(
       regroup(node, padded, split, blocks->getPermutationToBatch(), merged));
 }
@@ -120,10 +126,10 @@ static LogicalResult buildBatchToSpace(Node &node) {
   if (failed(blocks))
     return failure();
   Value input = node.input(0);
-  Shape merged(shapeOf(input)), split = blocks->sizes;
-  if (merged[0] % countElements(blocks->sizes) != 0)
-    return emitIndivisible(node, input, blocks->sizes);
-  merged[0] /= countElements(blocks->sizes);
+  Dims merged = dimsOf(input), split = blocks->sizes;
+  if (failed(divide(node, merged[0], countElements(blocks->sizes), input,
+                    blocks->sizes)))
+    return failure();
   split.append(merged);
   for (auto [axis, block] : llvm::enumerate(blocks->sizes))
     merged[axis + 1] *= block;

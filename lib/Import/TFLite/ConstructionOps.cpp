@@ -5,88 +5,120 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "nn/Dialect/Constants.h"
 #include "nn/Dialect/Decompose.h"
+#include "nn/Dialect/SizeRules.h"
+#include "nn/Dialect/Symbols.h"
 
 using namespace mlir;
 
 namespace nn::tflite {
 
 /// As int64 if that is the result's stored type, or else as int32.
-static Value makeIndices(Node &node, size_t result, ArrayRef<int64_t> shape,
-                         ArrayRef<int64_t> values) {
+static Type getIndexElement(Node &node, size_t result) {
   bool isWide = node.getStoredResult(result).type() == TensorType::INT64;
-  return node.integers(node.getIntegerType(isWide ? 64 : 32), shape, values);
+  return node.getIntegerType(isWide ? 64 : 32);
+}
+
+static Value makeIndices(Node &node, size_t result, ArrayRef<int64_t> shape,
+                         const Dims &values) {
+  return node.sizes(getIndexElement(node, result), shape, values);
 }
 
 static LogicalResult buildShape(Node &node) {
   Value input = node.input(0);
-  return node.yield(makeIndices(node, 0, rankOf(input), shapeOf(input)));
+  return node.yield(makeIndices(node, 0, rankOf(input), dimsOf(input)));
 }
 
 static LogicalResult buildRank(Node &node) {
-  return node.yield(makeIndices(node, 0, {}, rankOf(node.input(0))));
+  return node.yield(makeIndices(node, 0, {}, {rankOf(node.input(0))}));
 }
 
 static LogicalResult buildBroadcastArgs(Node &node) {
-  FailureOr<Shape> first = node.getInts(0, "the first shape");
+  FailureOr<Dims> first = node.getDims(0, "the first shape");
   if (failed(first))
     return failure();
-  FailureOr<Shape> second = node.getInts(1, "the second shape");
+  FailureOr<Dims> second = node.getDims(1, "the second shape");
   if (failed(second))
     return failure();
-  std::optional<Dims> shape = broadcastShapes(*first, *second);
+  SizeRules rules;
+  std::optional<Dims> shape = rules.broadcast(*first, *second);
+  std::string mismatch = "shapes " + formatList(*first) + " and " +
+                         formatList(*second) + " do not broadcast";
   if (!shape)
-    return node.error() << "shapes " << formatList(*first) << " and "
-                        << formatList(*second) << " do not broadcast";
-  return node.yield(
-      makeIndices(node, 0, std::ssize(*shape), shape->getStatic()));
+    return node.error() << mismatch;
+  if (failed(node.requireAtMost(Dims(rules.pending.size(), 0), rules.pending,
+                                mismatch)))
+    return failure();
+  return node.yield(makeIndices(node, 0, std::ssize(*shape), *shape));
 }
 
 static LogicalResult buildFill(Node &node) {
-  FailureOr<Shape> shape = node.getInts(0, "the shape");
+  FailureOr<Dims> shape = node.getDims(0, "the shape");
   if (failed(shape))
     return failure();
   return node.yield(node.broadcast(node.reshape(node.input(1), {}), *shape));
 }
 
 static LogicalResult buildZerosLike(Node &node) {
-  return node.yield(fillLike(node, node.input(0), shapeOf(node.input(0)), 0));
+  return node.yield(fillLike(node, node.input(0), dimsOf(node.input(0)), 0));
+}
+
+static FailureOr<Dim> countSteps(Node &node, Value start, Value limit,
+                                 Value delta) {
+  constexpr StringLiteral astray =
+      "the step does not lead from the start to the limit";
+  Value back = node.make<SubOp>(start, limit);
+  Value moves = node.compare(delta, Comparison::NotEqual, node.like(delta, 0));
+  if (node.hasFailed())
+    return failure();
+  if (readIntegers(moves) == Shape{0})
+    return node.error() << astray;
+  node.check(moves, astray);
+  std::optional<Dims> span = getKnownElements(back);
+  std::optional<Dims> step = getKnownElements(delta);
+  FailureOr<Dims> count =
+      span && step && !span->isStatic()
+          ? Dims{ceilDiv(-span->front(), step->front())}
+          : node.readDims(
+                node.convert(node.make<NegOp>(floorDivide(node, back, delta)),
+                             node.getI64Type()));
+  if (failed(count) || failed(node.requireAtMost({0}, *count, astray)))
+    return failure();
+  return count->front();
 }
 
 static LogicalResult buildRange(Node &node) {
   Value start = node.reshape(node.input(0), {});
   Value delta = node.reshape(node.input(2), {});
-  Value back = node.make<SubOp>(start, node.reshape(node.input(1), {}));
-  Value steps = node.convert(node.make<NegOp>(floorDivide(node, back, delta)),
-                             node.getI64Type());
-  Value isStuck = node.compare(delta, Comparison::Equal, node.like(delta, 0));
-  if (node.hasFailed())
+  FailureOr<Dim> count =
+      countSteps(node, start, node.reshape(node.input(1), {}), delta);
+  if (failed(count))
     return failure();
-  std::optional<Shape> counts = readIntegers(steps);
-  if (!counts)
-    return node.refuseRunTimeShape("each of the start, the limit and the step");
-  int64_t count = counts->front();
-  if (count < 0 || readIntegers(isStuck) != Shape{0})
-    return node.error() << "the step does not lead from the start to the limit";
-  Value indices = node.convert(node.iota(count), elementTypeOf(start));
+  Value indices = node.convert(node.iota(*count), elementTypeOf(start));
   if (!indices || !elementTypeOf(start).isF32())
     return node.yield(
         node.make<AddOp>(node.make<MulOp>(indices, delta), start));
 
   // LiteRT adds step after step, and its rounding errors add up.
+  if (!count->isStatic() || !getConstantElements(start) ||
+      !getConstantElements(delta)) {
+    Value isFirst = node.compare(indices, Comparison::Equal, node.scalar(0));
+    return node.yield(
+        node.make<CumSumOp>(node.select(isFirst, start, delta), 0));
+  }
   auto read = [](Value scalar) {
     return ConstantBytes(getConstantElements(scalar)).at<float>(0);
   };
-  std::vector<float> values(count, read(delta));
+  std::vector<float> values(count->getStatic(), read(delta));
   std::exclusive_scan(values.begin(), values.end(), values.begin(),
                       read(start));
-  return node.yield(node.floats(count, values));
+  return node.yield(node.floats(count->getStatic(), values));
 }
 
 static LogicalResult buildOneHot(Node &node) {
   Value indices = node.input(0);
   int64_t rank = rankOf(indices) + 1;
-  FailureOr<Shape> depth = node.getInts(1, "the depth", 1);
-  if (failed(depth) || failed(node.checkAtLeast(*depth, "the depth", 0)))
+  FailureOr<Dims> depth = node.getDims(1, "the depth", 1);
+  if (failed(depth) || failed(node.requireSizes(*depth, "the depth")))
     return failure();
   FailureOr<int64_t> axis =
       node.resolveAxis(node.options<OneHotOptions>().axis(), rank);
@@ -103,7 +135,7 @@ static LogicalResult buildOneHot(Node &node) {
       node.select(node.compare(indices, Comparison::Equal, classes), on, off));
 }
 
-static Value isOnDiagonal(Node &node, int64_t rows, int64_t columns) {
+static Value isOnDiagonal(Node &node, Dim rows, Dim columns) {
   Value row = node.iota(rows, 0, 2);
   return node.compare(row, Comparison::Equal, node.iota(columns));
 }
@@ -112,7 +144,7 @@ static LogicalResult buildMatrixDiag(Node &node) {
   Value diagonal = node.input(0);
   if (failed(node.checkMinRank(diagonal, "the diagonal", 1)))
     return failure();
-  int64_t size = shapeOf(diagonal).back();
+  Dim size = dimsOf(diagonal).back();
   Value rows = insertAxis(node, diagonal, rankOf(diagonal) - 1);
   Value zero = node.like(diagonal, 0);
   return node.yield(node.select(isOnDiagonal(node, size, size), rows, zero));
@@ -122,14 +154,30 @@ static LogicalResult buildMatrixSetDiag(Node &node) {
   Value input = node.input(0), diagonal = node.input(1);
   if (failed(node.checkMinRank(input, "the input", 2)))
     return failure();
-  Shape shape(shapeOf(input));
-  int64_t columns = shape.pop_back_val(), rows = shape.back();
-  shape.back() = std::min(rows, columns);
+  Dims shape = dimsOf(input);
+  Dim columns = shape.pop_back_val(), rows = shape.back();
+  shape.back() = minOf(rows, columns);
   if (failed(node.checkShape(diagonal, "the diagonal", shape)))
     return failure();
-  diagonal = insertAxis(node, diagonal, rankOf(diagonal) - (columns <= rows));
+  int64_t last = rankOf(diagonal) - 1;
+  bool isTall = isAlwaysAtMost(columns, rows);
+  if (!isTall && !isAlwaysAtMost(rows, columns))
+    diagonal = take(node, diagonal, node.iota(rows), last);
+  diagonal = insertAxis(node, diagonal, last + !isTall);
   return node.yield(
       node.select(isOnDiagonal(node, rows, columns), diagonal, input));
+}
+
+/// A row with the coordinates of each true element.
+static Value findPoints(Node &node, Value holds) {
+  Dims shape = dimsOf(holds);
+  Value offsets = findTrue(node, node.reshape(holds, {shape.product()}));
+  auto toRow = [&](const Dims &values) {
+    return node.sizes(node.getI32Type(), rankOf(holds), values);
+  };
+  Value steps =
+      node.make<DivOp>(insertAxis(node, offsets, 1), toRow(shape.getStrides()));
+  return node.make<RemOp>(steps, toRow(shape));
 }
 
 static LogicalResult buildWhere(Node &node) {
@@ -138,13 +186,34 @@ static LogicalResult buildWhere(Node &node) {
     return failure();
   std::optional<Shape> flags = readIntegers(holds);
   if (!flags)
-    return node.refuseRunTimeShape("the condition");
+    return node.yield(
+        node.convert(findPoints(node, holds), getIndexElement(node, 0)));
   Shape strides = getStrides(shapeOf(holds)), points;
   for (auto [offset, flag] : llvm::enumerate(*flags))
     if (flag)
       points.append(delinearize(offset, strides));
   int64_t count = std::ssize(*flags) - llvm::count(*flags, 0);
   return node.yield(makeIndices(node, 0, {count, rankOf(holds)}, points));
+}
+
+/// Compares each key with all others.
+static LogicalResult yieldUnique(Node &node, Value keys) {
+  Dim count = dimsOf(keys)[0];
+  Value positions = node.iota(count);
+  Value isSame =
+      node.compare(insertAxis(node, keys, 1), Comparison::Equal, keys);
+  Value equals =
+      node.select(isSame, positions, node.sizeLike(positions, count));
+  Value firsts = node.reshape(
+      node.make<ReduceOp>(equals, Reduction::Min, Shape{1}), {count});
+  Value isFirst = node.compare(firsts, Comparison::Equal, positions);
+  Value numbers =
+      sumCumulatively(node, node.convert(isFirst, node.getI32Type()), 0,
+                      /*isExclusive=*/true, /*isReversed=*/false);
+  Value values = node.make<GatherOp>(node.input(0), findTrue(node, isFirst), 0);
+  return node.yield(
+      {values, node.convert(node.make<GatherOp>(numbers, firsts, 0),
+                            getIndexElement(node, 1))});
 }
 
 static LogicalResult buildUnique(Node &node) {
@@ -155,9 +224,11 @@ static LogicalResult buildUnique(Node &node) {
   if (elementTypeOf(input).isF32())
     bits = reinterpret(node, node.make<AddOp>(input, node.scalar(0)),
                        node.getI32Type());
+  if (!bits)
+    return failure();
   std::optional<Shape> keys = readIntegers(bits);
   if (!keys)
-    return node.refuseRunTimeShape("the input");
+    return yieldUnique(node, bits);
   std::map<int64_t, int64_t> numbers;
   Shape firsts, indices;
   for (auto [position, key] : llvm::enumerate(*keys)) {
@@ -173,16 +244,16 @@ static LogicalResult buildUnique(Node &node) {
 
 ArrayRef<OpEntry> getConstructionOps() {
   static const OpEntry ops[] = {
-      {"BROADCAST_ARGS", {2}, buildBroadcastArgs, "Of constants"},
+      {"BROADCAST_ARGS", {2}, buildBroadcastArgs},
       {"FILL", {2}, buildFill},
       {"MATRIX_DIAG", {1}, buildMatrixDiag},
       {"MATRIX_SET_DIAG", {2}, buildMatrixSetDiag},
       {"ONE_HOT", {4}, buildOneHot},
-      {"RANGE", {3}, buildRange, "Of constants"},
+      {"RANGE", {3}, buildRange},
       {"RANK", {1}, buildRank, "Gives a constant"},
-      {"SHAPE", {1}, buildShape, "Gives a constant"},
-      {"UNIQUE", {1, 1, 2}, buildUnique, "Of a constant"},
-      {"WHERE", {1}, buildWhere, "Of a constant"},
+      {"SHAPE", {1}, buildShape},
+      {"UNIQUE", {1, 1, 2}, buildUnique, "At run time it compares each pair"},
+      {"WHERE", {1}, buildWhere},
       {"ZEROS_LIKE", {1}, buildZerosLike},
   };
   return ops;

@@ -10,9 +10,13 @@ using namespace mlir;
 
 namespace nn::tflite {
 
-static LogicalResult checkRanks(Node &node, Value input, Value filter) {
-  return failure(failed(node.checkRank(input, "the input", 4)) ||
-                 failed(node.checkRank(filter, "the filter", 4)));
+/// The image, with static channels, or null after an error.
+static Value getImage(Node &node, size_t index, Value filter) {
+  if (failed(node.checkRank(node.input(index), "the input", 4)) ||
+      failed(node.checkRank(filter, "the filter", 4)) ||
+      failed(node.checkStatic(filter, "the filter")))
+    return {};
+  return node.fixAxis(index, 3);
 }
 
 static std::array<int64_t, 2> getKernelSize(Value filter) {
@@ -22,16 +26,17 @@ static std::array<int64_t, 2> getKernelSize(Value filter) {
 template <typename Op, typename Options>
 static LogicalResult buildConvolution(Node &node) {
   const auto &options = node.options<Options>();
-  Value input = node.input(0), filter = node.input(1);
-  if (failed(checkRanks(node, input, filter)))
+  Value filter = node.input(1), input = getImage(node, 0, filter);
+  if (!input)
     return failure();
   Window window{options.padding(),
                 getKernelSize(filter),
                 {options.stride_h(), options.stride_w()},
                 {options.dilation_h_factor(), options.dilation_w_factor()}};
-  FailureOr<Shape> padding = window.getPadding(node, shapeOf(input));
-  if (failed(padding))
+  FailureOr<Dims> margins = window.getMargins(node, dimsOf(input));
+  if (failed(margins))
     return failure();
+  Shape padding = padIfDynamic(node, input, *margins);
   // Only a plain convolution with one scale for its filter is symmetric.
   const QuantizationParameters *scales = node.getStoredInput(1).quantization();
   bool isAsymmetric =
@@ -41,44 +46,59 @@ static LogicalResult buildConvolution(Node &node) {
       input, options.fused_activation_function(),
       [&](Value x, Value w, Value bias, Activation activation) {
         return node.make<Op>(x, w, bias, window.strides, window.dilations,
-                             *padding, activation);
+                             padding, activation);
       });
 }
 
 /// `window` is that of the convolution from the result, of `shape`, back to
 /// the input.
 static LogicalResult yieldTransposed(Node &node, const Product &product,
-                                     const Window &window,
-                                     ArrayRef<int64_t> shape,
+                                     const Window &window, const Dims &shape,
                                      ActivationFunctionType function) {
   Value input = node.input(product.input);
-  FailureOr<Shape> padding = window.getPadding(node, shape);
-  if (failed(padding))
+  FailureOr<Dims> margins = window.getMargins(node, shape);
+  if (failed(margins))
     return failure();
+  Dims padding = *margins;
   for (int axis : {0, 1}) {
-    int64_t full = (shapeOf(input)[axis + 1] - 1) * window.strides[axis] +
-                   window.size[axis];
-    (*padding)[2 * axis + 1] = full - (*padding)[2 * axis] - shape[axis + 1];
+    Dim full = (dimsOf(input)[axis + 1] - 1) * window.strides[axis] +
+               window.size[axis];
+    padding[2 * axis + 1] = full - padding[2 * axis] - shape[axis + 1];
   }
-  return yieldProduct(node, product, input, function,
-                      [&](Value x, Value w, Value bias, Activation activation) {
-                        return node.make<TransposeConv2DOp>(
-                            x, w, bias, window.strides, *padding, activation);
-                      });
+  // Where it is dynamic, the result is cut from the largest that can be meant.
+  Shape fixed = padding.isStatic()
+                    ? padding.getStatic()
+                    : Shape{0, 1 - window.strides[0], 0, 1 - window.strides[1]};
+  if (failed(yieldProduct(
+          node, product, input, function,
+          [&](Value x, Value w, Value bias, Activation activation) {
+            return node.make<TransposeConv2DOp>(x, w, bias, window.strides,
+                                                fixed, activation);
+          })))
+    return failure();
+  if (padding.isStatic())
+    return success();
+  Value whole = node.getResults().front();
+  return node.yield(
+      node.slice(whole, {0, padding[0], padding[2], 0},
+                 {dimsOf(whole)[0], shape[1], shape[2], dimsOf(whole)[3]}));
 }
 
 static LogicalResult buildTransposeConv(Node &node) {
   const auto &options = node.options<TransposeConvOptions>();
-  Value filter = node.input(1), input = node.input(2);
-  FailureOr<Shape> shape = node.getInts(0, "the result's shape", 4);
-  if (failed(shape) || failed(checkRanks(node, input, filter)) ||
-      failed(node.checkAtLeast(*shape, "the result's shape", 0)))
+  Value filter = node.input(1), input = getImage(node, 2, filter);
+  if (!input)
     return failure();
-  if (shape->front() != shapeOf(input)[0] ||
-      shape->back() != shapeOf(filter)[0])
-    return node.error() << "the input " << formatList(shapeOf(input))
-                        << " and the filter " << formatList(shapeOf(filter))
-                        << " cannot give the shape " << formatList(*shape);
+  FailureOr<Dims> shape = node.getDims(0, "the result's shape", 4);
+  if (failed(shape) ||
+      failed(node.requireSizes(*shape, "the result's shape")) ||
+      failed(node.requireEqual(
+          {shape->front(), shape->back()},
+          {dimsOf(input)[0], dimsOf(filter)[0]},
+          "the input " + formatList(dimsOf(input)) + " and the filter " +
+              formatList(dimsOf(filter)) + " cannot give the shape " +
+              formatList(*shape))))
+    return failure();
   Window window{options.padding(),
                 getKernelSize(filter),
                 {options.stride_h(), options.stride_w()}};
@@ -89,17 +109,17 @@ static LogicalResult buildTransposeConv(Node &node) {
 
 /// Several sizes convolve to the input's. This is the stored one if it is among
 /// them, and else the usual one.
-static Shape chooseTransposedShape(Value input, const Window &window,
-                                   ArrayRef<int64_t> stored) {
-  Shape shape(shapeOf(input));
+static Dims chooseTransposedShape(Value input, const Window &window,
+                                  ArrayRef<int64_t> stored) {
+  Dims shape = dimsOf(input);
   for (int axis : {0, 1}) {
-    int64_t &size = shape[axis + 1], stride = window.strides[axis];
+    Dim &size = shape[axis + 1], stride = window.strides[axis];
     bool isSame = window.mode == Padding::SAME;
-    int64_t least = (size - 1) * stride + (isSame ? 1 : window.size[axis]);
-    int64_t most = least + stride - 1;
+    Dim least = (size - 1) * stride + (isSame ? 1 : window.size[axis]);
+    Dim most = least + stride - 1;
     size = isSame ? most : least;
-    if (stored.size() == 4 && stored[axis + 1] >= least &&
-        stored[axis + 1] <= most)
+    if (stored.size() == 4 && isAlwaysAtMost(least, stored[axis + 1]) &&
+        isAlwaysAtMost(stored[axis + 1], most))
       size = stored[axis + 1];
   }
   return shape;
@@ -120,16 +140,16 @@ static LogicalResult buildMediaPipeTransposeConv(Node &node) {
     return node.error() << "padding " << padding
                         << " is not supported (1, SAME, and 2, VALID, are)";
 
-  Value input = node.input(0), filter = node.input(1);
-  if (failed(checkRanks(node, input, filter)))
+  Value filter = node.input(1), input = getImage(node, 0, filter);
+  if (!input)
     return failure();
   Window window{padding == 1 ? Padding::SAME : Padding::VALID,
                 getKernelSize(filter),
                 {options.strideHeight, options.strideWidth}};
   if (failed(window.check(node)))
     return failure();
-  Shape shape = chooseTransposedShape(input, window,
-                                      toList(node.getStoredResult(0).shape()));
+  Dims shape = chooseTransposedShape(input, window,
+                                     toList(node.getStoredResult(0).shape()));
   return yieldTransposed(
       node, {.input = 0, .weights = 1, .bias = 2, .isAsymmetric = true}, window,
       shape, ActivationFunctionType::NONE);
@@ -142,24 +162,31 @@ static LogicalResult buildFullyConnected(Node &node) {
   Value input = node.input(0), weights = node.input(1);
   if (failed(node.checkRank(weights, "the weight matrix", 2)))
     return failure();
-  Shape shape(shapeOf(input));
-  int64_t elements = countElements(shape), depth = shapeOf(weights)[1];
-  if (shape.empty() || depth == 0 || elements % depth != 0 ||
-      (options.keep_num_dims() && shape.back() != depth))
-    return node.error() << "the input " << formatList(shape)
-                        << " is not made of rows of " << depth
-                        << " elements, as the weights "
-                        << formatList(shapeOf(weights)) << " need";
+  Dims shape = dimsOf(input);
+  Dim depth = dimsOf(weights)[1], rows = floorDiv(shape.product(), depth);
+  std::string mismatch = "the input " + formatList(shape) +
+                         " is not made of rows of " + depth.str() +
+                         " elements, as the weights " +
+                         formatList(dimsOf(weights)) + " need";
+  if (shape.empty() || depth == 0)
+    return node.error() << mismatch;
+  if (options.keep_num_dims())
+    rows = shape.dropBack().product();
+  if (failed(
+          options.keep_num_dims()
+              ? node.requireEqual({shape.back()}, {depth}, mismatch)
+              : node.requireEqual({shape.product()}, {rows * depth}, mismatch)))
+    return failure();
   if (!options.keep_num_dims())
-    shape = {elements / depth, depth};
-  shape.back() = shapeOf(weights)[0];
+    shape = {rows, depth};
+  shape.back() = dimsOf(weights)[0];
 
   Product product{.input = 0,
                   .weights = 1,
                   .bias = 2,
                   .isAsymmetric = options.asymmetric_quantize_inputs()};
   if (failed(yieldProduct(
-          node, product, node.reshape(input, {elements / depth, depth}),
+          node, product, node.reshape(input, {rows, depth}),
           options.fused_activation_function(),
           [&](Value x, Value w, Value bias, Activation activation) {
             return node.make<MatMulOp>(x, w, bias, /*transposeRhs=*/true,

@@ -120,10 +120,14 @@ ArrayRef<OpEntry> getConversionOps() {
   static const OpEntry ops[] = {
       {"BITCAST", {1}, buildBitcast},
       {"CAST", {1}, buildCast, "A float saturates in an integer; NaN gives 0"},
-      {"COMPLEX_ABS", {1}, buildComplexAbs},
-      {"IMAG", {1}, buildPart<&ComplexParts::imaginary>},
-      {"REAL", {1}, buildPart<&ComplexParts::real>},
-      {"RFFT2D", {2}, buildRfft2D},
+      {"COMPLEX_ABS", {1}, buildComplexAbs, "", Takes::StaticShapes},
+      {"IMAG",
+       {1},
+       buildPart<&ComplexParts::imaginary>,
+       "",
+       Takes::StaticShapes},
+      {"REAL", {1}, buildPart<&ComplexParts::real>, "", Takes::StaticShapes},
+      {"RFFT2D", {2}, buildRfft2D, "", Takes::StaticShapes},
   };
   return ops;
 }

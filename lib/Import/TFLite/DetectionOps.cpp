@@ -256,12 +256,21 @@ static LogicalResult buildPostProcess(Node &node) {
 
 ArrayRef<OpEntry> getDetectionOps() {
   static const OpEntry ops[] = {
-      {"NON_MAX_SUPPRESSION_V4", {5, 5, 2}, buildSuppression<false>},
-      {"NON_MAX_SUPPRESSION_V5", {6, 6, 3}, buildSuppression<true>},
+      {"NON_MAX_SUPPRESSION_V4",
+       {5, 5, 2},
+       buildSuppression<false>,
+       "",
+       Takes::StaticShapes},
+      {"NON_MAX_SUPPRESSION_V5",
+       {6, 6, 3},
+       buildSuppression<true>,
+       "",
+       Takes::StaticShapes},
       {"TFLite_Detection_PostProcess",
        {3, 3, 4},
        buildPostProcess,
-       "Custom op. Entries past the count are zero"},
+       "Custom op. Entries past the count are zero",
+       Takes::StaticShapes},
   };
   return ops;
 }

@@ -17,21 +17,28 @@ static LogicalResult buildGather(Node &node) {
   int64_t batchAxes = options.batch_dims();
   if (batchAxes < 0)
     batchAxes += rankOf(indices);
-  if (batchAxes < 0 || batchAxes > std::min(*axis, rankOf(indices)) ||
-      shapeOf(input).take_front(batchAxes) !=
-          shapeOf(indices).take_front(batchAxes))
-    return node.error() << "batch_dims " << options.batch_dims()
-                        << " must count axes before axis " << *axis
-                        << " that the input " << formatList(shapeOf(input))
-                        << " shares with the indices "
-                        << formatList(shapeOf(indices));
+  std::string mismatch =
+      "batch_dims " + std::to_string(options.batch_dims()) +
+      " must count axes before axis " + std::to_string(*axis) +
+      " that the input " + formatList(dimsOf(input)) +
+      " shares with the indices " + formatList(dimsOf(indices));
+  if (batchAxes < 0 || batchAxes > std::min(*axis, rankOf(indices)))
+    return node.error() << mismatch;
+  if (failed(node.requireEqual(dimsOf(input).takeFront(batchAxes),
+                               dimsOf(indices).takeFront(batchAxes), mismatch)))
+    return failure();
+  node.checkRange(indices, 0, dimsOf(input)[*axis] - 1, "an index");
   return node.yield(take(node, input, indices, *axis, batchAxes));
 }
 
 static LogicalResult buildGatherNd(Node &node) {
-  Value input = node.input(0), points = node.input(1);
-  if (failed(node.checkMinRank(points, "the indices", 1)) ||
-      failed(node.checkMinRank(input, "the input", shapeOf(points).back())))
+  if (failed(node.checkMinRank(node.input(1), "the indices", 1)))
+    return failure();
+  Value input = node.input(0);
+  Value points = node.fixAxis(1, rankOf(node.input(1)) - 1);
+  if (!points ||
+      failed(node.checkMinRank(input, "the input", shapeOf(points).back())) ||
+      failed(node.checkPoints(points, dimsOf(input))))
     return failure();
   return node.yield(gatherPoints(node, input, points));
 }
@@ -39,6 +46,7 @@ static LogicalResult buildGatherNd(Node &node) {
 static LogicalResult buildEmbeddingLookup(Node &node) {
   if (failed(node.checkMinRank(node.input(1), "the table", 1)))
     return failure();
+  node.checkRange(node.input(0), 0, dimsOf(node.input(1))[0] - 1, "an index");
   return node.yield(take(node, node.input(1), node.input(0), 0));
 }
 
@@ -51,15 +59,16 @@ static LogicalResult buildReverseSequence(Node &node) {
     return failure();
   FailureOr<int64_t> batch = node.resolveAxis(options.batch_dim(), rank);
   if (failed(batch) || failed(node.checkShape(node.input(1), "the lengths",
-                                              shapeOf(input)[*batch])))
+                                              {dimsOf(input)[*batch]})))
     return failure();
   if (*axis == *batch)
     return node.error() << "seq_dim and batch_dim are both axis " << *axis;
-  Shape shape(rank, 1);
-  shape[*batch] = shapeOf(input)[*batch];
+  node.checkRange(node.input(1), 0, dimsOf(input)[*axis], "a length");
+  Dims shape(rank, 1);
+  shape[*batch] = dimsOf(input)[*batch];
   Value lengths =
       node.reshape(node.convert(node.input(1), node.getI32Type()), shape);
-  Value steps = node.iota(shapeOf(input)[*axis], *axis, rank);
+  Value steps = node.iota(dimsOf(input)[*axis], *axis, rank);
   Value mirrored =
       node.make<SubOp>(node.make<SubOp>(lengths, node.like(lengths, 1)), steps);
   Value indices = node.select(node.compare(steps, Comparison::Less, lengths),
@@ -72,19 +81,19 @@ static LogicalResult buildReverseSequence(Node &node) {
 static LogicalResult buildUpdateSlice(Node &node) {
   Value input = node.input(0), update = node.input(1);
   int64_t rank = rankOf(input);
-  Shape sizes(shapeOf(update));
-  if (!llvm::equal(sizes, shapeOf(input), std::less_equal()))
-    return node.error() << "the update " << formatList(sizes)
-                        << " does not fit in " << formatList(shapeOf(input));
-  if (failed(node.checkShape(node.input(2), "the start", rank)))
+  Dims sizes = dimsOf(update), shape = dimsOf(input);
+  if (failed(node.requireAtMost(sizes, shape,
+                                "the update " + formatList(sizes) +
+                                    " does not fit in " + formatList(shape))) ||
+      failed(node.checkShape(node.input(2), "the start", {rank})))
     return failure();
   Value isUpdated = node.integers(node.getI1Type(), {}, 1);
-  for (auto [axis, size, length] : llvm::enumerate(sizes, shapeOf(input))) {
+  for (auto [axis, size, length] : llvm::enumerate(sizes, shape)) {
     if (size == length)
       continue;
     Value start = sliceAxis(node, node.input(2), 0, axis, 1);
     start = node.make<MinOp>(node.clamp(start, 0, INFINITY),
-                             node.like(start, length - size));
+                             node.sizeLike(start, length - size));
     Value steps = node.iota(length, axis, rank);
     Value source =
         node.make<SubOp>(steps, node.convert(start, node.getI32Type()));

@@ -15,10 +15,34 @@ static Window getWindow(const Pool2DOptions &options) {
           {options.stride_h(), options.stride_w()}};
 }
 
-static FailureOr<Shape> getPoolPadding(Node &node, const Window &window) {
+static FailureOr<Dims> getPoolMargins(Node &node, const Window &window) {
   if (failed(node.checkRank(node.input(0), "the input", 4)))
     return failure();
-  return window.getPadding(node, shapeOf(node.input(0)));
+  return window.getMargins(node, dimsOf(node.input(0)));
+}
+
+static Value poolMaxima(Node &node, Value image, const Window &window,
+                        const Dims &margins, Activation activation) {
+  Shape padding = padIfDynamic(node, image, margins, node.scalar(-INFINITY));
+  return node.make<MaxPool2DOp>(image, window.size, window.strides, padding,
+                                activation);
+}
+
+static Value poolAverages(Node &node, Value image, const Window &window,
+                          const Dims &margins, Activation activation) {
+  auto pool = [&](Value input, Activation clamp) {
+    Shape padding = padIfDynamic(node, input, margins);
+    return node.make<AvgPool2DOp>(input, window.size, window.strides, padding,
+                                  clamp);
+  };
+  if (margins.isStatic() || !image)
+    return pool(image, activation);
+  // Zeros in front of the pool count, so each mean is divided by the part of
+  // its window that lies in the image.
+  Value ones =
+      fillLike(node, image, {1, dimsOf(image)[1], dimsOf(image)[2], 1}, 1);
+  Value means = pool(image, Activation::None);
+  return node.make<DivOp>(means, pool(ones, Activation::None), activation);
 }
 
 /// `build` of the input. Integers with no scale go through float32, and halves
@@ -32,18 +56,17 @@ static Value throughFloat(Node &node, function_ref<Value(Value)> build) {
   return node.convert(node.make<AddOp>(real, half), element);
 }
 
-template <typename Op>
+template <auto pool>
 static LogicalResult buildPool(Node &node) {
   const auto &options = node.options<Pool2DOptions>();
   Window window = getWindow(options);
-  FailureOr<Shape> padding = getPoolPadding(node, window);
-  if (failed(padding))
+  FailureOr<Dims> margins = getPoolMargins(node, window);
+  if (failed(margins))
     return failure();
   return node.yieldFused(
       options.fused_activation_function(), [&](Activation activation) {
         return throughFloat(node, [&](Value input) {
-          return node.make<Op>(input, window.size, window.strides, *padding,
-                               activation);
+          return pool(node, input, window, *margins, activation);
         });
       });
 }
@@ -51,12 +74,11 @@ static LogicalResult buildPool(Node &node) {
 static LogicalResult buildL2Pool(Node &node) {
   const auto &options = node.options<Pool2DOptions>();
   Window window = getWindow(options);
-  FailureOr<Shape> padding = getPoolPadding(node, window);
-  if (failed(padding))
+  FailureOr<Dims> margins = getPoolMargins(node, window);
+  if (failed(margins))
     return failure();
   Value squares = node.make<MulOp>(node.input(0), node.input(0));
-  Value mean =
-      node.make<AvgPool2DOp>(squares, window.size, window.strides, *padding);
+  Value mean = poolAverages(node, squares, window, *margins, Activation::None);
   return node.yieldActivated(node.make<SqrtOp>(mean),
                              options.fused_activation_function());
 }
@@ -70,7 +92,7 @@ static LogicalResult buildResize(Node &node) {
   Sampling sampling = options.align_corners()        ? Sampling::AlignCorners
                       : options.half_pixel_centers() ? Sampling::HalfPixel
                                                      : Sampling::Asymmetric;
-  FailureOr<Shape> size = node.getInts(1, "the size", 2);
+  FailureOr<Dims> size = node.getDims(1, "the size", 2);
   if (failed(size))
     return failure();
   auto resize = [&](Value input) {
@@ -83,9 +105,9 @@ static LogicalResult buildResize(Node &node) {
 
 ArrayRef<OpEntry> getImageOps() {
   static const OpEntry ops[] = {
-      {"AVERAGE_POOL_2D", {1}, buildPool<AvgPool2DOp>},
+      {"AVERAGE_POOL_2D", {1}, buildPool<poolAverages>},
       {"L2_POOL_2D", {1}, buildL2Pool},
-      {"MAX_POOL_2D", {1}, buildPool<MaxPool2DOp>},
+      {"MAX_POOL_2D", {1}, buildPool<poolMaxima>},
       {"RESIZE_BILINEAR",
        {2},
        buildResize<Interpolation::Linear, ResizeBilinearOptions>},

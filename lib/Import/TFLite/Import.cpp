@@ -4,7 +4,10 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/IR/Iterators.h"
+#include "nn/Dialect/Quantization.h"
 #include "nn/Dialect/Schedule.h"
+#include "nn/Dialect/Symbols.h"
 #include "nn/Import/TFLite.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -39,9 +42,11 @@ private:
   std::vector<Port> readPorts(
       const flatbuffers::Vector<int32_t> *indices,
       const flatbuffers::Vector<flatbuffers::Offset<TensorMap>> *signature);
-  LogicalResult assignInputShapes();
+  FailureOr<int64_t> findInput(const std::string &name, StringRef option);
+  LogicalResult assignOptions();
   FailureOr<RankedTensorType> getPortType(int64_t tensor);
   FailureOr<RankedTensorType> getInputType(int64_t tensor);
+  Value buildInput(OpBuilder &builder, const Port &input);
   LogicalResult buildBody(func::FuncOp function);
   void addNames(func::FuncOp function);
 
@@ -53,6 +58,8 @@ private:
   std::vector<Port> inputs, outputs;
   /// The name and the shape that the options give, by tensor.
   std::map<int64_t, std::pair<std::string, Shape>> inputShapes;
+  /// The name by which the options give a value, by tensor.
+  std::map<int64_t, std::string> inputValues;
 };
 } // namespace
 
@@ -75,20 +82,36 @@ std::vector<Port> ModelImporter::readPorts(
   return ports;
 }
 
-LogicalResult ModelImporter::assignInputShapes() {
+FailureOr<int64_t> ModelImporter::findInput(const std::string &name,
+                                            StringRef option) {
+  auto port = std::ranges::find(inputs, name, &Port::name);
+  if (port == inputs.end() && !name.empty())
+    port = std::ranges::find(inputs, name, &Port::signatureName);
+  if (port != inputs.end())
+    return port->tensor;
+  return emitError(location)
+         << option << " names '" << name << "', but the inputs are '"
+         << llvm::join(llvm::map_range(inputs, std::mem_fn(&Port::name)),
+                       "', '")
+         << "'";
+}
+
+LogicalResult ModelImporter::assignOptions() {
   for (const auto &[name, shape] : options.inputShapes) {
-    auto port = std::ranges::find(inputs, name, &Port::name);
-    if (port == inputs.end() && !name.empty())
-      port = std::ranges::find(inputs, name, &Port::signatureName);
-    if (port == inputs.end())
-      return emitError(location)
-             << "--input-shape names '" << name << "', but the inputs are '"
-             << llvm::join(llvm::map_range(inputs, std::mem_fn(&Port::name)),
-                           "', '")
-             << "'";
-    if (!inputShapes.try_emplace(port->tensor, name, shape).second)
-      return emitError(location)
-             << "--input-shape gives '" << port->name << "' two shapes";
+    FailureOr<int64_t> tensor = findInput(name, "--input-shape");
+    if (failed(tensor))
+      return failure();
+    if (!inputShapes.try_emplace(*tensor, name, shape).second)
+      return emitError(location) << "--input-shape gives '"
+                                 << tensors.getName(*tensor) << "' two shapes";
+  }
+  for (const std::string &name : llvm::make_first_range(options.inputValues)) {
+    FailureOr<int64_t> tensor = findInput(name, "--input-value");
+    if (failed(tensor))
+      return failure();
+    if (!inputValues.try_emplace(*tensor, name).second)
+      return emitError(location) << "--input-value gives '"
+                                 << tensors.getName(*tensor) << "' two values";
   }
   return success();
 }
@@ -115,21 +138,43 @@ FailureOr<RankedTensorType> ModelImporter::getInputType(int64_t tensor) {
     return refuse() << ", but it needs " << stored->getRank()
                     << " axes, like its stored shape "
                     << formatInputShape(stored->getShape());
-  if (ShapedType::isDynamicShape(shape) || !isWithinLimits(shape))
-    return refuse() << ", but a .tflite model needs a fixed size on each axis";
-  return stored->clone(shape);
+  if (!isWithinLimits(shape))
+    return refuse() << ", which is too large";
+  return getTensorType(nameUnknownDims(location.getContext(), shape),
+                       stored->getElementType());
+}
+
+/// An argument or a constant, or null after an error.
+Value ModelImporter::buildInput(OpBuilder &builder, const Port &input) {
+  FailureOr<RankedTensorType> type = getInputType(input.tensor);
+  if (failed(type))
+    return {};
+  Location name = NameLoc::get(builder.getStringAttr(input.name));
+  auto given = inputValues.find(input.tensor);
+  if (given == inputValues.end())
+    return builder.getBlock()->addArgument(*type, name);
+  Type element = type->getElementType();
+  GraphBuilder b(location, builder);
+  if (isa<ComplexType>(element)) {
+    b.fail() << "--input-value cannot give '" << given->second
+             << "' complex numbers";
+    return {};
+  }
+  std::optional<Quantization> stored = Quantization::of(element);
+  Value value =
+      options
+          .buildInputValue(b, given->second, stored ? stored->storage : element,
+                           Shape(type->getShape()))
+          .value_or(Value());
+  return stored ? b.makeAs<StorageCastOp>(element, value) : value;
 }
 
 LogicalResult ModelImporter::buildBody(func::FuncOp function) {
   Block *body = function.addEntryBlock();
   OpBuilder builder = OpBuilder::atBlockEnd(body);
   SmallVector<Value> arguments;
-  for (const Port &input : inputs) {
-    FailureOr<RankedTensorType> type = getInputType(input.tensor);
-    Location name = NameLoc::get(builder.getStringAttr(input.name));
-    arguments.push_back(failed(type) ? Value()
-                                     : body->addArgument(*type, name));
-  }
+  for (const Port &input : inputs)
+    arguments.push_back(buildInput(builder, input));
   ModelScope model(file, *body);
   FailureOr<SmallVector<Value>> results =
       SubgraphImporter(model, graph, builder).import(arguments);
@@ -144,9 +189,10 @@ LogicalResult ModelImporter::buildBody(func::FuncOp function) {
     return failure();
 
   // Such as the constants that became attributes.
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*body)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
+  function->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isOpTriviallyDead(op))
+      op->erase();
+  });
   return success();
 }
 
@@ -160,8 +206,10 @@ void ModelImporter::addNames(func::FuncOp function) {
                    builder.getStringAttr(port.signatureName));
     return names.getDictionary(builder.getContext());
   };
-  for (auto [index, input] : llvm::enumerate(inputs))
-    function.setArgAttrs(index, getNames(input));
+  unsigned position = 0;
+  for (const Port &input : inputs)
+    if (!inputValues.contains(input.tensor))
+      function.setArgAttrs(position++, getNames(input));
   for (auto [index, output] : llvm::enumerate(outputs))
     function.setResultAttrs(index, getNames(output));
 }
@@ -175,7 +223,7 @@ OwningOpRef<ModuleOp> ModelImporter::import() {
   OpBuilder builder = OpBuilder::atBlockEnd(module->getBody());
   auto function = func::FuncOp::create(builder, location, kModelFunction,
                                        builder.getFunctionType({}, {}));
-  if (failed(assignInputShapes()) || failed(buildBody(function)))
+  if (failed(assignOptions()) || failed(buildBody(function)))
     return nullptr;
   addNames(function);
   return module;
@@ -187,10 +235,6 @@ OwningOpRef<ModuleOp> nn::importTFLite(llvm::MemoryBufferRef file,
   context->loadDialect<NNDialect, func::FuncDialect, quant::QuantDialect>();
   // The file's path stays out, so that it cannot change what is compiled.
   Location location = UnknownLoc::get(context);
-  if (!options.inputValues.empty()) {
-    emitError(location, "--input-value applies only to .onnx");
-    return nullptr;
-  }
   FailureOr<ModelFile> model = ModelFile::open(file, location);
   if (failed(model))
     return nullptr;

@@ -25,8 +25,8 @@ static LogicalResult buildSelectV2(Node &node) {
 static LogicalResult buildSelect(Node &node) {
   Value condition = node.input(0);
   if (rankOf(condition) == 1 && rankOf(node.input(1)) > 1) {
-    Shape shape(rankOf(node.input(1)), 1);
-    shape[0] = shapeOf(condition)[0];
+    Dims shape(rankOf(node.input(1)), 1);
+    shape[0] = dimsOf(condition)[0];
     condition = node.reshape(condition, shape);
   }
   return node.yield(node.select(condition, node.input(1), node.input(2)));
@@ -51,7 +51,7 @@ static LogicalResult buildBucketize(Node &node) {
   Value above = node.make<ReduceOp>(node.convert(isBelow, node.getI32Type()),
                                     Reduction::Sum, Shape{0});
   Value buckets = node.make<SubOp>(node.like(above, boundaries.size()), above);
-  return node.yield(node.reshape(buckets, shapeOf(input)));
+  return node.yield(node.reshape(buckets, dimsOf(input)));
 }
 
 ArrayRef<OpEntry> getLogicOps() {

@@ -55,7 +55,7 @@ LogicalResult Node::update(size_t index, Value value) {
   if (elementTypeOf(value) != element)
     value = isQuantized(element) ? quantize(*this, value, element)
                                  : convert(value, element);
-  value = reshape(value, shapeOf(old));
+  value = reshape(value, dimsOf(old));
   if (!value)
     return failure();
   return importer.setVariable(*this, op.inputs()->Get(index), value);
@@ -80,15 +80,13 @@ const void *Node::getEmptyTable() {
 
 InFlightDiagnostic Node::error() { return emitError() << getName() << ": "; }
 
-InFlightDiagnostic Node::refuseRunTimeShape(StringRef role) {
-  return error() << role << " must be known at compile time, since the "
-                 << "result's shape depends on it";
-}
-
 FailureOr<Shape> Node::getInts(size_t index, StringRef role) {
   std::optional<Shape> values = readIntegers(input(index));
   if (!values && elementTypeOf(input(index)).isInteger())
-    return refuseRunTimeShape(role);
+    return error()
+           << role
+           << " must be known at compile time; an input that it depends on can "
+              "be fixed with --input-shape or --input-value";
   if (!values)
     return error() << role << " must be an int32 or int64 constant";
   for (int64_t &value : *values)
@@ -121,22 +119,14 @@ LogicalResult Node::checkRank(Value tensor, StringRef role, int64_t rank) {
   if (rankOf(tensor) == rank)
     return success();
   return error() << role << " must have rank " << rank << ", but its shape is "
-                 << formatList(shapeOf(tensor));
+                 << formatList(dimsOf(tensor));
 }
 
 LogicalResult Node::checkMinRank(Value tensor, StringRef role, int64_t rank) {
   if (rankOf(tensor) >= rank)
     return success();
   return error() << role << " must have at least rank " << rank
-                 << ", but its shape is " << formatList(shapeOf(tensor));
-}
-
-LogicalResult Node::checkShape(Value tensor, StringRef role,
-                               ArrayRef<int64_t> shape) {
-  if (shapeOf(tensor) == shape)
-    return success();
-  return error() << role << " must have shape " << formatList(shape) << ", not "
-                 << formatList(shapeOf(tensor));
+                 << ", but its shape is " << formatList(dimsOf(tensor));
 }
 
 LogicalResult Node::checkAtLeast(ArrayRef<int64_t> values, StringRef role,

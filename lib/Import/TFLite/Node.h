@@ -11,9 +11,9 @@ class SubgraphImporter;
 
 /// An operator as its builder sees it, and the means to build its ops.
 ///
-/// It has as many inputs and results as its entry in the op table asks for, and
-/// the inputs have static shapes within the dialect's limits. Ranks, options
-/// and the contents of constants are as the file has them.
+/// It has as many inputs and results as its entry in the op table asks for. The
+/// inputs' shapes are static only if the entry asks for that too. Ranks,
+/// options and the contents of constants are as the file has them.
 class Node : public GraphBuilder {
 public:
   /// An index, and the start of a run of them, at which no node has an input.
@@ -70,6 +70,10 @@ public:
   mlir::FailureOr<Shape> getInts(size_t index, llvm::StringRef role);
   mlir::FailureOr<Shape> getInts(size_t index, llvm::StringRef role,
                                  int64_t count);
+  /// The same for sizes and positions, which may be known only at run time.
+  mlir::FailureOr<Dims> getDims(size_t index, llvm::StringRef role);
+  mlir::FailureOr<Dims> getDims(size_t index, llvm::StringRef role,
+                                int64_t count);
   /// A constant input that holds one axis, resolved as by `resolveAxis`.
   mlir::FailureOr<int64_t> getAxis(size_t index, int64_t rank);
   /// Counts a negative axis from the end.
@@ -78,14 +82,27 @@ public:
                                 int64_t rank);
   mlir::LogicalResult checkMinRank(mlir::Value tensor, llvm::StringRef role,
                                    int64_t rank);
-  mlir::LogicalResult checkShape(mlir::Value tensor, llvm::StringRef role,
-                                 llvm::ArrayRef<int64_t> shape);
+  mlir::LogicalResult checkStatic(mlir::Value tensor, llvm::StringRef role);
   mlir::LogicalResult checkAtLeast(llvm::ArrayRef<int64_t> values,
                                    llvm::StringRef role, int64_t least);
 
+  // These fail at once on what can never hold, and leave the rest to each run.
+
+  mlir::LogicalResult checkShape(mlir::Value tensor, llvm::StringRef role,
+                                 const Dims &shape);
+  mlir::LogicalResult requireAtMost(const Dims &lesser, const Dims &greater,
+                                    const llvm::Twine &message);
+  mlir::LogicalResult requireEqual(const Dims &first, const Dims &second,
+                                   const llvm::Twine &message);
+  mlir::LogicalResult requireSizes(const Dims &values, llvm::StringRef role);
+  /// The input, with the stored size on `axis` if that is dynamic. Its rank
+  /// must have been checked. Null after an error.
+  mlir::Value fixAxis(size_t index, int64_t axis);
+  /// The last axis of `points` must hold coordinates on the first of `shape`.
+  mlir::LogicalResult checkPoints(mlir::Value points, const Dims &shape);
+
   /// An error that begins with the operator's name.
   mlir::InFlightDiagnostic error();
-  mlir::InFlightDiagnostic refuseRunTimeShape(llvm::StringRef role);
 
   /// What builds `function` of a value.
   mlir::FailureOr<std::function<mlir::Value(mlir::Value)>>
@@ -118,6 +135,11 @@ private:
 /// The elements of an integer or boolean constant, or nothing for any other
 /// value.
 std::optional<Shape> readIntegers(mlir::Value tensor);
+
+/// `size`, or `open` where that is -1. It is one atom, so products stay short.
+inline Dim resolveOpenSize(Dim size, Dim open) {
+  return maxOf(size, lessFlag(size, 0) * open);
+}
 
 inline bool isComplex(mlir::Value tensor) {
   return llvm::isa<mlir::ComplexType>(elementTypeOf(tensor));

@@ -16,7 +16,8 @@ static const std::map<StringRef, const OpEntry *> &getTable() {
           getVolumeOps(),    getContractionOps(),  getElementwiseOps(),
           getImageOps(),     getQuantizationOps(), getRandomOps(),
           getReductionOps(), getShapeOps(),        getSliceOps(),
-          getLstmOps(),      getRnnOps(),          getStateOps()})
+          getLstmOps(),      getRnnOps(),          getStateOps(),
+          getBranchOps(),    getLoopOps()})
       for (const OpEntry &entry : family)
         entries[entry.name] = &entry;
     return entries;
@@ -46,16 +47,11 @@ std::string getOpName(const OperatorCode &code) {
 }
 
 static std::string explainBuiltinOp(StringRef name) {
-  if (name == "IF" || name == "WHILE")
-    return " yet: export the model without control flow, such as by giving "
-           "Keras's recurrent layers unroll=True";
   if (name.starts_with("HASHTABLE"))
     return ": a compiled model has no hash tables; look the keys up in your "
            "program, and export the model from the layer that takes the values";
   if (name == "SKIP_GRAM")
     return (": " + kAboutStrings).str();
-  if (name == "STABLEHLO_WHILE" || name == "STABLEHLO_CASE")
-    return " yet: export the model without control flow";
   if (name.starts_with("STABLEHLO_"))
     return ": LiteRT cannot run it either; export the model with "
            "TFLITE_BUILTINS, which turns StableHLO into builtin ops";
@@ -90,7 +86,10 @@ const OpEntry *findOp(const OperatorCode &code, Location node) {
 
 void nn::printTFLiteOps(raw_ostream &out) {
   out << "| Op | Notes |\n|---|---|\n";
-  for (auto [name, entry] : tflite::getTable())
-    out << "| `" << name << "` | " << entry->notes
-        << (entry->notes.empty() ? "|\n" : " |\n");
+  for (auto [name, entry] : tflite::getTable()) {
+    std::string notes = entry->notes.str();
+    if (entry->takes == tflite::Takes::StaticShapes)
+      notes += notes.empty() ? "Static shapes only" : ". Static shapes only";
+    out << "| `" << name << "` | " << notes << (notes.empty() ? "|\n" : " |\n");
+  }
 }

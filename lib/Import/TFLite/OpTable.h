@@ -16,6 +16,9 @@ struct Arity {
   int64_t results = 1;
 };
 
+/// What an op's builder can cope with.
+enum class Takes { AnyShapes, StaticShapes, Resources };
+
 struct OpEntry {
   /// A BuiltinOperator's name, or a custom code.
   llvm::StringRef name;
@@ -23,17 +26,19 @@ struct OpEntry {
   mlir::LogicalResult (*build)(Node &);
   /// For the manual.
   llvm::StringRef notes = "";
-  bool takesResources = false;
+  Takes takes = Takes::AnyShapes;
 };
 
 // One family for each file.
 llvm::ArrayRef<OpEntry> getBlockOps();
+llvm::ArrayRef<OpEntry> getBranchOps();
 llvm::ArrayRef<OpEntry> getContractionOps();
 llvm::ArrayRef<OpEntry> getConstructionOps();
 llvm::ArrayRef<OpEntry> getConversionOps();
 llvm::ArrayRef<OpEntry> getDetectionOps();
 llvm::ArrayRef<OpEntry> getGatherOps();
 llvm::ArrayRef<OpEntry> getLogicOps();
+llvm::ArrayRef<OpEntry> getLoopOps();
 llvm::ArrayRef<OpEntry> getScatterOps();
 llvm::ArrayRef<OpEntry> getStableHloOps();
 llvm::ArrayRef<OpEntry> getUnpoolingOps();

@@ -22,7 +22,7 @@ static FailureOr<Value> getBias(Node &node, const Product &product) {
   Value bias = node.input(product.bias);
   if (!bias)
     return Value();
-  int64_t channels = countElements(shapeOf(bias));
+  Dim channels = dimsOf(bias).product();
   auto storage = dyn_cast<IntegerType>(elementTypeOf(bias));
   bias = node.reshape(bias, {channels});
   Value input = getQuantizedInput(node, product.input);
@@ -35,12 +35,12 @@ static FailureOr<Value> getBias(Node &node, const Product &product) {
   for (double &scale : type.scales)
     scale = toValidScale(scale * Quantization::of(input)->getScale());
   if (type.scales.size() > 1) {
-    if (std::ssize(type.scales) != channels)
+    if (channels != std::ssize(type.scales))
       return node.error() << "the weights have " << type.scales.size()
-                          << " scales, but the bias has " << channels
+                          << " scales, but the bias has " << channels.str()
                           << " elements";
     type.axis = 0;
-    type.zeroPoints.assign(channels, 0);
+    type.zeroPoints.assign(type.scales.size(), 0);
   }
   ElementsAttr data = getConstantElements(bias);
   if (data && storage.isSignlessInteger(32))
@@ -83,10 +83,13 @@ LogicalResult yieldProduct(Node &node, const Product &product, Value input,
       node, input, product.outerAxes, product.isAsymmetric, [&](Value rounded) {
         return build(rounded, weights, Value(), Activation::None);
       });
-  if (result && *bias && shapeOf(*bias)[0] != shapeOf(result).back())
-    return node.error() << "the bias has " << shapeOf(*bias)[0]
-                        << " elements, but there are " << shapeOf(result).back()
-                        << " output channels";
+  if (result && *bias &&
+      failed(node.requireEqual(dimsOf(*bias), dimsOf(result).takeBack(1),
+                               "the bias has " + dimsOf(*bias)[0].str() +
+                                   " elements, but there are " +
+                                   dimsOf(result).back().str() +
+                                   " output channels")))
+    return failure();
   return node.yieldActivated(*bias ? node.make<AddOp>(result, *bias) : result,
                              function);
 }

@@ -101,7 +101,7 @@ static LogicalResult buildBitGenerator(Node &node) {
   RankedTensorType type = node.getResultType(1);
   int64_t words = getElementBytes(type.getElementType()) / 4;
   bool hasStream = !isThreefry && shapeOf(state) == ArrayRef<int64_t>{3};
-  if (failed(node.checkShape(state, "the state", 2 + hasStream)))
+  if (failed(node.checkShape(state, "the state", {2 + hasStream})))
     return failure();
   if (elementTypeOf(state) != generator.pair || words == 0 ||
       !type.getElementType().isInteger())
@@ -231,10 +231,22 @@ static LogicalResult buildMultinomial(Node &node) {
 ArrayRef<OpEntry> getRandomOps() {
   constexpr StringLiteral hasState = "Its counter is a state of the model";
   static const OpEntry ops[] = {
-      {"MULTINOMIAL", {2}, buildMultinomial, hasState},
-      {"RANDOM_STANDARD_NORMAL", {1}, buildRandom<true>, hasState},
-      {"RANDOM_UNIFORM", {1}, buildRandom<false>, hasState},
-      {"STABLEHLO_RNG_BIT_GENERATOR", {1, 1, 2}, buildBitGenerator},
+      {"MULTINOMIAL", {2}, buildMultinomial, hasState, Takes::StaticShapes},
+      {"RANDOM_STANDARD_NORMAL",
+       {1},
+       buildRandom<true>,
+       hasState,
+       Takes::StaticShapes},
+      {"RANDOM_UNIFORM",
+       {1},
+       buildRandom<false>,
+       hasState,
+       Takes::StaticShapes},
+      {"STABLEHLO_RNG_BIT_GENERATOR",
+       {1, 1, 2},
+       buildBitGenerator,
+       "",
+       Takes::StaticShapes},
   };
   return ops;
 }

@@ -50,7 +50,8 @@ Value RecurrentReader::getBias(size_t index, double scale) {
 
 Value RecurrentReader::getState(size_t index, const Sequence &sequence) {
   Value state = node.input(index);
-  if (!state || !sequence.input || rankOf(sequence.input) != 3)
+  if (!state || !typeOf(state).hasStaticShape() || !sequence.input ||
+      rankOf(sequence.input) != 3)
     return state;
   int64_t batch = shapeOf(sequence.input)[1];
   int64_t size = countElements(shapeOf(state));
@@ -63,6 +64,10 @@ Value RecurrentReader::getState(size_t index, const Sequence &sequence) {
 
 Value RecurrentReader::getSequence(size_t index, bool isTimeMajor) {
   Value input = node.input(index);
+  // The state and the weights fix all sizes but the number of steps.
+  for (int64_t axis = 0; input && axis < rankOf(input); ++axis)
+    if (rankOf(input) != 3 || axis != !isTimeMajor)
+      input = node.fixAxis(index, axis);
   if (input && rankOf(input) == 2)
     return node.reshape(input, {1, shapeOf(input)[0], shapeOf(input)[1]});
   if (input && rankOf(input) == 3 && !isTimeMajor)
@@ -92,9 +97,8 @@ LogicalResult RecurrentReader::yield(ArrayRef<Value> sequences,
     return node.error() << "the number of results is " << node.getResultCount()
                         << ", but must be " << results.size();
   for (Value &result : results) {
-    ArrayRef<int64_t> shape = shapeOf(result);
     if (rankOf(node.input(0)) == 2)
-      result = node.reshape(result, shape.drop_front());
+      result = node.reshape(result, dimsOf(result).dropFront());
     else if (!isTimeMajor)
       result = node.transpose(result, kSwapTimeAndBatch);
   }

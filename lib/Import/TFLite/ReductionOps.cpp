@@ -25,8 +25,9 @@ static LogicalResult buildReduce(Node &node) {
       return failure();
     isReduced[*axis] = true;
   }
-  Shape axes, kept;
-  for (auto [axis, size] : llvm::enumerate(shapeOf(input))) {
+  Shape axes;
+  Dims kept;
+  for (auto [axis, size] : llvm::enumerate(dimsOf(input))) {
     if (isReduced[axis])
       axes.push_back(axis);
     else
@@ -43,10 +44,11 @@ static LogicalResult buildArgExtreme(Node &node) {
   FailureOr<int64_t> axis = node.getAxis(1, rankOf(input));
   if (failed(axis))
     return failure();
-  Shape shape(shapeOf(input));
-  if (shape[*axis] == 0)
-    return node.error() << "axis " << *axis << " of " << formatList(shape)
-                        << " is empty";
+  Dims shape = dimsOf(input);
+  if (failed(node.requireAtMost({1}, {shape[*axis]},
+                                "axis " + Twine(*axis) + " of " +
+                                    formatList(shape) + " is empty")))
+    return failure();
   shape.erase(shape.begin() + *axis);
   Value indices = node.convert(findExtreme(node, input, kind, *axis),
                                node.getResultType(0).getElementType());
@@ -64,7 +66,7 @@ static LogicalResult buildCumSum(Node &node) {
 
 static LogicalResult buildTopK(Node &node) {
   Value input = node.input(0);
-  FailureOr<Shape> k = node.getInts(1, "k", 1);
+  FailureOr<Dims> k = node.getDims(1, "k", 1);
   if (failed(k))
     return failure();
   Value indices = node.makeAs<TopKOp>(node.getI32Type(), input, k->front());
@@ -104,6 +106,9 @@ static LogicalResult buildResponseNormalization(Node &node) {
   Value input = node.input(0);
   if (failed(node.checkRank(input, "the input", 4)) ||
       failed(node.checkAtLeast(options.radius(), "the radius", 0)))
+    return failure();
+  input = node.fixAxis(0, 3);
+  if (!input)
     return failure();
   int64_t radius = std::min<int64_t>(options.radius(), shapeOf(input)[3]);
   Shape margin{0, 0, 0, radius}, ones(4, 1);

@@ -94,8 +94,12 @@ ArrayRef<OpEntry> getRnnOps() {
        {9, 12, Arity::kAny},
        buildBidirectional,
        forms},
-      {"RNN", {5}, buildOneStep, forms},
-      {"SVDF", {3, 5}, buildFilters, "Float, hybrid and integer"},
+      {"RNN", {5}, buildOneStep, forms, Takes::StaticShapes},
+      {"SVDF",
+       {3, 5},
+       buildFilters,
+       "Float, hybrid and integer",
+       Takes::StaticShapes},
       {"UNIDIRECTIONAL_SEQUENCE_RNN", {5}, buildUnidirectional, forms},
   };
   return ops;

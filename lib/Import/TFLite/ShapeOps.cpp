@@ -3,33 +3,48 @@
 #include "OpTable.h"
 
 #include "nn/Dialect/Decompose.h"
+#include "nn/Dialect/SizeRules.h"
 
 using namespace mlir;
 
 namespace nn::tflite {
 
-static FailureOr<Shape> getRequestedShape(Node &node) {
+static FailureOr<Dims> getRequestedShape(Node &node) {
   if (node.input(1) && rankOf(node.input(1)) == 1)
-    return node.getInts(1, "the shape");
+    return node.getDims(1, "the shape");
   Shape shape = toList(node.options<ReshapeOptions>().new_shape());
   // Old converters could not write an empty list.
-  return shape == Shape{0} ? Shape() : shape;
+  return Dims(shape == Shape{0} ? Shape() : shape);
+}
+
+/// Only a run can tell which size, if any, is the -1.
+static Dims resolveOpenShape(Node &node, Dims shape, Dim elements) {
+  Dim known = 1;
+  for (Dim size : shape) {
+    node.checkRange(size, -1, kMaxDimension, "a size");
+    known *= maxOf(size, -size);
+  }
+  for (Dim &size : shape)
+    size = resolveOpenSize(size, floorDiv(elements, known));
+  return shape;
 }
 
 static LogicalResult buildReshape(Node &node) {
   Value input = node.input(0);
-  FailureOr<Shape> requested = getRequestedShape(node);
+  FailureOr<Dims> requested = getRequestedShape(node);
   if (failed(requested))
     return failure();
-  Shape shape = *requested;
-  if (auto *open = llvm::find(shape, -1); open != shape.end()) {
+  Dims shape = *requested;
+  Dim elements = dimsOf(input).product();
+  if (auto *open = llvm::find(shape, Dim(-1)); open != shape.end()) {
     *open = 1;
-    int64_t known = isWithinLimits(shape) ? countElements(shape) : 0;
-    int64_t elements = countElements(shapeOf(input));
-    if (known == 0 || elements % known != 0)
-      return node.error() << "cannot reshape " << formatList(shapeOf(input))
+    Dim known = isWithinLimits(shape.getStatic()) ? shape.product() : 0;
+    *open = floorDiv(elements, known);
+    if (known == 0 || isNeverEqual(*open * known, elements))
+      return node.error() << "cannot reshape " << formatList(dimsOf(input))
                           << " to " << formatList(*requested);
-    *open = elements / known;
+  } else if (llvm::any_of(shape, std::mem_fn(&Dim::dependsOnValues))) {
+    shape = resolveOpenShape(node, shape, elements);
   }
   return node.yield(node.reshape(input, shape));
 }
@@ -37,18 +52,23 @@ static LogicalResult buildReshape(Node &node) {
 static LogicalResult buildSqueeze(Node &node) {
   Value input = node.input(0);
   Shape listed = toList(node.options<SqueezeOptions>().squeeze_dims());
-  Shape shape(shapeOf(input));
-  constexpr int64_t dropped = -1;
-  if (listed.empty())
-    llvm::replace(shape, int64_t{1}, dropped);
+  Dims shape = dimsOf(input);
+  const Dim dropped = -1;
+  if (listed.empty()) {
+    // The result's rank would depend on the sizes.
+    if (failed(node.checkStatic(input, "without squeeze_dims, the input")))
+      return failure();
+    llvm::replace(shape, Dim(1), dropped);
+  }
   for (int64_t entry : listed) {
     FailureOr<int64_t> axis = node.resolveAxis(entry, rankOf(input));
     if (failed(axis))
       return failure();
-    if (shapeOf(input)[*axis] != 1)
-      return node.error() << "axis " << entry << " of "
-                          << formatList(shapeOf(input))
-                          << " does not have size 1";
+    if (failed(node.requireEqual({dimsOf(input)[*axis]}, {1},
+                                 "axis " + Twine(entry) + " of " +
+                                     formatList(dimsOf(input)) +
+                                     " does not have size 1")))
+      return failure();
     shape[*axis] = dropped;
   }
   llvm::erase(shape, dropped);
@@ -76,13 +96,44 @@ static LogicalResult buildTranspose(Node &node) {
   return node.yield(node.transpose(node.input(0), *permutation));
 }
 
+/// The converter writes `list[i] = item` as `list[:i]`, `item` and
+/// `list[i + 1:]`. Null for any other three parts.
+static Value matchListUpdate(Node &node, Value first, Value item, Value last) {
+  auto head = first.getDefiningOp<SliceOp>();
+  auto tail = last.getDefiningOp<SliceOp>();
+  if (!head || !tail || head.getInput() != tail.getInput())
+    return {};
+  Value list = head.getInput();
+  Dims shape = dimsOf(list), rest = shape.dropFront();
+  Dims zeros(shape.size(), 0), ones(shape.size(), 1), row = Dims{1}.join(rest);
+  Dim index = tail.getStarts()[0] - 1;
+  Dim before = resolveOpenSize(index, shape[0]);
+  if (!index.dependsOnValues() || head.getStarts() != zeros ||
+      head.getStrides() != ones || tail.getStrides() != ones ||
+      head.getSizes() != Dims{before}.join(rest) ||
+      tail.getSizes() != Dims{shape[0] - index - 1}.join(rest) ||
+      tail.getStarts().dropFront() != zeros.dropFront() ||
+      rankOf(item) != rankOf(list) || dimsOf(item)[0] != 1 ||
+      !SizeRules().equal(dimsOf(item), row) ||
+      failed(node.checkShape(item, "the item", row)))
+    return {};
+  node.checkRange(index, 0, shape[0] - 1, "the position in the list");
+  Value position = node.sizes(node.getI32Type(), ones.getStatic(), {index});
+  return node.make<ScatterOp>(list, position, node.reshape(item, row), 0,
+                              ReductionAttr());
+}
+
 static LogicalResult buildConcatenation(Node &node) {
   const auto &options = node.options<ConcatenationOptions>();
   FailureOr<int64_t> axis =
       node.resolveAxis(options.axis(), rankOf(node.input(0)));
   if (failed(axis))
     return failure();
-  return node.yieldActivated(node.concat(node.getInputs(), *axis),
+  ArrayRef<Value> parts = node.getInputs();
+  Value list = parts.size() == 3 && *axis == 0
+                   ? matchListUpdate(node, parts[0], parts[1], parts[2])
+                   : Value();
+  return node.yieldActivated(list ? list : node.concat(parts, *axis),
                              options.fused_activation_function());
 }
 
@@ -94,17 +145,18 @@ static LogicalResult buildPack(Node &node) {
     return failure();
   SmallVector<Value> parts;
   for (Value input : node.getInputs()) {
-    if (shapeOf(input) != shapeOf(first))
-      return node.error() << "the inputs must have one shape, not "
-                          << formatList(shapeOf(first)) << " and "
-                          << formatList(shapeOf(input));
+    if (failed(node.requireEqual(dimsOf(first), dimsOf(input),
+                                 "the inputs must have one shape, not " +
+                                     formatList(dimsOf(first)) + " and " +
+                                     formatList(dimsOf(input)))))
+      return failure();
     parts.push_back(insertAxis(node, input, *axis));
   }
   return node.yield(node.concat(parts, *axis));
 }
 
 static LogicalResult buildBroadcastTo(Node &node) {
-  FailureOr<Shape> shape = node.getInts(1, "the shape");
+  FailureOr<Dims> shape = node.getDims(1, "the shape");
   if (failed(shape))
     return failure();
   return node.yield(node.broadcast(node.input(0), *shape));
@@ -113,12 +165,12 @@ static LogicalResult buildBroadcastTo(Node &node) {
 /// Broadcasts along a new axis before each one that repeats.
 static LogicalResult buildTile(Node &node) {
   Value input = node.input(0);
-  FailureOr<Shape> multiples = node.getInts(1, "the multiples", rankOf(input));
+  FailureOr<Dims> multiples = node.getDims(1, "the multiples", rankOf(input));
   if (failed(multiples) ||
-      failed(node.checkAtLeast(*multiples, "the multiples", 0)))
+      failed(node.requireSizes(*multiples, "the multiples")))
     return failure();
-  Shape once, repeated, merged;
-  for (auto [size, multiple] : llvm::zip(shapeOf(input), *multiples)) {
+  Dims once, repeated, merged;
+  for (auto [size, multiple] : llvm::zip(dimsOf(input), *multiples)) {
     if (multiple != 1) {
       once.push_back(1);
       repeated.push_back(multiple);
@@ -133,10 +185,10 @@ static LogicalResult buildTile(Node &node) {
 
 static LogicalResult yieldPadded(Node &node, PadMode mode) {
   Value input = node.input(0);
-  FailureOr<Shape> pairs = node.getInts(1, "the paddings", 2 * rankOf(input));
+  FailureOr<Dims> pairs = node.getDims(1, "the paddings", 2 * rankOf(input));
   if (failed(pairs))
     return failure();
-  Shape low, high;
+  Dims low, high;
   for (auto [index, amount] : llvm::enumerate(*pairs))
     (index % 2 ? high : low).push_back(amount);
   return node.yield(node.make<PadOp>(input, node.input(2), mode, low, high));

@@ -315,15 +315,20 @@ static LogicalResult buildScatter(Node &node) {
 
 ArrayRef<OpEntry> getStableHloOps() {
   static const OpEntry ops[] = {
-      {"DILATE", {3}, buildDilate},
-      {"REDUCE_WINDOW", {5}, buildBuiltinReduceWindow},
-      {"STABLEHLO_GATHER", {2}, buildGather},
-      {"STABLEHLO_PAD", {2}, buildPad},
+      {"DILATE", {3}, buildDilate, "", Takes::StaticShapes},
+      {"REDUCE_WINDOW", {5}, buildBuiltinReduceWindow, "", Takes::StaticShapes},
+      {"STABLEHLO_GATHER", {2}, buildGather, "", Takes::StaticShapes},
+      {"STABLEHLO_PAD", {2}, buildPad, "", Takes::StaticShapes},
       {"STABLEHLO_REDUCE_WINDOW",
        {2},
        buildReduceWindow,
-       "With a body of one op"},
-      {"STABLEHLO_SCATTER", {3}, buildScatter, "With a body of at most one op"},
+       "With a body of one op",
+       Takes::StaticShapes},
+      {"STABLEHLO_SCATTER",
+       {3},
+       buildScatter,
+       "With a body of at most one op",
+       Takes::StaticShapes},
   };
   return ops;
 }

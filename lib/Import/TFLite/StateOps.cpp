@@ -81,20 +81,19 @@ static LogicalResult buildComposite(Node &node) {
 }
 
 ArrayRef<OpEntry> getStateOps() {
-  constexpr bool takesResources = true;
   static const OpEntry ops[] = {
-      {"ASSIGN_VARIABLE", {2, 2, 0}, buildAssign, "", takesResources},
+      {"ASSIGN_VARIABLE", {2, 2, 0}, buildAssign, "", Takes::Resources},
       {"CALL_ONCE",
        {0, 0, 0},
        buildCallOnce,
        "Its subgraph must give the variables constants"},
-      {"READ_VARIABLE", {1}, buildRead, "", takesResources},
+      {"READ_VARIABLE", {1}, buildRead, "", Takes::Resources},
       {"STABLEHLO_COMPOSITE",
        {0, Arity::kAny, Arity::kAny},
        buildComposite,
        "Through its decomposition",
-       takesResources},
-      {"VAR_HANDLE", {0}, buildHandle, "", takesResources},
+       Takes::Resources},
+      {"VAR_HANDLE", {0}, buildHandle, "", Takes::Resources},
   };
   return ops;
 }

@@ -67,10 +67,17 @@ SubgraphImporter::call(Node &node, int64_t subgraph,
     return node.error() << "subgraph " << subgraph << " takes " << inputs.size()
                         << " inputs, not " << arguments.size();
   SubgraphImporter inner(model, *callee, node);
-  for (auto [tensor, argument] : llvm::zip_equal(inputs, arguments)) {
+  SmallVector<Value> given(arguments);
+  for (auto [tensor, argument] : llvm::zip_equal(inputs, given)) {
     FailureOr<RankedTensorType> type =
         inner.tensors.getType(tensor, node.getLoc());
     if (failed(type))
+      return failure();
+    std::optional<Quantization> stored =
+        Quantization::of(type->getElementType());
+    if (stored && stored->storage == elementTypeOf(argument))
+      argument = node.makeAs<StorageCastOp>(type->getElementType(), argument);
+    if (!argument)
       return failure();
     if (type->getElementType() != elementTypeOf(argument))
       return inner.tensors.emitError(tensor, node.getLoc())
@@ -78,7 +85,7 @@ SubgraphImporter::call(Node &node, int64_t subgraph,
              << type->getElementType() << ", but given as "
              << elementTypeOf(argument);
   }
-  return inner.import(arguments);
+  return inner.import(given);
 }
 
 LogicalResult SubgraphImporter::setVariable(Node &node, int64_t tensor,
@@ -133,12 +140,29 @@ LogicalResult SubgraphImporter::checkTypes(const Operator &op,
       return emitError(location)
              << getOpName(file.getCode(op))
              << " on strings is not supported: " << kAboutStrings;
-    if (type == TensorType::RESOURCE && !entry.takesResources)
+    if (type == TensorType::RESOURCE && entry.takes != Takes::Resources)
       return emitError(location)
              << getOpName(file.getCode(op)) << " on resources is not supported";
     if (failed(tensors.getType(tensor, location)))
       return failure();
   }
+  return success();
+}
+
+/// Complex numbers are split and joined at static shapes only.
+static LogicalResult checkStaticShapes(Node &node, const OpEntry &entry) {
+  auto isComplexResult = [&](int64_t index) {
+    return node.getStoredResult(index).type() == TensorType::COMPLEX64;
+  };
+  auto isComplexInput = [](Value input) { return input && isComplex(input); };
+  if (entry.takes != Takes::StaticShapes &&
+      llvm::none_of(node.getInputs(), isComplexInput) &&
+      llvm::none_of(llvm::seq(node.getResultCount()), isComplexResult))
+    return success();
+  for (auto [index, input] : llvm::enumerate(node.getInputs()))
+    if (input &&
+        failed(node.checkStatic(input, "input " + std::to_string(index))))
+      return failure();
   return success();
 }
 
@@ -160,7 +184,8 @@ LogicalResult SubgraphImporter::importNode(const Operator &op,
     inputs.push_back(*input);
   }
   Node node(GraphBuilder(location, builder), *this, op, inputs);
-  if (node.hasFailed() || failed(entry->build(node)))
+  if (node.hasFailed() || failed(checkStaticShapes(node, *entry)) ||
+      failed(entry->build(node)))
     return failure();
   return defineResults(op, node);
 }

@@ -43,7 +43,8 @@ public:
 
   // For the builders of nodes.
 
-  /// Imports another subgraph at the node's insertion point.
+  /// Imports another subgraph at the node's insertion point. A quantised input
+  /// may be given as its stored integers.
   mlir::FailureOr<llvm::SmallVector<mlir::Value>>
   call(Node &node, int64_t subgraph, llvm::ArrayRef<mlir::Value> arguments);
   mlir::LogicalResult setVariable(Node &node, int64_t tensor,

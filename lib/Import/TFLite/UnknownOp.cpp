@@ -60,8 +60,11 @@ static LogicalResult buildUnknown(Node &node) {
 
 const OpEntry &getUnknownOp() {
   // Any of its inputs may be left out.
-  static const OpEntry entry{
-      "CUSTOM", {0, Arity::kAny - 1, Arity::kAny}, buildUnknown};
+  static const OpEntry entry{"CUSTOM",
+                             {0, Arity::kAny - 1, Arity::kAny},
+                             buildUnknown,
+                             "",
+                             Takes::StaticShapes};
   return entry;
 }
 

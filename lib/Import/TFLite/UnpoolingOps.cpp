@@ -127,8 +127,12 @@ static LogicalResult buildUnpool(Node &node) {
 ArrayRef<OpEntry> getUnpoolingOps() {
   constexpr StringLiteral custom = "MediaPipe's custom op";
   static const OpEntry ops[] = {
-      {"MaxPoolingWithArgmax2D", {1, 1, 2}, buildPoolWithArgmax, custom},
-      {"MaxUnpooling2D", {2}, buildUnpool, custom},
+      {"MaxPoolingWithArgmax2D",
+       {1, 1, 2},
+       buildPoolWithArgmax,
+       custom,
+       Takes::StaticShapes},
+      {"MaxUnpooling2D", {2}, buildUnpool, custom, Takes::StaticShapes},
   };
   return ops;
 }

@@ -53,6 +53,10 @@ FailureOr<Value> Variables::read(GraphBuilder &b, Id id,
                                  RankedTensorType stored) {
   Variable &variable = variables[id];
   if (!variable.current && !variable.initial) {
+    if (!stored.hasStaticShape())
+      return b.emitError() << "variable '" << variable.name
+                           << "' must have a static shape, not "
+                           << formatList(dimsOf(stored));
     if (getByteSize(stored) > kMaxImpliedBytes)
       return b.emitError() << "variable '" << variable.name
                            << "' is too large: " << stored;
@@ -78,7 +82,8 @@ static ElementsAttr getKnownElements(Value value) {
     return getConstantElements(value);
   auto one = dyn_cast_if_present<SplatElementsAttr>(
       getConstantElements(fill.getInput()));
-  if (!one || getByteSize(value.getType()) > kMaxImpliedBytes)
+  if (!one || !typeOf(value).hasStaticShape() ||
+      getByteSize(value.getType()) > kMaxImpliedBytes)
     return {};
   return one.resizeSplat(typeOf(value).clone(one.getElementType()));
 }
@@ -107,6 +112,22 @@ LogicalResult Variables::write(GraphBuilder &b, Id id, Value value) {
   variable.type = typeOf(value);
   variable.initial = initial;
   return success();
+}
+
+Variables::Snapshot Variables::save() const {
+  return llvm::map_to_vector(variables, std::mem_fn(&Variable::current));
+}
+
+std::map<Variables::Id, RankedTensorType>
+Variables::restore(Snapshot snapshot) {
+  std::map<Id, RankedTensorType> written;
+  snapshot.resize(variables.size());
+  for (auto [id, variable, saved] : llvm::enumerate(variables, snapshot)) {
+    Value before = saved ? saved : variable.argument;
+    if (variable.current != before)
+      written[id] = typeOf(std::exchange(variable.current, before));
+  }
+  return written;
 }
 
 LogicalResult Variables::addStates(func::FuncOp function) {

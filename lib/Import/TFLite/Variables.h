@@ -27,6 +27,12 @@ public:
                                     mlir::RankedTensorType stored);
   mlir::LogicalResult write(GraphBuilder &b, Id id, mlir::Value value);
 
+  /// Each variable's value, by its id, or null if it has not been used.
+  using Snapshot = llvm::SmallVector<mlir::Value>;
+  Snapshot save() const;
+  /// Undoes the writes since then, and gives the type of each.
+  std::map<Id, mlir::RankedTensorType> restore(Snapshot snapshot);
+
   /// While this is set, a write gives the value that the first run begins with.
   bool isInitializing = false;
 

@@ -162,8 +162,12 @@ static LogicalResult buildConv3DTranspose(Node &node) {
 
 ArrayRef<OpEntry> getVolumeOps() {
   static const OpEntry ops[] = {
-      {"CONV_3D", {2, 3}, buildConv3D},
-      {"CONV_3D_TRANSPOSE", {3, 4}, buildConv3DTranspose},
+      {"CONV_3D", {2, 3}, buildConv3D, "", Takes::StaticShapes},
+      {"CONV_3D_TRANSPOSE",
+       {3, 4},
+       buildConv3DTranspose,
+       "",
+       Takes::StaticShapes},
   };
   return ops;
 }

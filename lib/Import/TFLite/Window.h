@@ -15,9 +15,16 @@ struct Window {
   mlir::LogicalResult check(Node &node) const;
   /// The padding above, below, left and right of an image of an NHWC shape.
   /// It checks the window first.
+  mlir::FailureOr<Dims> getMargins(Node &node, const Dims &image) const;
+  /// The same for a static shape.
   mlir::FailureOr<Shape> getPadding(Node &node,
                                     llvm::ArrayRef<int64_t> image) const;
 };
+
+/// Ops take only static padding, so this applies any other to `image` itself.
+/// Gives what is left for the op. A null `filler` is zero.
+Shape padIfDynamic(Node &node, mlir::Value &image, const Dims &margins,
+                   mlir::Value filler = {});
 
 } // namespace nn::tflite
 

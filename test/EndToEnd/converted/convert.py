@@ -1,5 +1,5 @@
-"""Makes this folder's .tflite files: small Keras 3 models with seeded weights, through
-TensorFlow's converter in each quantisation mode.
+"""Makes this folder's .tflite files and benchmarks/gru.tflite: small Keras 3 models with seeded
+weights, through TensorFlow's converter in each quantisation mode.
 
 The files are committed, so that the tests need no TensorFlow. To make them again:
 
@@ -49,11 +49,64 @@ def encoder():
     return keras.Model(tokens, x)
 
 
+def recurrent(layer):
+    """The converter writes a WHILE for each."""
+    sequence = keras.Input([9, 8], batch_size=1)
+    x = layer(32, return_sequences=True)(sequence)
+    return keras.Model(sequence, [x, layer(6)(x)])
+
+
+def gru():
+    return recurrent(layers.GRU)
+
+
+def lstm():
+    return recurrent(layers.LSTM)
+
+
+def rnn():
+    return recurrent(layers.SimpleRNN)
+
+
+def tagger():
+    """Masks its padding, and reads in both directions."""
+    tokens = keras.Input([7], batch_size=2, dtype="int32")
+    x = layers.Embedding(20, 8, mask_zero=True)(tokens)
+    return keras.Model(tokens, layers.Bidirectional(layers.LSTM(6, return_sequences=True))(x))
+
+
+def resizable():
+    """For any batch and image size, so the converter writes its shape arithmetic out."""
+    image = keras.Input([None, None, 3])
+    x = layers.Conv2D(12, 3, strides=2, padding="same", activation="relu")(image)
+    x = layers.DepthwiseConv2D(3, padding="same", dilation_rate=2)(x)
+    x = layers.AveragePooling2D(3, 2, "same")(x) + layers.MaxPooling2D(2, 2, "same")(x)
+    up = layers.Conv2DTranspose(6, 3, strides=2, padding="same")(x)
+    up = layers.Concatenate()([up, layers.UpSampling2D(interpolation="bilinear")(x)])
+    classes = layers.Dense(5, activation="softmax")(layers.GlobalAveragePooling2D()(x))
+    return keras.Model(image, [layers.Dense(4)(up), classes])
+
+
+def benchmark_gru():
+    sequence = keras.Input([50, 32], batch_size=1)
+    return keras.Model(sequence, layers.GRU(64, return_sequences=True)(sequence))
+
+
+def seeded(build):
+    keras.utils.set_random_seed(0)
+    model = build()
+    for weights in model.weights:
+        if weights.name in ("bias", "beta", "moving_mean"):
+            weights.assign(keras.random.uniform(weights.shape, -0.2, 0.2))
+    return model
+
+
 def convert(model, mode):
     def samples():
         generator = np.random.default_rng(0)
+        shape = [size or 9 for size in model.input_shape]
         for _ in range(32):
-            yield [generator.uniform(-1, 1, model.input_shape).astype(np.float32)]
+            yield [generator.uniform(-1, 1, shape).astype(np.float32)]
 
     converter = tf.lite.TFLiteConverter.from_keras_model(model)
     if mode != "float32":
@@ -70,16 +123,24 @@ def convert(model, mode):
     return converter.convert()
 
 
+ALL_MODES = ["float32", "float16", "dynamic", "int8", "uint8", "float_edges", "int16"]
+MODES = {
+    mobile: ALL_MODES,
+    segmenter: ALL_MODES,
+    # LiteRT cannot run the 16-bit layer normalisation that the converter writes.
+    encoder: ALL_MODES[:-1],
+    gru: ["float32", "dynamic"],
+    lstm: ["float32", "float16"],
+    rnn: ["float32"],
+    tagger: ["float32"],
+    resizable: ["float32", "int8"],
+}
+
 if __name__ == "__main__":
-    for build in mobile, segmenter, encoder:
-        keras.utils.set_random_seed(0)
-        model = build()
-        for weights in model.weights:
-            if weights.name in ("bias", "beta", "moving_mean"):
-                weights.assign(keras.random.uniform(weights.shape, -0.2, 0.2))
-        for mode in "float32", "float16", "dynamic", "int8", "uint8", "float_edges", "int16":
-            # LiteRT cannot run the 16-bit layer normalisation that the converter writes.
-            if (build, mode) == (encoder, "int16"):
-                continue
-            path = Path(__file__).with_name(f"{build.__name__}_{mode}.tflite")
-            path.write_bytes(convert(model, mode))
+    folder = Path(__file__).resolve().parent
+    for build, modes in MODES.items():
+        model = seeded(build)
+        for mode in modes:
+            (folder / f"{build.__name__}_{mode}.tflite").write_bytes(convert(model, mode))
+    benchmark = folder.parents[2] / "benchmarks/gru.tflite"
+    benchmark.write_bytes(convert(seeded(benchmark_gru), "float32"))

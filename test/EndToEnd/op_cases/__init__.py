@@ -2,6 +2,7 @@
 
 from op_cases import (
     construction,
+    control,
     conversion,
     convolution,
     detection,
@@ -20,6 +21,7 @@ from op_cases.cases import GENERATORS, write_cases
 __all__ = [
     "GENERATORS",
     "construction",
+    "control",
     "conversion",
     "convolution",
     "detection",

@@ -2,6 +2,8 @@ import random
 
 import numpy as np
 
+from nn_testing import litert
+from nn_testing.goldens import assert_close
 from nn_testing.tflite_writer import Model, Tensor, schema
 from op_cases.element_types import types_of
 
@@ -58,6 +60,21 @@ class Cases(random.Random):
         self.graph = self.model.add_graph()
         self.inputs = []
         self.descriptions = []
+
+    def expected_outputs(self):
+        if self.kernels:
+            return litert.Session(self.path, self.kernels).run(self.inputs)
+        return litert.expected_outputs(self.path, self.inputs)
+
+    def check(self, actual, expected):
+        for ours, theirs, description in zip(actual, expected, self.descriptions, strict=True):
+            assert np.isfinite(theirs).all(), description
+            if theirs.dtype.kind in "biu":
+                np.testing.assert_array_equal(ours, theirs, err_msg=description, strict=True)
+                continue
+            # The rule that gives the pretrained float models their tolerances.
+            atol = max(5e-5 * float(np.abs(theirs).max(initial=0)), 1e-6)
+            assert_close(ours, theirs, atol, rtol=1e-4, what=description)
 
     def flag(self):
         return self.random() < 0.5
