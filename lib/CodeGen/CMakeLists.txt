@@ -19,6 +19,7 @@ nn_compiler_library(NNCodeGen
   CPU/Emitter.cpp
   CPU/ExpandMath.cpp
   CPU/FormKernels.cpp
+  CPU/Frame.cpp
   CPU/Isa.cpp
   CPU/Kernel.cpp
   CPU/KernelLibrary.cpp

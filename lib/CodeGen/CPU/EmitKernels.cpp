@@ -2,6 +2,7 @@
 // kernels in order, and into a shape function if it has dynamic tensors.
 
 #include "EmitControlFlow.h"
+#include "Frame.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -25,10 +26,26 @@ using Predicate = arith::CmpIPredicate;
 
 /// Below this, handing work to other cores takes longer than doing it.
 constexpr double kMinParallelCycles = 8000;
-/// LLVM's time grows faster than a function's length, and launches gain little.
-constexpr size_t kMaxOptimizedLaunches = 256;
 /// A branch may be there to keep sizes from a path that they are too large for.
 constexpr int64_t kMaxReservedAhead = int64_t{1} << 28;
+
+using Ops = SmallVector<Operation *>;
+
+/// LLVM's time grows faster than a function's length.
+static SmallVector<Ops> cutIntoParts(Block &body) {
+  constexpr int64_t kernelsInPart = 64;
+  SmallVector<Ops> parts(1);
+  int64_t kernels = 0;
+  for (Operation &op : body) {
+    if (kernels >= kernelsInPart && isa<KernelOp>(op)) {
+      parts.emplace_back();
+      kernels = 0;
+    }
+    parts.back().push_back(&op);
+    op.walk([&](KernelOp) { ++kernels; });
+  }
+  return parts;
+}
 
 namespace {
 class RegionEmitter {
@@ -39,19 +56,11 @@ public:
   void emit() {
     FlatSymbolRefAttr shapeFunction = emitShapeFunction();
     RegionFunction f(region, region.getName(), library, constants);
-    size_t mostArguments = 0, kernels = 0;
-    region.walk([&](KernelOp kernel) {
-      ++kernels;
-      mostArguments =
-          std::max(mostArguments, kernel.getInputs().size() + 1 +
-                                      getUsedSymbols(kernel).size());
-    });
-    if (kernels > kMaxOptimizedLaunches)
-      f.function->setAttr(kUnoptimizedAttr, f.b.getUnitAttr());
-    arguments = f.makeVariable(mostArguments);
-    emitBlock(f, region.front());
-    for (int64_t output : lateOutputs)
-      f.storeOutputShape(output, dimsOf(region.getResultTypes()[output]));
+    SmallVector<Ops> parts = cutIntoParts(region.front());
+    if (parts.size() == 1)
+      emitPart(f, parts.front());
+    else
+      callParts(f, parts);
     f.finish(NN_OK);
 
     f.b.setInsertionPointAfter(f.function);
@@ -104,8 +113,43 @@ private:
     return isa<BlockArgument>(tensor) || tensor.getDefiningOp<ConstantOp>();
   }
 
-  void emitBlock(RegionFunction &f, Block &block) {
-    for (Operation &op : block) {
+  void emitPart(RegionFunction &f, ArrayRef<Operation *> ops) {
+    size_t mostArguments = 0;
+    for (Operation *op : ops)
+      op->walk([&](KernelOp kernel) {
+        mostArguments =
+            std::max(mostArguments, kernel.getInputs().size() + 1 +
+                                        getUsedSymbols(kernel).size());
+      });
+    arguments = f.makeVariable(mostArguments);
+    emitOps(f, ops);
+    if (isa<YieldOp>(ops.back()))
+      for (int64_t output : lateOutputs)
+        f.storeOutputShape(output, dimsOf(region.getResultTypes()[output]));
+  }
+
+  /// Gives each part a function, which `whole` calls.
+  void callParts(RegionFunction &whole, ArrayRef<Ops> parts) {
+    Frame frame;
+    SmallVector<func::FuncOp> functions;
+    for (auto [index, ops] : llvm::enumerate(parts)) {
+      RegionFunction f(region, region.getName() + ".part" + Twine(index),
+                       library, constants);
+      frame.restore(f, ops);
+      emitPart(f, ops);
+      frame.save(f, ops);
+      f.finish(NN_OK);
+      functions.push_back(f.function);
+    }
+    SmallVector<Value> operands(whole.function.getArguments());
+    operands.push_back(whole.makeVariable(frame.size()));
+    for (func::FuncOp function : functions)
+      whole.returnIfFailed(
+          func::CallOp::create(whole.b, function, operands).getResult(0));
+  }
+
+  void emitOps(RegionFunction &f, ArrayRef<Operation *> ops) {
+    for (Operation &op : llvm::make_pointee_range(ops)) {
       f.b.setLoc(op.getLoc());
       if (auto kernel = dyn_cast<KernelOp>(op)) {
         giveMemory(f, kernel);
@@ -115,9 +159,11 @@ private:
       } else if (auto check = dyn_cast<RequireOp>(op)) {
         f.require(check);
       } else if (isa<IfOp, LoopOp>(op)) {
-        if (&block == &region.front())
+        if (op.getParentOp() == region)
           reserveAhead(f, &op);
-        emitControlFlow(f, &op, [&](Block &inner) { emitBlock(f, inner); });
+        emitControlFlow(f, &op, [&](Block &inner) {
+          emitOps(f, Ops(llvm::make_pointer_range(inner)));
+        });
       }
     }
   }

@@ -56,8 +56,6 @@ struct CPULowerToLLVM : nn::impl::CPULowerToLLVMBase<CPULowerToLLVM> {
         continue;
       function.setLinkage(LLVM::Linkage::Internal);
       function.setNoUnwind(true);
-      function.setOptimizeNone(function->hasAttr(kUnoptimizedAttr));
-      function.setNoInline(function->hasAttr(kUnoptimizedAttr));
       function.setTargetFeaturesAttr(
           LLVM::TargetFeaturesAttr::get(&getContext(), isa->features));
       function.setTuneCpuAttr(module->getAttrOfType<StringAttr>(kTuneAttr));

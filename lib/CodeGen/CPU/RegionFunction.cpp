@@ -57,6 +57,17 @@ void RegionFunction::finish(nn_status status) {
   func::ReturnOp::create(b, b.op<arith::ConstantIntOp>(status, 32));
 }
 
+void RegionFunction::returnIfFailed(Value status) {
+  Block *failing = makeBlock(), *passing = makeBlock();
+  cf::CondBranchOp::create(b,
+                           b.op<arith::CmpIOp>(arith::CmpIPredicate::ne, status,
+                                               b.zero(status.getType())),
+                           failing, passing);
+  b.setInsertionPointToEnd(failing);
+  func::ReturnOp::create(b, status);
+  b.setInsertionPointToEnd(passing);
+}
+
 void RegionFunction::failIf(Value condition, nn_status status,
                             const Message &message) {
   Block *failing = makeBlock(), *passing = makeBlock();

@@ -37,6 +37,7 @@ public:
   Value makeVariable(int64_t count = 1);
   mlir::Block *makeBlock();
   void finish(nn_status status);
+  void returnIfFailed(Value status);
 
   /// Goes on in a new block unless `condition` holds.
   void failIf(Value condition, nn_status status, const Message &message);

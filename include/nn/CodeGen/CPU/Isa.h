@@ -40,7 +40,6 @@ inline constexpr llvm::StringLiteral kTripleAttr = "nncpu.triple";
 inline constexpr llvm::StringLiteral kTuneAttr = "nncpu.tune";
 /// On a generated function.
 inline constexpr llvm::StringLiteral kIsaAttr = "nncpu.isa";
-inline constexpr llvm::StringLiteral kUnoptimizedAttr = "nncpu.unoptimized";
 
 /// Those that `module` is for, fastest first. Emits an error if it has none.
 mlir::FailureOr<llvm::SmallVector<const Isa *>> getIsas(mlir::ModuleOp module);
