@@ -9,83 +9,78 @@ using namespace mlir;
 
 namespace nn::onnx {
 
-static Formula relu(Node &node, Formula x) {
+static Expr relu(Node &node, Expr x) {
   return x.with(node.activate(x, Activation::Relu));
 }
 
-static Formula leakyRelu(Node &node, Formula x) {
+static Expr leakyRelu(Node &node, Expr x) {
   return x.apply<PReluOp>(node.getFloat("alpha", 0.01F));
 }
 
 static LogicalResult buildPRelu(Node &node) {
-  Formula x{node, node.input(0)};
+  Expr x{node, node.input(0)};
   if (elementTypeOf(x).isF32())
     return buildBinary<PReluOp>(node);
-  return node.yield(
-      x.is(Comparison::Less, 0.0).choose(x * node.input(1), x).value);
+  return node.yield(x.is(Comparison::Less, 0.0).choose(x * node.input(1), x));
 }
 
-static Formula thresholdedRelu(Node &node, Formula x) {
+static Expr thresholdedRelu(Node &node, Expr x) {
   return x.is(Comparison::Greater, node.getFloat("alpha", 1))
       .choose(x, x.with(0.0));
 }
 
-static Formula scaledElu(Formula x, float alpha) {
-  Formula unit = x.apply<EluOp>();
+static Expr scaledElu(Expr x, float alpha) {
+  Expr unit = x.apply<EluOp>();
   return alpha == 1 ? unit : unit.apply<PReluOp>(alpha);
 }
 
-static Formula elu(Node &node, Formula x) {
+static Expr elu(Node &node, Expr x) {
   return scaledElu(x, node.getFloat("alpha", 1));
 }
 
-static Formula selu(Node &node, Formula x) {
+static Expr selu(Node &node, Expr x) {
   return scaledElu(x, node.getFloat("alpha", 1.6732632F)) *
          node.getFloat("gamma", 1.050701F);
 }
 
-static Formula celu(Node &node, Formula x) {
+static Expr celu(Node &node, Expr x) {
   float alpha = node.getFloat("alpha", 1);
-  Formula ratio = x / alpha;
-  Formula curve = alpha > 0 ? ratio.apply<EluOp>() : ratio.apply<ExpOp>() - 1.0;
+  Expr ratio = x / alpha;
+  Expr curve = alpha > 0 ? ratio.apply<EluOp>() : ratio.apply<ExpOp>() - 1.0;
   return x.is(Comparison::Less, 0.0).choose(curve.scaledBy(alpha), x);
 }
 
-static Formula hardSigmoid(Node &node, Formula x) {
-  Formula line = x * node.getFloat("alpha", 0.2F) + node.getFloat("beta", 0.5F);
+static Expr hardSigmoid(Node &node, Expr x) {
+  Expr line = x * node.getFloat("alpha", 0.2F) + node.getFloat("beta", 0.5F);
   return x.with(node.clamp(line, 0, 1));
 }
 
-static Formula gelu(Node &node, Formula x) {
+static Expr gelu(Node &node, Expr x) {
   bool isApproximate =
       node.getChoice("approximate", {"none", "tanh"}) == "tanh";
   return x.with(node.make<GeluOp>(x, isApproximate));
 }
 
-static Formula softplus(Node &node, Formula x) {
+static Expr softplus(Node &node, Expr x) {
   return relu(node, x) + logOfOnePlus((-x.apply<AbsOp>()).apply<ExpOp>());
 }
 
-static Formula softsign(Node &, Formula x) {
-  return x / (x.apply<AbsOp>() + 1.0);
-}
+static Expr softsign(Node &, Expr x) { return x / (x.apply<AbsOp>() + 1.0); }
 
-static Formula mish(Node &node, Formula x) {
+static Expr mish(Node &node, Expr x) {
   return x * softplus(node, x).apply<TanhOp>();
 }
 
-static Formula swish(Node &node, Formula x) {
+static Expr swish(Node &node, Expr x) {
   return x * x.scaledBy(node.getFloat("alpha", 1)).apply<SigmoidOp>();
 }
 
-static Formula shrink(Node &node, Formula input) {
-  Formula x = isFloat(input)
-                  ? input
-                  : input.with(node.convert(input, node.getF64Type()));
+static Expr shrink(Node &node, Expr input) {
+  Expr x = isFloat(input) ? input
+                          : input.with(node.convert(input, node.getF64Type()));
   float bias = node.getFloat("bias"), limit = node.getFloat("lambd", 0.5F);
-  Formula above =
-      x.is(Comparison::Greater, limit).choose(x - bias, x.with(0.0));
-  Formula result = x.is(Comparison::Less, -limit).choose(x + bias, above);
+  Expr above = x.is(Comparison::Greater, limit).choose(x - bias, x.with(0.0));
+  Expr result = x.is(Comparison::Less, -limit).choose(x + bias, above);
   return x.with(node.convert(result, elementTypeOf(input)));
 }
 
@@ -100,7 +95,7 @@ static std::optional<float> getBound(Node &node, size_t index, StringRef name,
   return static_cast<float>(bound->front());
 }
 
-static Formula clip(Node &node, Formula x) {
+static Expr clip(Node &node, Expr x) {
   std::optional<float> low = getBound(node, 1, "min", -INFINITY);
   std::optional<float> high = getBound(node, 2, "max", INFINITY);
   if (low && high && *low <= *high && elementTypeOf(x).isF32())

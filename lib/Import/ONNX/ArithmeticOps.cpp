@@ -35,10 +35,10 @@ static LogicalResult buildRounding(Node &node) {
                                 : node.yield(node.input(0));
 }
 
-static Formula reciprocal(Node &, Formula x) { return x.with(1.0) / x; }
+static Expr reciprocal(Node &, Expr x) { return x.with(1.0) / x; }
 
-static Formula sign(Node &node, Formula x) {
-  Formula result = x.with(signOf(node, x));
+static Expr sign(Node &node, Expr x) {
+  Expr result = x.with(signOf(node, x));
   return isFloat(x) ? x.is(Comparison::Equal, x).choose(result, x) : result;
 }
 
@@ -58,7 +58,7 @@ static LogicalResult buildMod(Node &node) {
 }
 
 /// Null unless the exponent is a constant for which there is a cheaper way.
-static Value raiseToConstant(Formula base, Value exponent) {
+static Value raiseToConstant(Expr base, Value exponent) {
   std::optional<SmallVector<double>> known = readConstant(exponent);
   if (!known || known->size() != 1 || rankOf(exponent) > rankOf(base))
     return {};
@@ -66,14 +66,14 @@ static Value raiseToConstant(Formula base, Value exponent) {
   if (power == 1)
     return base;
   if (power == 2 || power == 3 || power == 4) {
-    Formula square = base * base;
+    Expr square = base * base;
     return power == 2 ? square : square * (power == 3 ? base : square);
   }
   if (!isFloat(base))
     return {};
   if (power == 0.5)
     return base.apply<SqrtOp>();
-  return power == -1 ? (base.with(1.0) / base).value : Value();
+  return power == -1 ? (base.with(1.0) / base) : Value();
 }
 
 static Value raise(Node &node, Value base, Value exponent, Type element) {

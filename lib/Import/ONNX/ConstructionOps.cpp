@@ -57,8 +57,8 @@ static std::optional<Dim> getWholeNumber(Value scalar) {
   return static_cast<int64_t>(real->front());
 }
 
-static FailureOr<Dim> countSteps(Node &node, Formula start, Formula limit,
-                                 Formula delta) {
+static FailureOr<Dim> countSteps(Node &node, Expr start, Expr limit,
+                                 Expr delta) {
   std::optional<Dim> first = getWholeNumber(start), end = getWholeNumber(limit);
   std::optional<Dim> step = getWholeNumber(delta);
   if (first && end && step)
@@ -67,7 +67,7 @@ static FailureOr<Dim> countSteps(Node &node, Formula start, Formula limit,
     return start.with(node.convert(x, type));
   };
   Type real = node.getF64Type(), whole = node.getI64Type();
-  Formula count =
+  Expr count =
       isFloat(start)
           ? (widen(limit - start, real) / widen(delta, real)).apply<CeilOp>()
           : -start.with(floorDivide(node,
@@ -80,9 +80,9 @@ static FailureOr<Dim> countSteps(Node &node, Formula start, Formula limit,
 }
 
 static LogicalResult buildRange(Node &node) {
-  Formula start{node, node.reshape(node.input(0), {})};
-  Formula limit{node, node.reshape(node.input(1), {})};
-  Formula delta{node, node.reshape(node.input(2), {})};
+  Expr start{node, node.reshape(node.input(0), {})};
+  Expr limit{node, node.reshape(node.input(1), {})};
+  Expr delta{node, node.reshape(node.input(2), {})};
   node.check(delta, "the delta of Range is 0");
   if (node.hasFailed())
     return failure();
@@ -91,9 +91,9 @@ static LogicalResult buildRange(Node &node) {
     return failure();
   Value values = node.convert(node.iota(*count), elementTypeOf(start));
   if (getWholeNumber(delta) != Dim(1))
-    values = node.make<MulOp>(values, delta.value);
+    values = node.make<MulOp>(values, delta);
   if (getWholeNumber(start) != Dim(0))
-    values = node.make<AddOp>(values, start.value);
+    values = node.make<AddOp>(values, start);
   return node.yield(values);
 }
 
@@ -135,18 +135,17 @@ static LogicalResult buildOneHot(Node &node) {
   if (failed(axis) || failed(given))
     return failure();
   Dim depth = requireSize(node, given->front(), "the depth");
-  Formula index{node, node.convert(insertAxis(node, node.input(0), *axis),
-                                   node.getI64Type())};
-  Formula resolved = index.is(Comparison::Less, 0.0)
-                         .choose(index + node.sizeLike(index, depth), index);
+  Expr index{node, node.convert(insertAxis(node, node.input(0), *axis),
+                                node.getI64Type())};
+  Expr resolved = index.is(Comparison::Less, 0.0)
+                      .choose(index + node.sizeLike(index, depth), index);
   Value classes =
       node.convert(node.iota(depth, *axis, rank), node.getI64Type());
   Value values =
       node.withShape(flatten(node, node.input(2)), "the values", {2});
   return node.yield(resolved.is(Comparison::Equal, classes)
                         .choose(pickFromAxis(node, values, 0, 1),
-                                pickFromAxis(node, values, 0, 0))
-                        .value);
+                                pickFromAxis(node, values, 0, 0)));
 }
 
 ArrayRef<OpEntry> getConstructionOps() {

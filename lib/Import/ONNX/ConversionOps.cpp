@@ -9,10 +9,10 @@ namespace nn::onnx {
 
 /// To the nearest float32 whose low half is zero, with ties to even.
 static Value roundToBFloat16(Node &node, Value input) {
-  Formula real{node, node.convert(input, node.getF32Type())};
-  Formula bits = real.with(node.makeAs<BitcastOp>(node.getI32Type(), real));
-  Formula parity = bits.apply<ShiftRightOp>(16.0).apply<AndOp>(1.0);
-  Formula rounded = (bits + parity + 0x7FFF).apply<AndOp>(-0x10000);
+  Expr real{node, node.convert(input, node.getF32Type())};
+  Expr bits = real.with(node.makeAs<BitcastOp>(node.getI32Type(), real));
+  Expr parity = bits.apply<ShiftRightOp>(16.0).apply<AndOp>(1.0);
+  Expr rounded = (bits + parity + 0x7FFF).apply<AndOp>(-0x10000);
   return real.is(Comparison::Equal, real)
       .choose(node.makeAs<BitcastOp>(node.getF32Type(), rounded), real);
 }

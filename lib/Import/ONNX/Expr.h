@@ -37,6 +37,7 @@ public:
   Expr operator%(Term other) const;
   Expr operator&(Term other) const;
   Expr operator-() const;
+  Expr is(Comparison comparison, Term other) const;
   Expr operator<(Term other) const { return is(Comparison::Less, other); }
   Expr operator>(Term other) const { return is(Comparison::Greater, other); }
   Expr operator<=(Term other) const { return is(Comparison::LessEqual, other); }
@@ -49,10 +50,18 @@ public:
   Expr pow(double exponent) const;
   /// This where `condition` holds, and `otherwise` elsewhere.
   Expr where(mlir::Value condition, Term otherwise) const;
+  /// Of a condition.
+  Expr choose(mlir::Value ifTrue, mlir::Value ifFalse) const {
+    return {*b, b->select(*this, ifTrue, ifFalse)};
+  }
+  /// Adds no op for a factor of 1.
+  Expr scaledBy(double factor) const {
+    return factor == 1 ? *this : *this * factor;
+  }
 
-  template <typename Op>
-  Expr apply() const {
-    return {*b, b->make<Op>(*this)};
+  template <typename Op, typename... Terms>
+  Expr apply(Terms... others) const {
+    return {*b, b->make<Op>(*this, Term(others).like(*this)...)};
   }
   Expr as(mlir::Type element) const { return {*b, b->convert(*this, element)}; }
   Expr toReal() const { return as(b->getF32Type()); }
@@ -84,8 +93,6 @@ public:
   Expr reduceAll(Reduction kind) const;
 
 private:
-  Expr is(Comparison comparison, Term other) const;
-
   GraphBuilder *b;
 };
 

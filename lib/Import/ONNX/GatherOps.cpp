@@ -94,12 +94,12 @@ static LogicalResult buildReverseSequence(Node &node) {
   Value given =
       node.withShape(node.input(1), "the lengths", {shape[batchAxis]});
   node.checkRange(given, 0, shape[timeAxis], "a length");
-  Formula length{node,
-                 node.convert(node.reshape(given, column), node.getI32Type())};
-  Formula time{node, node.iota(shape[timeAxis], timeAxis, rankOf(input))};
-  Formula source =
+  Expr length{node,
+              node.convert(node.reshape(given, column), node.getI32Type())};
+  Expr time{node, node.iota(shape[timeAxis], timeAxis, rankOf(input))};
+  Expr source =
       time.is(Comparison::Less, length).choose(length - time - 1.0, time);
-  return node.yield(node.make<GatherOp>(input, source.value, timeAxis));
+  return node.yield(node.make<GatherOp>(input, source, timeAxis));
 }
 
 ArrayRef<OpEntry> getGatherOps() {

@@ -12,7 +12,7 @@ static LogicalResult buildComparison(Node &node) {
   return node.yield(node.compare(node.input(0), comparison, node.input(1)));
 }
 
-static Formula invert(Node &node, Formula x) {
+static Expr invert(Node &node, Expr x) {
   return x.apply<XorOp>(node.integers(elementTypeOf(x), {}, -1));
 }
 
@@ -24,11 +24,9 @@ static LogicalResult buildBitShift(Node &node) {
              : buildBinary<ShiftRightOp>(node);
 }
 
-static Formula isNaN(Node &, Formula x) {
-  return x.is(Comparison::NotEqual, x);
-}
+static Expr isNaN(Node &, Expr x) { return x.is(Comparison::NotEqual, x); }
 
-static Formula isInfinite(Node &node, Formula x) {
+static Expr isInfinite(Node &node, Expr x) {
   // Nothing equals NaN.
   float high = node.getFlag("detect_positive", true) ? INFINITY : NAN;
   float low = node.getFlag("detect_negative", true) ? -INFINITY : NAN;

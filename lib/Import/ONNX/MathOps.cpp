@@ -12,55 +12,51 @@ namespace nn::onnx {
 /// Beyond this, 1 is nothing beside the square.
 constexpr double kLarge = 1e9;
 
-static Formula tangent(Node &, Formula x) {
+static Expr tangent(Node &, Expr x) {
   return x.apply<SinOp>() / x.apply<CosOp>();
 }
 
-static Formula arcTangent(Node &, Formula x) { return x.apply<Atan2Op>(1.0); }
+static Expr arcTangent(Node &, Expr x) { return x.apply<Atan2Op>(1.0); }
 
 /// sqrt(1 - x^2), without its loss of digits near 1.
-static Formula otherLeg(Formula x) {
+static Expr otherLeg(Expr x) {
   return ((x.with(1.0) - x) * (x + 1.0)).apply<SqrtOp>();
 }
 
-static Formula arcSine(Node &, Formula x) {
-  return x.apply<Atan2Op>(otherLeg(x));
-}
+static Expr arcSine(Node &, Expr x) { return x.apply<Atan2Op>(otherLeg(x)); }
 
-static Formula arcCosine(Node &, Formula x) {
-  return otherLeg(x).apply<Atan2Op>(x);
-}
+static Expr arcCosine(Node &, Expr x) { return otherLeg(x).apply<Atan2Op>(x); }
 
 /// exp(|x|) itself would overflow before the result does.
-static Formula hyperbolicCosine(Node &, Formula x) {
-  Formula root = (x.apply<AbsOp>() * 0.5).apply<ExpOp>();
-  Formula half = root * 0.5 * root;
+static Expr hyperbolicCosine(Node &, Expr x) {
+  Expr root = (x.apply<AbsOp>() * 0.5).apply<ExpOp>();
+  Expr half = root * 0.5 * root;
   return half + x.with(0.25) / half;
 }
 
-static Formula hyperbolicSine(Node &node, Formula x) {
+static Expr hyperbolicSine(Node &node, Expr x) {
   return x.apply<TanhOp>() * hyperbolicCosine(node, x);
 }
 
-static Formula withLargeArea(Formula x, Formula small) {
+static Expr withLargeArea(Expr x, Expr small) {
   return x.is(Comparison::Greater, kLarge)
       .choose(x.apply<LogOp>() + std::numbers::ln2, small);
 }
 
-static Formula areaSine(Node &, Formula x) {
-  Formula size = x.apply<AbsOp>(), square = x * x;
-  Formula excess = square / ((square + 1.0).apply<SqrtOp>() + 1.0);
-  Formula area = withLargeArea(size, logOfOnePlus(size + excess));
+static Expr areaSine(Node &, Expr x) {
+  Expr size = x.apply<AbsOp>(), square = x * x;
+  Expr excess = square / ((square + 1.0).apply<SqrtOp>() + 1.0);
+  Expr area = withLargeArea(size, logOfOnePlus(size + excess));
   return x.is(Comparison::Less, 0.0).choose(-area, area);
 }
 
-static Formula areaCosine(Node &, Formula x) {
-  Formula excess = x - 1.0;
-  Formula root = excess.apply<SqrtOp>() * (x + 1.0).apply<SqrtOp>();
+static Expr areaCosine(Node &, Expr x) {
+  Expr excess = x - 1.0;
+  Expr root = excess.apply<SqrtOp>() * (x + 1.0).apply<SqrtOp>();
   return withLargeArea(x, logOfOnePlus(excess + root));
 }
 
-static Formula areaTangent(Node &, Formula x) {
+static Expr areaTangent(Node &, Expr x) {
   return (logOfOnePlus(x) - logOfOnePlus(-x)) * 0.5;
 }
 

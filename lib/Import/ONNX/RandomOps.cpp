@@ -14,21 +14,21 @@ using namespace mlir;
 namespace nn::onnx {
 
 /// The number at `position` in the SplitMix64 sequence that begins at `seed`.
-static Formula splitMix(Value seed, Formula position) {
+static Expr splitMix(Value seed, Expr position) {
   auto word = [&](uint64_t bits) {
-    return position.b.integers(elementTypeOf(seed), {},
-                               static_cast<int64_t>(bits));
+    return position.getBuilder().integers(elementTypeOf(seed), {},
+                                          static_cast<int64_t>(bits));
   };
-  auto fold = [](Formula x, double shift) {
+  auto fold = [](Expr x, double shift) {
     return x.apply<XorOp>(x.apply<ShiftRightOp>(shift));
   };
-  Formula start = (position + 1.0) * word(0x9e3779b97f4a7c15) + seed;
-  Formula stirred = fold(start, 30) * word(0xbf58476d1ce4e5b9);
+  Expr start = (position + 1.0) * word(0x9e3779b97f4a7c15) + seed;
+  Expr stirred = fold(start, 30) * word(0xbf58476d1ce4e5b9);
   return fold(fold(stirred, 27) * word(0x94d049bb133111eb), 31);
 }
 
 /// 64 bits for each element. Null after an error.
-static Formula drawBits(Node &node, const Dims &shape) {
+static Expr drawBits(Node &node, const Dims &shape) {
   ImportState &state = node.getScope().getState();
   if (state.isInLoop)
     node.refuse() << "cannot draw random numbers inside a loop; draw them all "
@@ -43,7 +43,7 @@ static Formula drawBits(Node &node, const Dims &shape) {
   Value seed =
       node.integers(word, {}, node.has("seed") ? given : --state.lastSeed);
   Value positions = node.reshape(node.iota(shape.product()), shape);
-  Formula position{node, node.convert(positions, word)};
+  Expr position{node, node.convert(positions, word)};
   if (node.hasFailed())
     return {node, {}};
   Value runSeed = splitMix(seed, {node, state.runCount});
@@ -51,26 +51,26 @@ static Formula drawBits(Node &node, const Dims &shape) {
 }
 
 /// In [0, 1), from the 24 bits that begin at `first`.
-static Formula toFraction(Formula bits, double first) {
+static Expr toFraction(Expr bits, double first) {
   constexpr double range = 1 << 24;
-  GraphBuilder &b = bits.b;
+  GraphBuilder &b = bits.getBuilder();
   Value field = bits.apply<ShiftRightOp>(first).apply<AndOp>(range - 1);
   return bits.with(
              b.convert(b.convert(field, b.getI32Type()), b.getF32Type())) *
          (1 / range);
 }
 
-static Formula drawUniform(Node &node, const Dims &shape) {
+static Expr drawUniform(Node &node, const Dims &shape) {
   float low = node.getFloat("low"), high = node.getFloat("high", 1);
   return toFraction(drawBits(node, shape), 0).scaledBy(high - low) + low;
 }
 
 /// By Box and Muller's transform.
-static Formula drawNormal(Node &node, const Dims &shape) {
-  Formula bits = drawBits(node, shape);
-  Formula aboveZero = -toFraction(bits, 0) + 1.0;
-  Formula radius = (aboveZero.apply<LogOp>() * -2.0).apply<SqrtOp>();
-  Formula angle = toFraction(bits, 32) * (2 * std::numbers::pi);
+static Expr drawNormal(Node &node, const Dims &shape) {
+  Expr bits = drawBits(node, shape);
+  Expr aboveZero = -toFraction(bits, 0) + 1.0;
+  Expr radius = (aboveZero.apply<LogOp>() * -2.0).apply<SqrtOp>();
+  Expr angle = toFraction(bits, 32) * (2 * std::numbers::pi);
   return (radius * angle.apply<CosOp>()).scaledBy(node.getFloat("scale", 1)) +
          node.getFloat("mean");
 }
@@ -81,7 +81,7 @@ static LogicalResult yieldAs(Node &node, Value numbers, DataType otherwise) {
   return node.yield(node.convert(numbers, element));
 }
 
-template <Formula (*draw)(Node &, const Dims &)>
+template <Expr (*draw)(Node &, const Dims &)>
 static LogicalResult buildRandom(Node &node) {
   if (Value model = node.input(0))
     return yieldAs(node, draw(node, dimsOf(model)), node.getStoredType(0));
@@ -92,7 +92,7 @@ static LogicalResult buildRandom(Node &node) {
 
 static LogicalResult buildBernoulli(Node &node) {
   Value chances = node.input(0);
-  Formula draws = toFraction(drawBits(node, dimsOf(chances)), 0);
+  Expr draws = toFraction(drawBits(node, dimsOf(chances)), 0);
   return yieldAs(node, draws.is(Comparison::Less, chances),
                  node.getStoredType(0));
 }
@@ -106,7 +106,7 @@ static LogicalResult buildMultinomial(Node &node) {
   Value totals = insertAxis(
       node, node.make<CumSumOp>(node.make<SoftmaxOp>(logits, 1), 1), 1);
   Value whole = node.make<ReduceOp>(totals, Reduction::Max, Shape{2});
-  Formula draws = toFraction(drawBits(node, shape), 0) * whole;
+  Expr draws = toFraction(drawBits(node, shape), 0) * whole;
   Value passed = node.convert(draws.is(Comparison::GreaterEqual, totals),
                               node.getI32Type());
   Value classes = node.make<ReduceOp>(passed, Reduction::Sum, Shape{2});

@@ -18,50 +18,52 @@ namespace nn::onnx {
 namespace {
 /// Reduces along static axes, which stay with size 1.
 struct Reducer {
-  Formula operator()(Formula x, Reduction kind) const {
-    return axes.empty() ? x : x.with(x.b.make<ReduceOp>(x, kind, axes));
+  Expr operator()(Expr x, Reduction kind) const {
+    return axes.empty() ? x
+                        : x.with(x.getBuilder().make<ReduceOp>(x, kind, axes));
   }
   Shape axes;
 };
 } // namespace
 
-using Method = Formula (*)(const Reducer &, Formula);
+using Method = Expr (*)(const Reducer &, Expr);
 
 template <Reduction kind>
-static Formula plain(const Reducer &reduce, Formula x) {
+static Expr plain(const Reducer &reduce, Expr x) {
   return reduce(x, kind);
 }
 
-static Formula sumOfSizes(const Reducer &reduce, Formula x) {
+static Expr sumOfSizes(const Reducer &reduce, Expr x) {
   return reduce(x.apply<AbsOp>(), Reduction::Sum);
 }
 
-static Formula sumOfSquares(const Reducer &reduce, Formula x) {
+static Expr sumOfSquares(const Reducer &reduce, Expr x) {
   return reduce(x * x, Reduction::Sum);
 }
 
-static Formula length(const Reducer &reduce, Formula x) {
+static Expr length(const Reducer &reduce, Expr x) {
   return sumOfSquares(reduce, x).apply<SqrtOp>();
 }
 
-static Formula logOfSum(const Reducer &reduce, Formula x) {
+static Expr logOfSum(const Reducer &reduce, Expr x) {
   return reduce(x, Reduction::Sum).apply<LogOp>();
 }
 
-static Formula logOfSumOfExp(const Reducer &reduce, Formula x) {
+static Expr logOfSumOfExp(const Reducer &reduce, Expr x) {
   // Kept finite, since infinity less itself is NaN.
-  Formula peak =
-      x.with(x.b.clamp(reduce(x, Reduction::Max), -FLT_MAX, FLT_MAX));
+  Expr peak = x.with(
+      x.getBuilder().clamp(reduce(x, Reduction::Max), -FLT_MAX, FLT_MAX));
   return logOfSum(reduce, (x - peak).apply<ExpOp>()) + peak;
 }
 
 /// For a method that has no integer form.
 template <Method method>
-static Formula inFloats(const Reducer &reduce, Formula x) {
+static Expr inFloats(const Reducer &reduce, Expr x) {
   if (isFloat(x))
     return method(reduce, x);
-  Formula result = method(reduce, x.with(x.b.convert(x, x.b.getF32Type())));
-  return x.with(x.b.convert(result, elementTypeOf(x)));
+  Expr result = method(
+      reduce, x.with(x.getBuilder().convert(x, x.getBuilder().getF32Type())));
+  return x.with(x.getBuilder().convert(result, elementTypeOf(x)));
 }
 
 /// An axis may be listed twice, as in ONNX Runtime.
