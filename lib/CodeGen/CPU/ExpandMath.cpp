@@ -55,6 +55,30 @@ public:
     return op<math::CopySignOp>(where(fellShort, stepped, nearest), x);
   }
 
+  /// 2^n * e^r for a whole n and a small r, to within 3e-7. What would be a
+  /// denormal is zero.
+  Value exponential(Value x) {
+    // Beside 1.5 * 2^23 a float's last bit is worth 1.
+    Value shift = like(x, 0x1.8p23);
+    Value shifted = op<math::FmaOp>(x, like(x, std::numbers::log2e), shift);
+    Value n = op<arith::SubFOp>(shifted, shift);
+    // The first part of ln 2 is short enough to multiply exactly.
+    constexpr double leading = 0.693359375;
+    Value r = op<math::FmaOp>(n, like(x, -leading), x);
+    r = op<math::FmaOp>(n, like(x, leading - std::numbers::ln2), r);
+    Value power = evaluate(r, {1, 0.999999707, 0.499991483, 0.166676376,
+                               0.0418980979, 0.00829028367});
+
+    Type integers = withElement(x.getType(), getI32Type());
+    Value exponent = op<arith::BitcastOp>(integers, shifted);
+    exponent = op<arith::ShLIOp>(exponent, bitsLike(exponent, 23));
+    Value result = op<arith::BitcastOp>(
+        x.getType(),
+        op<arith::AddIOp>(op<arith::BitcastOp>(integers, power), exponent));
+    result = where(compare(x, Is::OLT, -87.3365), like(x, 0), result);
+    return where(compare(x, Is::OLE, 88.7228), result, times(x, INFINITY));
+  }
+
   /// A ratio of polynomials, fitted to within 4e-7 of the true value. It is
   /// exactly 1 for large arguments.
   Value errorFunction(Value x) {
@@ -64,17 +88,11 @@ public:
     };
     x = bound(x, 4.5);
     Value square = op<arith::MulFOp>(x, x);
-    auto evaluate = [&](ArrayRef<double> coefficients) {
-      Value sum = like(x, coefficients.back());
-      for (double coefficient : llvm::reverse(coefficients.drop_back()))
-        sum = op<math::FmaOp>(sum, square, like(x, coefficient));
-      return sum;
-    };
     Value above = op<arith::MulFOp>(
-        x, evaluate({1.12837915, 0.19040694, 0.0527487908, 0.00376563862,
-                     0.000284883443, 2.05008666e-06}));
-    Value below = evaluate({1, 0.502076498, 0.114109312, 0.0149692598,
-                            0.00116254119, 3.80917462e-05});
+        x, evaluate(square, {1.12837915, 0.19040694, 0.0527487908,
+                             0.00376563862, 0.000284883443, 2.05008666e-06}));
+    Value below = evaluate(square, {1, 0.502076498, 0.114109312, 0.0149692598,
+                                    0.00116254119, 3.80917462e-05});
     return bound(op<arith::DivFOp>(above, below), 1);
   }
 
@@ -248,6 +266,13 @@ public:
   }
 
 private:
+  /// The constant term comes first.
+  Value evaluate(Value x, ArrayRef<double> coefficients) {
+    Value sum = like(x, coefficients.back());
+    for (double coefficient : llvm::reverse(coefficients.drop_back()))
+      sum = op<math::FmaOp>(sum, x, like(x, coefficient));
+    return sum;
+  }
   Value like(Value x, double value) {
     return constantLike(x, getFloatAttr(getElementTypeOrSelf(x), value));
   }
@@ -310,6 +335,11 @@ static Value expandFunction(MathEmitter &b, Operation *op) {
       .Default(Value());
 }
 
+/// Apart from the other functions, some of which are built on it.
+static Value expandExponential(MathEmitter &b, Operation *op) {
+  return isa<math::ExpOp>(op) ? b.exponential(op->getOperand(0)) : Value();
+}
+
 static Value expandRounding(MathEmitter &b, Operation *op) {
   Value x = op->getOperand(0);
   return TypeSwitch<Operation *, Value>(op)
@@ -342,7 +372,7 @@ struct CPUExpandMath : nn::impl::CPUExpandMathBase<CPUExpandMath> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-      return llvm::is_contained({"math.exp", "math.log", "math.tanh"}, name);
+      return llvm::is_contained({"math.log", "math.tanh"}, name);
     });
     FrozenRewritePatternSet polynomials(std::move(patterns));
     for (auto function : getOperation().getOps<func::FuncOp>()) {
@@ -350,6 +380,7 @@ struct CPUExpandMath : nn::impl::CPUExpandMathBase<CPUExpandMath> {
       if (!isa)
         continue;
       expandEach(function, *isa, expandFunction);
+      expandEach(function, *isa, expandExponential);
       applyToMathOps(function, polynomials);
       if (!isa->hasRounding)
         expandEach(function, *isa, expandRounding);

@@ -8,6 +8,9 @@ using namespace mlir;
 using namespace nn;
 using namespace nn::cpu;
 
+/// Beyond this, the transformed squares go through the last cache or memory.
+constexpr double kCachedElements = 1 << 20;
+
 ArrayRef<double> nn::cpu::getWinogradPoints(int64_t tile) {
   // These lose less to rounding than the textbook's 1 and 2.
   static constexpr double two[] = {1}, four[] = {0.625, 1.5};
@@ -32,7 +35,9 @@ int64_t nn::cpu::chooseWinogradTile(const WindowAxis &rows,
   auto suits = [](const WindowAxis &axis) {
     return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
   };
-  if (!suits(rows) || !suits(columns))
+  // With fewer channels, the transforms' vectors are mostly empty.
+  if (!suits(rows) || !suits(columns) ||
+      std::min(shapeOf(filter)[0], shapeOf(filter)[3]) < 8)
     return 0;
   double outputs = llvm::alignTo(shapeOf(filter)[0], 8),
          inputs = shapeOf(filter)[3];
@@ -43,9 +48,9 @@ int64_t nn::cpu::chooseWinogradTile(const WindowAxis &rows,
     // Each tile of a product starts and ends with about four steps' work.
     double products =
         squares * places * outputs * (inputs + (tile > 1 ? 4 : 0)) / 16;
+    double transformed = tile == 1 ? 0 : squares * places * (inputs + outputs);
     double transforms =
-        tile == 1 ? 0
-                  : squares * places * (std::max(inputs, 8.0) + outputs) / 2.5;
+        transformed * (transformed < kCachedElements ? 0.4 : 0.8);
     double streaming = places * inputs * outputs * sizeof(float) / 4;
     return std::max(products, streaming) + std::min(products, streaming) / 4 +
            transforms;
