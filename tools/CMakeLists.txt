@@ -1,4 +1,5 @@
 add_subdirectory(nn-compile)
+add_subdirectory(nn-driver-host)
 add_subdirectory(nn-opt)
 add_subdirectory(nn-run)
 add_subdirectory(nn-translate)

@@ -3,13 +3,14 @@
 #include "CpuFeatures.h"
 #include "Error.h"
 #include "Library.h"
+#include "LocalDriver.h"
 #include "ThreadPool.h"
 
 namespace nn::runtime {
 
 nn_status setFault(const ModelTables &model, nn_fault fault, uint32_t step,
                    std::span<uint8_t> faults) {
-  if (fault < NN_FAULT_PREPARE || fault > NN_FAULT_LOST)
+  if (fault < NN_FAULT_PREPARE || fault > NN_FAULT_CORRUPT)
     return fail(NN_INVALID_ARGUMENT, "%d is not a kind of fault", fault);
   if (step == NN_ALL_DEVICE_STEPS) {
     for (size_t i = 0; i < model.steps.size(); ++i)
@@ -30,18 +31,31 @@ nn_status setFault(const ModelTables &model, nn_fault fault, uint32_t step,
   return NN_OK;
 }
 
+nn_status checkSurvivable(nn_fault fault, const DeviceSettings &settings) {
+  if (settings.isolate || (fault != NN_FAULT_HANG && fault != NN_FAULT_CRASH))
+    return NN_OK;
+  return fail(
+      NN_INVALID_ARGUMENT,
+      "the fault '%s' is a real one, so it needs nn_compilation_set_isolation",
+      fault == NN_FAULT_HANG ? "hang" : "crash");
+}
+
 nn_status Compilation::load(const nn_model *source) {
   if (retainLibrary)
     library = retainLibrary(source);
   NN_TRY(tables.load(source));
-  cpuFeatures = hostCpuFeatures();
-  prepareFaultByStep = runFaultByStep =
+  deviceSettings.cpuFeatures = hostCpuFeatures();
+  deviceSettings.preference = tables.header.preference;
+  deviceSettings.prepareFaults = runFaultByStep =
       std::vector<uint8_t>(tables.steps.size());
+  runsByStep = std::vector<std::atomic<uint64_t>>(tables.steps.size());
   devices = std::vector<Device>(tables.devices.size());
   for (size_t i = 0; i < devices.size(); ++i) {
-    devices[i].driver = tables.devices[i].driver;
-    if (!devices[i].driver && findBuiltInDriver)
-      devices[i].driver = findBuiltInDriver(tables.devices[i].driver_name);
+    DriverSource &driver = devices[i].driver;
+    driver.name = tables.devices[i].driver_name;
+    driver.table = tables.devices[i].driver;
+    if (!driver.table && findBuiltInDriver)
+      driver.table = findBuiltInDriver(driver.name);
   }
   return NN_OK;
 }
@@ -70,11 +84,11 @@ nn_status Compilation::setMode(nn_mode newMode) {
   return NN_OK;
 }
 
-nn_status Compilation::disableDevice(const char *name) {
+nn_status Compilation::findDevice(const char *name, uint32_t &index) const {
   std::string known;
   for (size_t i = 0; i < devices.size(); ++i) {
     if (std::strcmp(tables.devices[i].name, name) == 0) {
-      devices[i].isEnabled = false;
+      index = i;
       return NN_OK;
     }
     known.append(i ? ", " : "").append(tables.devices[i].name);
@@ -83,23 +97,38 @@ nn_status Compilation::disableDevice(const char *name) {
               name, known.empty() ? "none" : known.c_str());
 }
 
+nn_status Compilation::disableDevice(const char *name) {
+  uint32_t index = 0;
+  NN_TRY(findDevice(name, index));
+  devices[index].isEnabled = false;
+  return NN_OK;
+}
+
+void Compilation::setDriverLibrary(const char *name, const char *path) {
+  for (Device &device : devices)
+    if (std::strcmp(device.driver.name, name) == 0)
+      device.driver.pluginPath = path;
+}
+
 nn_status Compilation::setDriver(const char *name, const nn_driver *driver) {
   NN_TRY(verifyDriver(name, driver));
   for (size_t i = 0; i < devices.size(); ++i)
     if (std::strcmp(tables.devices[i].driver_name, name) == 0)
-      devices[i].driver = driver;
+      devices[i].driver = {tables.devices[i].driver_name, driver, ""};
   return NN_OK;
 }
 
 nn_status Compilation::injectFault(nn_fault fault, uint32_t step) {
   return setFault(tables, fault, step,
-                  fault == NN_FAULT_PREPARE ? prepareFaultByStep
+                  fault == NN_FAULT_PREPARE ? deviceSettings.prepareFaults
                                             : runFaultByStep);
 }
 
 nn_status Compilation::finish() {
   state = State::Invalid;
+  int64_t deadline = deadlineAfter(finishTimeout);
   NN_TRY(chooseVariant());
+  NN_TRY(configureDevices());
   if (!threadOptions.parallelFor && threadOptions.count != 1) {
     uint32_t poolSize = ThreadPool::shared().size();
     if (threadOptions.count == 0 || threadOptions.count > poolSize)
@@ -109,14 +138,34 @@ nn_status Compilation::finish() {
     for (Device &device : devices)
       device.isEnabled = false;
   for (uint32_t i = 0; i < tables.steps.size(); ++i)
-    if (nn_status status = prepareStep(i))
+    if (nn_status status = prepareStep(i, deadline))
       return fail(status, "step %u on '%s': %s", i,
                   tables.deviceName(tables.steps[i]), nn_last_error());
   state = State::Finished;
   return NN_OK;
 }
 
+nn_status Compilation::configureDevices() {
+  for (uint8_t fault : runFaultByStep)
+    NN_TRY(checkSurvivable(nn_fault(fault), deviceSettings));
+  deviceSettings.stepTimeout = stepTimeout.value_or(
+      deviceSettings.isolate ? NN_DEFAULT_ISOLATED_STEP_TIMEOUT_NS : 0);
+  for (uint32_t i = 0; i < devices.size(); ++i) {
+    NN_TRY(devices[i].tolerances.readOverrides(tables.devices[i]));
+    // Where the CPU may not step in, a quarantine would only make failure
+    // certain.
+    HealthPolicy own = policy;
+    for (uint32_t step = 0; step < tables.steps.size(); ++step)
+      if (tables.steps[step].device == int32_t(i) &&
+          (mode == NN_MODE_NO_FALLBACK || !region(step).run))
+        own.failedRuns = 0;
+    devices[i].health.configure(tables.devices[i].name, own);
+  }
+  return NN_OK;
+}
+
 nn_status Compilation::chooseVariant() {
+  uint64_t cpuFeatures = deviceSettings.cpuFeatures;
   for (const Variant &variant : tables.variants) {
     if ((variant.cpu_features & ~cpuFeatures) == 0) {
       chosenVariant = &variant;
@@ -132,7 +181,7 @@ nn_status Compilation::chooseVariant() {
 
 /// A step that its device cannot take is an error only if the CPU cannot
 /// either.
-nn_status Compilation::prepareStep(uint32_t step) const {
+nn_status Compilation::prepareStep(uint32_t step, int64_t deadline) const {
   if (!usesDevice(step))
     return region(step).run
                ? NN_OK
@@ -140,7 +189,7 @@ nn_status Compilation::prepareStep(uint32_t step) const {
                                              "the step has no CPU version");
   uint32_t device = tables.steps[step].device;
   if (!devices[device].session)
-    session(device);
+    openSession(device, deadline);
   nn_status status = devices[device].session->checkReady(step);
   if (status == NN_OK)
     return NN_OK;
@@ -168,19 +217,37 @@ const char *Compilation::whyNoFallback(uint32_t step, nn_status failure) const {
   return nullptr;
 }
 
+bool Compilation::isSampled(uint32_t step) const {
+  auto run = double(runsByStep[step].fetch_add(1, std::memory_order_relaxed));
+  return uint64_t((run + 1) * *shareToCheck) != uint64_t(run * *shareToCheck);
+}
+
+void Compilation::openSession(uint32_t index, int64_t deadline) const {
+  if (deadline == never && deviceSettings.isolate)
+    deadline = deadlineAfter(60 * second);
+  const Device &device = devices[index];
+  device.session.reset();
+  device.session = std::make_shared<DeviceSession>(tables, index, device.driver,
+                                                   deviceSettings, deadline);
+}
+
 std::shared_ptr<DeviceSession> Compilation::session(uint32_t index) const {
   const Device &device = devices[index];
   std::lock_guard lock(device.mutex);
   if (device.session && !device.session->isLost())
     return device.session;
-  device.session.reset();
-  device.session = std::make_shared<DeviceSession>(
-      tables, index, device.driver, cpuFeatures, prepareFaultByStep);
+  ++device.health.restarts;
+  openSession(index, never);
   // A device that was there before may yet come back, so the next run asks
   // again.
-  if (state == State::Finished && !device.session->isOpen())
+  if (!device.session->isOpen())
     device.session->markLost();
   return device.session;
+}
+
+std::shared_ptr<DeviceSession> Compilation::lastSession(uint32_t index) const {
+  std::lock_guard lock(devices[index].mutex);
+  return devices[index].session;
 }
 
 } // namespace nn::runtime

@@ -1,15 +1,6 @@
-#include "Api.h"
-#include "Compilation.h"
+#include "CompilationApi.h"
 
 using namespace nn::runtime;
-
-template <typename Change>
-static nn_status whileOpen(nn_compilation *compilation, Change change) {
-  return guarded([&] {
-    NN_TRY(compilation->shared->checkOpen());
-    return change(*compilation->shared);
-  });
-}
 
 nn_status nn_compilation_create(const nn_model *model,
                                 nn_compilation **compilation) {
@@ -76,7 +67,7 @@ nn_status nn_compilation_disable_cpu_features(nn_compilation *compilation,
                                               uint64_t features) {
   NN_REQUIRE(compilation);
   return whileOpen(compilation, [&](Compilation &open) {
-    open.disableCpuFeatures(features);
+    open.settings().cpuFeatures &= ~features;
     return NN_OK;
   });
 }

@@ -1,6 +1,6 @@
 #include "DeviceRunner.h"
 
-#include "Error.h"
+#include <cstdio>
 
 namespace nn::runtime {
 
@@ -13,15 +13,41 @@ DeviceRunner::DeviceRunner(const Compilation &compilation, uint32_t device,
     mostArguments =
         std::max(mostArguments, size_t(step.input_count) + step.output_count);
   arguments = std::vector<nn_driver_tensor>(mostArguments);
+  isDownloaded = std::vector<uint8_t>(mostArguments);
 }
 
-void DeviceRunner::beginRun() {
-  if (!session || session->isLost()) {
+void DeviceRunner::beginRun(Lane *burst) {
+  lane = burst ? burst : &ownLane;
+  hasRunAStep = false;
+  firstFailure[0] = '\0';
+  admission = compilation.health(device).admit();
+  if (admission != DeviceHealth::Admission::Quarantined &&
+      (!session || session->isLost())) {
     releaseMemory();
+    ownLane.channel.reset();
+    ownLane.session.reset();
     session.reset();
     session = compilation.session(device);
   }
   forgetContents();
+}
+
+void DeviceRunner::endRun() {
+  if (firstFailure[0])
+    compilation.health(device).recordFailure(admission, firstFailure);
+  else if (hasRunAStep)
+    compilation.health(device).recordSuccess(admission);
+}
+
+nn_status DeviceRunner::blame(nn_status status) {
+  if (status != NN_OK && status != NN_INVALID_ARGUMENT && !firstFailure[0])
+    std::snprintf(firstFailure, sizeof firstFailure, "%s", nn_last_error());
+  return status;
+}
+
+void DeviceRunner::forgetOutputs(uint32_t step) {
+  for (uint32_t slot : model.steps[step].outputSlots())
+    memories[slot].contents = Contents::Stale;
 }
 
 void DeviceRunner::forgetContents() {
@@ -38,21 +64,61 @@ void DeviceRunner::releaseMemory() {
   }
 }
 
-nn_status DeviceRunner::run(uint32_t index, nn_fault fault) {
-  NN_TRY(session->checkReady(index));
+nn_status DeviceRunner::checkReady(uint32_t step) {
+  if (admission == DeviceHealth::Admission::Quarantined)
+    return fail(NN_DEVICE_UNAVAILABLE,
+                "the device is quarantined after repeated failures");
+  // Skipping a step that was never prepared costs nothing, so it is no reason
+  // to give up the others.
+  if (nn_status status = session->checkReady(step))
+    return session->isLost() ? blame(status) : status;
+  for (uint32_t slot : model.steps[step].outputSlots())
+    if (tensors.bytes(slot) == NN_DYNAMIC)
+      return fail(NN_DEVICE_UNAVAILABLE,
+                  "the size of '%s' depends on data, which only the CPU allows",
+                  model.slots[slot].name);
+  return NN_OK;
+}
+
+nn_status DeviceRunner::run(uint32_t step, StepCall &call, bool downloadsAll) {
+  hasRunAStep = true;
+  return blame(launch(step, call, downloadsAll));
+}
+
+nn_status DeviceRunner::connect() {
+  if (lane->session == session)
+    return NN_OK;
+  lane->channel.reset();
+  lane->session.reset();
+  NN_TRY(session->openChannel(lane->pollNanoseconds, lane->channel));
+  lane->session = session;
+  return NN_OK;
+}
+
+nn_status DeviceRunner::launch(uint32_t index, StepCall &call,
+                               bool downloadsAll) {
+  NN_TRY(connect());
   const Step &step = model.steps[index];
   nn_driver_tensor *next = arguments.data();
   for (uint32_t slot : step.inputSlots()) {
     NN_TRY(describeArgument(slot, *next++));
     NN_TRY(sendInput(slot));
   }
-  const nn_driver_tensor *outputs = next;
-  for (uint32_t slot : step.outputSlots())
+  for (uint32_t i = 0; i < step.output_count; ++i) {
+    uint32_t slot = step.outputs[i];
     NN_TRY(describeArgument(slot, *next++));
+    isDownloaded[i] = downloadsAll || tensors.bytes(slot) == 0 ||
+                      !(model.slots[slot].flags & NN_SLOT_DEVICE_RESIDENT);
+  }
 
-  nn_status status = session->execute(index, fault, arguments.data(), outputs);
+  call.inputs = {arguments.data(), step.input_count};
+  call.outputs = {arguments.data() + step.input_count, step.output_count};
+  call.isDownloaded = isDownloaded.data();
+  call.channel = lane->channel.get();
+  nn_status status = session->execute(index, call);
   // A real failure can come half-way through the copy back.
-  if (status != NN_OK && (fault == NN_FAULT_ERROR || fault == NN_FAULT_LOST))
+  if (status != NN_OK &&
+      (call.fault == NN_FAULT_ERROR || call.fault == NN_FAULT_LOST))
     for (uint32_t slot : step.outputSlots())
       scribble(tensors.data(slot), tensors.bytes(slot));
   return status == NN_OK ? collectOutputs(step) : status;
@@ -61,10 +127,6 @@ nn_status DeviceRunner::run(uint32_t index, nn_fault fault) {
 nn_status DeviceRunner::describeArgument(uint32_t slot,
                                          nn_driver_tensor &argument) {
   int64_t bytes = tensors.bytes(slot);
-  if (bytes == NN_DYNAMIC)
-    return fail(NN_DEVICE_UNAVAILABLE,
-                "the size of '%s' depends on data, which only the CPU allows",
-                model.slots[slot].name);
   Memory &memory = memories[slot];
   uint64_t needed = std::max<int64_t>(bytes, 1);
   if (memory.capacity < needed) {
@@ -93,18 +155,14 @@ nn_status DeviceRunner::sendInput(uint32_t slot) {
 }
 
 nn_status DeviceRunner::collectOutputs(const Step &step) {
-  auto staysHere = [&](uint32_t slot) {
-    return (model.slots[slot].flags & NN_SLOT_DEVICE_RESIDENT) &&
-           tensors.bytes(slot) > 0;
-  };
-  for (uint32_t slot : step.outputSlots())
-    if (!staysHere(slot))
+  for (uint32_t i = 0; i < step.output_count; ++i)
+    if (uint32_t slot = step.outputs[i]; isDownloaded[i])
       NN_TRY(session->download(memories[slot].handle, tensors.data(slot),
                                tensors.bytes(slot)));
   // Only now can nothing fail, and leave the outputs to the CPU.
-  for (uint32_t slot : step.outputSlots())
-    memories[slot].contents =
-        staysHere(slot) ? Contents::OnlyCopy : Contents::SameAsHost;
+  for (uint32_t i = 0; i < step.output_count; ++i)
+    memories[step.outputs[i]].contents =
+        isDownloaded[i] ? Contents::SameAsHost : Contents::OnlyCopy;
   return NN_OK;
 }
 
@@ -113,15 +171,15 @@ nn_status DeviceRunner::fetchInputs(uint32_t step) {
     Memory &memory = memories[slot];
     if (memory.contents != Contents::OnlyCopy)
       continue;
-    NN_TRY(session->download(memory.handle, tensors.data(slot),
-                             tensors.bytes(slot)));
+    NN_TRY(blame(session->download(memory.handle, tensors.data(slot),
+                                   tensors.bytes(slot))));
     memory.contents = Contents::SameAsHost;
   }
   return NN_OK;
 }
 
 bool DeviceRunner::lostInputsFrom(uint32_t step) const {
-  if (!session->isLost())
+  if (!session || !session->isLost())
     return false;
   for (; step < model.steps.size(); ++step)
     for (uint32_t slot : model.steps[step].inputSlots())

@@ -2,9 +2,17 @@
 #define NN_RUNTIME_DEVICERUNNER_H
 
 #include "Compilation.h"
+#include "Error.h"
 #include "Tensors.h"
 
 namespace nn::runtime {
+
+/// A channel to a device, which is of use only in the session that opened it.
+struct Lane {
+  std::optional<uint64_t> pollNanoseconds; ///< A burst has them.
+  std::shared_ptr<DeviceSession> session;
+  std::unique_ptr<Channel> channel;
+};
 
 /// One execution's use of one device: its memory there, and which tensors that
 /// memory holds in the current run.
@@ -16,13 +24,27 @@ public:
   DeviceRunner(const DeviceRunner &) = delete;
   DeviceRunner &operator=(const DeviceRunner &) = delete;
 
-  /// Brings the device back if it was lost.
-  void beginRun();
+  /// Brings the device back if it was lost, unless it is quarantined. `burst`
+  /// may be null.
+  void beginRun(Lane *burst);
+  /// Tells the device's health how the run went.
+  void endRun();
   void forgetContents();
 
-  /// Copies in what the device lacks, runs the step, and copies out all but the
-  /// resident outputs.
-  nn_status run(uint32_t step, nn_fault fault);
+  /// Fails with the reason why the step cannot be launched here, if any.
+  nn_status checkReady(uint32_t step);
+  /// Copies in what the device lacks, runs the step, and copies out its
+  /// outputs: the resident ones only if `downloadsAll`. Of `call`, the caller
+  /// sets the fault, the deadline and the timing.
+  nn_status run(uint32_t step, StepCall &call, bool downloadsAll);
+  /// Holds the thread's error against the device, unless it is the caller's
+  /// mistake. Returns `status`.
+  nn_status blame(nn_status status);
+  /// After a step whose outputs turned out to be wrong.
+  void forgetOutputs(uint32_t step);
+  std::atomic<bool> &isTrusted(uint32_t step) {
+    return session->isTrusted(step);
+  }
 
   /// Copies to the host those of the step's inputs that are only here.
   nn_status fetchInputs(uint32_t step);
@@ -42,6 +64,8 @@ private:
 
   nn_status describeArgument(uint32_t slot, nn_driver_tensor &argument);
   nn_status sendInput(uint32_t slot);
+  nn_status launch(uint32_t index, StepCall &call, bool downloadsAll);
+  nn_status connect();
   nn_status collectOutputs(const Step &step);
   void releaseMemory();
 
@@ -52,6 +76,14 @@ private:
   std::shared_ptr<DeviceSession> session;
   std::vector<Memory> memories; ///< By slot.
   std::vector<nn_driver_tensor> arguments;
+  std::vector<uint8_t> isDownloaded; ///< By output of the current step.
+  Lane ownLane;
+
+  // Of the current run.
+  Lane *lane = nullptr;
+  DeviceHealth::Admission admission = DeviceHealth::Admission::Healthy;
+  bool hasRunAStep = false;
+  char firstFailure[errorCapacity / 2] = "";
 };
 
 } // namespace nn::runtime

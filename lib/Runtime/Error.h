@@ -14,6 +14,13 @@ constexpr size_t errorCapacity = 1024;
 [[gnu::cold, gnu::format(printf, 2, 3)]] nn_status
 fail(nn_status status, const char *format, ...);
 
+/// Puts `action` before the thread's error text if `status` is a failure, and
+/// returns `status`.
+inline nn_status explain(const char *action, nn_status status) {
+  return status == NN_OK ? NN_OK
+                         : fail(status, "%s: %s", action, nn_last_error());
+}
+
 /// The status for a code from a region or a driver, which may be any number.
 nn_status toStatus(int32_t code);
 

@@ -9,14 +9,14 @@ nn_execution::nn_execution(std::shared_ptr<const Compilation> shared)
       tensors(model), bindings(model, tensors), report(model.steps.size()),
       launcher(*compilation, tensors, report) {}
 
-nn_status nn_execution::run() {
+nn_status nn_execution::run(std::span<Lane> burst) {
   hasRun = true;
   hasOutputShapes = false;
   report.reset();
   NN_TRY(bindings.checkComplete());
 
   StandardFloatMode floatMode;
-  NN_TRY(launcher.run());
+  NN_TRY(launcher.run(burst));
   hasOutputShapes = true;
   NN_TRY(tensors.deliverOutputs());
   tensors.commitState();

@@ -1,13 +1,14 @@
 #ifndef NN_RUNTIME_EXECUTION_H
 #define NN_RUNTIME_EXECUTION_H
 
+#include "Api.h"
 #include "Bindings.h"
 #include "Launcher.h"
 
 struct nn_execution {
   explicit nn_execution(std::shared_ptr<const nn::runtime::Compilation> shared);
 
-  nn_status run();
+  nn_status run(std::span<nn::runtime::Lane> burst = {});
 
   std::shared_ptr<const nn::runtime::Compilation> compilation;
   const nn::runtime::ModelTables &model;
@@ -20,5 +21,20 @@ struct nn_execution {
   /// Turns two threads' use of one execution into an error.
   mutable std::atomic<bool> isInUse = false;
 };
+
+namespace nn::runtime {
+
+/// The frame of every call on an execution.
+template <typename Body>
+nn_status exclusively(const nn_execution *execution, Body body) {
+  if (execution->isInUse.exchange(true, std::memory_order_acquire))
+    return fail(NN_INVALID_STATE, "the execution is in use: give each thread "
+                                  "an execution of its own");
+  nn_status status = guarded(body);
+  execution->isInUse.store(false, std::memory_order_release);
+  return status;
+}
+
+} // namespace nn::runtime
 
 #endif // NN_RUNTIME_EXECUTION_H

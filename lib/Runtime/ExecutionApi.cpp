@@ -3,16 +3,6 @@
 
 using namespace nn::runtime;
 
-template <typename Body>
-static nn_status exclusively(const nn_execution *execution, Body body) {
-  if (execution->isInUse.exchange(true, std::memory_order_acquire))
-    return fail(NN_INVALID_STATE, "the execution is in use: give each thread "
-                                  "an execution of its own");
-  nn_status status = guarded(body);
-  execution->isInUse.store(false, std::memory_order_release);
-  return status;
-}
-
 static nn_status checkHasRun(const nn_execution *execution) {
   return execution->hasRun
              ? NN_OK
@@ -127,6 +117,7 @@ nn_status nn_execution_inject_fault(nn_execution *execution, nn_fault fault,
                 "an execution's steps are prepared already: use "
                 "nn_compilation_inject_fault");
   return exclusively(execution, [&] {
+    NN_TRY(checkSurvivable(fault, execution->compilation->settings()));
     return setFault(execution->model, fault, step,
                     execution->launcher.faults());
   });
@@ -170,7 +161,10 @@ nn_status nn_execution_report_step(const nn_execution *execution,
                                .device = model.deviceName(step),
                                .ran_on = entry.ranOn,
                                .cause = entry.cause,
-                               .status = entry.firstFailure});
+                               .status = entry.firstFailure,
+                               .reserved = 0,
+                               .transport = entry.transport,
+                               .is_checked = entry.isChecked});
   });
 }
 

@@ -5,7 +5,8 @@ namespace nn::runtime {
 Launcher::Launcher(const Compilation &compilation, Tensors &tensors,
                    Report &report)
     : compilation(compilation), model(compilation.model()), tensors(tensors),
-      report(report), cpu(compilation, tensors), devices(model.devices.size()),
+      report(report), cpu(compilation, tensors),
+      checker(compilation, tensors, cpu), devices(model.devices.size()),
       faultByStep(compilation.runFaults()) {
   for (uint32_t step = 0; step < model.steps.size(); ++step) {
     int32_t device = model.steps[step].device;
@@ -15,19 +16,27 @@ Launcher::Launcher(const Compilation &compilation, Tensors &tensors,
   }
 }
 
-nn_status Launcher::run() {
+nn_status Launcher::run(std::span<Lane> burst) {
   tensors.beginPass();
   cpu.beginPass();
+  for (size_t i = 0; i < devices.size(); ++i)
+    if (devices[i])
+      devices[i]->beginRun(burst.empty() ? nullptr : &burst[i]);
+  nn_status status = climbLadder();
   for (const auto &device : devices)
     if (device)
-      device->beginRun();
+      device->endRun();
+  return status;
+}
 
+nn_status Launcher::climbLadder() {
   Controller controller(compilation, Controller::Placement::AsPlanned);
   while (std::optional<Launch> launch = controller.next()) {
     uint32_t step = launch->step;
     nn_status status = attempt(*launch);
 
-    // The device is absent, could not prepare the step, or failed in it: that
+    // The device is absent or quarantined, or could not prepare the step. Or
+    // the step failed, crashed, passed its deadline or failed its check. That
     // step again on the CPU, while later steps keep their devices.
     if (status != NN_OK && launch->onDevice && mayFallBack(step, status) &&
         !deviceOf(step)->lostInputsFrom(step)) {
@@ -66,6 +75,7 @@ nn_status Launcher::runWholeModelOnCpu(uint32_t failedStep, nn_status failure) {
                 failedStep);
   for (uint32_t step = 0; step < model.steps.size(); ++step) {
     report.setRanOn(step, "");
+    report.setRoute(step, NN_TRANSPORT_DIRECT, /*isChecked=*/false);
     if (DeviceRunner *device = deviceOf(step)) {
       device->forgetContents();
       report.addCause(step, cause);
@@ -119,8 +129,23 @@ nn_status Launcher::dispatch(Launch launch) {
   cpu.profiler.beginStep(launch.step);
   if (!launch.onDevice)
     return cpu.run(launch.step);
-  NN_TRY(device->run(launch.step, nn_fault(faultByStep[launch.step])));
+  NN_TRY(runOnDevice(launch.step, *device));
   cpu.profiler.endEvent(model.deviceName(model.steps[launch.step]), "", 0);
+  return NN_OK;
+}
+
+nn_status Launcher::runOnDevice(uint32_t step, DeviceRunner &device) {
+  NN_TRY(device.checkReady(step));
+  bool isChecked = checker.isDue(step, device);
+  if (isChecked)
+    NN_TRY(device.fetchInputs(step));
+  StepCall call;
+  call.fault = nn_fault(faultByStep[step]);
+  call.deadline = deadlineAfter(compilation.settings().stepTimeout);
+  NN_TRY(device.run(step, call, /*downloadsAll=*/isChecked));
+  if (isChecked)
+    NN_TRY(checker.check(step, device));
+  report.setRoute(step, call.transport, isChecked);
   return NN_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "CpuRunner.h"
 #include "DeviceRunner.h"
 #include "Report.h"
+#include "ResultChecker.h"
 
 namespace nn::runtime {
 
@@ -14,7 +15,8 @@ class Launcher {
 public:
   Launcher(const Compilation &compilation, Tensors &tensors, Report &report);
 
-  nn_status run();
+  /// `burst` has a lane for each device, or is empty.
+  nn_status run(std::span<Lane> burst);
 
   void setLoopTimeout(uint64_t nanoseconds) { cpu.setLoopTimeout(nanoseconds); }
   void setProfiler(nn_profile_callback callback, void *user) {
@@ -24,6 +26,7 @@ public:
   std::span<uint8_t> faults() { return faultByStep; }
 
 private:
+  nn_status climbLadder();
   nn_status runWholeModelOnCpu(uint32_t failedStep, nn_status failure);
   bool mayFallBack(uint32_t step, nn_status failure) const;
   nn_status giveUp(uint32_t step, nn_status failure,
@@ -31,6 +34,7 @@ private:
 
   nn_status attempt(Launch launch);
   nn_status dispatch(Launch launch);
+  nn_status runOnDevice(uint32_t step, DeviceRunner &device);
   /// Null unless the step is for a device that is switched on.
   DeviceRunner *deviceOf(uint32_t step) const;
 
@@ -39,6 +43,7 @@ private:
   Tensors &tensors;
   Report &report;
   CpuRunner cpu;
+  ResultChecker checker;
   std::vector<std::unique_ptr<DeviceRunner>> devices; ///< Null where unused.
   std::vector<uint8_t> faultByStep;
 };

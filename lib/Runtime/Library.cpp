@@ -1,6 +1,7 @@
 #include "Library.h"
 
 #include "Api.h"
+#include "Drivers/BuiltIn.h"
 #include "ElfProbe.h"
 #include "FileDescriptor.h"
 #include "ModelTables.h"
@@ -22,14 +23,7 @@ static std::mutex openLibrariesMutex;
 static nn_library *openLibraries = nullptr;
 
 const nn_driver *nn::runtime::findBuiltInDriver(const char *name) {
-  for (const nn_driver *driver : {&nn_driver_sim}) {
-    nn_driver_info info{};
-    info.struct_size = sizeof info;
-    driver->describe(&info);
-    if (std::strcmp(info.name, name) == 0)
-      return driver;
-  }
-  return nullptr;
+  return builtInDriver(name);
 }
 
 std::shared_ptr<void> nn::runtime::retainLibrary(const nn_model *model) {

@@ -1,9 +1,8 @@
 #ifndef NN_RUNTIME_PROFILER_H
 #define NN_RUNTIME_PROFILER_H
 
+#include "Clock.h"
 #include "nn/Runtime/runtime.h"
-
-#include <chrono>
 
 namespace nn::runtime {
 
@@ -27,12 +26,6 @@ public:
   }
 
 private:
-  static int64_t now() {
-    return std::chrono::nanoseconds(
-               std::chrono::steady_clock::now().time_since_epoch())
-        .count();
-  }
-
   uint32_t step = 0;
   int64_t begin = 0;
 };

@@ -16,6 +16,8 @@ public:
   struct Entry {
     const char *ranOn = "";
     nn_status firstFailure = NN_OK;
+    nn_transport transport = NN_TRANSPORT_DIRECT;
+    bool isChecked = false;
     char cause[errorCapacity / 2] = "";
   };
 
@@ -29,6 +31,8 @@ public:
     for (Entry &entry : entries) {
       entry.ranOn = "";
       entry.firstFailure = NN_OK;
+      entry.transport = NN_TRANSPORT_DIRECT;
+      entry.isChecked = false;
       entry.cause[0] = '\0';
     }
   }
@@ -36,6 +40,10 @@ public:
   void climbTo(nn_fallback rung) { highestRung = std::max(highestRung, rung); }
   void setRanOn(uint32_t step, const char *device) {
     entries[step].ranOn = device;
+  }
+  void setRoute(uint32_t step, nn_transport transport, bool isChecked) {
+    entries[step].transport = transport;
+    entries[step].isChecked = isChecked;
   }
 
   /// Adds to what is known of the step already.

@@ -99,6 +99,12 @@ public:
     return *value->getAsNumber();
   }
 
+  std::string notNegative() const {
+    if (expect(json::Value::Number, "a number") && *value->getAsNumber() < 0)
+      error() << "must not be negative, as " << spelling() << " is";
+    return spelling();
+  }
+
   std::string spelling() const { return llvm::formatv("{0}", *value); }
 
 private:
@@ -171,7 +177,8 @@ static OpRule readRule(const Node &node, MLIRContext *context) {
 }
 
 static Device readDevice(const Node &node, MLIRContext *context) {
-  node.checkKeys({"name", "driver", "performance", "ops"}, {"options"});
+  node.checkKeys({"name", "driver", "performance", "ops"},
+                 {"options", "tolerance"});
   Device device;
   device.loc = node.getLoc();
   device.name = node["name"].text();
@@ -193,6 +200,14 @@ static Device readDevice(const Node &node, MLIRContext *context) {
       device.options[key] = value.spelling();
     else
       value.error() << "expected a string, a number, true or false";
+  }
+  // The runtime takes these out of the options before the driver sees them.
+  for (const auto &[type, bounds] : node["tolerance"].members()) {
+    bounds.checkKeys({}, {"absolute", "relative"});
+    std::string stem = "nn.tolerance." + checkTypeName(bounds, type) + ".";
+    for (const char *kind : {"absolute", "relative"})
+      if (bounds[kind])
+        device.options[stem + kind] = bounds[kind].notNegative();
   }
   return device;
 }

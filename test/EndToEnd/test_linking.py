@@ -63,3 +63,19 @@ def test_a_shared_library_exports_its_model_and_holds_no_runtime(compiled):
     library = compiled(digits_example.MODEL, "--name", "digits", "--devices", tools.SIM_CONV)
     assert defined_symbols(library, "--dynamic") == ["digits_model"]
     assert "nn_execution_run" not in tools.command("nm", library)
+
+
+def test_the_runtime_adds_under_150_kb_for_the_cpu(tmp_path):
+    model = tools.compile_model(digits_example.MODEL, tmp_path / "model.o")
+    sizes = []
+    for body in (
+        "!model_model.magic",
+        "nn_execution_for_model(&model_model, &e) || nn_execution_run(e)",
+    ):
+        (tmp_path / "main.c").write_text(
+            '#include "nn/Runtime/runtime.h"\nextern const nn_model model_model;\n'
+            f"nn_execution *e;\nint main(void) {{ return {body}; }}\n"
+        )
+        program = tools.link_program(tmp_path / "main", "-s", tmp_path / "main.c", model)
+        sizes.append(program.stat().st_size)
+    assert 0 < sizes[1] - sizes[0] < 150_000

@@ -14,3 +14,4 @@ target_link_libraries(NNRunTool PUBLIC nnrt)
 
 add_executable(nn-run main.cpp)
 target_link_libraries(nn-run PRIVATE NNRunTool)
+add_dependencies(nn-run nn-driver-host)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <optional>
 
 namespace nn::run {
@@ -18,8 +19,17 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
   --repeat N          run N times; the outputs and report are the last run's
   --interval-ms N     start a run only every N ms, as a camera would
   --loop-timeout-ms N end the run if one loop takes longer (default 15000; 0: never)
-  --fault KIND@STEP   make a device fail: KIND is prepare, launch, error or lost,
-                      and STEP is a step's index or `all`
+  --fault KIND@STEP   make a device fail: KIND is prepare, launch, error, lost,
+                      hang, crash or corrupt, and STEP is a step's index or `all`
+  --isolate           run each device's driver in a child process
+  --driver-host FILE  the program for --isolate (default: nn-driver-host, beside
+                      this one or on PATH)
+  --driver NAME=FILE  take the driver NAME from a shared library
+  --burst             reach isolated drivers through shared memory
+  --step-timeout-ms N fail a device step that takes longer (0: never; the default
+                      is 10000 with --isolate, and else 0)
+  --check-results     compare device steps with the CPU: the first run, and 1 in 100
+  --cache-dir DIR     keep prepared steps there
   --no-fallback       treat a device's failure as an error
   --cpu-only          run every step on the CPU
   --profile           print each kernel's time, node and speed (to standard
@@ -66,11 +76,15 @@ static nn_fault parseFaultKind(const std::string &kind) {
     return NN_FAULT_ERROR;
   if (kind == "lost")
     return NN_FAULT_LOST;
-  throw Failure("the fault '" + kind + "' is " +
-                (isOneOf(kind, {"hang", "crash", "corrupt"})
-                     ? "not available in this release"
-                     : "unknown") +
-                " (there are prepare, launch, error and lost)");
+  if (kind == "hang")
+    return NN_FAULT_HANG;
+  if (kind == "crash")
+    return NN_FAULT_CRASH;
+  if (kind == "corrupt")
+    return NN_FAULT_CORRUPT;
+  throw Failure("the fault '" + kind +
+                "' is unknown (there are prepare, launch, error, lost, hang, "
+                "crash and corrupt)");
 }
 
 static Fault parseFault(const std::string &text) {
@@ -85,12 +99,40 @@ static Fault parseFault(const std::string &text) {
   return {parseFaultKind(text.substr(0, at)), *step};
 }
 
+static std::pair<std::string, std::string>
+parseDriver(const std::string &text) {
+  size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0 || equals + 1 == text.size())
+    throw Failure("--driver needs NAME=FILE, not '" + text + "'");
+  // The loader would search its own folders for a bare name.
+  return {text.substr(0, equals),
+          std::filesystem::absolute(text.substr(equals + 1))};
+}
+
+static void checkIsolation(const Options &options) {
+  if (options.isolate)
+    return;
+  if (!options.driverHost.empty())
+    throw Failure("--driver-host needs --isolate");
+  for (Fault fault : options.faults)
+    if (fault.kind == NN_FAULT_HANG || fault.kind == NN_FAULT_CRASH)
+      throw Failure(std::string("the fault '") +
+                    (fault.kind == NN_FAULT_HANG ? "hang" : "crash") +
+                    "' is a real one, so it needs --isolate");
+}
+
 /// False if `flag` is not one of those that take no value.
 static bool applySwitch(Options &options, const std::string &flag) {
   if (flag == "--no-fallback")
     options.noFallback = true;
   else if (flag == "--cpu-only")
     options.cpuOnly = true;
+  else if (flag == "--isolate")
+    options.isolate = true;
+  else if (flag == "--burst")
+    options.burst = true;
+  else if (flag == "--check-results")
+    options.checkResults = true;
   else if (flag == "--profile")
     options.profile = true;
   else if (flag == "--json")
@@ -127,9 +169,14 @@ static void applyValue(Options &options, const std::string &flag,
                           "--cpu", "--input-shape", "--input-value",
                           "--signature", "--name"}))
     options.compilerFlags.push_back(flag + "=" + takeValue());
-  else if (isOneOf(flag, {"--isolate", "--step-timeout-ms", "--check-results",
-                          "--cache-dir", "--burst"}))
-    throw Failure(flag + " is not available in this release");
+  else if (flag == "--step-timeout-ms")
+    options.stepTimeoutMilliseconds = parseCount(flag, takeValue(), 0);
+  else if (flag == "--cache-dir")
+    options.cacheFolder = takeValue();
+  else if (flag == "--driver-host")
+    options.driverHost = takeValue();
+  else if (flag == "--driver")
+    options.driverLibraries.push_back(parseDriver(takeValue()));
   else
     throw Failure("unknown option '" + flag + "' (see nn-run --help)");
 }
@@ -170,6 +217,7 @@ Options parseOptions(std::span<const std::string> arguments) {
   }
   if (options.model.empty() && !options.help)
     throw Failure("no model was given (see nn-run --help)");
+  checkIsolation(options);
   return options;
 }
 

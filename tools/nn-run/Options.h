@@ -26,6 +26,14 @@ struct Options {
   std::vector<Fault> faults;
   bool noFallback = false;
   bool cpuOnly = false;
+  bool isolate = false;
+  std::string driverHost;
+  /// Each driver's name and the path of its library.
+  std::vector<std::pair<std::string, std::string>> driverLibraries;
+  std::optional<uint32_t> stepTimeoutMilliseconds;
+  bool checkResults = false;
+  std::string cacheFolder;
+  bool burst = false;
   bool profile = false;
   std::string traceFile;
   bool json = false;

@@ -16,6 +16,24 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 using Compilation =
     std::unique_ptr<nn_compilation, decltype(&nn_compilation_free)>;
 using Execution = std::unique_ptr<nn_execution, decltype(&nn_execution_free)>;
+using Burst = std::unique_ptr<nn_burst, decltype(&nn_burst_free)>;
+
+static void configureDevices(nn_compilation *open, const Options &options) {
+  for (const auto &[name, path] : options.driverLibraries)
+    check(nn_compilation_set_driver_library(open, name.c_str(), path.c_str()));
+  if (options.isolate)
+    check(nn_compilation_set_isolation(open, options.driverHost.empty()
+                                                 ? nullptr
+                                                 : options.driverHost.c_str()));
+  if (options.stepTimeoutMilliseconds)
+    check(nn_compilation_set_step_timeout(
+        open, *options.stepTimeoutMilliseconds * uint64_t{1000000}));
+  if (options.checkResults)
+    check(nn_compilation_set_result_checks(open, NN_DEFAULT_CHECKED_SHARE));
+  if (!options.cacheFolder.empty())
+    check(nn_compilation_set_cache_directory(open, options.cacheFolder.c_str(),
+                                             nullptr, 0));
+}
 
 static Compilation prepare(const nn_model *model, const Options &options) {
   nn_compilation *created = nullptr;
@@ -28,6 +46,7 @@ static Compilation prepare(const nn_model *model, const Options &options) {
   check(nn_compilation_set_threads(created, options.threads));
   for (Fault fault : options.faults)
     check(nn_compilation_inject_fault(created, fault.kind, fault.step));
+  configureDevices(created, options);
   check(nn_compilation_finish(created));
   return compilation;
 }
@@ -43,11 +62,15 @@ static void bindOutput(nn_execution *execution, uint32_t index, Array &output,
 
 /// Returns milliseconds. A run that finds an output too small changes no state,
 /// so it is made again with larger buffers, and does not count.
-static double timeOneRun(nn_execution *execution, Result &result) {
+static double timeOneRun(nn_execution *execution, nn_burst *burst,
+                         Result &result) {
+  auto run = [&] {
+    return burst ? nn_burst_run(burst, execution) : nn_execution_run(execution);
+  };
   std::vector<Array> &outputs = result.outputs;
   result.profile.beginRun();
   auto start = Clock::now();
-  nn_status status = nn_execution_run(execution);
+  nn_status status = run();
   if (status == NN_OUTPUT_TOO_SMALL) {
     for (uint32_t i = 0; i < outputs.size(); ++i)
       bindOutput(
@@ -55,21 +78,21 @@ static double timeOneRun(nn_execution *execution, Result &result) {
           query<nn_tensor_info>(nn_execution_describe_output, execution, i));
     result.profile.beginRun();
     start = Clock::now();
-    status = nn_execution_run(execution);
+    status = run();
   }
   Milliseconds elapsed = Clock::now() - start;
   check(status);
   return elapsed.count();
 }
 
-static void timeAllRuns(nn_execution *execution, const Options &options,
-                        Result &result) {
+static void timeAllRuns(nn_execution *execution, nn_burst *burst,
+                        const Options &options, Result &result) {
   uint32_t count = options.repeat;
   std::vector<double> times(count);
   std::clock_t cpuStart = std::clock();
   auto next = Clock::now();
   for (double &time : times) {
-    time = timeOneRun(execution, result);
+    time = timeOneRun(execution, burst, result);
     if (&time == times.data())
       result.firstMilliseconds += Milliseconds(Clock::now() - next).count();
     next += std::chrono::milliseconds(options.intervalMilliseconds);
@@ -103,7 +126,22 @@ static void collectLastRun(const nn_execution *execution, Result &result) {
     result.steps.push_back({step.device,
                             step.ran_on,
                             step.cause,
-                            {step.ops, step.ops + step.op_count}});
+                            {step.ops, step.ops + step.op_count},
+                            nn_transport(step.transport),
+                            step.is_checked != 0});
+  }
+}
+
+static void collectDevices(const nn_compilation *compilation, Result &result) {
+  for (uint32_t i = 0; i < result.steps.size(); ++i) {
+    StepResult &step = result.steps[i];
+    step.cacheUse =
+        nn_cache_use(query<nn_prepared_step_info>(nn_compilation_describe_step,
+                                                  compilation, i)
+                         .cache_use);
+    if (step.device != "cpu")
+      result.healthByDevice[step.device] = query<nn_device_health>(
+          nn_compilation_device_health, compilation, step.device.c_str());
   }
 }
 
@@ -116,6 +154,11 @@ Result runModel(const nn_model *model, const Options &options) {
   nn_execution *created = nullptr;
   check(nn_execution_create(compilation.get(), &created));
   Execution execution(created, nn_execution_free);
+  nn_burst *createdBurst = nullptr;
+  if (options.burst)
+    check(nn_burst_create(compilation.get(), NN_DEFAULT_BURST_POLL_NS,
+                          &createdBurst));
+  Burst burst(createdBurst, nn_burst_free);
   if (options.loopTimeoutMilliseconds)
     check(nn_execution_set_loop_timeout(
         created, *options.loopTimeoutMilliseconds * uint64_t{1000000}));
@@ -138,8 +181,9 @@ Result runModel(const nn_model *model, const Options &options) {
   if (options.profile || !options.traceFile.empty())
     result.profile.attach(created);
   result.firstMilliseconds = Milliseconds(Clock::now() - start).count();
-  timeAllRuns(created, options, result);
+  timeAllRuns(created, burst.get(), options, result);
   collectLastRun(created, result);
+  collectDevices(compilation.get(), result);
   auto chosen =
       query<nn_compilation_info>(nn_compilation_describe, compilation.get());
   result.variant = chosen.variant;

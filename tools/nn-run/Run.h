@@ -5,11 +5,16 @@
 #include "Options.h"
 #include "Profile.h"
 
+#include <map>
+
 namespace nn::run {
 
 struct StepResult {
   std::string device, ranOn, cause;
   std::vector<std::string> ops;
+  nn_transport transport = NN_TRANSPORT_DIRECT;
+  bool isChecked = false;
+  nn_cache_use cacheUse = NN_CACHE_UNUSED;
 };
 
 /// An input or output of the model.
@@ -26,6 +31,7 @@ struct Result {
   std::vector<Port> inputPorts, outputPorts;
   nn_fallback fallback = NN_FALLBACK_NONE;
   std::vector<StepResult> steps;
+  std::map<std::string, nn_device_health> healthByDevice;
   /// Empty unless the options ask for it.
   Profile profile;
   std::string variant;

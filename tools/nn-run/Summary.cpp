@@ -98,6 +98,25 @@ static double readPeakMegabytes() {
   return kilobytes / 1024;
 }
 
+static std::string jsonDevices(const Result &result) {
+  std::ostringstream out;
+  const char *separator = "";
+  for (const auto &[name, health] : result.healthByDevice) {
+    out << std::boolalpha << separator << R"({"name": )" << jsonString(name)
+        << R"(, "quarantined": )" << bool(health.is_quarantined)
+        << R"(, "good_runs": )" << health.good_runs << R"(, "failed_runs": )"
+        << health.failed_runs << R"(, "skipped_runs": )" << health.skipped_runs
+        << R"(, "restarts": )" << health.restarts << R"(, "checks": )"
+        << health.checks << R"(, "mismatches": )" << health.mismatches << '}';
+    separator = ", ";
+  }
+  return '[' + out.str() + ']';
+}
+
+constexpr const char *kTransportNames[] = {"direct", "socket", "burst"};
+constexpr const char *kCacheUseNames[] = {"unused", "hit", "stored",
+                                          "not stored"};
+
 std::string jsonSummary(const Result &result) {
   std::ostringstream out;
   out << std::fixed << std::setprecision(6)
@@ -110,12 +129,16 @@ std::string jsonSummary(const Result &result) {
       << readPeakMegabytes() << R"(, "variant": )" << jsonString(result.variant)
       << R"(, "threads": )" << result.threads << R"(, "inputs": )"
       << jsonPorts(result.inputPorts) << R"(, "outputs": )"
-      << jsonPorts(result.outputPorts) << R"(, "steps": [)";
+      << jsonPorts(result.outputPorts) << R"(, "devices": )"
+      << jsonDevices(result) << R"(, "steps": [)";
   for (size_t i = 0; i < result.steps.size(); ++i) {
     const StepResult &step = result.steps[i];
     out << (i ? ", " : "") << R"({"index": )" << i << R"(, "device": )"
         << jsonString(step.device) << R"(, "ran_on": )"
         << jsonString(step.ranOn) << R"(, "cause": )" << jsonString(step.cause)
+        << R"(, "transport": )" << jsonString(kTransportNames[step.transport])
+        << R"(, "checked": )" << std::boolalpha << step.isChecked
+        << R"(, "cache": )" << jsonString(kCacheUseNames[step.cacheUse])
         << R"(, "ops": [)";
     for (size_t op = 0; op < step.ops.size(); ++op)
       out << (op ? ", " : "") << jsonString(step.ops[op]);

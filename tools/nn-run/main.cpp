@@ -25,6 +25,10 @@ static std::string reportProfile(const Result &result, const Options &options) {
 static std::string runTool(const Options &options) {
   if (options.help)
     return usage;
+  if (!options.checkResults &&
+      std::ranges::count(options.faults, NN_FAULT_CORRUPT, &Fault::kind) > 0)
+    std::cerr << "nn-run: warning: only --check-results catches the fault "
+                 "'corrupt', so the outputs may be wrong\n";
   auto start = std::chrono::steady_clock::now();
   Library library = openModel(options);
   std::chrono::duration<double, std::milli> opening =

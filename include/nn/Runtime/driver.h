@@ -29,6 +29,9 @@ typedef struct nn_driver_info {
   uint32_t flags; /* nn_driver_flag */
   const char *name;
   const char *version;
+  /* Null, unless its programs can be cached. Set it only if `struct_size`
+   * covers it. */
+  const struct nn_driver_cache *cache;
 } nn_driver_info;
 
 /* What comes with every call that can fail. */
@@ -37,6 +40,9 @@ typedef struct nn_driver_call {
   uint32_t fault; /* an nn_fault, for `prepare` and `execute` */
   char *error;    /* for a null-terminated text that says why the call failed */
   uint64_t error_capacity;
+  /* By CLOCK_MONOTONIC, or zero. After it the result is of no use, and the
+   * driver may return NN_DEADLINE_MISSED. */
+  int64_t deadline_ns;
 } nn_driver_call;
 
 typedef struct nn_driver_bytes {
@@ -56,6 +62,7 @@ typedef struct nn_driver_payload {
   uint32_t output_count;
   uint32_t constant_count;
   const nn_driver_bytes *constants;
+  uint32_t priority; /* nn_priority */
 } nn_driver_payload;
 
 /* Dense and row-major, at the start of `memory`. */
@@ -103,6 +110,19 @@ typedef struct nn_driver {
                      const nn_driver_tensor *inputs,
                      const nn_driver_tensor *outputs);
 } nn_driver;
+
+typedef struct nn_driver_cache {
+  uint32_t struct_size;
+  /* Sets `bytes` to the size of the program's saved form, and writes that to
+   * `data` unless it is null. */
+  int32_t (*save_program)(nn_driver_call *call, void *device, void *program,
+                          void *data, uint64_t *bytes);
+  /* In place of `prepare`, with what the same version of the driver saved for
+   * the same payload and options. If it fails, `prepare` follows. */
+  int32_t (*load_program)(nn_driver_call *call, void *device,
+                          const nn_driver_payload *payload, const void *data,
+                          uint64_t bytes, void **program);
+} nn_driver_cache;
 
 /* The test device: it runs code for the host, in memory of its own. */
 extern const nn_driver nn_driver_sim;

@@ -23,6 +23,7 @@ extern "C" {
 typedef struct nn_library nn_library;
 typedef struct nn_compilation nn_compilation;
 typedef struct nn_execution nn_execution;
+typedef struct nn_burst nn_burst;
 
 /* Why a call failed. Read it on the same thread, before that thread's next call
  * that returns a status. Never null. */
@@ -96,7 +97,10 @@ typedef enum nn_fault {
   NN_FAULT_PREPARE = 1, /* the device cannot prepare the step */
   NN_FAULT_LAUNCH = 2,  /* the step fails before it touches anything */
   NN_FAULT_ERROR = 3,   /* it scribbles over its outputs, then fails */
-  NN_FAULT_LOST = 4     /* the same, and the device's memory is destroyed */
+  NN_FAULT_LOST = 4,    /* the same, and the device's memory is destroyed */
+  NN_FAULT_HANG = 5,    /* the driver's host waits for ever; needs isolation */
+  NN_FAULT_CRASH = 6,   /* the driver's host dies of SIGSEGV; needs isolation */
+  NN_FAULT_CORRUPT = 7  /* the step succeeds, with wrong outputs */
 } nn_fault;
 
 /* In place of a step's index: every step that the plan gives to a device. */
@@ -125,12 +129,99 @@ nn_status nn_compilation_disable_device(nn_compilation *compilation,
 nn_status nn_compilation_set_driver(nn_compilation *compilation,
                                     const char *driver_name,
                                     const struct nn_driver *driver);
+/* The same, with the table `nn_driver_<driver_name>` of a shared library. It is
+ * loaded when the device is opened, and with isolation only into the host. */
+nn_status nn_compilation_set_driver_library(nn_compilation *compilation,
+                                            const char *driver_name,
+                                            const char *path);
 /* Chooses code as if the CPU lacked these nn_cpu_feature bits. */
 nn_status nn_compilation_disable_cpu_features(nn_compilation *compilation,
                                               uint64_t features);
 /* Executions inherit the fault. It strikes on every run. */
 nn_status nn_compilation_inject_fault(nn_compilation *compilation,
                                       nn_fault fault, uint32_t step);
+
+/* Runs each device's driver in a child process, nn-driver-host. If `host_path`
+ * is null, that program is looked for beside this one, and then on PATH. */
+nn_status nn_compilation_set_isolation(nn_compilation *compilation,
+                                       const char *host_path);
+
+#define NN_DEFAULT_ISOLATED_STEP_TIMEOUT_NS UINT64_C(10000000000)
+
+/* A device step that takes longer has failed, and an isolated driver is killed.
+ * Zero is no limit, which is the default without isolation. */
+nn_status nn_compilation_set_step_timeout(nn_compilation *compilation,
+                                          uint64_t nanoseconds);
+
+#define NN_DEFAULT_CHECKED_SHARE 0.01
+
+/* Compares each device step with its CPU version until it has matched once, and
+ * then on this share of its runs, from 0 to 1. */
+nn_status nn_compilation_set_result_checks(nn_compilation *compilation,
+                                           double share);
+
+/* A device that fails in `failed_runs` runs in a row is left alone for a time
+ * that doubles with each failed trial. The defaults are 3, 1 s and 60 s. Zero
+ * `failed_runs` is never. */
+nn_status nn_compilation_set_quarantine(nn_compilation *compilation,
+                                        uint32_t failed_runs,
+                                        uint64_t first_back_off_ns,
+                                        uint64_t longest_back_off_ns);
+
+typedef enum nn_device_event_kind {
+  NN_DEVICE_EVENT_FAILED = 1,      /* in a run */
+  NN_DEVICE_EVENT_QUARANTINED = 2, /* also after each failed trial */
+  NN_DEVICE_EVENT_RECOVERED = 3
+} nn_device_event_kind;
+
+typedef struct nn_device_event {
+  uint32_t struct_size;
+  uint32_t kind; /* nn_device_event_kind */
+  const char *device;
+  const char *cause; /* lasts for the call; empty for a recovery */
+} nn_device_event;
+
+typedef void (*nn_device_callback)(void *user, const nn_device_event *event);
+
+/* Runs call it as they end, each on its own thread. */
+nn_status nn_compilation_set_device_callback(nn_compilation *compilation,
+                                             nn_device_callback callback,
+                                             void *user);
+
+/* Keeps prepared steps in `directory`, which is made if it is missing. The
+ * token, which may be empty, is part of every key. The last of the two cache
+ * setters wins. */
+nn_status nn_compilation_set_cache_directory(nn_compilation *compilation,
+                                             const char *directory,
+                                             const void *token,
+                                             size_t token_bytes);
+/* The same, in one open file for each of the plan's device steps, in their
+ * order. The descriptors are duplicated. Steps beyond `count` are not cached.
+ */
+nn_status nn_compilation_set_cache_descriptors(nn_compilation *compilation,
+                                               const int *descriptors,
+                                               uint32_t count,
+                                               const void *token,
+                                               size_t token_bytes);
+
+/* A hint for drivers, as is the preference. */
+typedef enum nn_priority {
+  NN_PRIORITY_MEDIUM = 0,
+  NN_PRIORITY_LOW = 1,
+  NN_PRIORITY_HIGH = 2
+} nn_priority;
+
+nn_status nn_compilation_set_priority(nn_compilation *compilation,
+                                      nn_priority priority);
+/* The default is the one that the model was compiled for. The plan stays. */
+nn_status nn_compilation_set_preference(nn_compilation *compilation,
+                                        nn_preference preference);
+/* For nn_compilation_finish. A step that is not prepared in time falls back
+ * like any other that fails. Zero is the default: no limit, but 60 s for each
+ * isolated device. */
+nn_status nn_compilation_set_timeout(nn_compilation *compilation,
+                                     uint64_t nanoseconds);
+
 /* Chooses the CPU code, opens the devices and prepares their steps. */
 nn_status nn_compilation_finish(nn_compilation *compilation);
 
@@ -142,6 +233,44 @@ typedef struct nn_compilation_info {
 
 nn_status nn_compilation_describe(const nn_compilation *compilation,
                                   nn_compilation_info *info);
+
+typedef enum nn_cache_use {
+  NN_CACHE_UNUSED = 0,
+  NN_CACHE_HIT = 1,
+  NN_CACHE_STORED = 2,    /* a miss */
+  NN_CACHE_NOT_STORED = 3 /* a miss, and the entry could not be written */
+} nn_cache_use;
+
+/* A step as it stands before the next run. */
+typedef struct nn_prepared_step_info {
+  uint32_t struct_size;
+  uint32_t status;    /* NN_OK, or why its device cannot take it */
+  const char *device; /* where it is ready to run */
+  uint32_t cache_use; /* nn_cache_use */
+} nn_prepared_step_info;
+
+nn_status nn_compilation_describe_step(const nn_compilation *compilation,
+                                       uint32_t index,
+                                       nn_prepared_step_info *info);
+
+/* Counts over all of the compilation's executions. */
+typedef struct nn_device_health {
+  uint32_t struct_size;
+  uint32_t is_quarantined;
+  uint64_t good_runs;
+  uint64_t failed_runs;
+  uint64_t skipped_runs; /* in quarantine */
+  uint64_t quarantines;
+  uint64_t back_off_ns; /* zero unless it is quarantined */
+  uint64_t restarts;    /* attempts to open it again after a loss */
+  uint64_t checks;
+  uint64_t mismatches;
+} nn_device_health;
+
+nn_status nn_compilation_device_health(const nn_compilation *compilation,
+                                       const char *device_name,
+                                       nn_device_health *health);
+
 void nn_compilation_free(nn_compilation *compilation);
 
 /* ---- Executions ---- */
@@ -211,6 +340,21 @@ nn_status nn_execution_clear_faults(nn_execution *execution);
 
 void nn_execution_free(nn_execution *execution);
 
+/* ---- Bursts ----
+ *
+ * A burst reaches isolated drivers through shared memory, in place of a socket.
+ * Any of its compilation's executions may run in it, one at a time. */
+
+#define NN_DEFAULT_BURST_POLL_NS UINT64_C(50000)
+#define NN_MAX_BURST_POLL_NS UINT64_C(10000000)
+
+/* Each side polls for `poll_ns` before it sleeps. */
+nn_status nn_burst_create(const nn_compilation *compilation, uint64_t poll_ns,
+                          nn_burst **burst);
+/* As nn_execution_run. */
+nn_status nn_burst_run(nn_burst *burst, nn_execution *execution);
+void nn_burst_free(nn_burst *burst);
+
 /* ---- The report of the last run, whether or not it succeeded ---- */
 
 typedef enum nn_fallback {
@@ -225,6 +369,12 @@ typedef struct nn_report {
   uint32_t step_count;
 } nn_report;
 
+typedef enum nn_transport {
+  NN_TRANSPORT_DIRECT = 0, /* a call in this process */
+  NN_TRANSPORT_SOCKET = 1,
+  NN_TRANSPORT_BURST = 2
+} nn_transport;
+
 typedef struct nn_step_report {
   uint32_t struct_size;
   uint32_t op_count;
@@ -234,6 +384,9 @@ typedef struct nn_step_report {
   /* Empty if the step went as planned. It lasts until the next run. */
   const char *cause;
   uint32_t status; /* the nn_status of the step's first failure, or NN_OK */
+  uint32_t reserved;
+  uint32_t transport;  /* the nn_transport to where it ran */
+  uint32_t is_checked; /* it ran on its device, and matched the CPU */
 } nn_step_report;
 
 nn_status nn_execution_report(const nn_execution *execution, nn_report *report);

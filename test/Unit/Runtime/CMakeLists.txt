@@ -3,13 +3,20 @@ set(inputs ${CMAKE_CURRENT_BINARY_DIR}/Inputs)
 add_executable(nn-runtime-tests
   AllocationCount.cpp
   ApiTest.cpp
+  CacheTest.cpp
   DynamicTest.cpp
+  HealthTest.cpp
+  IsolationTest.cpp
   LadderTest.cpp
+  PacketTest.cpp
+  SoakTest.cpp
   TestModel.cpp
   ThreadPoolTest.cpp
   ToolTest.cpp)
 target_include_directories(nn-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
-target_compile_definitions(nn-runtime-tests PRIVATE NN_TEST_INPUTS="${inputs}")
+target_compile_definitions(nn-runtime-tests PRIVATE
+  NN_TEST_INPUTS="${inputs}" NN_TEST_HOST="$<TARGET_FILE:nn-driver-host>")
+add_dependencies(nn-runtime-tests nn-driver-host)
 target_compile_options(nn-runtime-tests PRIVATE -O0)
 target_link_libraries(nn-runtime-tests PRIVATE NNRunTool GTest::gmock_main)
 set_target_properties(nn-runtime-tests PROPERTIES
@@ -28,3 +35,5 @@ nn_test_library(sim_payload sim_payload.c)
 nn_test_library(times_two scale_model.c FACTOR=2)
 nn_test_library(times_three scale_model.c FACTOR=3)
 nn_test_library(foreign foreign.c)
+
+add_subdirectory(Fuzz)

@@ -1,5 +1,5 @@
 #include "AllocationCount.h"
-#include "TestModel.h"
+#include "DeviceFixture.h"
 
 #include <random>
 #include <thread>
@@ -26,29 +26,7 @@ int32_t flakyRegion(nn_context *context, const nn_tensor *inputs,
   return NN_FAILED;
 }
 
-/// Step 0 leaves `kept` on the device for step 4, across step 2.
-struct Ladder : testing::Test {
-  Ladder() {
-    uint32_t kept = model.addResident(), a = model.addSlot(),
-             b = model.addSlot(), c = model.addSlot(), d = model.addSlot();
-    model.addStep(onNpu, {TestModel::input}, {kept, a}, 1);
-    model.addStep(onCpu, {a}, {b}, 10);
-    model.addStep(onNpu, {b}, {c}, 100);
-    model.addStep(onCpu, {c}, {d}, 1000);
-    model.addStep(onNpu, {d, kept}, {TestModel::output}, 10000);
-  }
-
-  void expectRun(TestRun &run, nn_fallback rung, const Names &ranOn) {
-    EXPECT_EQ(run.result(), answer);
-    EXPECT_EQ(run.fallback(), rung);
-    EXPECT_EQ(run.ranOn(), ranOn);
-  }
-
-  TestModel model;
-  const Floats answer = {11114, 11116};
-  const Names asPlanned = {"npu", "cpu", "npu", "cpu", "npu"};
-  const Names allOnCpu = Names(5, "cpu");
-};
+using Ladder = DeviceFixture;
 
 TEST_F(Ladder, HealthyRunFollowsThePlan) {
   model.deviceOptions = {"launch_us", "1.5", "transfer_us_per_mb", "10"};
@@ -187,7 +165,12 @@ TEST_F(Ladder, ResidentTensorIsCopiedBackOnlyForARetry) {
 
 TEST_F(Ladder, ExecutionsSurviveEachOthersFaults) {
   nn_status status = NN_OK;
-  nn_compilation *shared = compile(model.get(), {}, status);
+  nn_compilation *shared = compile(
+      model.get(),
+      [](nn_compilation *open) {
+        EXPECT_OK(nn_compilation_set_quarantine(open, 0, 0, 0));
+      },
+      status);
   auto runWithRandomFaults = [&](unsigned seed) {
     std::mt19937 random(seed);
     TestRun run(shared);

@@ -81,7 +81,9 @@ public:
   explicit TestRun(const nn_compilation *compilation) { bind(compilation); }
   ~TestRun() { nn_execution_free(execution); }
 
-  nn_status run() { return nn_execution_run(execution); }
+  nn_status run() {
+    return burst ? nn_burst_run(burst, execution) : nn_execution_run(execution);
+  }
   /// The output of a run that must succeed.
   Floats result();
   uint32_t fallback() const;
@@ -89,6 +91,7 @@ public:
   Names ranOn() const;
 
   nn_execution *execution = nullptr;
+  nn_burst *burst = nullptr;
   Floats input = {1, 2}, output = {0, 0};
 
 private:

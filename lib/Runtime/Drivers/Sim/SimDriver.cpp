@@ -3,6 +3,7 @@
 
 #include "Api.h"
 #include "Buffer.h"
+#include "Clock.h"
 #include "FileDescriptor.h"
 #include "RegionContext.h"
 #include "SharedObject.h"
@@ -10,7 +11,6 @@
 
 #include <cerrno>
 #include <charconv>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <elf.h>
@@ -23,6 +23,7 @@ namespace nn::runtime {
 namespace {
 
 struct SimProgram : RegionContext {
+  std::vector<std::byte> image; ///< Of the code, which is what it saves.
   SharedObject code;
   nn_region_fn entryPoint = nullptr;
   std::vector<Buffer> constantCopies;
@@ -33,6 +34,7 @@ struct SimProgram : RegionContext {
 };
 
 struct SimDevice {
+  double prepareMicroseconds = 0;
   double launchMicroseconds = 0;
   double transferMicrosecondsPerMegabyte = 0;
   std::mutex queue; ///< The device does one thing at a time.
@@ -64,13 +66,13 @@ static int32_t enqueue(nn_driver_call *call, void *handle, Body body) {
 static Buffer &bufferOf(void *memory) { return *static_cast<Buffer *>(memory); }
 
 /// Spins, since a sleep is too coarse for a few microseconds.
-static void spend(double microseconds) {
+static nn_status spend(double microseconds, const nn_driver_call &call) {
   if (microseconds <= 0)
-    return;
-  using Clock = std::chrono::steady_clock;
-  std::chrono::duration<double, std::micro> cost(microseconds);
-  for (auto start = Clock::now(); Clock::now() - start < cost;) {
-  }
+    return NN_OK;
+  for (int64_t start = now(); double(now() - start) < 1e3 * microseconds;)
+    if (call.deadline_ns && hasPassed(call.deadline_ns))
+      return fail(NN_DEADLINE_MISSED, "the deadline passed");
+  return NN_OK;
 }
 
 static nn_status parseCost(const char *key, const char *text, double &cost) {
@@ -102,22 +104,25 @@ static nn_status applyOptions(SimDevice &device, const char *const *options,
       NN_TRY(parseCost(key, value, device.launchMicroseconds));
     else if (name == "transfer_us_per_mb")
       NN_TRY(parseCost(key, value, device.transferMicrosecondsPerMegabyte));
+    else if (name == "prepare_us")
+      NN_TRY(parseCost(key, value, device.prepareMicroseconds));
     else if (name == "absent")
       NN_TRY(parseFlag(key, value, isAbsent));
     else
       return fail(NN_INVALID_ARGUMENT,
                   "the sim driver has no option '%s' (it has launch_us, "
-                  "transfer_us_per_mb and absent)",
+                  "transfer_us_per_mb, prepare_us and absent)",
                   key);
   }
   return isAbsent ? fail(NN_DEVICE_UNAVAILABLE, "the device is absent") : NN_OK;
 }
 
-static nn_status loadCode(SimProgram &program,
-                          const nn_driver_payload &payload) {
+static nn_status loadCode(SimProgram &program, const void *code,
+                          uint64_t bytes) {
+  const auto *first = static_cast<const std::byte *>(code);
+  program.image.assign(first, first + bytes);
   FileDescriptor file(memfd_create("nn-sim", MFD_CLOEXEC));
-  if (!file ||
-      write(file.get(), payload.data, payload.bytes) != ssize_t(payload.bytes))
+  if (!file || !file.writeAt(0, program.image))
     return fail(NN_DEVICE_FAILED, "cannot hold the payload in memory: %s",
                 std::strerror(errno));
   if (program.code.load(file.get()) != NN_OK)
@@ -171,10 +176,6 @@ static nn_status actOutFault(uint32_t fault, SimDevice &device,
 
 // ---- The table's entries ----
 
-static void describe(nn_driver_info *info) {
-  fillStruct(info, {sizeof *info, NN_DRIVER_ACTS_OUT_FAULTS, "sim", "1"});
-}
-
 static int32_t openDevice(nn_driver_call *call, const char *const *options,
                           uint32_t optionCount, void **handle) {
   return answer(call, [&] {
@@ -194,17 +195,43 @@ static int32_t supports(void *, const nn_driver_payload *payload) {
          std::memcmp(payload->data, ELFMAG, SELFMAG) == 0;
 }
 
-static int32_t prepare(nn_driver_call *call, void *device,
-                       const nn_driver_payload *payload, void **handle) {
+static int32_t loadProgram(nn_driver_call *call, void *device,
+                           const nn_driver_payload *payload, const void *code,
+                           uint64_t bytes, void **handle) {
   return enqueue(call, device, [&](SimDevice &) {
     if (call->fault == NN_FAULT_PREPARE)
       return fail(NN_DEVICE_FAILED, "injected prepare fault");
     auto program = std::make_unique<SimProgram>();
-    NN_TRY(loadCode(*program, *payload));
+    NN_TRY(loadCode(*program, code, bytes));
     buildContext(*program, *payload);
     *handle = program.release();
     return NN_OK;
   });
+}
+
+static int32_t prepare(nn_driver_call *call, void *device,
+                       const nn_driver_payload *payload, void **handle) {
+  if (int32_t status = enqueue(call, device, [&](SimDevice &sim) {
+        return spend(sim.prepareMicroseconds, *call);
+      }))
+    return status;
+  return loadProgram(call, device, payload, payload->data, payload->bytes,
+                     handle);
+}
+
+static int32_t saveProgram(nn_driver_call *, void *, void *program, void *data,
+                           uint64_t *bytes) {
+  const auto &image = static_cast<SimProgram *>(program)->image;
+  *bytes = image.size();
+  if (data)
+    copyBytes(data, image.data(), image.size());
+  return NN_OK;
+}
+
+static void describe(nn_driver_info *info) {
+  static const nn_driver_cache cache{sizeof cache, saveProgram, loadProgram};
+  fillStruct(info,
+             {sizeof *info, NN_DRIVER_ACTS_OUT_FAULTS, "sim", "1", &cache});
 }
 
 static void releaseProgram(void *, void *program) {
@@ -231,7 +258,8 @@ static void releaseMemory(void *handle, void *memory) {
 static int32_t transfer(nn_driver_call *call, void *handle, void *destination,
                         const void *source, uint64_t bytes) {
   return enqueue(call, handle, [&](SimDevice &device) {
-    spend(device.transferMicrosecondsPerMegabyte * double(bytes) / 1e6);
+    NN_TRY(spend(device.transferMicrosecondsPerMegabyte * double(bytes) / 1e6,
+                 *call));
     copyBytes(destination, source, bytes);
     return NN_OK;
   });
@@ -256,7 +284,7 @@ static int32_t execute(nn_driver_call *call, void *handle, void *programHandle,
     bindTensors(program.outputs, outputs);
     if (call->fault != NN_FAULT_NONE)
       return actOutFault(call->fault, device, program);
-    spend(device.launchMicroseconds);
+    NN_TRY(spend(device.launchMicroseconds, *call));
     program.arena.reset();
     program.beginRun();
     return program.call(program.entryPoint, program.inputs.data(),

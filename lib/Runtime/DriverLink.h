@@ -1,0 +1,99 @@
+#ifndef NN_RUNTIME_DRIVERLINK_H
+#define NN_RUNTIME_DRIVERLINK_H
+
+#include "Clock.h"
+#include "nn/Runtime/driver.h"
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace nn::runtime {
+
+using Bytes = std::span<const std::byte>;
+
+inline Bytes bytesAt(const void *data, uint64_t count) {
+  return {static_cast<const std::byte *>(data), count};
+}
+
+/// Where a device's driver comes from: a plug-in if there is a path, or else
+/// the table.
+struct DriverSource {
+  const char *name = nullptr;
+  const nn_driver *table = nullptr;
+  std::string pluginPath;
+};
+
+struct DriverIdentity {
+  std::string name, version;
+  bool savesPrograms = false;
+};
+
+/// A way to an isolated driver that one thread uses at a time.
+class Channel {
+public:
+  virtual ~Channel() = default;
+};
+
+struct StepCall {
+  void *program = nullptr;
+  std::span<const nn_driver_tensor> inputs, outputs;
+  /// For each output, whether a download follows, which a link may then fold
+  /// into the call.
+  const uint8_t *isDownloaded = nullptr;
+  nn_fault fault = NN_FAULT_NONE;
+  int64_t deadline = never;
+  Channel *channel = nullptr;
+  bool isTimed = false;
+
+  // The link fills these in.
+  uint64_t driverNanoseconds = 0;
+  nn_transport transport = NN_TRANSPORT_DIRECT;
+};
+
+/// One opening of a device by its driver, in this process or in another. Its
+/// calls are those of nn_driver, and a failure's text becomes the thread's.
+class DriverLink {
+public:
+  virtual ~DriverLink() = default;
+
+  /// Once lost, it stays so.
+  virtual bool isLost() const { return lost; }
+  void markLost() { lost = true; }
+
+  /// `options` holds keys and values in turn.
+  virtual nn_status open(std::span<const char *const> options, int64_t deadline,
+                         DriverIdentity &identity) = 0;
+  /// Loads the program from `saved`, unless that is empty. `program` stays null
+  /// if the driver does not support the payload. It lasts as long as the link.
+  virtual nn_status prepare(const nn_driver_payload &payload, Bytes saved,
+                            nn_fault fault, int64_t deadline,
+                            void *&program) = 0;
+  virtual nn_status save(void *program, int64_t deadline,
+                         std::vector<std::byte> &saved) = 0;
+
+  virtual nn_status allocate(uint64_t bytes, void *&memory) = 0;
+  virtual void release(void *memory) = 0;
+  virtual nn_status upload(void *memory, const void *source,
+                           uint64_t bytes) = 0;
+  virtual nn_status download(void *memory, void *destination,
+                             uint64_t bytes) = 0;
+
+  /// It is a burst if it has a time to poll for. A link that needs no channel
+  /// leaves it null.
+  virtual nn_status openChannel(std::optional<uint64_t> /*pollNanoseconds*/,
+                                std::unique_ptr<Channel> & /*channel*/) {
+    return NN_OK;
+  }
+  virtual nn_status execute(StepCall &call) = 0;
+
+private:
+  std::atomic<bool> lost = false;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_DRIVERLINK_H

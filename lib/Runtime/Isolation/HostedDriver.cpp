@@ -1,0 +1,342 @@
+// The runtime's side of isolation.
+//
+// Each device memory has a slot of shared memory, which the host maps once. An
+// upload only fills the slot, and a step's request says which slots to copy in
+// and out, so a step is one round trip. The host never sees the application's
+// own memory, so one that was given up on cannot write to it.
+
+#include "HostedDriver.h"
+
+#include "Buffer.h"
+#include "Drivers/BuiltIn.h"
+#include "HostProcess.h"
+#include "Ring.h"
+#include "SharedMemory.h"
+
+#include <deque>
+#include <sys/mman.h>
+
+namespace nn::runtime {
+namespace {
+
+struct MemorySlot {
+  enum class Latest { InStaging, OnDevice, InBoth };
+
+  uint64_t number = 0;
+  SharedMemory staging;
+  Latest latest = Latest::OnDevice;
+};
+
+struct StepChannel : Channel {
+  explicit StepChannel(const HostProcess &host) : host(host) {}
+  ~StepChannel() override {
+    if (requests && !host.isInherited())
+      requests->close();
+  }
+
+  const HostProcess &host;
+  Socket socket; ///< Unused in a burst.
+  SharedMemory rings;
+  std::optional<RingSender> requests;
+  std::optional<RingReceiver> results;
+  StepRequest step;
+  PacketWriter packet;
+};
+
+class HostedDriver : public DriverLink {
+public:
+  HostedDriver(DriverSource source, const DeviceSettings &settings)
+      : source(std::move(source)), settings(settings) {}
+  ~HostedDriver() override;
+
+  bool isLost() const final {
+    return DriverLink::isLost() || host.isInherited();
+  }
+
+  nn_status open(std::span<const char *const> options, int64_t deadline,
+                 DriverIdentity &identity) override;
+  nn_status prepare(const nn_driver_payload &payload, Bytes saved,
+                    nn_fault fault, int64_t deadline, void *&program) override;
+  nn_status save(void *program, int64_t deadline,
+                 std::vector<std::byte> &saved) override;
+  nn_status allocate(uint64_t bytes, void *&memory) override;
+  void release(void *memory) override;
+  nn_status upload(void *memory, const void *data, uint64_t bytes) override;
+  nn_status download(void *memory, void *destination, uint64_t bytes) override;
+  nn_status openChannel(std::optional<uint64_t> pollNanoseconds,
+                        std::unique_ptr<Channel> &result) override;
+  nn_status execute(StepCall &call) override;
+
+private:
+  /// These leave `reply` at what follows the head of a successful reply.
+  nn_status readHead(Delivery delivery, Words packet, PacketReader &reply);
+  nn_status ask(Socket &socket, Words request, int attachment, int64_t deadline,
+                PacketReader &reply);
+  nn_status askInBurst(StepChannel &channel, int64_t deadline,
+                       PacketReader &reply);
+  /// Sends `controlRequest`, for a reply of one number or none.
+  nn_status askControl(int attachment, int64_t deadline,
+                       uint64_t *number = nullptr);
+  /// For calls that are not a step's own, but may have to wait for one.
+  int64_t choreDeadline() const {
+    return deadlineAfter(settings.stepTimeout
+                             ? std::max<uint64_t>(settings.stepTimeout, second)
+                             : 0);
+  }
+
+  DriverSource source;
+  const DeviceSettings &settings;
+  HostProcess host;
+  std::mutex controlMutex;
+  Socket control;
+  PacketWriter controlRequest;
+  std::deque<uint64_t> programNumbers; ///< A program's handle points to one.
+};
+
+} // namespace
+
+static MemorySlot &slotOf(void *memory) {
+  return *static_cast<MemorySlot *>(memory);
+}
+static uint64_t numberOf(void *program) {
+  return *static_cast<uint64_t *>(program);
+}
+
+nn_status HostedDriver::readHead(Delivery delivery, Words packet,
+                                 PacketReader &reply) {
+  if (delivery != Delivery::Done) {
+    markLost();
+    nn_status status = host.stop(delivery);
+    return fail(status, "%s", host.howItEnded());
+  }
+  reply = PacketReader(packet);
+  bool isDeviceLost = false;
+  nn_status status = readReplyStatus(reply, isDeviceLost);
+  if (isDeviceLost)
+    markLost();
+  return status;
+}
+
+nn_status HostedDriver::ask(Socket &socket, Words request, int attachment,
+                            int64_t deadline, PacketReader &reply) {
+  if (isLost())
+    return fail(NN_DEVICE_LOST, "the device was lost");
+  if (request.size() > maxPacketWords)
+    return fail(NN_DEVICE_FAILED,
+                "a request of %zu words is too long for the driver's host",
+                request.size());
+  Words packet;
+  Delivery delivery = socket.send(request, attachment, deadline);
+  if (delivery == Delivery::Done)
+    delivery = socket.receive(packet, nullptr, deadline);
+  return readHead(delivery, packet, reply);
+}
+
+nn_status HostedDriver::askInBurst(StepChannel &channel, int64_t deadline,
+                                   PacketReader &reply) {
+  if (isLost())
+    return fail(NN_DEVICE_LOST, "the device was lost");
+  channel.requests->send(channel.packet.words());
+  Words packet;
+  Delivery delivery = channel.results->receive(packet, deadline, &control);
+  return readHead(delivery, packet, reply);
+}
+
+nn_status HostedDriver::askControl(int attachment, int64_t deadline,
+                                   uint64_t *number) {
+  PacketReader reply;
+  NN_TRY(ask(control, controlRequest.words(), attachment, deadline, reply));
+  if (number)
+    *number = reply.number();
+  return reply.finish();
+}
+
+/// The driver gets a moment to close its device before `host` is killed.
+HostedDriver::~HostedDriver() {
+  auto close = uint64_t(Request::Close);
+  int64_t deadline = deadlineAfter(second);
+  if (!host.isInherited() &&
+      control.send({&close, 1}, -1, deadline) == Delivery::Done)
+    control.waitForHangUp(deadline);
+}
+
+nn_status HostedDriver::open(std::span<const char *const> options,
+                             int64_t deadline, DriverIdentity &identity) {
+  if (source.pluginPath.empty() && source.table &&
+      source.table != builtInDriver(source.name))
+    return fail(NN_DEVICE_UNAVAILABLE,
+                "driver '%s' is a table in this program, which another process "
+                "cannot load: use nn_compilation_set_driver_library",
+                source.name);
+  NN_TRY(host.start(settings.hostPath, control));
+  controlRequest.begin(Request::Open)
+      .add(protocolVersion, deadline)
+      .addText(source.name)
+      .addText(source.pluginPath)
+      .add(options.size());
+  for (const char *option : options)
+    controlRequest.addText(option);
+  PacketReader reply;
+  NN_TRY(ask(control, controlRequest.words(), -1, deadline, reply));
+  identity.name = reply.text();
+  identity.version = reply.text();
+  identity.savesPrograms = reply.number(1);
+  return reply.finish();
+}
+
+nn_status HostedDriver::prepare(const nn_driver_payload &payload, Bytes saved,
+                                nn_fault fault, int64_t deadline,
+                                void *&program) {
+  std::vector<Bytes> parts = {bytesAt(payload.data, payload.bytes), saved};
+  for (const nn_driver_bytes &constant :
+       std::span(payload.constants, payload.constant_count))
+    parts.push_back(bytesAt(constant.data, constant.bytes));
+  uint64_t total = 0;
+  for (Bytes part : parts)
+    total = nextPartOffset(total, part.size());
+  SharedMemory memory;
+  FileDescriptor file;
+  NN_TRY(memory.create(std::max<uint64_t>(total, 1), file));
+
+  std::lock_guard lock(controlMutex);
+  controlRequest.begin(Request::Prepare)
+      .add(fault, deadline, payload.preference, payload.priority,
+           payload.scratch_bytes, payload.input_count, payload.output_count,
+           parts.size());
+  uint64_t offset = 0, number = 0;
+  for (Bytes part : parts) {
+    controlRequest.add(part.size());
+    copyBytes(memory.data() + offset, part.data(), part.size());
+    offset = nextPartOffset(offset, part.size());
+  }
+  NN_TRY(askControl(file.get(), deadline, &number));
+  if (number != 0)
+    program = &programNumbers.emplace_back(number);
+  return NN_OK;
+}
+
+nn_status HostedDriver::save(void *program, int64_t deadline,
+                             std::vector<std::byte> &saved) {
+  constexpr uint64_t mostBytes = uint64_t(1) << 32;
+  FileDescriptor file(memfd_create("nn-saved", MFD_CLOEXEC));
+  std::lock_guard lock(controlMutex);
+  controlRequest.begin(Request::Save).add(numberOf(program), deadline);
+  NN_TRY(askControl(file.get(), deadline));
+  // It is read, not mapped, since the host can still change its size.
+  return file.readAll(saved, mostBytes)
+             ? NN_OK
+             : fail(NN_DEVICE_FAILED, "cannot read the saved program");
+}
+
+nn_status HostedDriver::allocate(uint64_t bytes, void *&memory) {
+  auto slot = std::make_unique<MemorySlot>();
+  FileDescriptor file;
+  NN_TRY(slot->staging.create(bytes, file));
+  std::lock_guard lock(controlMutex);
+  controlRequest.begin(Request::Allocate);
+  NN_TRY(askControl(file.get(), choreDeadline(), &slot->number));
+  memory = slot.release();
+  return NN_OK;
+}
+
+void HostedDriver::release(void *memory) {
+  std::unique_ptr<MemorySlot> slot(&slotOf(memory));
+  if (isLost())
+    return;
+  std::lock_guard lock(controlMutex);
+  controlRequest.begin(Request::Release).add(slot->number);
+  askControl(-1, choreDeadline());
+}
+
+nn_status HostedDriver::upload(void *memory, const void *data, uint64_t bytes) {
+  copyBytes(slotOf(memory).staging.data(), data, bytes);
+  slotOf(memory).latest = MemorySlot::Latest::InStaging;
+  return NN_OK;
+}
+
+nn_status HostedDriver::download(void *memory, void *destination,
+                                 uint64_t bytes) {
+  MemorySlot &slot = slotOf(memory);
+  if (slot.latest == MemorySlot::Latest::OnDevice) {
+    std::lock_guard lock(controlMutex);
+    controlRequest.begin(Request::Download).add(slot.number, bytes);
+    NN_TRY(askControl(-1, choreDeadline()));
+  }
+  copyBytes(destination, slot.staging.data(), bytes);
+  return NN_OK;
+}
+
+nn_status HostedDriver::openChannel(std::optional<uint64_t> pollNanoseconds,
+                                    std::unique_ptr<Channel> &result) {
+  auto channel = std::make_unique<StepChannel>(host);
+  FileDescriptor theirs;
+  std::lock_guard lock(controlMutex);
+  if (pollNanoseconds) {
+    NN_TRY(channel->rings.create(sizeof(BurstRings), theirs));
+    auto &rings = *reinterpret_cast<BurstRings *>(channel->rings.data());
+    channel->requests.emplace(rings.requests);
+    channel->results.emplace(rings.results, *pollNanoseconds);
+    controlRequest.begin(Request::OpenBurst).add(*pollNanoseconds);
+  } else {
+    NN_TRY(Socket::makePair(channel->socket, theirs));
+    controlRequest.begin(Request::OpenSocket);
+  }
+  NN_TRY(askControl(theirs.get(), choreDeadline()));
+  result = std::move(channel);
+  return NN_OK;
+}
+
+static void describeStep(const StepCall &call, StepRequest &step) {
+  step.program = numberOf(call.program);
+  step.fault = call.fault;
+  step.deadline = call.deadline;
+  step.isTimed = call.isTimed;
+  step.inputCount = call.inputs.size();
+  step.tensors.clear();
+  auto add = [&](const nn_driver_tensor &tensor, bool isCopied) {
+    step.tensors.push_back({slotOf(tensor.memory).number,
+                            isCopied,
+                            tensor.dtype,
+                            {tensor.dims, tensor.rank}});
+  };
+  for (const nn_driver_tensor &input : call.inputs)
+    add(input, slotOf(input.memory).latest == MemorySlot::Latest::InStaging);
+  for (size_t i = 0; i < call.outputs.size(); ++i)
+    add(call.outputs[i], call.isDownloaded[i]);
+}
+
+nn_status HostedDriver::execute(StepCall &call) {
+  auto &channel = *static_cast<StepChannel *>(call.channel);
+  describeStep(call, channel.step);
+  encodeStepRequest(channel.step, channel.packet);
+  Words request = channel.packet.words();
+  PacketReader reply;
+  std::unique_lock lock(controlMutex, std::defer_lock);
+  call.transport = NN_TRANSPORT_SOCKET;
+  if (!channel.requests) {
+    NN_TRY(ask(channel.socket, request, -1, call.deadline, reply));
+  } else if (RingSender::fits(request)) {
+    call.transport = NN_TRANSPORT_BURST;
+    NN_TRY(askInBurst(channel, call.deadline, reply));
+  } else {
+    lock.lock();
+    NN_TRY(ask(control, request, -1, call.deadline, reply));
+  }
+  NN_TRY(decodeStepResult(reply, channel.step, call.driverNanoseconds));
+
+  using enum MemorySlot::Latest;
+  for (const nn_driver_tensor &input : call.inputs)
+    if (MemorySlot &slot = slotOf(input.memory); slot.latest == InStaging)
+      slot.latest = InBoth;
+  for (size_t i = 0; i < call.outputs.size(); ++i)
+    slotOf(call.outputs[i].memory).latest =
+        call.isDownloaded[i] ? InBoth : OnDevice;
+  return NN_OK;
+}
+
+std::unique_ptr<DriverLink> makeHostedDriver(const DriverSource &source,
+                                             const DeviceSettings &settings) {
+  return std::make_unique<HostedDriver>(source, settings);
+}
+
+} // namespace nn::runtime

@@ -1,0 +1,47 @@
+#ifndef NN_RUNTIME_LOCALDRIVER_H
+#define NN_RUNTIME_LOCALDRIVER_H
+
+#include "DriverLink.h"
+
+namespace nn::runtime {
+
+/// Checks the version and the entries of a driver's table.
+nn_status verifyDriver(const char *name, const nn_driver *driver);
+
+/// A driver in this process. Nothing can stop it, so a missed deadline is
+/// noticed when it returns.
+class LocalDriver : public DriverLink {
+public:
+  explicit LocalDriver(DriverSource source) : source(std::move(source)) {}
+  ~LocalDriver() override;
+
+  nn_status open(std::span<const char *const> options, int64_t deadline,
+                 DriverIdentity &identity) override;
+  nn_status prepare(const nn_driver_payload &payload, Bytes saved,
+                    nn_fault fault, int64_t deadline, void *&program) override;
+  nn_status save(void *program, int64_t deadline,
+                 std::vector<std::byte> &saved) override;
+  nn_status allocate(uint64_t bytes, void *&memory) override;
+  void release(void *memory) override;
+  nn_status upload(void *memory, const void *source, uint64_t bytes) override;
+  nn_status download(void *memory, void *destination, uint64_t bytes) override;
+  nn_status execute(StepCall &step) override;
+
+private:
+  nn_status loadPlugin();
+  nn_status corrupt(const nn_driver_tensor &output);
+  template <typename Function, typename... Arguments>
+  nn_status call(nn_fault fault, int64_t deadline, Function function,
+                 Arguments... arguments);
+
+  DriverSource source;
+  nn_driver driver{};
+  nn_driver_cache cache{};
+  bool actsOutFaults = false;
+  void *device = nullptr;
+  std::vector<void *> programs;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_LOCALDRIVER_H

@@ -1,0 +1,82 @@
+#ifndef NN_DRIVER_HOST_SERVER_H
+#define NN_DRIVER_HOST_SERVER_H
+
+#include "Isolation/SharedMemory.h"
+#include "Isolation/Socket.h"
+#include "LocalDriver.h"
+
+#include <map>
+#include <mutex>
+
+namespace nn::runtime {
+
+/// Answers the runtime's requests with one driver. The control socket and each
+/// channel have a thread of their own.
+class Server {
+public:
+  /// Returns when the runtime closes the device, or hangs up.
+  void serveControl(Socket &socket);
+
+private:
+  /// Device memory, and the shared memory through which its contents travel.
+  struct MemorySlot {
+    explicit MemorySlot(LocalDriver &driver) : driver(driver) {}
+    ~MemorySlot() {
+      if (handle)
+        driver.release(handle);
+    }
+
+    LocalDriver &driver;
+    SharedMemory staging;
+    void *handle = nullptr;
+  };
+
+  struct Program {
+    void *handle = nullptr;
+    size_t inputCount = 0, outputCount = 0;
+  };
+
+  /// One thread's working memory, so that a steady request allocates nothing.
+  struct Exchange {
+    PacketReader request;
+    FileDescriptor attachment;
+    PacketWriter reply;
+    StepRequest step;
+    std::vector<nn_driver_tensor> arguments;
+    std::vector<std::shared_ptr<MemorySlot>> slotsInUse;
+  };
+
+  void serveSocket(Socket socket);
+  void serveBurst(const SharedMemory &memory, uint64_t pollNanoseconds);
+  /// Always leaves a reply. Only the control socket may ask for more than a
+  /// step.
+  Words answer(Words packet, Exchange &exchange, bool isControl);
+  nn_status dispatch(Request request, Exchange &exchange);
+
+  nn_status open(Exchange &exchange);
+  nn_status prepare(Exchange &exchange);
+  nn_status save(Exchange &exchange);
+  nn_status allocate(Exchange &exchange);
+  nn_status release(Exchange &exchange);
+  nn_status download(Exchange &exchange);
+  nn_status openChannel(Request request, Exchange &exchange);
+  nn_status execute(Exchange &exchange);
+  nn_status bindArguments(Exchange &exchange);
+
+  nn_status findProgram(uint64_t number, Program &program);
+  nn_status findSlot(uint64_t number, uint64_t bytes,
+                     std::shared_ptr<MemorySlot> &slot);
+
+  std::string driverName;
+  std::unique_ptr<LocalDriver> driver;
+  bool isOpen = false;
+  std::mutex mutex; ///< For the tables.
+  /// Their numbers start at one, and are never reused.
+  std::vector<Program> programs;
+  std::map<uint64_t, std::shared_ptr<MemorySlot>> slots;
+  uint64_t lastSlot = 0;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_DRIVER_HOST_SERVER_H
