@@ -15,11 +15,14 @@ add_library(nnrt STATIC
   DeviceSession.cpp
   ElfProbe.cpp
   Error.cpp
+  EventApi.cpp
   Execution.cpp
   ExecutionApi.cpp
   Launcher.cpp
   Library.cpp
   LocalDriver.cpp
+  Memory.cpp
+  MemoryApi.cpp
   ModelApi.cpp
   ModelTables.cpp
   ModelVerifier.cpp

@@ -104,6 +104,22 @@ nn_status Compilation::disableDevice(const char *name) {
   return NN_OK;
 }
 
+nn_status Compilation::keepOnlyDevices(std::span<const char *const> names) {
+  std::vector<uint8_t> isListed(devices.size());
+  for (const char *name : names) {
+    if (!name)
+      return fail(NN_INVALID_ARGUMENT, "a device's name is null");
+    if (std::strcmp(name, cpuName) == 0)
+      continue;
+    uint32_t index = 0;
+    NN_TRY(findDevice(name, index));
+    isListed[index] = true;
+  }
+  for (size_t i = 0; i < devices.size(); ++i)
+    devices[i].isEnabled = isListed[i];
+  return NN_OK;
+}
+
 void Compilation::setDriverLibrary(const char *name, const char *path) {
   for (Device &device : devices)
     if (std::strcmp(device.driver.name, name) == 0)

@@ -39,6 +39,7 @@ public:
   nn_status setMode(nn_mode newMode);
   void setThreads(ThreadOptions options) { threadOptions = options; }
   nn_status disableDevice(const char *name);
+  nn_status keepOnlyDevices(std::span<const char *const> names);
   nn_status setDriver(const char *name, const nn_driver *driver);
   void setDriverLibrary(const char *name, const char *path);
   DeviceSettings &settings() { return deviceSettings; }

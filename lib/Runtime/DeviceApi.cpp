@@ -21,6 +21,17 @@ nn_status nn_compilation_set_driver_library(nn_compilation *compilation,
   });
 }
 
+nn_status nn_compilation_set_devices(nn_compilation *compilation,
+                                     const char *const *device_names,
+                                     uint32_t count) {
+  NN_REQUIRE(compilation);
+  if (count > 0)
+    NN_REQUIRE(device_names);
+  return whileOpen(compilation, [&](Compilation &open) {
+    return open.keepOnlyDevices({device_names, count});
+  });
+}
+
 nn_status nn_compilation_set_priority(nn_compilation *compilation,
                                       nn_priority priority) {
   NN_REQUIRE(compilation);

@@ -1,6 +1,7 @@
 #include "DeviceRunner.h"
 
 #include <cstdio>
+#include <utility>
 
 namespace nn::runtime {
 
@@ -32,7 +33,56 @@ void DeviceRunner::beginRun(Lane *burst) {
   forgetContents();
 }
 
+nn_status DeviceRunner::borrow(const BoundMemories &bound) {
+  bool isUsable = admission != DeviceHealth::Admission::Quarantined;
+  for (uint32_t slot = 0; slot < bound.size(); ++slot) {
+    Memory *lender = bound[slot].get();
+    if (!lender || lender->device != int32_t(device))
+      continue;
+    if (!isUsable || lender->session != session) {
+      NN_TRY(explain(model.slots[slot].name, lender->fetch()));
+      lender->leaveDevice();
+    }
+    if (!isUsable)
+      continue;
+    lender->session = session;
+    session->release(memories[slot].handle);
+    Contents contents = !lender->isOnDevice ? Contents::Stale
+                        : lender->isOnHost  ? Contents::SameAsHost
+                                            : Contents::OnlyCopy;
+    memories[slot] = {
+        lender->handle,
+        lender->handle ? std::max<uint64_t>(lender->host.size(), 1) : 0,
+        contents, lender};
+    hasBorrowed = true;
+  }
+  return NN_OK;
+}
+
+nn_status DeviceRunner::fetchBorrowedInputs() {
+  for (uint32_t slot = 0; slot < model.header.input_count; ++slot)
+    NN_TRY(fetch(slot));
+  return NN_OK;
+}
+
+bool DeviceRunner::staysHere(uint32_t slot) const {
+  return tensors.bytes(slot) > 0 &&
+         (memories[slot].lender
+              ? model.isUsedOnlyBy(device, slot)
+              : model.slots[slot].flags & NN_SLOT_DEVICE_RESIDENT);
+}
+
 void DeviceRunner::endRun() {
+  if (std::exchange(hasBorrowed, false)) {
+    for (Place &memory : memories) {
+      if (!memory.lender)
+        continue;
+      memory.lender->handle = memory.handle;
+      memory.lender->isOnDevice = memory.contents != Contents::Stale;
+      memory.lender->isOnHost = memory.contents != Contents::OnlyCopy;
+      memory = {};
+    }
+  }
   if (firstFailure[0])
     compilation.health(device).recordFailure(admission, firstFailure);
   else if (hasRunAStep)
@@ -51,14 +101,14 @@ void DeviceRunner::forgetOutputs(uint32_t step) {
 }
 
 void DeviceRunner::forgetContents() {
-  for (Memory &memory : memories)
+  for (Place &memory : memories)
     memory.contents = Contents::Stale;
 }
 
 void DeviceRunner::releaseMemory() {
   if (!session)
     return;
-  for (Memory &memory : memories) {
+  for (Place &memory : memories) {
     session->release(memory.handle);
     memory = {};
   }
@@ -107,8 +157,7 @@ nn_status DeviceRunner::launch(uint32_t index, StepCall &call,
   for (uint32_t i = 0; i < step.output_count; ++i) {
     uint32_t slot = step.outputs[i];
     NN_TRY(describeArgument(slot, *next++));
-    isDownloaded[i] = downloadsAll || tensors.bytes(slot) == 0 ||
-                      !(model.slots[slot].flags & NN_SLOT_DEVICE_RESIDENT);
+    isDownloaded[i] = downloadsAll || !staysHere(slot);
   }
 
   call.inputs = {arguments.data(), step.input_count};
@@ -127,11 +176,11 @@ nn_status DeviceRunner::launch(uint32_t index, StepCall &call,
 nn_status DeviceRunner::describeArgument(uint32_t slot,
                                          nn_driver_tensor &argument) {
   int64_t bytes = tensors.bytes(slot);
-  Memory &memory = memories[slot];
+  Place &memory = memories[slot];
   uint64_t needed = std::max<int64_t>(bytes, 1);
   if (memory.capacity < needed) {
     session->release(memory.handle);
-    memory = {};
+    memory = {.lender = memory.lender};
     NN_TRY(session->allocate(needed, memory.handle));
     memory.capacity = needed;
   }
@@ -145,7 +194,7 @@ nn_status DeviceRunner::describeArgument(uint32_t slot,
 }
 
 nn_status DeviceRunner::sendInput(uint32_t slot) {
-  Memory &memory = memories[slot];
+  Place &memory = memories[slot];
   if (memory.contents != Contents::Stale)
     return NN_OK;
   NN_TRY(
@@ -166,21 +215,28 @@ nn_status DeviceRunner::collectOutputs(const Step &step) {
   return NN_OK;
 }
 
+nn_status DeviceRunner::fetch(uint32_t slot) {
+  Place &memory = memories[slot];
+  if (memory.contents != Contents::OnlyCopy)
+    return NN_OK;
+  NN_TRY(blame(session->download(memory.handle, tensors.data(slot),
+                                 tensors.bytes(slot))));
+  memory.contents = Contents::SameAsHost;
+  return NN_OK;
+}
+
 nn_status DeviceRunner::fetchInputs(uint32_t step) {
-  for (uint32_t slot : model.steps[step].inputSlots()) {
-    Memory &memory = memories[slot];
-    if (memory.contents != Contents::OnlyCopy)
-      continue;
-    NN_TRY(blame(session->download(memory.handle, tensors.data(slot),
-                                   tensors.bytes(slot))));
-    memory.contents = Contents::SameAsHost;
-  }
+  for (uint32_t slot : model.steps[step].inputSlots())
+    NN_TRY(fetch(slot));
   return NN_OK;
 }
 
 bool DeviceRunner::lostInputsFrom(uint32_t step) const {
   if (!session || !session->isLost())
     return false;
+  for (uint32_t output = 0; output < model.header.output_count; ++output)
+    if (memories[model.outputSlot(output)].contents == Contents::OnlyCopy)
+      return true;
   for (; step < model.steps.size(); ++step)
     for (uint32_t slot : model.steps[step].inputSlots())
       if (memories[slot].contents == Contents::OnlyCopy)

@@ -3,6 +3,7 @@
 
 #include "Compilation.h"
 #include "Error.h"
+#include "Memory.h"
 #include "Tensors.h"
 
 namespace nn::runtime {
@@ -27,7 +28,13 @@ public:
   /// Brings the device back if it was lost, unless it is quarantined. `burst`
   /// may be null.
   void beginRun(Lane *burst);
-  /// Tells the device's health how the run went.
+  /// Uses the caller's memories on this device in place of its own, until the
+  /// run ends.
+  nn_status borrow(const BoundMemories &bound);
+  /// Copies to the host the borrowed inputs that are only here.
+  nn_status fetchBorrowedInputs();
+  /// Gives back what it borrowed, and tells the device's health how the run
+  /// went.
   void endRun();
   void forgetContents();
 
@@ -50,19 +57,22 @@ public:
   nn_status fetchInputs(uint32_t step);
 
   /// Whether the device was lost with a tensor that this step or a later one
-  /// reads.
+  /// reads, or with one of the model's outputs.
   bool lostInputsFrom(uint32_t step) const;
 
 private:
   enum class Contents : uint8_t { Stale, SameAsHost, OnlyCopy };
 
-  struct Memory {
+  struct Place {
     void *handle = nullptr;
     uint64_t capacity = 0;
     Contents contents = Contents::Stale;
+    Memory *lender = nullptr;
   };
 
   nn_status describeArgument(uint32_t slot, nn_driver_tensor &argument);
+  nn_status fetch(uint32_t slot);
+  bool staysHere(uint32_t slot) const;
   nn_status sendInput(uint32_t slot);
   nn_status launch(uint32_t index, StepCall &call, bool downloadsAll);
   nn_status connect();
@@ -74,7 +84,7 @@ private:
   uint32_t device;
   Tensors &tensors;
   std::shared_ptr<DeviceSession> session;
-  std::vector<Memory> memories; ///< By slot.
+  std::vector<Place> memories; ///< By slot.
   std::vector<nn_driver_tensor> arguments;
   std::vector<uint8_t> isDownloaded; ///< By output of the current step.
   Lane ownLane;
@@ -82,6 +92,7 @@ private:
   // Of the current run.
   Lane *lane = nullptr;
   DeviceHealth::Admission admission = DeviceHealth::Admission::Healthy;
+  bool hasBorrowed = false;
   bool hasRunAStep = false;
   char firstFailure[errorCapacity / 2] = "";
 };

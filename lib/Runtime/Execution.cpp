@@ -6,19 +6,43 @@ using namespace nn::runtime;
 
 nn_execution::nn_execution(std::shared_ptr<const Compilation> shared)
     : compilation(std::move(shared)), model(compilation->model()),
-      tensors(model), bindings(model, tensors), report(model.steps.size()),
-      launcher(*compilation, tensors, report) {}
+      tensors(model), bindings(model, tensors),
+      memories(model.outputSlot(model.header.output_count)),
+      report(model.steps.size()), launcher(*compilation, tensors, report) {}
+
+nn_status nn_execution::claim() const {
+  if (isInUse.exchange(true, std::memory_order_acquire))
+    return fail(NN_INVALID_STATE,
+                "the execution is in use: give each thread "
+                "an execution of its own, or wait for its event");
+  return NN_OK;
+}
+
+void nn_execution::forgetLastRun() {
+  hasRun = true;
+  hasOutputShapes = hasTiming = false;
+  report.reset();
+}
 
 nn_status nn_execution::run(std::span<Lane> burst) {
-  hasRun = true;
-  hasOutputShapes = false;
-  report.reset();
+  int64_t start = launcher.isTimed ? now() : 0;
+  forgetLastRun();
   NN_TRY(bindings.checkComplete());
+  MemoryClaim memoryClaim(memories);
+  NN_TRY(memoryClaim.acquire(model));
 
   StandardFloatMode floatMode;
-  NN_TRY(launcher.run(burst));
-  hasOutputShapes = true;
-  NN_TRY(tensors.deliverOutputs());
+  nn_status status = launcher.run(burst, memories);
+  hasOutputShapes = status == NN_OK;
+  if (status == NN_OK)
+    status = tensors.deliverOutputs();
+  if (status != NN_OK) {
+    memoryClaim.discardOutputs(model);
+    return status;
+  }
   tensors.commitState();
+  hasTiming = launcher.isTimed;
+  if (hasTiming)
+    report.timing.run_ns = now() - start;
   return NN_OK;
 }

@@ -39,7 +39,9 @@ nn_status nn_execution_set_input(nn_execution *execution, uint32_t index,
                                  const void *data, size_t bytes) {
   NN_REQUIRE(execution);
   return exclusively(execution, [&] {
-    return execution->bindings.setInput(index, data, bytes);
+    NN_TRY(execution->bindings.setInput(index, data, bytes));
+    execution->memories[index].reset();
+    return NN_OK;
   });
 }
 
@@ -47,7 +49,9 @@ nn_status nn_execution_set_output(nn_execution *execution, uint32_t index,
                                   void *data, size_t bytes) {
   NN_REQUIRE(execution);
   return exclusively(execution, [&] {
-    return execution->bindings.setOutput(index, data, bytes);
+    NN_TRY(execution->bindings.setOutput(index, data, bytes));
+    execution->memories[execution->model.outputSlot(index)].reset();
+    return NN_OK;
   });
 }
 
@@ -67,6 +71,36 @@ nn_status nn_execution_set_loop_timeout(nn_execution *execution,
   return exclusively(execution, [&] {
     execution->launcher.setLoopTimeout(nanoseconds);
     return NN_OK;
+  });
+}
+
+nn_status nn_execution_set_timeout(nn_execution *execution,
+                                   uint64_t nanoseconds) {
+  NN_REQUIRE(execution);
+  return exclusively(execution, [&] {
+    execution->launcher.timeout = nanoseconds;
+    return NN_OK;
+  });
+}
+
+nn_status nn_execution_set_timing(nn_execution *execution, int is_timed) {
+  NN_REQUIRE(execution);
+  return exclusively(execution, [&] {
+    execution->launcher.isTimed = is_timed;
+    return NN_OK;
+  });
+}
+
+nn_status nn_execution_timing(const nn_execution *execution,
+                              nn_timing *timing) {
+  NN_REQUIRE(execution);
+  NN_REQUIRE(timing);
+  return exclusively(execution, [&] {
+    if (!execution->hasTiming)
+      return fail(NN_INVALID_STATE,
+                  "there is timing only after nn_execution_set_timing and a "
+                  "run that returned NN_OK");
+    return fillStruct(timing, execution->report.timing);
   });
 }
 

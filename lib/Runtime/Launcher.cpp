@@ -1,5 +1,9 @@
 #include "Launcher.h"
 
+#include "Api.h"
+
+#include <numeric>
+
 namespace nn::runtime {
 
 Launcher::Launcher(const Compilation &compilation, Tensors &tensors,
@@ -16,13 +20,19 @@ Launcher::Launcher(const Compilation &compilation, Tensors &tensors,
   }
 }
 
-nn_status Launcher::run(std::span<Lane> burst) {
+nn_status Launcher::run(std::span<Lane> burst, const BoundMemories &memories) {
+  runDeadline = deadlineAfter(timeout);
   tensors.beginPass();
   cpu.beginPass();
   for (size_t i = 0; i < devices.size(); ++i)
     if (devices[i])
       devices[i]->beginRun(burst.empty() ? nullptr : &burst[i]);
-  nn_status status = climbLadder();
+  nn_status status = guarded([&] {
+    for (const auto &device : devices)
+      if (device)
+        NN_TRY(device->borrow(memories));
+    return climbLadder();
+  });
   for (const auto &device : devices)
     if (device)
       device->endRun();
@@ -46,8 +56,9 @@ nn_status Launcher::climbLadder() {
     if (status == NN_OK)
       continue;
 
-    // Loops always run on the CPU, so it would only time out again.
-    if (cpu.hasLoopTimedOut())
+    // A loop on the CPU would only time out again, and so would the run.
+    if (cpu.hasLoopTimedOut() ||
+        (status == NN_DEADLINE_MISSED && hasPassed(runDeadline)))
       return giveUp(step, status, "");
 
     // The CPU failed too, or tensors were lost with the device.
@@ -67,6 +78,12 @@ nn_status Launcher::runWholeModelOnCpu(uint32_t failedStep, nn_status failure) {
       return giveUp(failedStep, failure,
                     " (the model cannot start again, since one of its steps "
                     "has no CPU version)");
+
+  for (const auto &device : devices)
+    if (device && device->fetchBorrowedInputs() != NN_OK)
+      return giveUp(failedStep, NN_DEVICE_LOST,
+                    " (the model cannot start again, since an input's only "
+                    "copy was on the device)");
 
   report.climbTo(NN_FALLBACK_MODEL);
   char cause[80];
@@ -119,6 +136,8 @@ nn_status Launcher::attempt(Launch launch) {
 }
 
 nn_status Launcher::dispatch(Launch launch) {
+  if (hasPassed(runDeadline))
+    return fail(NN_DEADLINE_MISSED, "the run's deadline passed");
   DeviceRunner *device = deviceOf(launch.step);
   bool isDynamic = compilation.region(launch.step).infer_shapes;
   // A shape function runs on the host, and may read the inputs' values.
@@ -141,12 +160,28 @@ nn_status Launcher::runOnDevice(uint32_t step, DeviceRunner &device) {
     NN_TRY(device.fetchInputs(step));
   StepCall call;
   call.fault = nn_fault(faultByStep[step]);
-  call.deadline = deadlineAfter(compilation.settings().stepTimeout);
+  call.deadline = deadlineOf(step);
+  call.isTimed = isTimed;
+  int64_t start = isTimed ? now() : 0;
   NN_TRY(device.run(step, call, /*downloadsAll=*/isChecked));
+  if (isTimed) {
+    report.timing.device_ns += now() - start;
+    report.timing.driver_ns += call.driverNanoseconds;
+  }
   if (isChecked)
     NN_TRY(checker.check(step, device));
   report.setRoute(step, call.transport, isChecked);
   return NN_OK;
+}
+
+int64_t Launcher::deadlineOf(uint32_t step) const {
+  int64_t own = deadlineAfter(compilation.settings().stepTimeout);
+  if (runDeadline == never)
+    return own;
+  // The second half of the time is for the CPU, should it have to take over.
+  return std::min(own, mayFallBack(step, NN_DEADLINE_MISSED)
+                           ? std::midpoint(now(), runDeadline)
+                           : runDeadline);
 }
 
 DeviceRunner *Launcher::deviceOf(uint32_t step) const {

@@ -16,7 +16,7 @@ public:
   Launcher(const Compilation &compilation, Tensors &tensors, Report &report);
 
   /// `burst` has a lane for each device, or is empty.
-  nn_status run(std::span<Lane> burst);
+  nn_status run(std::span<Lane> burst, const BoundMemories &memories);
 
   void setLoopTimeout(uint64_t nanoseconds) { cpu.setLoopTimeout(nanoseconds); }
   void setProfiler(nn_profile_callback callback, void *user) {
@@ -25,7 +25,11 @@ public:
   /// An nn_fault for each step.
   std::span<uint8_t> faults() { return faultByStep; }
 
+  uint64_t timeout = 0; ///< In nanoseconds, for each run; zero is none.
+  bool isTimed = false;
+
 private:
+  int64_t deadlineOf(uint32_t step) const;
   nn_status climbLadder();
   nn_status runWholeModelOnCpu(uint32_t failedStep, nn_status failure);
   bool mayFallBack(uint32_t step, nn_status failure) const;
@@ -46,6 +50,7 @@ private:
   ResultChecker checker;
   std::vector<std::unique_ptr<DeviceRunner>> devices; ///< Null where unused.
   std::vector<uint8_t> faultByStep;
+  int64_t runDeadline = never;
 };
 
 } // namespace nn::runtime

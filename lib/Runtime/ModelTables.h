@@ -65,6 +65,14 @@ struct ModelTables {
   const void *address(const nn_constant &constant) const {
     return static_cast<const char *>(header.weights) + constant.offset;
   }
+  /// Whether no step but this device's reads or writes the slot.
+  bool isUsedOnlyBy(int32_t device, uint32_t slot) const {
+    return std::ranges::all_of(steps, [&](const Step &step) {
+      return step.device == device ||
+             (!std::ranges::count(step.inputSlots(), slot) &&
+              !std::ranges::count(step.outputSlots(), slot));
+    });
+  }
   const char *deviceName(const Step &step) const {
     return step.isForDevice() ? devices[step.device].name : cpuName;
   }

@@ -28,6 +28,7 @@ public:
 
   void reset() {
     highestRung = NN_FALLBACK_NONE;
+    timing = {};
     for (Entry &entry : entries) {
       entry.ranOn = "";
       entry.firstFailure = NN_OK;
@@ -59,6 +60,8 @@ public:
       entries[step].firstFailure = status;
     addCause(step, cause);
   }
+
+  nn_timing timing{};
 
 private:
   nn_fallback highestRung = NN_FALLBACK_NONE;

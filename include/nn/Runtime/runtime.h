@@ -24,6 +24,8 @@ typedef struct nn_library nn_library;
 typedef struct nn_compilation nn_compilation;
 typedef struct nn_execution nn_execution;
 typedef struct nn_burst nn_burst;
+typedef struct nn_event nn_event;
+typedef struct nn_memory nn_memory;
 
 /* Why a call failed. Read it on the same thread, before that thread's next call
  * that returns a status. Never null. */
@@ -125,6 +127,11 @@ nn_status nn_compilation_set_parallel_for(nn_compilation *compilation,
 /* Gives the device's steps to the CPU, which does not count as a fallback. */
 nn_status nn_compilation_disable_device(nn_compilation *compilation,
                                         const char *device_name);
+/* Disables every device but these. "cpu" may be among them, and is never
+ * disabled. */
+nn_status nn_compilation_set_devices(nn_compilation *compilation,
+                                     const char *const *device_names,
+                                     uint32_t count);
 /* Uses `driver` for the devices that name it, in place of any built-in one. */
 nn_status nn_compilation_set_driver(nn_compilation *compilation,
                                     const char *driver_name,
@@ -253,6 +260,34 @@ nn_status nn_compilation_describe_step(const nn_compilation *compilation,
                                        uint32_t index,
                                        nn_prepared_step_info *info);
 
+typedef enum nn_direction { NN_INPUT = 0, NN_OUTPUT = 1 } nn_direction;
+
+/* One of the model's inputs or outputs. */
+typedef struct nn_port_info {
+  uint32_t struct_size;
+  uint32_t role_count;
+  /* Preferred, not required: a buffer's address is best a multiple of
+   * `alignment`, and the memory that it has to itself a multiple of `padding`.
+   */
+  uint32_t alignment;
+  uint32_t padding;
+} nn_port_info;
+
+/* A place where a step reads or writes such a tensor. */
+typedef struct nn_role {
+  uint32_t struct_size;
+  uint32_t step;
+  uint32_t direction; /* an nn_direction, for the step */
+  uint32_t position;  /* among the step's inputs or outputs */
+} nn_role;
+
+nn_status nn_compilation_describe_port(const nn_compilation *compilation,
+                                       nn_direction direction, uint32_t index,
+                                       nn_port_info *info);
+nn_status nn_compilation_describe_role(const nn_compilation *compilation,
+                                       nn_direction direction, uint32_t index,
+                                       uint32_t role_index, nn_role *role);
+
 /* Counts over all of the compilation's executions. */
 typedef struct nn_device_health {
   uint32_t struct_size;
@@ -303,6 +338,25 @@ nn_status nn_execution_set_input_shape(nn_execution *execution, uint32_t index,
 nn_status nn_execution_set_loop_timeout(nn_execution *execution,
                                         uint64_t nanoseconds);
 
+/* Limits each run; zero, the default, is no limit. A device step that can fall
+ * back gets half of the time that is left, so that the CPU has the rest. No
+ * step starts after the deadline: the run ends with NN_DEADLINE_MISSED. */
+nn_status nn_execution_set_timeout(nn_execution *execution,
+                                   uint64_t nanoseconds);
+/* Whether later runs are timed, for nn_execution_timing. */
+nn_status nn_execution_set_timing(nn_execution *execution, int is_timed);
+
+typedef struct nn_timing {
+  uint32_t struct_size;
+  uint64_t run_ns;
+  uint64_t device_ns; /* of that, in device steps that succeeded, with their
+                         copies */
+  uint64_t driver_ns; /* of that, in the drivers' `execute` */
+} nn_timing;
+
+/* Of the last run, which must have been timed, and have succeeded. */
+nn_status nn_execution_timing(const nn_execution *execution, nn_timing *timing);
+
 /* A kernel on the CPU, or a whole step on a device. */
 typedef struct nn_profile_event {
   uint32_t struct_size;
@@ -338,7 +392,50 @@ nn_status nn_execution_inject_fault(nn_execution *execution, nn_fault fault,
 /* Inherited faults too, but a step that was not prepared stays so. */
 nn_status nn_execution_clear_faults(nn_execution *execution);
 
+/* Waits for a run that nn_execution_start began. */
 void nn_execution_free(nn_execution *execution);
+
+/* ---- Asynchronous runs ---- */
+
+/* Checks the bindings, and returns. Another thread waits for `dependencies`,
+ * runs the execution unless one of them failed, and then fires `event`. Until
+ * then the execution is in use. */
+nn_status nn_execution_start(nn_execution *execution,
+                             const nn_event *const *dependencies,
+                             uint32_t dependency_count, nn_event **event);
+/* Returns the run's status and error text. Any thread may call it, any number
+ * of times. */
+nn_status nn_event_wait(const nn_event *event);
+/* Waits first. */
+void nn_event_free(nn_event *event);
+
+/* ---- Memory ----
+ *
+ * An execution keeps the memory that is bound to it, so it may be freed early.
+ */
+
+/* Maps a range of a file, which must not shrink afterwards. The descriptor may
+ * be closed. */
+nn_status nn_memory_from_descriptor(int descriptor, uint64_t offset,
+                                    size_t bytes, int is_writable,
+                                    nn_memory **memory);
+/* Holds a tensor like this input or output, whose shape must be static, on the
+ * device of the first device step that uses it. It serves one binding of one
+ * run at a time, in this compilation. Without such a step it is host memory. */
+nn_status nn_memory_on_device(const nn_compilation *compilation,
+                              nn_direction direction, uint32_t index,
+                              nn_memory **memory);
+/* `bytes` is the memory's size. Reading gives NN_DEVICE_LOST if the only copy
+ * went with its device, and so does a run that needs it. */
+nn_status nn_memory_read(nn_memory *memory, void *destination, size_t bytes);
+nn_status nn_memory_write(nn_memory *memory, const void *source, size_t bytes);
+void nn_memory_free(nn_memory *memory);
+
+/* As nn_execution_set_input or _output. Device memory is bound whole. */
+nn_status nn_execution_set_memory(nn_execution *execution,
+                                  nn_direction direction, uint32_t index,
+                                  nn_memory *memory, size_t offset,
+                                  size_t bytes);
 
 /* ---- Bursts ----
  *

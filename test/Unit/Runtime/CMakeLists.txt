@@ -5,9 +5,11 @@ add_executable(nn-runtime-tests
   ApiTest.cpp
   CacheTest.cpp
   DynamicTest.cpp
+  ExecutionTest.cpp
   HealthTest.cpp
   IsolationTest.cpp
   LadderTest.cpp
+  MemoryTest.cpp
   PacketTest.cpp
   SoakTest.cpp
   TestModel.cpp
