@@ -22,8 +22,7 @@ void DeviceRunner::beginRun(Lane *burst) {
   hasRunAStep = false;
   firstFailure[0] = '\0';
   admission = compilation.health(device).admit();
-  if (admission != DeviceHealth::Admission::Quarantined &&
-      (!session || session->isLost())) {
+  if (!isQuarantined() && (!session || session->isLost())) {
     releaseMemory();
     ownLane.channel.reset();
     ownLane.session.reset();
@@ -34,7 +33,7 @@ void DeviceRunner::beginRun(Lane *burst) {
 }
 
 nn_status DeviceRunner::borrow(const BoundMemories &bound) {
-  bool isUsable = admission != DeviceHealth::Admission::Quarantined;
+  bool isUsable = !isQuarantined();
   for (uint32_t slot = 0; slot < bound.size(); ++slot) {
     Memory *lender = bound[slot].get();
     if (!lender || lender->device != int32_t(device))
@@ -115,9 +114,6 @@ void DeviceRunner::releaseMemory() {
 }
 
 nn_status DeviceRunner::checkReady(uint32_t step) {
-  if (admission == DeviceHealth::Admission::Quarantined)
-    return fail(NN_DEVICE_UNAVAILABLE,
-                "the device is quarantined after repeated failures");
   // Skipping a step that was never prepared costs nothing, so it is no reason
   // to give up the others.
   if (nn_status status = session->checkReady(step))

@@ -38,6 +38,9 @@ public:
   void endRun();
   void forgetContents();
 
+  bool isQuarantined() const {
+    return admission == DeviceHealth::Admission::Quarantined;
+  }
   /// Fails with the reason why the step cannot be launched here, if any.
   nn_status checkReady(uint32_t step);
   /// Copies in what the device lacks, runs the step, and copies out its

@@ -43,9 +43,13 @@ nn_status Launcher::climbLadder() {
   Controller controller(compilation, Controller::Placement::AsPlanned);
   while (std::optional<Launch> launch = controller.next()) {
     uint32_t step = launch->step;
+    if (launch->onDevice && deviceOf(step)->isQuarantined()) {
+      report.markQuarantined(step);
+      launch = controller.fallback();
+    }
     nn_status status = attempt(*launch);
 
-    // The device is absent or quarantined, or could not prepare the step. Or
+    // The device is absent, or could not prepare the step. Or
     // the step failed, crashed, passed its deadline or failed its check. That
     // step again on the CPU, while later steps keep their devices.
     if (status != NN_OK && launch->onDevice && mayFallBack(step, status) &&

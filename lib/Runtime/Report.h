@@ -47,6 +47,16 @@ public:
     entries[step].isChecked = isChecked;
   }
 
+  /// The first that is known of the step. It formats nothing, so that a
+  /// quarantine costs next to nothing.
+  void markQuarantined(uint32_t step) {
+    static constexpr char cause[] =
+        "the device is quarantined after repeated failures";
+    climbTo(NN_FALLBACK_STEP);
+    entries[step].firstFailure = NN_DEVICE_UNAVAILABLE;
+    std::memcpy(entries[step].cause, cause, sizeof cause);
+  }
+
   /// Adds to what is known of the step already.
   void addCause(uint32_t step, const char *cause) {
     char *text = entries[step].cause;

@@ -4,8 +4,10 @@ add_executable(nn-runtime-tests
   AllocationCount.cpp
   ApiTest.cpp
   CacheTest.cpp
+  ConformanceTest.cpp
   DynamicTest.cpp
   ExecutionTest.cpp
+  GuestTest.cpp
   HealthTest.cpp
   IsolationTest.cpp
   LadderTest.cpp
@@ -37,5 +39,15 @@ nn_test_library(sim_payload sim_payload.c)
 nn_test_library(times_two scale_model.c FACTOR=2)
 nn_test_library(times_three scale_model.c FACTOR=3)
 nn_test_library(foreign foreign.c)
+nn_test_library(sum_driver sum_driver.c)
+target_compile_options(sum_driver PRIVATE -Wno-unused-parameter)
+
+# Built only on request. It borrows the tests' model.
+add_executable(nn-runtime-bench EXCLUDE_FROM_ALL
+  ${PROJECT_SOURCE_DIR}/benchmarks/RuntimeBench.cpp TestModel.cpp)
+target_include_directories(nn-runtime-bench PRIVATE . ${PROJECT_SOURCE_DIR}/lib/Runtime)
+target_compile_definitions(nn-runtime-bench PRIVATE NN_TEST_INPUTS="${inputs}")
+target_link_libraries(nn-runtime-bench PRIVATE nnrt GTest::gmock_main)
+add_dependencies(nn-runtime-bench nn-driver-host sim_payload)
 
 add_subdirectory(Fuzz)

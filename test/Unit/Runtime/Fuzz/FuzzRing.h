@@ -20,7 +20,8 @@ inline std::vector<uint64_t> receiveFuzzed(const uint8_t *data, size_t size) {
       ring.words[i - 1] = word;
   }
   Words packet;
-  RingReceiver(ring, 0).receive(packet, /*deadline=*/0, nullptr);
+  RingReceiver receiver(ring, 0);
+  receiver.receive(packet, /*deadline=*/0, nullptr);
   return {packet.begin(), packet.end()};
 }
 

@@ -1,0 +1,82 @@
+#include "DeviceFixture.h"
+
+#include <csignal>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+namespace {
+
+using Guest = DeviceFixture;
+
+/// From now on, any other system call kills the process.
+void allowOnly(std::initializer_list<uint32_t> calls) {
+  std::vector<sock_filter> filter = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+  for (uint32_t call : calls) {
+    filter.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
+    filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
+  }
+  filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS));
+  sock_fprog program{uint16_t(filter.size()), filter.data()};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+      prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program))
+    _exit(2);
+}
+
+/// The wait status of a child that exits with 0 if `body` returns true.
+int statusOfChild(const std::function<bool()> &body) {
+  pid_t child = fork();
+  if (child == 0)
+    syscall(SYS_exit_group, body() ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+void onOneThread(nn_compilation *open) { nn_compilation_set_threads(open, 1); }
+
+TEST_F(Guest, SteadyRunOnOneThreadMakesNoSystemCall) {
+  TestRun run(model, onOneThread);
+  expectRun(run, NN_FALLBACK_NONE, asPlanned);
+  EXPECT_EQ(statusOfChild([&] {
+              run.output[0] = 0;
+              allowOnly({SYS_exit_group});
+              return run.run() == NN_OK && run.output == answer;
+            }),
+            0);
+}
+
+TEST_F(Guest, CpuNeedsNoFileAndNoChild) {
+  EXPECT_EQ(statusOfChild([&] {
+              allowOnly(
+                  {SYS_exit_group, SYS_brk, SYS_mmap, SYS_munmap, SYS_madvise});
+              TestRun run(model, [](nn_compilation *open) {
+                onOneThread(open);
+                nn_compilation_set_mode(open, NN_MODE_CPU_ONLY);
+              });
+              return run.result() == answer;
+            }),
+            0);
+}
+
+TEST_F(Guest, InstallsNoSignalHandler) {
+  auto handlers = [] {
+    std::vector<sighandler_t> found;
+    for (int signal = 1; signal < NSIG; ++signal) {
+      struct sigaction action{};
+      sigaction(signal, nullptr, &action);
+      found.push_back(action.sa_handler);
+    }
+    return found;
+  };
+  auto before = handlers();
+  TestRun run(model, isolate);
+  EXPECT_OK(nn_execution_inject_fault(run.execution, NN_FAULT_CRASH, 2));
+  EXPECT_EQ(run.result(), answer);
+  EXPECT_EQ(handlers(), before);
+}
+
+} // namespace
