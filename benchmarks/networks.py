@@ -54,7 +54,7 @@ def write_mobilenet_v2(path: Path) -> None:
     x = graph.op(
         "MEAN", [x, np.array([1, 2], np.int32)], schema.ReducerOptionsT(), graph.tensor([1, 1280])
     )
-    dense = [x, weights.normal([1000, 1280], 0.03), weights.normal([1000], 0.1)]
+    dense = (x, weights.normal([1000, 1280], 0.03), weights.normal([1000], 0.1))
     graph.output(
         graph.op("FULLY_CONNECTED", dense, schema.FullyConnectedOptionsT(), graph.tensor([1, 1000]))
     )

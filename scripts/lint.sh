@@ -40,12 +40,6 @@ changed_files() {
     git ls-files --others --exclude-standard -- "${sources[@]}"
 }
 
-# Turns a list of files into patterns for the sources to check. A header is
-# checked through the source file of the same name.
-tidy_patterns() {
-  sed -E -e 's|^.*/([^/]*)\.h$|\1.cpp|' -e 's|\.|\\.|g' -e 's|.*|/&$|' | sort -u
-}
-
 all_files | xargs -d '\n' clang-format-22 --dry-run --Werror
 .venv/bin/ruff check
 .venv/bin/ruff format --check
@@ -57,5 +51,4 @@ if [[ $# -eq 1 || -z $base ]]; then
 else
   files=$(changed_files "$base")
 fi
-printf '%s' "$files" | tidy_patterns |
-  xargs -r -d '\n' run-clang-tidy-22 -quiet -hide-progress -p build -j "$(nproc)"
+printf '%s' "$files" | .venv/bin/python scripts/tidy.py

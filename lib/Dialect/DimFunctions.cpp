@@ -16,7 +16,7 @@ using namespace nn;
 using Kind = Atom::Kind;
 using Range = std::pair<double, double>;
 
-constexpr int64_t kUnknown = INT64_MIN;
+constexpr int64_t kUnknownSize = INT64_MIN;
 
 static Range getRange(Dim dim) {
   Range sum(dim.getConstant(), dim.getConstant());
@@ -103,7 +103,7 @@ bool nn::isAlwaysAtMost(Dim a, Dim b) {
 
 static Dim makeCommutative(Kind kind, Dims operands) {
   if (!operands.isKnown())
-    return kUnknown;
+    return kUnknownSize;
   std::ranges::sort(operands, {}, &Dim::str);
   operands.erase(unique(operands), operands.end());
   return operands.size() == 1 ? operands[0]
@@ -209,7 +209,7 @@ static Dim divideByConstant(Dim a, int64_t divisor) {
 
 Dim nn::floorDiv(Dim a, Dim b) {
   if (!a.isKnown() || !b.isKnown())
-    return kUnknown;
+    return kUnknownSize;
   if (b == 0)
     return 0;
   if (b.isStatic())

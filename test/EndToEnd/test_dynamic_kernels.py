@@ -246,7 +246,8 @@ func.func @main(%n: {i32}, %x: {s0xf32}, %y: {s0xf32}) -> ({?xf32}, {?xf32}, {?x
   %one = nn.constant dense<1> : {i32}
   %starts = nn.compare ne %zero, %n : ({i32}, {i32}) -> {i1}
   %r:5 = nn.loop %starts (%zero, %x, %x, %y)
-      : ({i1}, {i32}, {s0xf32}, {s0xf32}, {s0xf32}) -> ({i32}, {?xf32}, {s0xf32}, {s0xf32}, {?x?xf32}) {
+      : ({i1}, {i32}, {s0xf32}, {s0xf32}, {s0xf32})
+      -> ({i32}, {?xf32}, {s0xf32}, {s0xf32}, {?x?xf32}) {
   ^bb0(%i: {i32}, %list: {?xf32}, %a: {s0xf32}, %b: {s0xf32}):
     %longer = nn.concat %list, %b axis 0 : ({?xf32}, {s0xf32}) -> {?xf32}
     %isFirst = nn.compare eq %i, %zero : ({i32}, {i32}) -> {i1}

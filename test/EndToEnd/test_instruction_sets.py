@@ -24,7 +24,8 @@ def define_pair_product(match):
         picks = ", ".join(f"i32 {2 * lane + first}" for lane in range(lanes))
         return f"shufflevector {wide} %p, {wide} poison, {sums} <{picks}>"
 
-    return f"""define internal {sums} @{match[2]}({f"{sums} %sum, " * adds}{halves} %x, {halves} %y) {{
+    parameters = f"{sums} %sum, " * adds + f"{halves} %x, {halves} %y"
+    return f"""define internal {sums} @{match[2]}({parameters}) {{
       %a = sext {halves} %x to {wide}
       %b = sext {halves} %y to {wide}
       %p = mul {wide} %a, %b

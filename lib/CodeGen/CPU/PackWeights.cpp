@@ -221,7 +221,7 @@ private:
     int64_t places = (tile + 2) * (tile + 2);
     auto getType = [&](Dim channels) {
       return getTensorType({result[0], ceilDiv(result[1], tile),
-                            ceilDiv(result[2], tile), places * channels},
+                            ceilDiv(result[2], tile), channels * places},
                            element);
     };
     Value squares = WinogradInputOp::create(

@@ -35,10 +35,10 @@ Value RegionFunction::evaluate(Dim size) {
   Value value = scope.sizes.evaluate(b, size, &overflows);
   if (overflows.empty())
     return value;
-  Value any = overflows.pop_back_val();
-  for (Value flag : overflows)
-    any = b.op<arith::OrIOp>(any, flag);
-  failIf(any, NN_INVALID_ARGUMENT,
+  // A balanced tree, since LLVM recurses down a chain until its stack ends.
+  for (size_t i = 0; i + 1 < overflows.size(); i += 2)
+    overflows.push_back(b.op<arith::OrIOp>(overflows[i], overflows[i + 1]));
+  failIf(overflows.back(), NN_INVALID_ARGUMENT,
          Message(b.getLoc()) << "a size is too large to compute");
   return value;
 }

@@ -34,16 +34,16 @@ static LogicalResult buildForward(RecurrentReader reader, bool isTimeMajor) {
   return failed(outputs) ? failure() : reader.yield(*outputs, isTimeMajor);
 }
 
-static LogicalResult buildOneStep(Node &node) {
+static LogicalResult buildRnnStep(Node &node) {
   return buildForward({node, 1, node.options<RNNOptions>()}, true);
 }
 
-static LogicalResult buildUnidirectional(Node &node) {
+static LogicalResult buildSequenceRnn(Node &node) {
   const auto &options = node.options<SequenceRNNOptions>();
   return buildForward({node, 1, options}, options.time_major());
 }
 
-static LogicalResult buildBidirectional(Node &node) {
+static LogicalResult buildBidirectionalRnn(Node &node) {
   enum : size_t {
     Forward = 1,
     Backward = 5,
@@ -92,15 +92,15 @@ ArrayRef<OpEntry> getRnnOps() {
   static const OpEntry ops[] = {
       {"BIDIRECTIONAL_SEQUENCE_RNN",
        {9, 12, Arity::kAny},
-       buildBidirectional,
+       buildBidirectionalRnn,
        forms},
-      {"RNN", {5}, buildOneStep, forms, Takes::StaticShapes},
+      {"RNN", {5}, buildRnnStep, forms, Takes::StaticShapes},
       {"SVDF",
        {3, 5},
        buildFilters,
        "Float, hybrid and integer",
        Takes::StaticShapes},
-      {"UNIDIRECTIONAL_SEQUENCE_RNN", {5}, buildUnidirectional, forms},
+      {"UNIDIRECTIONAL_SEQUENCE_RNN", {5}, buildSequenceRnn, forms},
   };
   return ops;
 }

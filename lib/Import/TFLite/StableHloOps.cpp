@@ -61,7 +61,7 @@ static FailureOr<std::optional<Reduction>> readCombiner(Node &node,
                       << "multiplication, maximum, minimum, AND or OR";
 }
 
-static LogicalResult buildPad(Node &node) {
+static LogicalResult buildInteriorPad(Node &node) {
   const auto &options = node.laterOptions<StablehloPadOptions>();
   Value input = node.input(0), filler = node.input(1);
   int64_t rank = rankOf(input);
@@ -287,7 +287,7 @@ private:
 };
 } // namespace
 
-static LogicalResult buildGather(Node &node) {
+static LogicalResult buildGeneralGather(Node &node) {
   const auto &options = node.laterOptions<StablehloGatherOptions>();
   IndexedWindows windows(node, readList(options.offset_dims()),
                          readList(options.collapsed_slice_dims()),
@@ -317,8 +317,8 @@ ArrayRef<OpEntry> getStableHloOps() {
   static const OpEntry ops[] = {
       {"DILATE", {3}, buildDilate, "", Takes::StaticShapes},
       {"REDUCE_WINDOW", {5}, buildBuiltinReduceWindow, "", Takes::StaticShapes},
-      {"STABLEHLO_GATHER", {2}, buildGather, "", Takes::StaticShapes},
-      {"STABLEHLO_PAD", {2}, buildPad, "", Takes::StaticShapes},
+      {"STABLEHLO_GATHER", {2}, buildGeneralGather, "", Takes::StaticShapes},
+      {"STABLEHLO_PAD", {2}, buildInteriorPad, "", Takes::StaticShapes},
       {"STABLEHLO_REDUCE_WINDOW",
        {2},
        buildReduceWindow,

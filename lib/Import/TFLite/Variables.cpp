@@ -36,7 +36,7 @@ static ElementsAttr makeZeros(RankedTensorType type) {
 }
 
 /// A variable holds bytes, so its readers and writers may differ in scale.
-static Value reinterpret(GraphBuilder &b, Value value, Type element) {
+static Value retype(GraphBuilder &b, Value value, Type element) {
   auto getPlain = [](Type type) -> Type {
     std::optional<Quantization> stored = Quantization::of(type);
     return stored ? stored->storage : type;
@@ -69,7 +69,7 @@ FailureOr<Value> Variables::read(GraphBuilder &b, Id id,
   Value value = variable.current ? variable.current
                                  : b.constant(variable.type, variable.initial);
   if (value)
-    value = reinterpret(b, value, stored.getElementType());
+    value = retype(b, value, stored.getElementType());
   if (!value)
     return failure();
   return value;
@@ -91,10 +91,9 @@ static ElementsAttr getKnownElements(Value value) {
 LogicalResult Variables::write(GraphBuilder &b, Id id, Value value) {
   Variable &variable = variables[id];
   if (!isInitializing) {
-    variable.current =
-        variable.argument
-            ? reinterpret(b, value, variable.type.getElementType())
-            : value;
+    variable.current = variable.argument
+                           ? retype(b, value, variable.type.getElementType())
+                           : value;
     return failure(b.hasFailed());
   }
   if (variable.current)
