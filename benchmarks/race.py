@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+import arena
 import chart
 import entries
 from entries import Entry
@@ -92,11 +93,13 @@ class Racer:
             return " / ".join(f"{side:.{digits}f}" for side in sides)
 
         fixed = self.fixed_shapes()
+        excess = arena.measure(self.entry.path, fixed, self.folder)
         return [
             both("p99_ms", 2),
             f"{ours.cpu_ms:.2f} / {peer.cpu_ms:.2f}",
             both("first_ms", 1),
             both("peak_mb", 0),
+            f"{excess:.2f}" if excess else "",
             f"{self.against_options('--cpu=native'):.2f}",
             f"{self.against_options(*fixed):.2f}" if fixed else "",
         ]
@@ -169,7 +172,7 @@ def main() -> None:
     )
     print_speeds(races, arguments.threads)
     if costs:
-        header = ["p99, ms", "CPU ms a frame", "First result, ms", "Peak MB"]
+        header = ["p99, ms", "CPU ms a frame", "First result, ms", "Peak MB", "Arena over bound"]
         print_table([*header, "Portable over native", "Dynamic over fixed"], costs)
     if arguments.chart:
         speeds = {name: [race.ratio() for race in own] for name, own in races.items()}

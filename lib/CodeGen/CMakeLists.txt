@@ -18,6 +18,7 @@ nn_compiler_library(NNCodeGen
   CPU/EmitWinograd.cpp
   CPU/Emitter.cpp
   CPU/ExpandMath.cpp
+  CPU/FormBands.cpp
   CPU/FormKernels.cpp
   CPU/Frame.cpp
   CPU/Isa.cpp

@@ -16,16 +16,11 @@ static int64_t alignedEnd(const ArenaBuffer &buffer) {
   return alignTo(buffer.offset + buffer.bytes, NN_ALIGNMENT);
 }
 
-// The largest buffers go first, each into the lowest gap that it fits.
-int64_t nn::planArena(MutableArrayRef<ArenaBuffer> buffers) {
-  SmallVector<ArenaBuffer *> bySize(make_pointer_range(buffers));
-  sort(bySize, [](auto *a, auto *b) {
-    return std::pair(-a->bytes, a) < std::pair(-b->bytes, b);
-  });
-
-  int64_t size = 0;
+/// Puts each buffer, in order, into the lowest gap that it fits. Gives the
+/// first that ends highest.
+static ArenaBuffer **placeInOrder(MutableArrayRef<ArenaBuffer *> order) {
   std::vector<ArenaBuffer> byOffset;
-  for (ArenaBuffer *buffer : bySize) {
+  for (ArenaBuffer *buffer : order) {
     buffer->offset = 0;
     for (const ArenaBuffer &placed : byOffset) {
       if (buffer->offset + buffer->bytes <= placed.offset)
@@ -37,9 +32,34 @@ int64_t nn::planArena(MutableArrayRef<ArenaBuffer> buffers) {
       return placed.offset <= buffer->offset;
     });
     byOffset.insert(position, *buffer);
-    size = std::max(size, alignedEnd(*buffer));
   }
-  return size;
+  return std::ranges::max_element(
+      order, {}, [](ArenaBuffer *buffer) { return alignedEnd(*buffer); });
+}
+
+// The largest buffers go first. Each further try starts with the buffer that
+// ended highest in the one before.
+int64_t nn::planArena(MutableArrayRef<ArenaBuffer> buffers) {
+  if (buffers.empty())
+    return 0;
+  SmallVector<ArenaBuffer *> order(make_pointer_range(buffers)), best;
+  sort(order, [](auto *a, auto *b) {
+    return std::pair(-a->bytes, a) < std::pair(-b->bytes, b);
+  });
+
+  // A try takes quadratic time.
+  constexpr size_t effort = 20'000'000, maxTries = 64;
+  size_t tries = std::min(effort / order.size() / order.size(), maxTries);
+  best = order;
+  for (int64_t least = INT64_MAX; tries-- > 0;) {
+    ArenaBuffer **highest = placeInOrder(order);
+    if (alignedEnd(**highest) < least) {
+      least = alignedEnd(**highest);
+      best = order;
+    }
+    std::rotate(order.begin(), highest, highest + 1);
+  }
+  return alignedEnd(**placeInOrder(best));
 }
 
 std::optional<std::pair<size_t, size_t>>

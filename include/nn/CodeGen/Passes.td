@@ -72,6 +72,10 @@ def CPUFormKernels : NN_ModulePass<"nn-cpu-form-kernels"> {
                            "::nn::cpu::CPUDialect"];
 }
 
+def CPUFormBands : NN_ModulePass<"nn-cpu-form-bands"> {
+  let summary = "Runs chains of kernels on large images a band of rows at a time";
+}
+
 def CPUPlanScratch : NN_ModulePass<"nn-cpu-plan-scratch"> {
   let summary = "Decides where each kernel's result lies";
 }

@@ -36,7 +36,7 @@ public:
         groupChannels(floorDiv(resultShape.back(), groups)) {}
 
   Work emit() {
-    Dim rowCount = isPointwise() ? joinPixels() : rows.getOutputSize();
+    Dim rowCount = isPointwise() ? joinPixels() : cutLongRows();
     blockWidth = groupChannels.isStatic()
                      ? chooseTileWidth(b.isa, element,
                                        estimateSize(columns.getOutputSize()),
@@ -71,8 +71,6 @@ private:
   /// For each pixel of a tile, the memory and the offset that a tap reads.
   using Sources = SmallVector<std::pair<Value, Index>>;
 
-  bool isPointwise() { return rows.isPointwise() && columns.isPointwise(); }
-
   /// Of the packed weights from `axis` on.
   Dim getBytes(int axis) {
     return packed.dropFront(axis).product() * getElementBytes(weightElement);
@@ -89,6 +87,20 @@ private:
                     ? known
                     : kPointwiseRowPixels;
     return ceilDiv(columns.inputSize, rowPixels);
+  }
+
+  /// Every block reads a row again, so one that passes the second cache is cut
+  /// into pieces. A lone row of dynamic width is a signal, and likely that
+  /// long.
+  Dim cutLongRows() {
+    Dim bytes =
+        columns.inputSize * inputChannels * getElementBytes(inputElement);
+    if (bytes.isStatic() ? bytes.getStatic() > kMaxSetBytes
+                         : rows.getOutputSize() == 1) {
+      rowPixels = kPointwiseRowPixels;
+      rowPieces = ceilDiv(columns.getOutputSize(), rowPixels);
+    }
+    return rows.getOutputSize() * rowPieces;
   }
 
   /// How many groups, and how many blocks of each.
@@ -123,7 +135,7 @@ private:
     auto isLarge = [](Dim elements, Type type) {
       return estimateSize(elements) * getElementBytes(type) > 2 * kMaxSetBytes;
     };
-    Dim ahead = isPointwise() ? rowPixels : columns.getOutputSize();
+    Dim ahead = rowPixels ? rowPixels : columns.getOutputSize();
     Index next = getPixel(tile) + ahead;
     if (isLarge(resultShape.product(), element) &&
         resultShape.back() != tile.channels)
@@ -190,8 +202,11 @@ private:
     withBlock(block, [&](const Index &first, int64_t channels) {
       locateWeights(image, group, first, channels);
       Tile tile{image, row, 0, group * groupChannels + first, 0, channels};
-      if (!isPointwise())
+      if (!isPointwise()) {
+        tile.row = b.divide(row, rowPieces);
+        tile.column = (row - tile.row * rowPieces) * rowPixels;
         return emitRow(tile, columns);
+      }
       tile.row = 0;
       if (!columns.inputSize.isStatic()) {
         tile.column = row * rowPixels;
@@ -313,7 +328,7 @@ private:
 
   Dims packed;
   int64_t groups, panelWidth, step, blockWidth = 0;
-  Dim depth, groupChannels, blocksInSet;
+  Dim depth, groupChannels, blocksInSet, rowPieces = 1;
   /// Both are 0 unless weights are prefetched.
   Dim setBytes, sharingPixels;
   /// For the item that is being emitted.

@@ -14,6 +14,7 @@ void nn::buildCPUPipeline(mlir::OpPassManager &pm,
   cpu.addPass(createConvertToLinalg());
   cpu.addPass(createFuseElementwise());
   cpu.addPass(createCPUFormKernels());
+  cpu.addPass(createCPUFormBands());
   cpu.addPass(createCPUPlanScratch());
   cpu.addPass(createCPUEmitKernels());
   cpu.addPass(mlir::createCSEPass());

@@ -153,13 +153,13 @@ void WindowEmitter::forEachDynamicTile(Tile tile, const Index &end,
 }
 
 Index WindowEmitter::getRowEnd(const Tile &first) {
-  return rowPixels ? b.min(first.column + rowPixels, columns.inputSize)
+  return rowPixels ? b.min(first.column + rowPixels, columns.getOutputSize())
                    : columns.getOutputSize();
 }
 
 void WindowEmitter::forEachTile(Tile tile, const WindowAxis &span,
                                 int64_t maxPixels, TileBody body) {
-  if (!span.inputSize.isStatic())
+  if (!span.inputSize.isStatic() || (rowPixels && !isPointwise()))
     return forEachDynamicTile(tile, getRowEnd(tile), maxPixels, body);
   Index origin = tile.column;
   for (const TileRun &run : planRow(span, maxPixels)) {

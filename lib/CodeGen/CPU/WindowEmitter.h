@@ -44,6 +44,8 @@ protected:
         rows(WindowAxis::of(op, 0, tapRows)),
         columns(WindowAxis::of(op, 1, tapColumns)) {}
 
+  bool isPointwise() { return rows.isPointwise() && columns.isPointwise(); }
+
   /// The filter rows that lie inside the image, for an output row.
   std::pair<Index, Index> getTapRows(const Index &row);
 
@@ -92,7 +94,7 @@ protected:
   Dims resultShape;
   Dim images, inputChannels;
   WindowAxis rows, columns;
-  /// Of a pointwise convolution: the pixels that stand for a row.
+  /// The pixels that stand for a row, where rows are joined or cut.
   int64_t rowPixels = 0;
 };
 

@@ -44,6 +44,7 @@ target_compile_options(sum_driver PRIVATE -Wno-unused-parameter)
 
 # Built only on request. It borrows the tests' model.
 add_executable(nn-runtime-bench EXCLUDE_FROM_ALL
+  ${PROJECT_SOURCE_DIR}/benchmarks/PoolBench.cpp
   ${PROJECT_SOURCE_DIR}/benchmarks/RuntimeBench.cpp TestModel.cpp)
 target_include_directories(nn-runtime-bench PRIVATE . ${PROJECT_SOURCE_DIR}/lib/Runtime)
 target_compile_definitions(nn-runtime-bench PRIVATE NN_TEST_INPUTS="${inputs}")
