@@ -46,3 +46,6 @@ add_library(nnrt STATIC
 set_target_properties(nnrt PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(nnrt PRIVATE .)
 target_compile_options(nnrt PRIVATE -ffunction-sections -fdata-sections)
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/nn/Runtime
+  DESTINATION include/nn COMPONENT headers)

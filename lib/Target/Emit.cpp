@@ -82,7 +82,8 @@ static llvm::Error complete(Model &model, DriverLinkage drivers,
     return backend.takeError();
   backend->optimize(module);
   for (Model::Step &step : model.steps) {
-    if (step.device == NN_CPU_DEVICE)
+    if (step.device == NN_CPU_DEVICE ||
+        model.devices[step.device].getDriver() != kSimDriver)
       continue;
     for (auto [code, isa] : llvm::zip(step.code, model.isas)) {
       auto library = makeSimPayload(module, code.getFunction(), *backend);

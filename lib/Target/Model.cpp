@@ -1,9 +1,10 @@
 #include "Model.h"
 
-#include "CustomPayload.h"
+#include "Payloads.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "nn/Dialect/State.h"
+#include "nn/Support/Drivers.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -75,19 +76,28 @@ static DenseMap<Value, uint32_t> readSlots(Model &model) {
   return indices;
 }
 
-/// Custom ops are for the program's own drivers, and all others for ours.
-static LogicalResult checkDriver(Model &model, const Model::Step &step,
-                                 RegionOp region) {
-  bool isOurs = step.device == NN_CPU_DEVICE ||
-                model.devices[step.device].getDriver() == kSimDriver;
-  if (isOurs && getCustomOp(region))
-    return region.emitOpError() << "holds a custom op, which '"
-                                << region.getDevice() << "' cannot run";
-  if (!isOurs && !getCustomOp(region))
-    return model.devices[step.device].emitOpError()
-           << "has the unknown driver '"
-           << model.devices[step.device].getDriver() << "'";
-  return success();
+/// The program's own drivers get a description of their region. For ours, the
+/// emitter adds code.
+static LogicalResult describeForDriver(Model &model, Model::Step &step,
+                                       RegionOp region) {
+  DeviceOp device =
+      step.device == NN_CPU_DEVICE ? nullptr : model.devices[step.device];
+  bool isCustom = getCustomOp(region);
+  if (!device || llvm::is_contained(kBuiltInDrivers, device.getDriver())) {
+    if (isCustom)
+      return region.emitOpError() << "holds a custom op, which '"
+                                  << region.getDevice() << "' cannot run";
+    return success();
+  }
+  if (!isCustom && device.getOptions().get(kPayloadOption) !=
+                       StringAttr::get(region.getContext(), kGraphPayload))
+    return device.emitOpError()
+           << "has the unknown driver '" << device.getDriver() << "'";
+  FailureOr<Model::Payload> payload =
+      isCustom ? makeCustomPayload(region) : makeGraphPayload(region);
+  if (succeeded(payload))
+    step.payloads.push_back(std::move(*payload));
+  return payload;
 }
 
 static LogicalResult readSteps(Model &model, ModuleOp module) {
@@ -110,15 +120,10 @@ static LogicalResult readSteps(Model &model, ModuleOp module) {
       step.outputs.push_back(slots[output]);
     for (Operation &member : llvm::make_filter_range(region.front(), isPlaced))
       step.ops.push_back(member.getName().getStringRef());
-    if (failed(checkDriver(model, step, region)))
+    if (failed(describeForDriver(model, step, region)))
       return failure();
-    if (getCustomOp(region)) {
-      FailureOr<Model::Payload> payload = makeCustomPayload(region);
-      if (failed(payload))
-        return failure();
-      step.payloads.push_back(std::move(*payload));
+    if (getCustomOp(region))
       continue;
-    }
     for (const cpu::Isa *isa : model.isas) {
       step.code.push_back(exports.lookup({region.getName(), isa->name}));
       if (!step.code.back())

@@ -6,6 +6,7 @@
 
 #include "nn/Dialect/Quantization.h"
 #include "nn/Support/DataTypes.h"
+#include "nn/Support/Drivers.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 
@@ -223,14 +224,16 @@ private:
   Record<nn_device> makeDevice(DeviceOp device) {
     SmallVector<StringRef> options;
     for (mlir::NamedAttribute option : device.getOptions())
-      options.append({option.getName().getValue(),
-                      cast<mlir::StringAttr>(option.getValue()).getValue()});
+      if (option.getName() != kPayloadOption)
+        options.append({option.getName().getValue(),
+                        cast<mlir::StringAttr>(option.getValue()).getValue()});
     Record<nn_device> record;
-    record->option_count = device.getOptions().size();
+    record->option_count = options.size() / 2;
     record.link(&nn_device::options, texts(options));
     record.link(&nn_device::name, text(device.getName()));
     record.link(&nn_device::driver_name, text(device.getDriver()));
-    if (drivers == DriverLinkage::BySymbol && device.getDriver() == kSimDriver)
+    if (drivers == DriverLinkage::BySymbol &&
+        is_contained(kBuiltInDrivers, device.getDriver()))
       record.link(
           &nn_device::driver,
           module.getOrInsertGlobal(("nn_driver_" + device.getDriver()).str(),

@@ -2,6 +2,7 @@
 
 #include "nn/Dialect/Schedule.h"
 #include "nn/Support/DataTypes.h"
+#include "nn/Support/Drivers.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -136,18 +137,38 @@ static bool isCustom(const OpRule &rule) {
 }
 
 /// The compiler has code only for its own drivers, and they know no custom op.
-static void checkDriver(const Node &node, const Device &device) {
-  if (device.driver == kSimDriver) {
-    if (llvm::any_of(device.ops, isCustom))
-      node.error() << "\"sim\" cannot run nn.custom ops; name a driver that "
-                      "your program supplies";
-  } else if (!device.driver.empty() &&
+static void checkDriver(const Node &node, const Device &device,
+                        bool takesGraphs) {
+  if (llvm::is_contained(kBuiltInDrivers, device.driver)) {
+    if (takesGraphs || llvm::any_of(device.ops, isCustom))
+      node.error() << "\"" << device.driver << "\" cannot run "
+                   << (takesGraphs ? "portable graphs" : "nn.custom ops")
+                   << "; name a driver that your program supplies";
+  } else if (!takesGraphs && !device.driver.empty() &&
              (device.ops.empty() || !llvm::all_of(device.ops, isCustom))) {
     node.error() << "unknown driver \"" << device.driver
-                 << "\" (the drivers are " << kSimDriver
-                 << ", and your program's own for a device that takes only "
-                    "nn.custom ops)";
+                 << "\" (the drivers are "
+                 << llvm::join(ArrayRef(kBuiltInDrivers), ", ")
+                 << ", and your program's own for a device that has "
+                    "\"payload\": \"graph\" or takes only nn.custom ops)";
   }
+}
+
+/// For a device that takes portable graphs, "*" is every op that they can hold.
+static void addPortableRules(const Node &node, const OpRule &rule,
+                             Device &device) {
+  if (rule.name == "*") {
+    for (StringRef name : kPortableOps)
+      device.ops.push_back({name.str(), rule.types, {}});
+    return;
+  }
+  if (isCustom(rule))
+    node.error() << "a portable graph cannot hold nn.custom; give custom ops a "
+                    "device of their own, which may have the same driver";
+  else if (!rule.name.empty() && !llvm::is_contained(kPortableOps, rule.name))
+    node.error() << "a portable graph cannot hold " << rule.name
+                 << " (nn/Runtime/graph.h lists its ops)";
+  device.ops.push_back(rule);
 }
 
 static OpRule readRule(const Node &node, MLIRContext *context) {
@@ -178,7 +199,7 @@ static OpRule readRule(const Node &node, MLIRContext *context) {
 
 static Device readDevice(const Node &node, MLIRContext *context) {
   node.checkKeys({"name", "driver", "performance", "ops"},
-                 {"options", "tolerance"});
+                 {"options", "tolerance", "payload"});
   Device device;
   device.loc = node.getLoc();
   device.name = node["name"].text();
@@ -188,9 +209,18 @@ static Device readDevice(const Node &node, MLIRContext *context) {
     device.performance[checkTypeName(figures, type)] = {
         figures["time"].positive(), figures["power"].positive()};
   }
-  for (const Node &rule : node["ops"].elements())
-    device.ops.push_back(readRule(rule, context));
-  checkDriver(node["driver"], device);
+  std::string payload = node["payload"].text();
+  bool takesGraphs = !payload.empty();
+  if (takesGraphs && payload != kGraphPayload)
+    node["payload"].error()
+        << "must be \"graph\" or left out, not \"" << payload << "\"";
+  for (const Node &rule : node["ops"].elements()) {
+    if (takesGraphs)
+      addPortableRules(rule, readRule(rule, context), device);
+    else
+      device.ops.push_back(readRule(rule, context));
+  }
+  checkDriver(node["driver"], device, takesGraphs);
   for (const auto &[key, value] : node["options"].members()) {
     if (key.empty() || StringRef(key).contains('\0'))
       node["options"].error() << "a key must not be empty, or hold a zero byte";
@@ -201,6 +231,8 @@ static Device readDevice(const Node &node, MLIRContext *context) {
     else
       value.error() << "expected a string, a number, true or false";
   }
+  if (takesGraphs)
+    device.options[kPayloadOption.str()] = payload;
   // The runtime takes these out of the options before the driver sees them.
   for (const auto &[type, bounds] : node["tolerance"].members()) {
     bounds.checkKeys({}, {"absolute", "relative"});

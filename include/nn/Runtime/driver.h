@@ -1,4 +1,5 @@
-/* The table through which the runtime uses a device.
+/* The table through which the runtime uses a device. A driver needs no other
+ * include, and links with nothing of ours. docs/drivers.md is the manual.
  *
  *  - The structs follow the rules at the top of model_abi.h.
  *  - A driver keeps no pointer that a call was given: it copies what it needs.
@@ -10,6 +11,7 @@
 #ifndef NN_RUNTIME_DRIVER_H
 #define NN_RUNTIME_DRIVER_H
 
+#include "graph.h"
 #include "runtime.h"
 
 #ifdef __cplusplus
