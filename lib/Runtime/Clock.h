@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <numeric>
 
 namespace nn::runtime {
 
@@ -20,6 +21,11 @@ inline int64_t now() {
 /// A timeout of zero is none.
 inline int64_t deadlineAfter(uint64_t timeout) {
   return timeout == 0 || timeout > never / 2 ? never : now() + int64_t(timeout);
+}
+
+/// The second half of the time is for the CPU, should it have to take over.
+inline int64_t halfwayTo(int64_t deadline) {
+  return deadline == never ? never : std::midpoint(now(), deadline);
 }
 
 inline bool hasPassed(int64_t deadline) {

@@ -168,13 +168,15 @@ nn_status Compilation::configureDevices() {
       deviceSettings.isolate ? NN_DEFAULT_ISOLATED_STEP_TIMEOUT_NS : 0);
   for (uint32_t i = 0; i < devices.size(); ++i) {
     NN_TRY(devices[i].tolerances.readOverrides(tables.devices[i]));
-    // Where the CPU may not step in, a quarantine would only make failure
-    // certain.
-    HealthPolicy own = policy;
     for (uint32_t step = 0; step < tables.steps.size(); ++step)
       if (tables.steps[step].device == int32_t(i) &&
           (mode == NN_MODE_NO_FALLBACK || !region(step).run))
-        own.failedRuns = 0;
+        devices[i].isIndispensable = true;
+    // Where the CPU may not step in, a quarantine would only make failure
+    // certain.
+    HealthPolicy own = policy;
+    if (devices[i].isIndispensable)
+      own.failedRuns = 0;
     devices[i].health.configure(tables.devices[i].name, own);
   }
   return NN_OK;
@@ -247,16 +249,19 @@ void Compilation::openSession(uint32_t index, int64_t deadline) const {
                                                    deviceSettings, deadline);
 }
 
-std::shared_ptr<DeviceSession> Compilation::session(uint32_t index) const {
+std::shared_ptr<DeviceSession> Compilation::session(uint32_t index,
+                                                    int64_t deadline) const {
   const Device &device = devices[index];
   std::lock_guard lock(device.mutex);
   if (device.session && !device.session->isLost())
     return device.session;
   ++device.health.restarts;
-  openSession(index, never);
+  if (device.isIndispensable)
+    deadline = never;
+  openSession(index, deadline);
   // A device that was there before may yet come back, so the next run asks
   // again.
-  if (!device.session->isOpen())
+  if (!device.session->isOpen() || hasPassed(deadline))
     device.session->markLost();
   return device.session;
 }

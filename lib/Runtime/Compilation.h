@@ -82,8 +82,10 @@ public:
   /// what to add to the error, which may be empty.
   const char *whyNoFallback(uint32_t step, nn_status failure) const;
 
-  /// The device's session, opened again if it was lost.
-  std::shared_ptr<DeviceSession> session(uint32_t device) const;
+  /// The device's session, opened again if it was lost. That ends by
+  /// `deadline`, unless the CPU could not take the device's place.
+  std::shared_ptr<DeviceSession> session(uint32_t device,
+                                         int64_t deadline) const;
   /// The session as it is, lost or not.
   std::shared_ptr<DeviceSession> lastSession(uint32_t device) const;
 
@@ -95,6 +97,7 @@ private:
     Tolerances tolerances;
     mutable DeviceHealth health;
     bool isEnabled = true;
+    bool isIndispensable = false;
     mutable std::mutex mutex;
     mutable std::shared_ptr<DeviceSession> session;
   };

@@ -17,7 +17,7 @@ DeviceRunner::DeviceRunner(const Compilation &compilation, uint32_t device,
   isDownloaded = std::vector<uint8_t>(mostArguments);
 }
 
-void DeviceRunner::beginRun(Lane *burst) {
+void DeviceRunner::beginRun(Lane *burst, int64_t runDeadline) {
   lane = burst ? burst : &ownLane;
   hasRunAStep = false;
   firstFailure[0] = '\0';
@@ -27,7 +27,7 @@ void DeviceRunner::beginRun(Lane *burst) {
     ownLane.channel.reset();
     ownLane.session.reset();
     session.reset();
-    session = compilation.session(device);
+    session = compilation.session(device, halfwayTo(runDeadline));
   }
   forgetContents();
 }

@@ -25,9 +25,9 @@ public:
   DeviceRunner(const DeviceRunner &) = delete;
   DeviceRunner &operator=(const DeviceRunner &) = delete;
 
-  /// Brings the device back if it was lost, unless it is quarantined. `burst`
-  /// may be null.
-  void beginRun(Lane *burst);
+  /// Brings the device back if it was lost, unless it is quarantined. That
+  /// may take half of the time until `runDeadline`. `burst` may be null.
+  void beginRun(Lane *burst, int64_t runDeadline);
   /// Uses the caller's memories on this device in place of its own, until the
   /// run ends.
   nn_status borrow(const BoundMemories &bound);

@@ -33,6 +33,7 @@ public:
                 int64_t deadline);
 
   bool isOpen() const { return opened; }
+  const DriverIdentity &driver() const { return identity; }
   bool isLost() const { return link->isLost(); }
   void markLost() { link->markLost(); }
 

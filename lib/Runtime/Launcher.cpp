@@ -2,8 +2,6 @@
 
 #include "Api.h"
 
-#include <numeric>
-
 namespace nn::runtime {
 
 Launcher::Launcher(const Compilation &compilation, Tensors &tensors,
@@ -26,7 +24,7 @@ nn_status Launcher::run(std::span<Lane> burst, const BoundMemories &memories) {
   cpu.beginPass();
   for (size_t i = 0; i < devices.size(); ++i)
     if (devices[i])
-      devices[i]->beginRun(burst.empty() ? nullptr : &burst[i]);
+      devices[i]->beginRun(burst.empty() ? nullptr : &burst[i], runDeadline);
   nn_status status = guarded([&] {
     for (const auto &device : devices)
       if (device)
@@ -182,9 +180,8 @@ int64_t Launcher::deadlineOf(uint32_t step) const {
   int64_t own = deadlineAfter(compilation.settings().stepTimeout);
   if (runDeadline == never)
     return own;
-  // The second half of the time is for the CPU, should it have to take over.
   return std::min(own, mayFallBack(step, NN_DEADLINE_MISSED)
-                           ? std::midpoint(now(), runDeadline)
+                           ? halfwayTo(runDeadline)
                            : runDeadline);
 }
 

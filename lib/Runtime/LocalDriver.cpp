@@ -46,6 +46,9 @@ nn_status LocalDriver::call(nn_fault fault, int64_t deadline, Function function,
     return NN_OK;
   if (status == NN_DEVICE_LOST)
     markLost();
+  // The launcher sizes every output, so this cannot be the caller's mistake.
+  if (status == NN_OUTPUT_TOO_SMALL)
+    status = NN_DEVICE_FAILED;
   reason[sizeof reason - 1] = '\0';
   return fail(status, "%s", reason[0] ? reason : describeStatus(status));
 }

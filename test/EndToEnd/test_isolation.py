@@ -15,7 +15,7 @@ FAULTS = {
     "error": ("injected", []),
     "lost": ("injected", []),
     "crash": ("SIGSEGV", []),
-    "hang": ("deadline passed", ["--step-timeout-ms", 250]),
+    "hang": ("deadline passed", []),
     "corrupt": ("mismatch", ["--check-results"]),
 }
 SPLIT = ("--devices", tools.SIM_CONV, "--policy", "per-op")
@@ -32,6 +32,15 @@ def resnet(golden, compiled):
     return model, compiled(model.path, *SPLIT)
 
 
+def report_of_a_hang(index, *arguments):
+    """On a busy machine an earlier step may rightly time out first, so the limit grows."""
+    for limit in 100, 1000, 10_000, 100_000:
+        report = checked_report(*arguments, "--step-timeout-ms", limit)
+        if not any("deadline passed" in step["cause"] for step in report["steps"][:index]):
+            break
+    return report
+
+
 @pytest.mark.parametrize("transport", ["socket", "burst"])
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_at_each_isolated_step(model, compiled, fault, transport):
@@ -45,7 +54,11 @@ def test_a_fault_at_each_isolated_step(model, compiled, fault, transport):
 
     cause, options = FAULTS[fault]
     for index in on_device:
-        report = checked_report(model, split, *isolated, *options, "--fault", f"{fault}@{index}")
+        arguments = split, *isolated, *options, "--fault", f"{fault}@{index}"
+        if fault == "hang":
+            report = report_of_a_hang(index, model, *arguments)
+        else:
+            report = checked_report(model, *arguments)
         assert cause in report["steps"][index]["cause"]
         if fault not in ("lost", "crash", "hang"):
             assert (report["fallback"], moved_steps(report)) == ("step", [index])

@@ -93,8 +93,8 @@ nn_status Server::dispatch(Request request, Exchange &exchange) {
     return prepare(exchange);
   case Request::Save:
     return save(exchange);
-  case Request::Allocate:
-    return allocate(exchange);
+  case Request::Provide:
+    return adopt(exchange);
   case Request::Release:
     return release(exchange);
   case Request::Download:
@@ -187,15 +187,16 @@ nn_status Server::save(Exchange &exchange) {
              : fail(NN_DEVICE_FAILED, "cannot hand over the saved program");
 }
 
-nn_status Server::allocate(Exchange &exchange) {
+nn_status Server::adopt(Exchange &exchange) {
+  uint64_t number = exchange.request.number();
   NN_TRY(exchange.request.finish());
   auto slot = std::make_shared<MemorySlot>(*driver);
   NN_TRY(slot->staging.map(exchange.attachment));
   NN_TRY(driver->allocate(slot->staging.size(), slot->handle));
   std::lock_guard lock(mutex);
-  slots[++lastSlot] = std::move(slot);
-  exchange.reply.add(lastSlot);
-  return NN_OK;
+  return slots.try_emplace(number, slot).second
+             ? NN_OK
+             : refuse("a memory slot that it has");
 }
 
 nn_status Server::release(Exchange &exchange) {
@@ -259,6 +260,17 @@ nn_status Server::findSlot(uint64_t number, uint64_t bytes,
   return NN_OK;
 }
 
+std::vector<uint64_t> Server::findUnknownSlots(const StepRequest &step) {
+  std::vector<uint64_t> unknown;
+  std::lock_guard lock(mutex);
+  for (const WireTensor &tensor : step.tensors)
+    if (!slots.contains(tensor.slot))
+      unknown.push_back(tensor.slot);
+  std::ranges::sort(unknown);
+  unknown.erase(std::ranges::unique(unknown).begin(), unknown.end());
+  return unknown;
+}
+
 nn_status Server::bindArguments(Exchange &exchange) {
   exchange.arguments.clear();
   for (const WireTensor &tensor : exchange.step.tensors) {
@@ -280,6 +292,10 @@ nn_status Server::execute(Exchange &exchange) {
   if (step.inputCount != program.inputCount ||
       step.outputs().size() != program.outputCount)
     return refuse("the wrong number of tensors");
+  std::vector<uint64_t> wanted = findUnknownSlots(step);
+  encodeWantedSlots(wanted, exchange.reply);
+  if (!wanted.empty())
+    return NN_OK;
   NN_TRY(bindArguments(exchange));
   actOutFatalFault(step.fault);
 

@@ -56,11 +56,13 @@ private:
   nn_status open(Exchange &exchange);
   nn_status prepare(Exchange &exchange);
   nn_status save(Exchange &exchange);
-  nn_status allocate(Exchange &exchange);
+  nn_status adopt(Exchange &exchange);
   nn_status release(Exchange &exchange);
   nn_status download(Exchange &exchange);
   nn_status openChannel(Request request, Exchange &exchange);
   nn_status execute(Exchange &exchange);
+  /// The step's slots that the runtime has not provided yet.
+  std::vector<uint64_t> findUnknownSlots(const StepRequest &step);
   nn_status bindArguments(Exchange &exchange);
 
   nn_status findProgram(uint64_t number, Program &program);
@@ -70,11 +72,9 @@ private:
   std::string driverName;
   std::unique_ptr<LocalDriver> driver;
   bool isOpen = false;
-  std::mutex mutex; ///< For the tables.
-  /// Their numbers start at one, and are never reused.
-  std::vector<Program> programs;
+  std::mutex mutex;              ///< For the tables.
+  std::vector<Program> programs; ///< Their numbers start at one.
   std::map<uint64_t, std::shared_ptr<MemorySlot>> slots;
-  uint64_t lastSlot = 0;
 };
 
 } // namespace nn::runtime

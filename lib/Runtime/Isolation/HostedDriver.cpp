@@ -1,9 +1,10 @@
 // The runtime's side of isolation.
 //
-// Each device memory has a slot of shared memory, which the host maps once. An
-// upload only fills the slot, and a step's request says which slots to copy in
-// and out, so a step is one round trip. The host never sees the application's
-// own memory, so one that was given up on cannot write to it.
+// Each device memory has a slot of shared memory, which the host fetches when a
+// step first names it. An upload only fills the slot, and a step's request says
+// which slots to copy in and out, so a steady step is one round trip. The host
+// never sees the application's own memory, so one that was given up on cannot
+// write to it.
 
 #include "HostedDriver.h"
 
@@ -13,6 +14,7 @@
 #include "Ring.h"
 #include "SharedMemory.h"
 
+#include <algorithm>
 #include <deque>
 #include <sys/mman.h>
 
@@ -24,7 +26,8 @@ struct MemorySlot {
 
   uint64_t number = 0;
   SharedMemory staging;
-  Latest latest = Latest::OnDevice;
+  FileDescriptor unfetched; ///< Of `staging`, until the host has it.
+  Latest latest = Latest::InBoth;
 };
 
 struct StepChannel : Channel {
@@ -74,6 +77,9 @@ private:
                 PacketReader &reply);
   nn_status askInBurst(StepChannel &channel, int64_t deadline,
                        PacketReader &reply);
+  /// Leaves `wanted` empty if the step ran.
+  nn_status askForStep(StepCall &call, std::vector<uint64_t> &wanted);
+  nn_status provide(const StepCall &call, Words wanted);
   /// Sends `controlRequest`, for a reply of one number or none.
   nn_status askControl(int attachment, int64_t deadline,
                        uint64_t *number = nullptr);
@@ -90,6 +96,7 @@ private:
   std::mutex controlMutex;
   Socket control;
   PacketWriter controlRequest;
+  std::atomic<uint64_t> lastSlot = 0;
   std::deque<uint64_t> programNumbers; ///< A program's handle points to one.
 };
 
@@ -230,18 +237,15 @@ nn_status HostedDriver::save(void *program, int64_t deadline,
 
 nn_status HostedDriver::allocate(uint64_t bytes, void *&memory) {
   auto slot = std::make_unique<MemorySlot>();
-  FileDescriptor file;
-  NN_TRY(slot->staging.create(bytes, file));
-  std::lock_guard lock(controlMutex);
-  controlRequest.begin(Request::Allocate);
-  NN_TRY(askControl(file.get(), choreDeadline(), &slot->number));
+  NN_TRY(slot->staging.create(bytes, slot->unfetched));
+  slot->number = ++lastSlot;
   memory = slot.release();
   return NN_OK;
 }
 
 void HostedDriver::release(void *memory) {
   std::unique_ptr<MemorySlot> slot(&slotOf(memory));
-  if (isLost())
+  if (isLost() || slot->unfetched)
     return;
   std::lock_guard lock(controlMutex);
   controlRequest.begin(Request::Release).add(slot->number);
@@ -305,10 +309,9 @@ static void describeStep(const StepCall &call, StepRequest &step) {
     add(call.outputs[i], call.isDownloaded[i]);
 }
 
-nn_status HostedDriver::execute(StepCall &call) {
+nn_status HostedDriver::askForStep(StepCall &call,
+                                   std::vector<uint64_t> &wanted) {
   auto &channel = *static_cast<StepChannel *>(call.channel);
-  describeStep(call, channel.step);
-  encodeStepRequest(channel.step, channel.packet);
   Words request = channel.packet.words();
   PacketReader reply;
   std::unique_lock lock(controlMutex, std::defer_lock);
@@ -322,7 +325,43 @@ nn_status HostedDriver::execute(StepCall &call) {
     lock.lock();
     NN_TRY(ask(control, request, -1, call.deadline, reply));
   }
-  NN_TRY(decodeStepResult(reply, channel.step, call.driverNanoseconds));
+  Words slots;
+  NN_TRY(decodeWantedSlots(reply, channel.step, slots));
+  wanted.assign(slots.begin(), slots.end());
+  return wanted.empty()
+             ? decodeStepResult(reply, channel.step, call.driverNanoseconds)
+             : NN_OK;
+}
+
+nn_status HostedDriver::provide(const StepCall &call, Words wanted) {
+  std::lock_guard lock(controlMutex);
+  for (auto tensors : {call.inputs, call.outputs}) {
+    for (const nn_driver_tensor &tensor : tensors) {
+      MemorySlot &slot = slotOf(tensor.memory);
+      if (!slot.unfetched || !std::ranges::binary_search(wanted, slot.number))
+        continue;
+      controlRequest.begin(Request::Provide).add(slot.number);
+      NN_TRY(explain("cannot allocate device memory",
+                     askControl(slot.unfetched.get(), call.deadline)));
+      slot.unfetched = FileDescriptor();
+    }
+  }
+  return NN_OK;
+}
+
+nn_status HostedDriver::execute(StepCall &call) {
+  auto &channel = *static_cast<StepChannel *>(call.channel);
+  describeStep(call, channel.step);
+  encodeStepRequest(channel.step, channel.packet);
+  std::vector<uint64_t> wanted;
+  NN_TRY(askForStep(call, wanted));
+  if (!wanted.empty()) {
+    NN_TRY(provide(call, wanted));
+    NN_TRY(askForStep(call, wanted));
+  }
+  if (!wanted.empty())
+    return fail(NN_DEVICE_FAILED,
+                "the driver's host asked twice for the same memory");
 
   using enum MemorySlot::Latest;
   for (const nn_driver_tensor &input : call.inputs)

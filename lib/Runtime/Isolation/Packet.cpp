@@ -74,6 +74,9 @@ nn_status readReplyStatus(PacketReader &reply, bool &isLost) {
     isLost = true;
     return fail(NN_DEVICE_LOST, "the driver's host sent a malformed reply");
   }
+  isLost |= status == NN_DEVICE_LOST;
+  if (status == NN_OUTPUT_TOO_SMALL)
+    status = NN_DEVICE_FAILED;
   return status == NN_OK ? NN_OK
                          : fail(status, "%.*s", int(text.size()), text.data());
 }
@@ -115,6 +118,29 @@ nn_status decodeStepRequest(PacketReader &packet, StepRequest &request) {
       return fail(NN_DEVICE_FAILED, "a packet had a malformed tensor");
   }
   return packet.finish();
+}
+
+void encodeWantedSlots(Words slots, PacketWriter &packet) {
+  packet.add(slots.size());
+  for (uint64_t slot : slots)
+    packet.add(slot);
+}
+
+nn_status decodeWantedSlots(PacketReader &packet, const StepRequest &request,
+                            Words &slots) {
+  slots = packet.list();
+  if (slots.empty())
+    return NN_OK;
+  NN_TRY(packet.finish());
+  auto isInStep = [&](uint64_t slot) {
+    return std::ranges::count(request.tensors, slot, &WireTensor::slot) > 0;
+  };
+  return std::ranges::adjacent_find(slots, std::greater_equal()) ==
+                     slots.end() &&
+                 std::ranges::all_of(slots, isInStep)
+             ? NN_OK
+             : fail(NN_DEVICE_FAILED, "the driver's host asked for other "
+                                      "memory than the step has");
 }
 
 void encodeStepResult(const StepRequest &request, uint64_t driverNanoseconds,

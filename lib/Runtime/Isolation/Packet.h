@@ -10,7 +10,7 @@
 
 namespace nn::runtime {
 
-constexpr uint64_t protocolVersion = 1;
+constexpr uint64_t protocolVersion = 2;
 constexpr size_t maxPacketWords = 8192;
 /// The host's end of the control socket.
 constexpr int controlDescriptor = 3;
@@ -19,10 +19,10 @@ constexpr int controlDescriptor = 3;
 /// lost, and an error text.
 enum class Request : uint64_t {
   Open = 1,
-  Prepare,  ///< With a file that holds the payload, the saved program and the
-            ///< constants.
-  Save,     ///< With a file to write to.
-  Allocate, ///< With the slot's shared memory.
+  Prepare, ///< With a file that holds the payload, the saved program and the
+           ///< constants.
+  Save,    ///< With a file to write to.
+  Provide, ///< With the shared memory of a slot that the host asked for.
   Release,
   Download,
   OpenSocket, ///< With the socket.
@@ -104,7 +104,15 @@ void encodeStepRequest(const StepRequest &request, PacketWriter &packet);
 /// if it succeeds.
 nn_status decodeStepRequest(PacketReader &packet, StepRequest &request);
 
-/// What follows a successful reply's head: the timing, and the outputs' shapes.
+/// What follows a successful reply's head begins with the slots that the host
+/// has yet to fetch, in ascending order. If there are any, the step has not
+/// run, and nothing follows.
+void encodeWantedSlots(Words slots, PacketWriter &packet);
+/// Fails unless they are slots of the request.
+nn_status decodeWantedSlots(PacketReader &packet, const StepRequest &request,
+                            Words &slots);
+
+/// What follows an empty list: the timing, and the outputs' shapes.
 void encodeStepResult(const StepRequest &request, uint64_t driverNanoseconds,
                       PacketWriter &packet);
 nn_status decodeStepResult(PacketReader &packet, const StepRequest &request,

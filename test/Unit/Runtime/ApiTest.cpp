@@ -177,11 +177,6 @@ TEST_F(Api, RegionsRunInTheStandardFloatMode) {
   }
 }
 
-int32_t sameShape(nn_context *, const nn_tensor *inputs, nn_tensor *outputs) {
-  outputs[0].dims[0] = inputs[0].dims[0];
-  return NN_OK;
-}
-
 int32_t keepAboveTwo(nn_context *context, const nn_tensor *inputs,
                      nn_tensor *outputs) {
   auto *values = static_cast<const float *>(inputs[0].data);

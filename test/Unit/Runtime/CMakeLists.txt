@@ -4,7 +4,6 @@ add_executable(nn-runtime-tests
   AllocationCount.cpp
   ApiTest.cpp
   CacheTest.cpp
-  ConformanceTest.cpp
   DynamicTest.cpp
   ExecutionTest.cpp
   GuestTest.cpp
@@ -27,20 +26,21 @@ set_target_properties(nn-runtime-tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_test(NAME runtime COMMAND nn-runtime-tests)
 
+add_custom_target(nn-test-inputs)
+add_dependencies(nn-runtime-tests nn-test-inputs)
+
 function(nn_test_library name source)
   add_library(${name} MODULE Inputs/${source})
   set_target_properties(${name} PROPERTIES
     PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${inputs} C_STANDARD 99)
   target_compile_definitions(${name} PRIVATE ${ARGN})
-  add_dependencies(nn-runtime-tests ${name})
+  add_dependencies(nn-test-inputs ${name})
 endfunction()
 
 nn_test_library(sim_payload sim_payload.c)
 nn_test_library(times_two scale_model.c FACTOR=2)
 nn_test_library(times_three scale_model.c FACTOR=3)
 nn_test_library(foreign foreign.c)
-nn_test_library(sum_driver sum_driver.c)
-target_compile_options(sum_driver PRIVATE -Wno-unused-parameter)
 
 # Built only on request. It borrows the tests' model.
 add_executable(nn-runtime-bench EXCLUDE_FROM_ALL
@@ -50,5 +50,40 @@ target_include_directories(nn-runtime-bench PRIVATE . ${PROJECT_SOURCE_DIR}/lib/
 target_compile_definitions(nn-runtime-bench PRIVATE NN_TEST_INPUTS="${inputs}")
 target_link_libraries(nn-runtime-bench PRIVATE nnrt GTest::gmock_main)
 add_dependencies(nn-runtime-bench nn-driver-host sim_payload)
+
+# For scripts/soak.sh: the runtime, the host and these tests again, under a
+# sanitizer. Each is one translation unit, which builds in a fifth of the time.
+function(nn_sanitized_copy original sanitizer)
+  set(copy ${original}-${sanitizer})
+  get_target_property(sources ${original} SOURCES)
+  get_target_property(folder ${original} SOURCE_DIR)
+  # These forbid the sanitizer's own system calls and threads.
+  list(REMOVE_ITEM sources GuestTest.cpp)
+  list(TRANSFORM sources PREPEND ${folder}/)
+  target_sources(${copy} PRIVATE ${sources})
+  target_include_directories(${copy} PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+  target_compile_options(${copy} PRIVATE -fsanitize=${sanitizer} -O0 -gline-tables-only)
+  target_link_options(${copy} PRIVATE -fsanitize=${sanitizer})
+  set_target_properties(${copy} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+    EXPORT_COMPILE_COMMANDS OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${sanitizer})
+endfunction()
+
+foreach(sanitizer thread address)
+  set(host nn-driver-host-${sanitizer})
+  set(tests nn-runtime-tests-${sanitizer})
+  add_library(nnrt-${sanitizer} OBJECT EXCLUDE_FROM_ALL)
+  add_executable(${host} EXCLUDE_FROM_ALL)
+  add_executable(${tests} EXCLUDE_FROM_ALL)
+  foreach(original nnrt nn-driver-host nn-runtime-tests)
+    nn_sanitized_copy(${original} ${sanitizer})
+  endforeach()
+  set_target_properties(${host} PROPERTIES
+    OUTPUT_NAME nn-driver-host RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${sanitizer}/host)
+  target_link_libraries(${host} PRIVATE nnrt-${sanitizer})
+  target_link_libraries(${tests} PRIVATE nnrt-${sanitizer} NNRunTool GTest::gmock_main)
+  target_compile_definitions(${tests} PRIVATE
+    NN_TEST_INPUTS="${inputs}" NN_TEST_HOST="$<TARGET_FILE:${host}>")
+  add_dependencies(${tests} ${host} nn-test-inputs)
+endforeach()
 
 add_subdirectory(Fuzz)

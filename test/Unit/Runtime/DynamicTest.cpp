@@ -11,11 +11,6 @@ using nn::runtime::RegionContext;
 
 namespace {
 
-int32_t sameShape(nn_context *, const nn_tensor *inputs, nn_tensor *outputs) {
-  outputs[0].dims[0] = inputs[0].dims[0];
-  return NN_OK;
-}
-
 /// y = x + 3: a device step, a step that only checks, and a CPU step.
 struct Dynamic : testing::Test {
   Dynamic() {

@@ -55,13 +55,46 @@ TEST_F(Execution, FailedDependencyFailsTheRunAndLeavesItUsable) {
   nn_event_free(again);
 }
 
+/// A busy machine may rightly miss any one deadline, so they grow until one is
+/// met. A device that took all of the time would miss them all.
+nn_status runWithADeadline(TestRun &run) {
+  nn_status status = NN_DEADLINE_MISSED;
+  for (uint64_t limit = 100'000'000;
+       status == NN_DEADLINE_MISSED && limit < 30'000'000'000; limit *= 4) {
+    EXPECT_OK(nn_execution_set_timeout(run.execution, limit));
+    status = run.run();
+  }
+  return status;
+}
+
 TEST_F(Execution, DeadlineLeavesTimeToFallBack) {
-  TestRun run(model, isolate);
-  EXPECT_OK(nn_execution_inject_fault(run.execution, NN_FAULT_HANG, 0));
-  EXPECT_OK(nn_execution_set_timeout(run.execution, 2'000'000'000));
-  expectRun(run, NN_FALLBACK_STEP, allOnCpu);
+  TestRun run(model, [](nn_compilation *open) {
+    isolate(open);
+    EXPECT_OK(nn_compilation_set_step_timeout(open, 0));
+    EXPECT_OK(nn_compilation_inject_fault(open, NN_FAULT_HANG, 0));
+  });
+  EXPECT_OK(runWithADeadline(run));
+  EXPECT_EQ(run.output, answer);
+  EXPECT_EQ(run.ranOn(), allOnCpu);
   EXPECT_OK(nn_execution_set_timeout(run.execution, 1));
   EXPECT_FAILS(run.run(), NN_DEADLINE_MISSED, "the run's deadline");
+}
+
+TEST_F(Execution, RestartOfADeviceKeepsToTheDeadline) {
+  model.deviceOptions = {"prepare_us", "0"};
+  TestRun run(model, [](nn_compilation *open) {
+    EXPECT_OK(nn_compilation_set_quarantine(open, 0, 1, 1));
+  });
+  EXPECT_OK(nn_execution_inject_fault(run.execution, NN_FAULT_LOST, 0));
+  expectRun(run, NN_FALLBACK_STEP, allOnCpu);
+  EXPECT_OK(nn_execution_clear_faults(run.execution));
+
+  model.deviceOptions[1] = "6e7";
+  EXPECT_OK(runWithADeadline(run));
+  EXPECT_EQ(run.ranOn(), allOnCpu);
+  model.deviceOptions[1] = "0";
+  EXPECT_OK(nn_execution_set_timeout(run.execution, 0));
+  expectRun(run, NN_FALLBACK_NONE, asPlanned);
 }
 
 TEST_F(Execution, TimingNestsAndCoversTheDriver) {

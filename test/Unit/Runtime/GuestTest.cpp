@@ -1,3 +1,4 @@
+#include "CpuCount.h"
 #include "DeviceFixture.h"
 
 #include <csignal>
@@ -58,6 +59,67 @@ TEST_F(Guest, CpuNeedsNoFileAndNoChild) {
                 nn_compilation_set_mode(open, NN_MODE_CPU_ONLY);
               });
               return run.result() == answer;
+            }),
+            0);
+}
+
+size_t countThreads() { return countEntries("/proc/self/task"); }
+
+int32_t parallelRegion(nn_context *context, const nn_tensor *inputs,
+                       nn_tensor *outputs) {
+  context->parallel_for(context, [](auto...) {}, nullptr, 1000);
+  return sum_region(context, inputs, outputs);
+}
+
+bool areOtherThreadsAsleep() {
+  for (const auto &task :
+       std::filesystem::directory_iterator("/proc/self/task"))
+    if (task.path().filename() != std::to_string(getpid()) &&
+        readFile(task.path() / "stat").find(") S ") == std::string::npos)
+      return false;
+  return true;
+}
+
+/// A child of `fork` begins with one thread, whatever earlier tests did.
+TEST_F(Guest, ModelsShareOnePoolThatStartsLateAndThenSleeps) {
+  TestModel other;
+  other.addStep(onCpu, {TestModel::input}, {TestModel::output}, 1);
+  model.regions[1].run = other.regions[0].run = parallelRegion;
+  EXPECT_EQ(statusOfChild([&] {
+              TestRun first(model), second(other);
+              EXPECT_EQ(countThreads(), 1);
+              EXPECT_OK(first.run());
+              EXPECT_OK(second.run());
+              EXPECT_EQ(countThreads(), nn::runtime::usableCpuCount());
+              for (int i = 0; i < 60'000 && !areOtherThreadsAsleep(); ++i)
+                usleep(1000);
+              return areOtherThreadsAsleep() && !HasFailure();
+            }),
+            0);
+}
+
+TEST_F(Guest, CallersThreadsReplaceThePool) {
+  model.regions[1].run = parallelRegion;
+  EXPECT_EQ(statusOfChild([&] {
+              int64_t items = 0;
+              auto loop = [](void *total, nn_task, void *, int64_t count) {
+                *static_cast<int64_t *>(total) += count;
+              };
+              TestRun run(model, [&](nn_compilation *open) {
+                nn_compilation_set_parallel_for(open, loop, &items, 4);
+              });
+              return run.result() == answer && items == 1000 &&
+                     countThreads() == 1;
+            }),
+            0);
+}
+
+TEST_F(Guest, PoolIsSizedByAffinity) {
+  EXPECT_EQ(statusOfChild([] {
+              cpu_set_t one{};
+              CPU_SET(sched_getcpu(), &one);
+              return sched_setaffinity(0, sizeof one, &one) == 0 &&
+                     nn::runtime::usableCpuCount() == 1;
             }),
             0);
 }

@@ -1,4 +1,6 @@
 #include "AllocationCount.h"
+#include "Api.h"
+#include "Compilation.h"
 #include "DeviceFixture.h"
 
 #include <csignal>
@@ -212,6 +214,18 @@ TEST_F(Isolation, BurstServesItsExecutionsAndSlotsAreMappedOnceAndFreed) {
   for (int i = 0; i < 5000 && countSharedMappings(host) > 0; ++i)
     usleep(1000);
   EXPECT_EQ(countSharedMappings(host), 0);
+}
+
+TEST_F(Isolation, HostFetchesASlotOnlyWhenAStepNamesIt) {
+  SharedCompilation compilation = finish(isolate);
+  pid_t host = childProcesses().at(0);
+  auto session = compilation->shared->lastSession(0);
+  void *memory = nullptr;
+  EXPECT_OK(session->allocate(8, memory));
+  EXPECT_EQ(countSharedMappings(getpid()), 1);
+  EXPECT_EQ(countSharedMappings(host), 0);
+  session->release(memory);
+  EXPECT_FALSE(session->isLost());
 }
 
 TEST_F(Isolation, RequestTooLongForARingTakesTheSocket) {

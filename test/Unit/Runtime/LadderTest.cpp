@@ -134,6 +134,16 @@ TEST_F(Ladder, StepWithoutCpuVersionNeverFallsBack) {
                NN_DEVICE_UNAVAILABLE, "no CPU version");
 }
 
+TEST_F(Ladder, DriverCannotClaimAShortBuffer) {
+  nn_driver driver = nn_driver_sim;
+  driver.execute = [](auto...) -> int32_t { return NN_OUTPUT_TOO_SMALL; };
+  TestRun run(model, [&](nn_compilation *open) {
+    EXPECT_OK(nn_compilation_set_driver(open, "sim", &driver));
+  });
+  EXPECT_OK(run.run());
+  EXPECT_EQ(run.step(0).status, NN_DEVICE_FAILED);
+}
+
 TEST_F(Ladder, FaultsNeedADeviceStep) {
   TestRun run(model);
   EXPECT_FAILS(nn_execution_inject_fault(run.execution, NN_FAULT_ERROR, 1),

@@ -54,6 +54,30 @@ TEST(Packets, ResultMustHaveTheStepsShapes) {
   EXPECT_FAILS(decodeResult({9, 1, 200, 2, 3}), NN_DEVICE_FAILED, "malformed");
 }
 
+TEST(Packets, HostMayWantOnlyTheStepsSlots) {
+  auto decodeWanted = [](const Packet &packet) {
+    PacketReader reader(packet);
+    Words slots;
+    return decodeWantedSlots(reader, step, slots);
+  };
+  uint64_t own = step.tensors[0].slot;
+  EXPECT_OK(decodeWanted({1, own}));
+  EXPECT_FAILS(decodeWanted({2, own, own}), NN_DEVICE_FAILED, "other memory");
+  EXPECT_FAILS(decodeWanted({1, 999}), NN_DEVICE_FAILED, "other memory");
+  EXPECT_FAILS(decodeWanted({1, own, 0}), NN_DEVICE_FAILED, "malformed");
+}
+
+TEST(Packets, HostCannotClaimAShortBufferOrHideALoss) {
+  for (auto [sent, taken] : {std::pair{NN_OUTPUT_TOO_SMALL, NN_DEVICE_FAILED},
+                             {NN_DEVICE_LOST, NN_DEVICE_LOST}}) {
+    Packet packet = {sent, 0, 0};
+    PacketReader reader(packet);
+    bool isLost = false;
+    EXPECT_EQ(readReplyStatus(reader, isLost), taken);
+    EXPECT_EQ(isLost, sent == NN_DEVICE_LOST);
+  }
+}
+
 TEST(Packets, HostAnswersBadPacketsAndStaysInStep) {
   HostProcess host;
   Socket control;

@@ -30,6 +30,13 @@ Struct sized() {
   return result;
 }
 
+/// A shape function.
+inline int32_t sameShape(nn_context *, const nn_tensor *inputs,
+                         nn_tensor *outputs) {
+  outputs[0].dims[0] = inputs[0].dims[0];
+  return NN_OK;
+}
+
 /// A model of float vectors, with a `sim` device named "npu". Slot 0 is its
 /// input and slot 1 its output. Tests may change the tables at will.
 class TestModel {

@@ -15,11 +15,15 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   PacketReader reader(packet);
   bool isLost = false;
   uint64_t nanoseconds = 0;
+  Words wanted;
   if (readReplyStatus(reader, isLost) != NN_OK ||
-      decodeStepResult(reader, step, nanoseconds) != NN_OK)
+      decodeWantedSlots(reader, step, wanted) != NN_OK ||
+      (wanted.empty() && decodeStepResult(reader, step, nanoseconds) != NN_OK))
     return 0;
   PacketWriter again;
-  encodeStepResult(step, nanoseconds, again);
+  encodeWantedSlots(wanted, again);
+  if (wanted.empty())
+    encodeStepResult(step, nanoseconds, again);
   if (!std::ranges::equal(again.words(),
                           Words(packet).last(again.words().size())))
     __builtin_trap();
