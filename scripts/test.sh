@@ -7,6 +7,7 @@ source "$(dirname "$0")/common.sh"
 scripts/build.sh
 scripts/lint.sh
 ctest --test-dir build -j "$(nproc)" --output-on-failure --no-tests=error
-install_debian_packages qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross
+scripts/soak.sh
+install_debian_packages qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross libdnnl-dev
 install_python_packages
 .venv/bin/pytest -n "$(nproc)" --dist worksteal "$@"

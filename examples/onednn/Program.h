@@ -1,0 +1,63 @@
+#ifndef ONEDNN_PROGRAM_H
+#define ONEDNN_PROGRAM_H
+
+#include "Graph.h"
+
+#include <dnnl.hpp>
+#include <mutex>
+
+namespace onednn {
+
+/// One of a primitive's arguments: a tensor of the graph, seen with a layout.
+struct Operand {
+  int role; ///< Such as DNNL_ARG_SRC.
+  uint32_t tensor;
+  dnnl::memory::desc layout;
+  /// For a constant, the layout that the primitive wants it repacked to.
+  dnnl::memory::desc packed = {};
+};
+
+struct Kernel {
+  dnnl::primitive primitive;
+  std::vector<Operand> operands;
+};
+
+/// Throws if oneDNN has nothing for the node.
+Kernel lower(const Graph &graph, const Node &node, const dnnl::engine &engine);
+
+/// `bytes` of oneDNN's memory.
+dnnl::memory allocateBytes(uint64_t bytes, const dnnl::engine &engine);
+
+/// A step, compiled. The memory of its inputs and outputs is a dnnl::memory.
+class Program {
+public:
+  Program(const nn_driver_payload &payload, const dnnl::engine &engine);
+  void run(const nn_driver_tensor *inputs, const nn_driver_tensor *outputs);
+
+private:
+  struct Call {
+    dnnl::primitive primitive;
+    std::unordered_map<int, dnnl::memory> arguments;
+  };
+  /// A view of one of the step's inputs or outputs, which each run points anew.
+  struct Port {
+    bool isInput;
+    uint32_t index;
+    dnnl::memory view;
+  };
+
+  void add(const Kernel &kernel, const nn_driver_payload &payload);
+  dnnl::memory bind(const Operand &operand, const nn_driver_payload &payload);
+
+  dnnl::engine engine;
+  dnnl::stream stream;
+  Graph graph;
+  std::vector<Call> calls;
+  std::vector<Port> ports;
+  std::map<uint32_t, dnnl::memory> temporaries;
+  std::mutex mutex; ///< Runs share the temporaries and the views.
+};
+
+} // namespace onednn
+
+#endif // ONEDNN_PROGRAM_H
