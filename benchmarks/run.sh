@@ -1,8 +1,14 @@
 #!/usr/bin/env bash
 # Races nn-mlir against LiteRT and ONNX Runtime, and prints Markdown tables. See --help.
+# With `plans` as its first word, it times the placement policies instead.
 set -euo pipefail
 source "$(dirname "$0")/../scripts/common.sh"
 
 scripts/build.sh nn-compile nn-run >&2
 install_python_packages >&2
-PYTHONPATH=python exec .venv/bin/python benchmarks/race.py "$@"
+program=race
+if [[ ${1-} == plans ]]; then
+  program=$1
+  shift
+fi
+PYTHONPATH=python exec .venv/bin/python "benchmarks/$program.py" "$@"

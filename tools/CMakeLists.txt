@@ -1,3 +1,4 @@
+add_subdirectory(nn-calibrate)
 add_subdirectory(nn-compile)
 add_subdirectory(nn-driver-host)
 add_subdirectory(nn-opt)

@@ -48,6 +48,11 @@ struct PipelineFlags : TargetFlags {
                                  llvm::cl::init(PartitionOptions().preference)};
   Option<bool> explain{*this, "explain",
                        llvm::cl::desc("Prints where each op runs, and why")};
+  Option<std::string> explainFormat{*this, "explain-format",
+                                    llvm::cl::desc("text, json or dot")};
+  ListOption<std::string> pin{*this, "pin", llvm::cl::desc("NODE=DEVICE")};
+  ListOption<std::string> keepOff{*this, "keep-off",
+                                  llvm::cl::desc("NODE=DEVICE")};
 };
 } // namespace
 
@@ -67,9 +72,12 @@ void nn::registerPasses() {
   PassPipelineRegistration<PipelineFlags>(
       "nn-pipeline", "All that lies between import and emission",
       [](OpPassManager &pm, const PipelineFlags &flags) {
-        buildPipeline(
-            pm, {flags.devices, flags.policy, flags.preference, flags.explain},
-            {flags.target, flags.cpu});
+        buildPipeline(pm,
+                      {flags.devices, flags.policy, flags.preference,
+                       flags.explain, flags.explainFormat,
+                       llvm::to_vector(flags.pin),
+                       llvm::to_vector(flags.keepOff)},
+                      {flags.target, flags.cpu});
       });
 }
 

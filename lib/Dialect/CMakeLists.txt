@@ -26,6 +26,7 @@ nn_compiler_library(NNDialect
   DimFunctions.cpp
   DimSyntax.cpp
   ElementwiseOps.cpp
+  Estimate.cpp
   GraphBuilder.cpp
   GraphOp.cpp
   IndexingOps.cpp

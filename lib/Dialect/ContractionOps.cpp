@@ -1,6 +1,7 @@
 #include "Verification.h"
 
 #include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Estimate.h"
 
 using namespace mlir;
 using namespace nn;
@@ -155,7 +156,7 @@ FailureOr<Dims> AttentionOp::inferShape(SizeRules &rules) {
 }
 
 int64_t AttentionOp::getOperationsPerElement() {
-  return 4 * estimateElements(shapeOf(getKey()).end()[-2]);
+  return 4 * estimateSize(dimsOf(getKey()).end()[-2]);
 }
 
 int64_t Conv2DOp::getOperationsPerElement() {
@@ -172,7 +173,7 @@ int64_t TransposeConv2DOp::getOperationsPerElement() {
 }
 
 int64_t MatMulOp::getOperationsPerElement() {
-  return 2 * estimateElements(shapeOf(getLhs()).back());
+  return 2 * estimateSize(dimsOf(getLhs()).back());
 }
 
 /// Folds zeros around the image into the convolution's own padding.

@@ -2,6 +2,8 @@
 
 #include "Verification.h"
 
+#include "nn/Dialect/Estimate.h"
+
 using namespace mlir;
 using namespace nn;
 
@@ -46,14 +48,13 @@ LogicalResult nn::detail::verifyOneElementType(Operation *op) {
 
 double GraphOp::getOperationCount() {
   return static_cast<double>(getOperationsPerElement()) *
-         estimateElements(shapeOf(getOperation()->getResult(0)));
+         estimateSize(dimsOf(getOperation()->getResult(0)).product());
 }
 
 double GraphOp::getBytesMoved() {
   double bytes = 0;
   for (Value tensor : llvm::concat<Value>(getOperation()->getOperands(),
                                           getOperation()->getResults()))
-    bytes += estimateElements(shapeOf(tensor)) *
-             getElementBytes(elementTypeOf(tensor));
+    bytes += estimateBytes(tensor);
   return bytes;
 }

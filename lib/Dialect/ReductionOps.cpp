@@ -1,5 +1,7 @@
 #include "Verification.h"
 
+#include "nn/Dialect/Estimate.h"
+
 using namespace mlir;
 using namespace nn;
 
@@ -54,7 +56,7 @@ FailureOr<Dims> ReduceOp::inferShape(SizeRules &rules) {
 int64_t ReduceOp::getOperationsPerElement() {
   int64_t count = 1;
   for (int64_t axis : getAxes())
-    count *= estimateElements(shapeOf(getInput())[axis]);
+    count *= estimateSize(dimsOf(getInput())[axis]);
   return count;
 }
 

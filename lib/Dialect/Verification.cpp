@@ -65,10 +65,3 @@ FailureOr<Dims> nn::inferWindowShape(Operation *op, SizeRules &rules,
   }
   return shape;
 }
-
-int64_t nn::estimateElements(ArrayRef<int64_t> shape) {
-  int64_t count = 1;
-  for (int64_t size : shape)
-    count *= ShapedType::isDynamic(size) ? 1 : size;
-  return count;
-}

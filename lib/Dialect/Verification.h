@@ -27,9 +27,6 @@ mlir::FailureOr<Dims> inferWindowShape(mlir::Operation *op, SizeRules &rules,
                                        llvm::ArrayRef<int64_t> dilations,
                                        llvm::ArrayRef<int64_t> padding);
 
-/// For costs, which count a dynamic dimension as 1.
-int64_t estimateElements(llvm::ArrayRef<int64_t> shape);
-
 } // namespace nn
 
 #endif // NN_LIB_DIALECT_VERIFICATION_H

@@ -106,6 +106,14 @@ public:
     return spelling();
   }
 
+  /// Leaves `number` as it is if the key is absent.
+  void readNotNegative(double &number) const {
+    if (!value)
+      return;
+    notNegative();
+    number = value->getAsNumber().value_or(number);
+  }
+
   std::string spelling() const { return llvm::formatv("{0}", *value); }
 
 private:
@@ -197,18 +205,54 @@ static OpRule readRule(const Node &node, MLIRContext *context) {
   return rule;
 }
 
+static Performance readPerformance(const Node &node, MLIRContext *context) {
+  node.checkKeys({"time", "power"}, {"ops"});
+  Performance figures{node["time"].positive(), node["power"].positive()};
+  for (const auto &[name, time] : node["ops"].members()) {
+    if (!RegisteredOperationName::lookup(name, context))
+      time.error() << "unknown op (ops have names such as \"nn.conv2d\")";
+    figures.opTimes[name] = time.positive();
+  }
+  return figures;
+}
+
+static void readCosts(const Node &node, Device &device) {
+  DeviceCosts &costs = device.costs;
+  // The delays that sim is told to act out are its costs, unless they are
+  // given.
+  auto readDelay = [&](const char *key, double &cost) {
+    if (auto option = device.options.find(key);
+        device.driver == kSimDriver && option != device.options.end())
+      cost = std::max(0.0, std::atof(option->second.c_str()));
+    node[key].readNotNegative(cost);
+  };
+  node.checkKeys({}, {"launch_us", "op_us", "transfer_us_per_mb", "memory_mb"});
+  readDelay("launch_us", costs.launchMicroseconds);
+  readDelay("transfer_us_per_mb", costs.transferMicrosecondsPerMegabyte);
+  node["op_us"].readNotNegative(costs.opMicroseconds);
+  node["memory_mb"].readNotNegative(costs.memoryMegabytes);
+}
+
+static CpuSpeed readCpu(const Node &node) {
+  node.checkKeys({}, {"gops", "gb_per_s"});
+  CpuSpeed cpu;
+  for (const auto &[type, gops] : node["gops"].members())
+    cpu.gops[checkTypeName(gops, type)] = gops.positive();
+  if (node["gb_per_s"])
+    cpu.gigabytesPerSecond = node["gb_per_s"].positive();
+  return cpu;
+}
+
 static Device readDevice(const Node &node, MLIRContext *context) {
   node.checkKeys({"name", "driver", "performance", "ops"},
-                 {"options", "tolerance", "payload"});
+                 {"costs", "options", "tolerance", "payload"});
   Device device;
   device.loc = node.getLoc();
   device.name = node["name"].text();
   device.driver = node["driver"].text();
-  for (const auto &[type, figures] : node["performance"].members()) {
-    figures.checkKeys({"time", "power"});
-    device.performance[checkTypeName(figures, type)] = {
-        figures["time"].positive(), figures["power"].positive()};
-  }
+  for (const auto &[type, figures] : node["performance"].members())
+    device.performance[checkTypeName(figures, type)] =
+        readPerformance(figures, context);
   std::string payload = node["payload"].text();
   bool takesGraphs = !payload.empty();
   if (takesGraphs && payload != kGraphPayload)
@@ -241,6 +285,7 @@ static Device readDevice(const Node &node, MLIRContext *context) {
       if (bounds[kind])
         device.options[stem + kind] = bounds[kind].notNegative();
   }
+  readCosts(node["costs"], device);
   return device;
 }
 
@@ -269,10 +314,14 @@ static LogicalResult checkKeysAreUnique(StringRef text, Location file) {
   return success();
 }
 
-FailureOr<std::vector<Device>> nn::readDeviceFile(StringRef path,
-                                                  MLIRContext *context) {
+StringRef Machine::getName(size_t device) const {
+  return device < devices.size() ? StringRef(devices[device].name)
+                                 : StringRef(kCpuDevice);
+}
+
+FailureOr<Machine> nn::readDeviceFile(StringRef path, MLIRContext *context) {
   if (path.empty())
-    return std::vector<Device>();
+    return Machine();
   Node::File file{FileLineColLoc::get(context, path, 0, 0)};
   auto buffer = llvm::MemoryBuffer::getFile(path);
   if (!buffer)
@@ -296,7 +345,7 @@ FailureOr<std::vector<Device>> nn::readDeviceFile(StringRef path,
       version && version->getAsInteger() != kFormatVersion)
     return version.error() << "this release reads version " << kFormatVersion
                            << ", not " << version.spelling();
-  root.checkKeys({"devices"}, {"version"});
+  root.checkKeys({"devices"}, {"version", "cpu"});
   std::vector<Device> devices;
   llvm::StringSet<> names{kCpuDevice};
   for (const Node &node : root["devices"].elements()) {
@@ -305,7 +354,8 @@ FailureOr<std::vector<Device>> nn::readDeviceFile(StringRef path,
     if (!name.empty() && !names.insert(name).second)
       node["name"].error() << "the name \"" << name << "\" is taken";
   }
+  CpuSpeed cpu = readCpu(root["cpu"]);
   if (file.hasErrors)
     return failure();
-  return devices;
+  return Machine{std::move(devices), std::move(cpu)};
 }

@@ -5,6 +5,7 @@
 #include "mlir/IR/Location.h"
 #include "llvm/Support/JSON.h"
 
+#include <cmath>
 #include <map>
 
 namespace nn {
@@ -13,6 +14,28 @@ namespace nn {
 struct Performance {
   double time = 1;
   double power = 1;
+  /// In place of `time`, by an op's name.
+  std::map<std::string, double> opTimes = {};
+};
+
+/// What a device costs beside its ops' own work.
+struct DeviceCosts {
+  double launchMicroseconds = 0;
+  double opMicroseconds = 0;
+  double transferMicrosecondsPerMegabyte = 0;
+  double memoryMegabytes = INFINITY;
+};
+
+/// The defaults are about those of one core with AVX2.
+struct CpuSpeed {
+  /// In 10^9 operations a second, by the name of a type.
+  std::map<std::string, double> gops;
+  double gigabytesPerSecond = 20;
+
+  double getGops(llvm::StringRef type) const {
+    auto own = gops.find(type.str());
+    return own == gops.end() ? 80 : own->second;
+  }
 };
 
 /// Some ops that a device takes.
@@ -34,11 +57,20 @@ struct Device {
   std::map<std::string, Performance> performance;
   std::vector<OpRule> ops;
   std::map<std::string, std::string> options;
+  DeviceCosts costs;
+};
+
+struct Machine {
+  std::vector<Device> devices;
+  CpuSpeed cpu;
+
+  /// The CPU comes after the last device.
+  llvm::StringRef getName(size_t device) const;
 };
 
 /// No devices if the path is empty.
-mlir::FailureOr<std::vector<Device>> readDeviceFile(llvm::StringRef path,
-                                                    mlir::MLIRContext *context);
+mlir::FailureOr<Machine> readDeviceFile(llvm::StringRef path,
+                                        mlir::MLIRContext *context);
 
 } // namespace nn
 

@@ -1,11 +1,9 @@
-#include "Partitioning.h"
+#include "Explanation.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "nn/Dialect/State.h"
-#include "nn/Support/Diagnostics.h"
 #include "nn/Transforms/Passes.h"
-#include "llvm/Support/FormatVariadic.h"
 
 namespace nn {
 #define GEN_PASS_DEF_PARTITION
@@ -132,14 +130,9 @@ static void declare(OpBuilder b, Location loc, const Device &device) {
                    options.getDictionary(b.getContext()));
 }
 
-static StringRef getName(ArrayRef<Device> devices, size_t index) {
-  return index < devices.size() ? StringRef(devices[index].name)
-                                : StringRef(kCpuDevice);
-}
-
 static void replaceBySteps(func::FuncOp function, ArrayRef<Step> steps,
-                           ArrayRef<Device> devices) {
-  for (auto [index, device] : llvm::enumerate(devices))
+                           const Machine &machine) {
+  for (auto [index, device] : llvm::enumerate(machine.devices))
     if (llvm::any_of(steps,
                      [&](const Step &step) { return step.device == index; }))
       declare(OpBuilder(function), function.getLoc(), device);
@@ -155,7 +148,7 @@ static void replaceBySteps(func::FuncOp function, ArrayRef<Step> steps,
   for (auto [index, step] : llvm::enumerate(steps)) {
     RegionOp region =
         outline(OpBuilder(function), step, dependencies,
-                "region" + Twine(index), getName(devices, step.device));
+                "region" + Twine(index), machine.getName(step.device));
     auto call = StepOp::create(b, region.getLoc(), region.getResultTypes(),
                                region.getName(), lookUp(step.inputs),
                                DenseI64ArrayAttr(), DenseBoolArrayAttr());
@@ -166,22 +159,6 @@ static void replaceBySteps(func::FuncOp function, ArrayRef<Step> steps,
        llvm::make_early_inc_range(llvm::reverse(function.front())))
     if (!isa<StepOp, func::ReturnOp>(op))
       op.erase();
-}
-
-static void printLine(std::string text) {
-  llvm::outs() << toOneLine(std::move(text)) << "\n";
-}
-
-static void printExplanation(ArrayRef<Step> steps, const Placement &placement,
-                             ArrayRef<Device> devices) {
-  for (auto [index, step] : llvm::enumerate(steps)) {
-    printLine(
-        llvm::formatv("step {0} on {1}", index, getName(devices, step.device)));
-    for (Operation *op : step.ops)
-      printLine(llvm::formatv("  {0,-20} {1}: {2}", op->getName(),
-                              describeNode(op->getLoc()),
-                              placement.at(op).reason));
-  }
 }
 
 namespace {
@@ -195,9 +172,19 @@ struct Partition : nn::impl::PartitionBase<Partition> {
 
   LogicalResult run() {
     Location loc = getOperation().getLoc();
-    if (policy != "per-op")
+    bool weighsCosts = policy == "cost";
+    if (!weighsCosts && policy != "per-op")
       return emitError(loc)
-             << "policy '" << policy << "' is not available (per-op is)";
+             << "policy '" << policy << "' is not known (cost and per-op are)";
+    auto print =
+        llvm::StringSwitch<decltype(&Explanation::printText)>(explainFormat)
+            .Cases({"", "text"}, &Explanation::printText)
+            .Case("json", &Explanation::printJson)
+            .Case("dot", &Explanation::printDot)
+            .Default(nullptr);
+    if (!print)
+      return emitError(loc) << "the format '" << explainFormat
+                            << "' is not known (text, json and dot are)";
     auto goal = llvm::StringSwitch<std::optional<Preference>>(preference)
                     .Case("fast", Preference::Fast)
                     .Case("sustained", Preference::Sustained)
@@ -207,23 +194,31 @@ struct Partition : nn::impl::PartitionBase<Partition> {
       return emitError(loc)
              << "preference '" << preference
              << "' is not known (fast, sustained and low-power are)";
-    FailureOr<std::vector<Device>> available =
-        readDeviceFile(devices, &getContext());
+    FailureOr<Machine> machine = readDeviceFile(devices, &getContext());
     FailureOr<func::FuncOp> function = findGraph(getOperation());
-    if (failed(available) || failed(function))
+    if (failed(machine) || failed(function))
       return failure();
 
     Block &graph = function->front();
     Symbols used;
     eraseUnusedOps(graph, used);
     copyAliasedOutputs(graph);
-    FailureOr<Placement> placement = placeEachOp(graph, *available, *goal);
+    FailureOr<Offers> offers = collectOffers(graph, machine->devices);
+    if (failed(offers) ||
+        failed(applyPins(pin, keepOff, *offers, *machine, loc)))
+      return failure();
+    FailureOr<Placement> placement =
+        weighsCosts ? placeByCost(graph, *offers, *machine, *goal)
+                    : placeEachOp(*offers, *machine, *goal);
     if (failed(placement))
       return failure();
     SmallVector<Step> steps = formSteps(graph, *placement);
-    if (explain)
-      printExplanation(steps, *placement, *available);
-    replaceBySteps(*function, steps, *available);
+    if (explain || !explainFormat.empty())
+      std::invoke(
+          print,
+          Explanation(graph, *offers, *machine, steps, *goal, weighsCosts),
+          llvm::outs());
+    replaceBySteps(*function, steps, *machine);
 
     (*function)->setAttr(kPreferenceAttr,
                          PreferenceAttr::get(&getContext(), *goal));

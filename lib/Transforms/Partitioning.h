@@ -7,21 +7,35 @@
 
 #include "nn/Dialect/Schedule.h"
 #include "nn/Dialect/Symbols.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace nn {
 
-struct Place {
-  /// An index into the devices. The CPU comes after the last.
-  size_t device;
-  std::string reason;
-};
-using Placement = llvm::DenseMap<mlir::Operation *, Place>;
+/// For each device and then the CPU: why it cannot run an op, or else nothing.
+using Objections = llvm::SmallVector<std::string, 2>;
+/// For each op that is placed, in the graph's order.
+using Offers = llvm::MapVector<mlir::Operation *, Objections>;
+/// An index into the devices. The CPU comes after the last.
+using Placement = llvm::DenseMap<mlir::Operation *, size_t>;
 
-/// Android's policy: each op goes to the device with the best figure for the
-/// type of its first input, whatever its neighbours do. It fails after an error
-/// for each custom op that no device takes.
-mlir::FailureOr<Placement> placeEachOp(mlir::Block &graph,
-                                       llvm::ArrayRef<Device> devices,
+/// The type by which a device file speaks of an op: that of its first input.
+llvm::StringRef getTypeName(mlir::Operation *op);
+
+/// It fails after an error for each custom op that no device takes.
+mlir::FailureOr<Offers> collectOffers(mlir::Block &graph,
+                                      llvm::ArrayRef<Device> devices);
+/// Each wish is NODE=DEVICE.
+mlir::LogicalResult applyPins(llvm::ArrayRef<std::string> pins,
+                              llvm::ArrayRef<std::string> keptOff,
+                              Offers &offers, const Machine &machine,
+                              mlir::Location loc);
+
+/// Android's policy: each op goes to the device with the best figure for its
+/// type, whatever its neighbours do.
+Placement placeEachOp(const Offers &offers, const Machine &machine,
+                      Preference preference);
+mlir::FailureOr<Placement> placeByCost(mlir::Block &graph, const Offers &offers,
+                                       const Machine &machine,
                                        Preference preference);
 
 /// What the ops of a graph need from each other.

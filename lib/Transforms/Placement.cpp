@@ -1,187 +1,43 @@
-#include "Partitioning.h"
-
-#include "nn/Support/DataTypes.h"
-#include "nn/Transforms/Claims.h"
-#include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "Forecast.h"
 
 using namespace mlir;
 using namespace nn;
-namespace json = llvm::json;
 
-/// As a device file writes it. A flag that is not set has no attribute.
-static json::Value toJSON(Attribute attribute) {
-  if (!attribute)
-    return false;
-  return TypeSwitch<Attribute, json::Value>(attribute)
-      .Case([](UnitAttr) { return true; })
-      .Case([](BoolAttr value) { return value.getValue(); })
-      .Case([](IntegerAttr value) { return value.getInt(); })
-      .Case([](FloatAttr value) { return value.getValueAsDouble(); })
-      .Case([](StringAttr value) { return json::fixUTF8(value.getValue()); })
-      .Case([](DenseI64ArrayAttr values) {
-        return json::Array(values.asArrayRef());
-      })
-      .Case<
-#define GET_ATTRDEF_LIST
-#include "nn/Dialect/Attributes.cpp.inc"
-          >([](auto value) -> json::Value {
-        if constexpr (std::is_same_v<decltype(value), DimsAttr>)
-          return "dynamic";
-        else
-          return stringifyEnum(value.getValue());
-      })
-      .Default([](Attribute) { return nullptr; });
-}
-
-static bool isSameValue(const json::Value &a, const json::Value &b) {
-  // The ops' real numbers are float32, and the file's are decimal.
-  if (a.getAsNumber() && b.getAsNumber() && !a.getAsInteger())
-    return static_cast<float>(*a.getAsNumber()) ==
-           static_cast<float>(*b.getAsNumber());
-  return a == b;
-}
-
-static bool names(const OpRule &rule, Operation *op) {
-  return rule.name == op->getName().getStringRef() ||
-         (rule.name == "*" && !isa<CustomOp>(op));
-}
-
-/// A value of the wrong kind would never match, and nobody would notice. Only
-/// an op can show which kind is right.
-static LogicalResult checkKinds(const Device &device, const OpRule &rule,
-                                Operation *op) {
-  for (const auto &[name, allowed] : rule.attributes) {
-    json::Value value = toJSON(op->getAttr(name));
-    for (const json::Value &candidate : allowed)
-      if (op->getAttr(name) && !isa<DimsAttr>(op->getAttr(name)) &&
-          candidate.kind() != value.kind())
-        return emitError(device.loc)
-               << llvm::formatv(
-                      "device \"{0}\" allows {1} as the {2} of {3}, "
-                      "but needs a list of whole values, such as [{4}]",
-                      device.name, candidate, name, rule.name, value)
-                      .str();
-  }
-  return success();
-}
-
-/// Empty if the rule, which names the op, lets it through.
-static std::string findObjection(const OpRule &rule, Operation *op,
-                                 StringRef type) {
-  if (!rule.types.empty() && !llvm::is_contained(rule.types, type))
-    return ("does not take it on " + type).str();
-  for (const auto &[name, allowed] : rule.attributes) {
-    json::Value value = toJSON(op->getAttr(name));
-    if (llvm::none_of(allowed, [&](const json::Value &candidate) {
-          return isSameValue(value, candidate);
-        }))
-      return llvm::formatv("does not take it with {0} {1}", name, value);
-  }
-  return {};
-}
-
-/// Empty if the device can run the op.
-static std::string findObjection(const Device &device, Operation *op,
-                                 StringRef type) {
-  std::string objection = "does not take it";
-  for (const OpRule &rule : device.ops)
-    if (!objection.empty() && names(rule, op))
-      objection = findObjection(rule, op, type);
-  if (objection.empty() && !device.performance.contains(type.str()))
-    return ("has no figure for " + type).str();
-  return objection;
-}
-
-static InFlightDiagnostic refuseCustomOp(Location loc, StringRef name) {
-  return emitError(loc)
-         << "custom op '" << name << "' is not supported: "
-         << (name == "edgetpu-custom-op"
-                 ? "it is a compiled Edge TPU program, which no CPU can run; "
-                   "use the model from before edgetpu_compiler"
-                 : "it has no CPU version, and no device claims it (see "
-                   "docs/devices.md)");
-}
-
-static StringRef getTypeName(Operation *op) {
-  auto tensors = llvm::concat<Value>(op->getOperands(), op->getResults());
-  if (tensors.begin() == tensors.end())
-    return "float32";
-  return getDataType(elementTypeOf(*tensors.begin())).name;
-}
-
-static FailureOr<Place> place(Operation *op, ArrayRef<Device> devices,
-                              Preference preference) {
-  StringRef type = getTypeName(op);
-  auto custom = dyn_cast<CustomOp>(op);
-  if (isa<IfOp, LoopOp, CheckOp>(op))
-    return Place{devices.size(), "only the CPU branches, loops and checks"};
-  if (!custom && llvm::any_of(op->getUsers(), llvm::IsaPred<SizeOp>))
-    return Place{devices.size(), "the CPU needs its result as a size"};
-  bool savesPower = preference == Preference::LowPower;
-  // Starting from the CPU gives it the ties, and earlier devices theirs.
-  size_t best = devices.size();
-  double bestScore = custom ? INFINITY : 1;
-  SmallVector<std::string> reasons;
-  for (auto [index, device] : llvm::enumerate(devices)) {
-    std::string verdict = findObjection(device, op, type);
-    if (verdict.empty()) {
-      const Performance &figures = device.performance.at(type.str());
-      double score = savesPower ? figures.power : figures.time;
+Placement nn::placeEachOp(const Offers &offers, const Machine &machine,
+                          Preference preference) {
+  Placement placement;
+  for (const auto &[op, against] : offers) {
+    // Starting from the CPU gives it the ties, and earlier devices theirs.
+    size_t best = machine.devices.size();
+    double bestScore = against.back().empty() ? 1 : INFINITY;
+    for (auto [index, device] : llvm::enumerate(machine.devices)) {
+      if (!against[index].empty())
+        continue;
+      const Performance &figures = device.performance.at(getTypeName(op).str());
+      double score =
+          preference == Preference::LowPower ? figures.power : figures.time;
       if (score < bestScore)
         std::tie(best, bestScore) = std::pair(index, score);
-      verdict = llvm::formatv("needs {0} of the CPU's {1}", score,
-                              savesPower ? "power" : "time");
     }
-    reasons.push_back(device.name + " " + verdict);
+    placement[op] = best;
   }
-  std::string reason = llvm::join(reasons, "; ");
-  if (custom && best == devices.size())
-    return refuseCustomOp(op->getLoc(), custom.getName())
-           << (devices.empty() ? "" : "; ") << reason;
-  return Place{best, devices.empty() ? "no other device" : reason};
-}
-
-FailureOr<Placement> nn::placeEachOp(Block &graph, ArrayRef<Device> devices,
-                                     Preference preference) {
-  Placement placement;
-  bool isComplete = true;
-  for (Operation &op : llvm::make_filter_range(graph, isPlaced)) {
-    for (const Device &device : devices)
-      for (const OpRule &rule : device.ops)
-        if (names(rule, &op) && failed(checkKinds(device, rule, &op)))
-          return failure();
-    FailureOr<Place> chosen = place(&op, devices, preference);
-    isComplete &= succeeded(chosen);
-    placement[&op] = chosen.value_or(Place());
-  }
-  if (!isComplete)
-    return failure();
   return placement;
 }
 
-static bool mayTake(const Device &device, StringRef customName) {
-  return llvm::any_of(device.ops, [&](const OpRule &rule) {
-    auto names = rule.attributes.find("name");
-    return rule.name == CustomOp::getOperationName() &&
-           (names == rule.attributes.end() ||
-            llvm::is_contained(names->second,
-                               json::Value(json::fixUTF8(customName))));
-  });
-}
-
-void nn::reportUnclaimedOps(
-    ArrayRef<std::pair<Location, std::string>> customOps,
-    StringRef deviceFile) {
-  if (customOps.empty())
-    return;
-  FailureOr<std::vector<Device>> devices =
-      readDeviceFile(deviceFile, customOps.front().first.getContext());
-  if (failed(devices))
-    return;
-  for (const auto &[loc, name] : customOps)
-    if (llvm::none_of(*devices, [&](const Device &device) {
-          return mayTake(device, name);
-        }))
-      refuseCustomOp(loc, name);
+FailureOr<Placement> nn::placeByCost(Block &graph, const Offers &offers,
+                                     const Machine &machine,
+                                     Preference preference) {
+  CostGraph costs = forecast(graph, offers, machine, preference);
+  Plan plan = searchPlan(costs);
+  if (double excess = PlanJudge(costs).judge(plan).excessBytes; excess > 0)
+    return emitError(machine.devices.front().loc)
+           << llvm::formatv("the ops that may not run on the CPU need {0:F3} "
+                            "MB more than "
+                            "their devices' memory_mb",
+                            excess / 1e6)
+                  .str();
+  Placement placement;
+  for (auto [op, device] : llvm::zip(offers.keys(), plan))
+    placement[op] = device;
+  return placement;
 }

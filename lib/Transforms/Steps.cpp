@@ -70,7 +70,7 @@ static SmallVector<Step> drainQueues(ArrayRef<Operation *> ops,
                                      const Placement &placement) {
   std::map<size_t, std::deque<Operation *>, std::greater<>> queues;
   Readiness readiness(ops, dependencies, [&](Operation *op) {
-    queues[placement.at(op).device].push_back(op);
+    queues[placement.at(op)].push_back(op);
   });
   SmallVector<Step> steps;
   while (!queues.empty()) {
@@ -153,8 +153,8 @@ static void findOutputs(Step &step, const DenseSet<Value> &inputsOfSteps) {
 
 SmallVector<Step> nn::formSteps(Block &graph, const Placement &placement) {
   Ops ops(llvm::make_pointer_range(llvm::make_filter_range(graph, isPlaced)));
-  auto devices = llvm::map_range(
-      ops, [&](Operation *op) { return placement.at(op).device; });
+  auto devices =
+      llvm::map_range(ops, [&](Operation *op) { return placement.at(op); });
   // A simple plan: one device takes the model as it is.
   if (llvm::all_equal(llvm::to_vector(devices)) && !isa<CustomOp>(ops.front()))
     return {{*devices.begin(), ops, SmallVector<Value>(graph.getArguments()),

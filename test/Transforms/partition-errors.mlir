@@ -1,7 +1,7 @@
 // RUN: nn-opt %s --split-input-file --nn-partition --verify-diagnostics
 // RUN: echo | not nn-opt --nn-partition=policy=best 2>&1 | FileCheck %s --check-prefix=POLICY
 // RUN: echo | not nn-opt --nn-partition=preference=cheap 2>&1 | FileCheck %s --check-prefix=GOAL
-// POLICY: error: policy 'best' is not available (per-op is)
+// POLICY: error: policy 'best' is not known (cost and per-op are)
 // GOAL: error: preference 'cheap' is not known (fast, sustained and low-power are)
 
 // expected-error @+1 {{a model is a module with only the function @main}}

@@ -1,4 +1,4 @@
-// RUN: nn-opt %s --split-input-file --nn-partition=devices=%S/Inputs/two-devices.json \
+// RUN: nn-opt %s --split-input-file --nn-partition="devices=%S/Inputs/two-devices.json policy=per-op" \
 // RUN:   | nn-opt --split-input-file | FileCheck %s
 // The device "first" takes nn.exp and nn.add, and "second" takes nn.sin.
 

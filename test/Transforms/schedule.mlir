@@ -1,4 +1,4 @@
-// RUN: nn-opt %s --nn-partition="devices=%S/Inputs/two-devices.json preference=sustained" \
+// RUN: nn-opt %s --nn-partition="devices=%S/Inputs/two-devices.json policy=per-op preference=sustained" \
 // RUN:   --nn-schedule | nn-opt | FileCheck %s
 
 // Of the first step's results, one is the model's output, one is read by the CPU, one by another

@@ -1,3 +1,4 @@
 find_package(GTest REQUIRED CONFIG)
 
 add_subdirectory(Runtime)
+add_subdirectory(Transforms)

@@ -21,7 +21,7 @@ int main(int argc, char **argv) {
   Text devices("devices", ours, cl::value_desc("FILE"),
                cl::desc("The target machine's devices, as JSON"));
   Text policy("policy", ours, cl::init(defaults.policy),
-              cl::value_desc("per-op"),
+              cl::value_desc("cost|per-op"),
               cl::desc("How ops are placed on devices"));
   Text preference("preference", ours, cl::init(defaults.preference),
                   cl::value_desc("fast|sustained|low-power"),
@@ -40,17 +40,24 @@ int main(int argc, char **argv) {
                  cl::desc("The signature to compile, if not the first"));
   cl::opt<bool> explain("explain", ours,
                         cl::desc("Print where each op runs, and why"));
+  Text explainFormat("explain-format", ours, cl::value_desc("text|json|dot"),
+                     cl::desc("Print that in this format"));
+  cl::list<std::string> pins("pin", ours, cl::value_desc("NODE=DEVICE"),
+                             cl::desc("Run a node on this device"));
+  cl::list<std::string> keptOff("keep-off", ours, cl::value_desc("NODE=DEVICE"),
+                                cl::desc("Run a node anywhere else"));
   cl::HideUnrelatedOptions(options);
   cl::ParseCommandLineOptions(argc, argv, "Compiles a model ahead of time\n");
 
-  return mlir::failed(
-      nn::compile({.model = model,
-                   .output = output,
-                   .header = header,
-                   .name = name,
-                   .inputShapes = inputShapes,
-                   .inputValues = inputValues,
-                   .signature = signature,
-                   .partition = {devices, policy, preference, explain},
-                   .target = {target, cpu}}));
+  return mlir::failed(nn::compile(
+      {.model = model,
+       .output = output,
+       .header = header,
+       .name = name,
+       .inputShapes = inputShapes,
+       .inputValues = inputValues,
+       .signature = signature,
+       .partition = {devices, policy, preference, explain, explainFormat,
+                     to_vector(pins), to_vector(keptOff)},
+       .target = {target, cpu}}));
 }

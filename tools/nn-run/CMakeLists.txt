@@ -1,5 +1,6 @@
 add_library(NNRunTool STATIC
   Array.cpp
+  Calibrate.cpp
   Inputs.cpp
   ModelFile.cpp
   Npy.cpp
@@ -14,4 +15,4 @@ target_link_libraries(NNRunTool PUBLIC nnrt)
 
 add_executable(nn-run main.cpp)
 target_link_libraries(nn-run PRIVATE NNRunTool)
-add_dependencies(nn-run nn-driver-host)
+add_dependencies(nn-run nn-calibrate nn-driver-host)

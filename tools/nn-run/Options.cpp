@@ -10,8 +10,10 @@
 namespace nn::run {
 
 const char *const usage = R"(usage: nn-run MODEL|OUT.so [options]
+       nn-run --calibrate [OUT.json] [--devices FILE] [--threads N] [--isolate]
 
 Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it.
+--calibrate times the CPU and the devices that are present, and writes a device file.
 
   --input FILE.npy    the next input, in the model's order; random if left out
   --output-dir DIR    write the outputs as DIR/output_N.npy
@@ -41,7 +43,8 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
 With a MODEL, these go to nn-compile:
   --devices FILE  --policy NAME  --preference NAME  --target TRIPLE  --cpu NAME
   --input-shape NAME=SHAPE  --input-value NAME=VALUE  --signature KEY
-  --name SYMBOL  --explain
+  --name SYMBOL  --explain  --explain-format NAME  --pin NODE=DEVICE
+  --keep-off NODE=DEVICE
 )";
 
 static bool isOneOf(std::string_view text,
@@ -135,6 +138,8 @@ static bool applySwitch(Options &options, const std::string &flag) {
     options.checkResults = true;
   else if (flag == "--profile")
     options.profile = true;
+  else if (flag == "--calibrate")
+    options.calibrate = true;
   else if (flag == "--json")
     options.json = true;
   else if (flag == "--help" || flag == "-h")
@@ -165,9 +170,10 @@ static void applyValue(Options &options, const std::string &flag,
     options.loopTimeoutMilliseconds = parseCount(flag, takeValue(), 0);
   else if (flag == "--fault")
     options.faults.push_back(parseFault(takeValue()));
-  else if (isOneOf(flag, {"--devices", "--policy", "--preference", "--target",
-                          "--cpu", "--input-shape", "--input-value",
-                          "--signature", "--name"}))
+  else if (isOneOf(flag,
+                   {"--devices", "--policy", "--preference", "--target",
+                    "--cpu", "--input-shape", "--input-value", "--signature",
+                    "--name", "--explain-format", "--pin", "--keep-off"}))
     options.compilerFlags.push_back(flag + "=" + takeValue());
   else if (flag == "--step-timeout-ms")
     options.stepTimeoutMilliseconds = parseCount(flag, takeValue(), 0);
@@ -215,7 +221,7 @@ Options parseOptions(std::span<const std::string> arguments) {
       return value;
     });
   }
-  if (options.model.empty() && !options.help)
+  if (options.model.empty() && !options.help && !options.calibrate)
     throw Failure("no model was given (see nn-run --help)");
   checkIsolation(options);
   return options;

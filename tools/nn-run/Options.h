@@ -37,6 +37,7 @@ struct Options {
   bool profile = false;
   std::string traceFile;
   bool json = false;
+  bool calibrate = false;
   bool help = false;
   /// For nn-compile, each as `--flag` or `--flag=value`.
   std::vector<std::string> compilerFlags;

@@ -1,3 +1,4 @@
+#include "Calibrate.h"
 #include "Failure.h"
 #include "ModelFile.h"
 #include "OutputFolder.h"
@@ -25,6 +26,8 @@ static std::string reportProfile(const Result &result, const Options &options) {
 static std::string runTool(const Options &options) {
   if (options.help)
     return usage;
+  if (options.calibrate)
+    calibrate(options);
   if (!options.checkResults &&
       std::ranges::count(options.faults, NN_FAULT_CORRUPT, &Fault::kind) > 0)
     std::cerr << "nn-run: warning: only --check-results catches the fault "

@@ -36,12 +36,17 @@ def Partition : Pass<"nn-partition", "::mlir::ModuleOp"> {
   let options = [
     Option<"devices", "devices", "std::string", "\"\"",
            "The JSON device file; only the CPU if empty">,
-    Option<"policy", "policy", "std::string", "\"per-op\"",
-           "How ops are placed: per-op">,
+    Option<"policy", "policy", "std::string", "\"cost\"",
+           "How ops are placed: cost or per-op">,
     Option<"preference", "preference", "std::string", "\"fast\"",
            "fast, sustained or low-power">,
     Option<"explain", "explain", "bool", "false",
-           "Prints where each op runs, and why">];
+           "Prints where each op runs, and why">,
+    Option<"explainFormat", "explain-format", "std::string", "\"\"",
+           "Explains as text, json or dot">,
+    ListOption<"pin", "pin", "std::string", "NODE=DEVICE: runs the node there">,
+    ListOption<"keepOff", "keep-off", "std::string",
+               "NODE=DEVICE: runs the node anywhere else">];
   let dependentDialects = ["::nn::NNDialect"];
 }
 

@@ -1,0 +1,1 @@
+nn_compiler_tool(nn-calibrate nn-calibrate.cpp Probes.cpp LINK NNSupport)

@@ -1,0 +1,43 @@
+#include "Calibrate.h"
+
+#include "Failure.h"
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <unistd.h>
+
+namespace fs = std::filesystem;
+
+void nn::run::calibrate(const Options &options) {
+  std::vector<std::string> command{
+      fs::read_symlink("/proc/self/exe").replace_filename("nn-calibrate")};
+  if (!options.model.empty()) {
+    if (!options.model.ends_with(".json"))
+      throw Failure("--calibrate takes no model, but the .json file to write, "
+                    "not '" +
+                    options.model + "'");
+    command.push_back("-o=" + options.model);
+  }
+  for (const std::string &flag : options.compilerFlags) {
+    if (!flag.starts_with("--devices="))
+      throw Failure(flag + " does not go with --calibrate");
+    command.push_back(flag);
+  }
+  auto pass = [&](bool isGiven, const std::string &option) {
+    if (isGiven)
+      command.push_back("--run-option=" + option);
+  };
+  pass(options.threads, "--threads=" + std::to_string(options.threads));
+  pass(options.isolate, "--isolate");
+  pass(options.burst, "--burst");
+  pass(!options.driverHost.empty(), "--driver-host=" + options.driverHost);
+  for (auto [name, library] : options.driverLibraries)
+    pass(true, "--driver=" + name.append("=").append(library));
+
+  std::vector<char *> arguments(command.size() + 1);
+  for (size_t i = 0; i < command.size(); ++i)
+    arguments[i] = command[i].data();
+  execv(arguments[0], arguments.data());
+  throw Failure("cannot run '" + command[0] + "': " + std::strerror(errno));
+}
