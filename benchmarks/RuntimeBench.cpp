@@ -1,65 +1,101 @@
 // Times the runtime's own work, on a chain of steps that each add one to two
 // floats. Prints a Markdown table.
 
-#include "TestModel.h"
+#include "AllocationCount.h"
+#include "DeviceFixture.h"
 
 #include <chrono>
 #include <cstdio>
+#include <list>
 
 constexpr uint32_t stepCount = 32;
+constexpr int batchCount = 101, runsInBatch = 50;
 
-/// Nanoseconds for each step, as the median of batches.
-static double timeStep(TestRun &run, nn_fallback expected) {
-  constexpr int runsInBatch = 50;
-  std::array<double, 41> batches;
-  for (double &batch : batches) {
+namespace {
+
+/// One way to run the chain.
+class Row {
+public:
+  Row(const char *name, int32_t device, nn_fallback expected,
+      const Configure &configure = {}, bool isBurst = false)
+      : name(name), expected(expected),
+        compilation(compileChain(device, configure), nn_compilation_free),
+        burst(makeBurst(compilation)), run(compilation.get()) {
+    run.burst = isBurst ? burst.get() : nullptr;
+  }
+
+  /// The untimed runs wake the host, and bring the code back into the caches.
+  void timeBatch() {
+    for (int i = 0; i < 5; ++i)
+      run.run();
+    size_t allocationsBefore = allocationCount();
     auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < runsInBatch; ++i)
       run.run();
-    batch = std::chrono::duration<double, std::nano>(
-                std::chrono::steady_clock::now() - start)
-                .count();
+    std::chrono::duration<double, std::nano> time =
+        std::chrono::steady_clock::now() - start;
+    allocations += allocationCount() - allocationsBefore;
+    stepTimes.push_back(time.count() / runsInBatch / stepCount);
   }
-  EXPECT_EQ(run.result(), (Floats{1 + stepCount, 2 + stepCount}));
-  EXPECT_EQ(run.fallback(), expected);
-  std::ranges::sort(batches);
-  return batches[batches.size() / 2] / runsInBatch / stepCount;
-}
 
-TEST(Runtime, Overheads) {
-  TestModel model;
-  uint32_t last = TestModel::input;
-  for (uint32_t step = 1; step <= stepCount; ++step) {
-    uint32_t next = step == stepCount ? TestModel::output : model.addResident();
-    model.addStep(onNpu, {std::exchange(last, next)}, {next}, 1);
+  void print() {
+    EXPECT_EQ(run.result(), (Floats{1 + stepCount, 2 + stepCount}));
+    EXPECT_EQ(run.fallback(), expected);
+    std::ranges::sort(stepTimes);
+    std::printf("| %s | %.1f | %zu |\n", name, stepTimes[batchCount / 2],
+                allocations);
   }
-  auto row = [&](const char *name, bool isBurst, nn_fallback expected,
-                 const Configure &configure) {
+
+private:
+  nn_compilation *compileChain(int32_t device, const Configure &configure) {
+    uint32_t last = TestModel::input;
+    for (uint32_t step = 1; step <= stepCount; ++step) {
+      uint32_t next = step == stepCount ? TestModel::output
+                      : device == onCpu ? model.addSlot()
+                                        : model.addResident();
+      model.addStep(device, {std::exchange(last, next)}, {next}, 1);
+    }
     nn_status status = NN_OK;
-    nn_compilation *compilation = compile(model.get(), configure, status);
-    ASSERT_EQ(status, NN_OK) << nn_last_error();
-    TestRun run(compilation);
-    if (isBurst)
-      EXPECT_OK(
-          nn_burst_create(compilation, NN_DEFAULT_BURST_POLL_NS, &run.burst));
-    std::printf("| %s | %.0f |\n", name, timeStep(run, expected));
-    nn_burst_free(run.burst);
-    nn_compilation_free(compilation);
+    nn_compilation *finished = compile(model.get(), configure, status);
+    EXPECT_OK(status);
+    return finished;
+  }
+
+  const char *name;
+  nn_fallback expected;
+  TestModel model;
+  SharedCompilation compilation;
+  SharedBurst burst;
+  TestRun run;
+  std::vector<double> stepTimes;
+  size_t allocations = 0;
+};
+
+} // namespace
+
+/// The rows take turns, so that a change in the machine's speed hits them all.
+TEST(Runtime, Overheads) {
+  auto quarantine = [](nn_compilation *open) {
+    constexpr uint64_t hour = 3'600'000'000'000;
+    nn_compilation_inject_fault(open, NN_FAULT_LAUNCH, NN_ALL_DEVICE_STEPS);
+    nn_compilation_set_quarantine(open, 1, hour, hour);
   };
   auto isolate = [](nn_compilation *open) {
     nn_compilation_set_isolation(open, nullptr);
   };
-
-  std::puts("| Each step runs | ns for each step |\n|---|---|");
-  row("On the CPU, with no device", false, NN_FALLBACK_NONE,
-      [](nn_compilation *open) {
-        nn_compilation_set_mode(open, NN_MODE_CPU_ONLY);
-      });
-  row("On the CPU, with the device quarantined", false, NN_FALLBACK_STEP,
-      [](nn_compilation *open) {
-        nn_compilation_inject_fault(open, NN_FAULT_LAUNCH, NN_ALL_DEVICE_STEPS);
-      });
-  row("On sim, in process", false, NN_FALLBACK_NONE, {});
-  row("On sim, over a socket", false, NN_FALLBACK_NONE, isolate);
-  row("On sim, in a polling burst", true, NN_FALLBACK_NONE, isolate);
+  std::list<Row> rows;
+  rows.emplace_back("On the CPU, with no device", onCpu, NN_FALLBACK_NONE);
+  rows.emplace_back("On the CPU, with the device quarantined", onNpu,
+                    NN_FALLBACK_STEP, quarantine);
+  rows.emplace_back("On sim, in process", onNpu, NN_FALLBACK_NONE);
+  rows.emplace_back("On sim, over a socket", onNpu, NN_FALLBACK_NONE, isolate);
+  rows.emplace_back("On sim, in a polling burst", onNpu, NN_FALLBACK_NONE,
+                    isolate, /*isBurst=*/true);
+  for (int batch = 0; batch < batchCount; ++batch)
+    for (Row &row : rows)
+      row.timeBatch();
+  std::puts(
+      "| Each step runs | ns for each step | Allocations |\n|---|---|---|");
+  for (Row &row : rows)
+    row.print();
 }

@@ -19,7 +19,8 @@ DeviceRunner::DeviceRunner(const Compilation &compilation, uint32_t device,
 
 void DeviceRunner::beginRun(Lane *burst, int64_t runDeadline) {
   lane = burst ? burst : &ownLane;
-  hasRunAStep = false;
+  if (std::exchange(hasRunAStep, false))
+    forgetContents();
   firstFailure[0] = '\0';
   admission = compilation.health(device).admit();
   if (!isQuarantined() && (!session || session->isLost())) {
@@ -29,7 +30,6 @@ void DeviceRunner::beginRun(Lane *burst, int64_t runDeadline) {
     session.reset();
     session = compilation.session(device, halfwayTo(runDeadline));
   }
-  forgetContents();
 }
 
 nn_status DeviceRunner::borrow(const BoundMemories &bound) {

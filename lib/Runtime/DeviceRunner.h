@@ -41,6 +41,7 @@ public:
   bool isQuarantined() const {
     return admission == DeviceHealth::Admission::Quarantined;
   }
+  bool mayHoldTensors() const { return hasRunAStep || hasBorrowed; }
   /// Fails with the reason why the step cannot be launched here, if any.
   nn_status checkReady(uint32_t step);
   /// Copies in what the device lacks, runs the step, and copies out its

@@ -15,6 +15,8 @@ Launcher::Launcher(const Compilation &compilation, Tensors &tensors,
     if (compilation.usesDevice(step) && !devices[device])
       devices[device] =
           std::make_unique<DeviceRunner>(compilation, device, tensors);
+    runnerByStep.push_back(compilation.usesDevice(step) ? devices[device].get()
+                                                        : nullptr);
   }
 }
 
@@ -132,8 +134,9 @@ nn_status Launcher::attempt(Launch launch) {
   }
   report.setRanOn(launch.step,
                   launch.onDevice ? model.deviceName(step) : cpuName);
-  if (step.isForDevice() && !deviceOf(launch.step))
-    report.addCause(launch.step, "the device is switched off");
+  if (!deviceOf(launch.step) && step.isForDevice() &&
+      report.step(launch.step).firstFailure == NN_OK)
+    report.markSwitchedOff(launch.step);
   return NN_OK;
 }
 
@@ -143,7 +146,7 @@ nn_status Launcher::dispatch(Launch launch) {
   DeviceRunner *device = deviceOf(launch.step);
   bool isDynamic = compilation.region(launch.step).infer_shapes;
   // A shape function runs on the host, and may read the inputs' values.
-  if (device && (!launch.onDevice || isDynamic))
+  if (device && device->mayHoldTensors() && (!launch.onDevice || isDynamic))
     NN_TRY(device->fetchInputs(launch.step));
   if (isDynamic)
     NN_TRY(cpu.sizeOutputs(launch.step));
@@ -183,11 +186,6 @@ int64_t Launcher::deadlineOf(uint32_t step) const {
   return std::min(own, mayFallBack(step, NN_DEADLINE_MISSED)
                            ? halfwayTo(runDeadline)
                            : runDeadline);
-}
-
-DeviceRunner *Launcher::deviceOf(uint32_t step) const {
-  const Step &planned = model.steps[step];
-  return planned.isForDevice() ? devices[planned.device].get() : nullptr;
 }
 
 } // namespace nn::runtime

@@ -40,7 +40,7 @@ private:
   nn_status dispatch(Launch launch);
   nn_status runOnDevice(uint32_t step, DeviceRunner &device);
   /// Null unless the step is for a device that is switched on.
-  DeviceRunner *deviceOf(uint32_t step) const;
+  DeviceRunner *deviceOf(uint32_t step) const { return runnerByStep[step]; }
 
   const Compilation &compilation;
   const ModelTables &model;
@@ -49,6 +49,7 @@ private:
   CpuRunner cpu;
   ResultChecker checker;
   std::vector<std::unique_ptr<DeviceRunner>> devices; ///< Null where unused.
+  std::vector<DeviceRunner *> runnerByStep;
   std::vector<uint8_t> faultByStep;
   int64_t runDeadline = never;
 };

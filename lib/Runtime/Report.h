@@ -4,8 +4,10 @@
 #include "Error.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 namespace nn::runtime {
@@ -18,10 +20,10 @@ public:
     nn_status firstFailure = NN_OK;
     nn_transport transport = NN_TRANSPORT_DIRECT;
     bool isChecked = false;
-    char cause[errorCapacity / 2] = "";
+    const char *cause = ""; ///< A literal, or the step's `Text`.
   };
 
-  explicit Report(size_t stepCount) : entries(stepCount) {}
+  explicit Report(size_t stepCount) : entries(stepCount), texts(stepCount) {}
 
   nn_fallback fallback() const { return highestRung; }
   const Entry &step(uint32_t index) const { return entries[index]; }
@@ -34,7 +36,7 @@ public:
       entry.firstFailure = NN_OK;
       entry.transport = NN_TRANSPORT_DIRECT;
       entry.isChecked = false;
-      entry.cause[0] = '\0';
+      entry.cause = "";
     }
   }
 
@@ -47,21 +49,23 @@ public:
     entries[step].isChecked = isChecked;
   }
 
-  /// The first that is known of the step. It formats nothing, so that a
-  /// quarantine costs next to nothing.
+  /// These two are the first that is known of the step. They copy no text, so
+  /// that doing without a device costs next to nothing.
   void markQuarantined(uint32_t step) {
-    static constexpr char cause[] =
-        "the device is quarantined after repeated failures";
-    climbTo(NN_FALLBACK_STEP);
+    highestRung = NN_FALLBACK_STEP;
     entries[step].firstFailure = NN_DEVICE_UNAVAILABLE;
-    std::memcpy(entries[step].cause, cause, sizeof cause);
+    entries[step].cause = "the device is quarantined after repeated failures";
+  }
+  void markSwitchedOff(uint32_t step) {
+    entries[step].cause = "the device is switched off";
   }
 
   /// Adds to what is known of the step already.
   void addCause(uint32_t step, const char *cause) {
-    char *text = entries[step].cause;
-    size_t length = std::strlen(text);
-    std::snprintf(text + length, sizeof Entry::cause - length, "%s%s",
+    char *text = texts[step].data();
+    size_t length = std::strlen(entries[step].cause);
+    std::memmove(text, std::exchange(entries[step].cause, text), length);
+    std::snprintf(text + length, sizeof(Text) - length, "%s%s",
                   length ? "; then " : "", cause);
   }
 
@@ -74,8 +78,11 @@ public:
   nn_timing timing{};
 
 private:
+  using Text = std::array<char, errorCapacity / 2>;
+
   nn_fallback highestRung = NN_FALLBACK_NONE;
   std::vector<Entry> entries;
+  std::vector<Text> texts;
 };
 
 } // namespace nn::runtime

@@ -13,6 +13,15 @@ constexpr int64_t watchInterval = 20 * millisecond;
 /// for that very one.
 constexpr int64_t selfishPollNanoseconds = 2000;
 
+/// The sender may run on the other hardware thread of this core.
+static void spareSiblingThread() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#else
+  asm volatile("yield");
+#endif
+}
+
 void RingSender::publish() {
   // Both this pair and the receiver's are sequentially consistent, so one side
   // always sees the other.
@@ -43,6 +52,8 @@ bool RingReceiver::poll() const {
       return false;
     if (waited > selfishPollNanoseconds)
       sched_yield();
+    else
+      spareSiblingThread();
   }
   return true;
 }

@@ -45,9 +45,10 @@ nn_test_library(foreign foreign.c)
 # Built only on request. It borrows the tests' model.
 add_executable(nn-runtime-bench EXCLUDE_FROM_ALL
   ${PROJECT_SOURCE_DIR}/benchmarks/PoolBench.cpp
-  ${PROJECT_SOURCE_DIR}/benchmarks/RuntimeBench.cpp TestModel.cpp)
+  ${PROJECT_SOURCE_DIR}/benchmarks/RuntimeBench.cpp AllocationCount.cpp TestModel.cpp)
 target_include_directories(nn-runtime-bench PRIVATE . ${PROJECT_SOURCE_DIR}/lib/Runtime)
-target_compile_definitions(nn-runtime-bench PRIVATE NN_TEST_INPUTS="${inputs}")
+target_compile_definitions(nn-runtime-bench PRIVATE
+  NN_TEST_INPUTS="${inputs}" NN_TEST_HOST="$<TARGET_FILE:nn-driver-host>")
 target_link_libraries(nn-runtime-bench PRIVATE nnrt GTest::gmock_main)
 add_dependencies(nn-runtime-bench nn-driver-host sim_payload)
 
