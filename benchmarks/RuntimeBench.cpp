@@ -71,6 +71,17 @@ private:
   size_t allocations = 0;
 };
 
+/// Polling needs a CPU for each side, which the scheduler may not give them.
+void pinApartFrom(pid_t host) {
+  cpu_set_t others{}, own{};
+  sched_getaffinity(0, sizeof others, &others);
+  int cpu = sched_getcpu();
+  CPU_SET(cpu, &own);
+  CPU_CLR(cpu, &others);
+  EXPECT_EQ(sched_setaffinity(0, sizeof own, &own), 0);
+  EXPECT_EQ(sched_setaffinity(host, sizeof others, &others), 0);
+}
+
 } // namespace
 
 /// The rows take turns, so that a change in the machine's speed hits them all.
@@ -91,6 +102,7 @@ TEST(Runtime, Overheads) {
   rows.emplace_back("On sim, over a socket", onNpu, NN_FALLBACK_NONE, isolate);
   rows.emplace_back("On sim, in a polling burst", onNpu, NN_FALLBACK_NONE,
                     isolate, /*isBurst=*/true);
+  pinApartFrom(childProcesses().back());
   for (int batch = 0; batch < batchCount; ++batch)
     for (Row &row : rows)
       row.timeBatch();

@@ -43,13 +43,14 @@ nn_test_library(times_three scale_model.c FACTOR=3)
 nn_test_library(foreign foreign.c)
 
 # Built only on request. It borrows the tests' model.
-add_executable(nn-runtime-bench EXCLUDE_FROM_ALL
-  ${PROJECT_SOURCE_DIR}/benchmarks/PoolBench.cpp
-  ${PROJECT_SOURCE_DIR}/benchmarks/RuntimeBench.cpp AllocationCount.cpp TestModel.cpp)
-target_include_directories(nn-runtime-bench PRIVATE . ${PROJECT_SOURCE_DIR}/lib/Runtime)
-target_compile_definitions(nn-runtime-bench PRIVATE
+add_library(nn-bench-model OBJECT EXCLUDE_FROM_ALL AllocationCount.cpp TestModel.cpp)
+set_target_properties(nn-bench-model PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(nn-bench-model PUBLIC . ${PROJECT_SOURCE_DIR}/lib/Runtime)
+target_compile_definitions(nn-bench-model PUBLIC
   NN_TEST_INPUTS="${inputs}" NN_TEST_HOST="$<TARGET_FILE:nn-driver-host>")
-target_link_libraries(nn-runtime-bench PRIVATE nnrt GTest::gmock_main)
+target_link_libraries(nn-bench-model PUBLIC nnrt GTest::gmock_main)
+add_executable(nn-runtime-bench EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/RuntimeBench.cpp)
+target_link_libraries(nn-runtime-bench PRIVATE nn-bench-model)
 add_dependencies(nn-runtime-bench nn-driver-host sim_payload)
 
 # For scripts/soak.sh: the runtime, the host and these tests again, under a
