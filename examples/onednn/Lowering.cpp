@@ -3,6 +3,8 @@
 
 #include "Program.h"
 
+#include <numeric>
+
 namespace onednn {
 namespace {
 
@@ -156,9 +158,8 @@ private:
   Kernel matmul() const {
     size_t rank = result.size();
     Layout source = dense(withRank(input(0).dims, rank));
-    std::vector<size_t> order;
-    for (size_t axis = 0; axis < rank; ++axis)
-      order.push_back(axis);
+    std::vector<size_t> order(rank);
+    std::iota(order.begin(), order.end(), 0);
     if (integers("transpose_rhs")[0])
       std::swap(order[rank - 2], order[rank - 1]);
     Layout weights = permuted(withRank(input(1).dims, rank), order);
