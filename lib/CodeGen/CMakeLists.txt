@@ -36,6 +36,10 @@ nn_compiler_library(NNCodeGen
   CPU/Vectorizer.cpp
   CPU/WindowEmitter.cpp
   CPU/Winograd.cpp
+  GPU/EmitGpuKernels.cpp
+  GPU/GpuConvolution.cpp
+  GPU/GpuGeneric.cpp
+  GPU/GpuKernel.cpp
   Linalg/Arithmetic.cpp
   Linalg/ConvertToLinalg.cpp
   Linalg/Elementwise.cpp

@@ -24,5 +24,7 @@ void nn::buildPipeline(OpPassManager &pm, const PartitionOptions &partition,
   pm.addPass(createPartition(partition));
   pm.addPass(createSchedule());
   pm.addPass(createPlanMemory());
+  if (!partition.devices.empty())
+    pm.addPass(createGPUEmitKernels());
   buildCPUPipeline(pm, target);
 }

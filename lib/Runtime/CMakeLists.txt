@@ -35,6 +35,10 @@ add_library(nnrt STATIC
   Tolerances.cpp
   Cache/FileCache.cpp
   Cache/Sha256.cpp
+  Drivers/Cuda/CudaDriver.cpp
+  Drivers/Gpu/Gpu.cpp
+  Drivers/Gpu/GpuProgram.cpp
+  Drivers/OpenCL/OpenClDriver.cpp
   Drivers/Sim/SimDriver.cpp
   Isolation/HostProcess.cpp
   Isolation/HostedDriver.cpp

@@ -76,10 +76,11 @@ static DenseMap<Value, uint32_t> readSlots(Model &model) {
   return indices;
 }
 
-/// The program's own drivers get a description of their region. For ours, the
-/// emitter adds code.
+/// The program's own drivers get a description of their region, and a GPU its
+/// kernels. For sim, the emitter adds code.
 static LogicalResult describeForDriver(Model &model, Model::Step &step,
-                                       RegionOp region) {
+                                       RegionOp region,
+                                       const SymbolTable &symbols) {
   DeviceOp device =
       step.device == NN_CPU_DEVICE ? nullptr : model.devices[step.device];
   bool isCustom = getCustomOp(region);
@@ -87,14 +88,19 @@ static LogicalResult describeForDriver(Model &model, Model::Step &step,
     if (isCustom)
       return region.emitOpError() << "holds a custom op, which '"
                                   << region.getDevice() << "' cannot run";
-    return success();
-  }
-  if (!isCustom && device.getOptions().get(kPayloadOption) !=
-                       StringAttr::get(region.getContext(), kGraphPayload))
+    if (!device || !isGpuDriver(device.getDriver()))
+      return success();
+  } else if (!isCustom &&
+             device.getOptions().get(kPayloadOption) !=
+                 StringAttr::get(region.getContext(), kGraphPayload)) {
     return device.emitOpError()
            << "has the unknown driver '" << device.getDriver() << "'";
+  }
   FailureOr<Model::Payload> payload =
-      isCustom ? makeCustomPayload(region) : makeGraphPayload(region);
+      isGpuDriver(device.getDriver())
+          ? makeGpuPayload(region, symbols, device.getDriver() == kCudaDriver)
+      : isCustom ? makeCustomPayload(region)
+                 : makeGraphPayload(region);
   if (succeeded(payload))
     step.payloads.push_back(std::move(*payload));
   return payload;
@@ -120,7 +126,7 @@ static LogicalResult readSteps(Model &model, ModuleOp module) {
       step.outputs.push_back(slots[output]);
     for (Operation &member : llvm::make_filter_range(region.front(), isPlaced))
       step.ops.push_back(member.getName().getStringRef());
-    if (failed(describeForDriver(model, step, region)))
+    if (failed(describeForDriver(model, step, region, regions)))
       return failure();
     if (getCustomOp(region))
       continue;

@@ -3,6 +3,7 @@
 #include "Partitioning.h"
 
 #include "nn/Support/DataTypes.h"
+#include "nn/Support/Drivers.h"
 #include "nn/Transforms/Claims.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -83,6 +84,23 @@ static std::string findObjection(const OpRule &rule, Operation *op,
   return {};
 }
 
+/// Empty if the GPU generator has a kernel for the op.
+static StringRef findGpuObjection(Operation *op) {
+  if (isa<ScatterOp, CumSumOp, TopKOp, NonMaxSuppressionOp>(op))
+    return "has no kernel for a serial op";
+  for (Value tensor :
+       llvm::concat<Value>(op->getOperands(), op->getResults())) {
+    Type element = elementTypeOf(tensor);
+    if (isa<ComplexType>(element) || (element.isFloat() && !element.isF32()))
+      return "takes no real type but float32";
+    // Its positions have 32 bits, with room for padding.
+    int64_t count = countElements(shapeOf(tensor));
+    if (count == 0 || count > (1 << 28))
+      return "takes only tensors of 1 to 2^28 elements";
+  }
+  return {};
+}
+
 /// Empty if the device can run the op.
 static std::string findObjection(const Device &device, Operation *op,
                                  StringRef type) {
@@ -92,6 +110,12 @@ static std::string findObjection(const Device &device, Operation *op,
       objection = findObjection(rule, op, type);
   if (objection.empty() && !device.performance.contains(type.str()))
     return ("has no figure for " + type).str();
+  bool isGpu = isGpuDriver(device.driver);
+  if (objection.empty() && !getUsedSymbols(op).empty() &&
+      (isGpu || device.options.contains(kPayloadOption.str())))
+    return "takes only fixed shapes";
+  if (objection.empty() && isGpu)
+    return findGpuObjection(op).str();
   return objection;
 }
 

@@ -14,6 +14,10 @@ namespace nn {
 void buildCPUPipeline(mlir::OpPassManager &pm,
                       const CPUSelectIsasOptions &options);
 
+/// From regions of graph ops to fused kernels, for the CPU or for a GPU.
+void buildKernelPipeline(mlir::OpPassManager &pm,
+                         const CPUPackWeightsOptions &options);
+
 } // namespace nn
 
 #endif // NN_CODEGEN_PASSES_H

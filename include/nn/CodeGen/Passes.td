@@ -63,6 +63,8 @@ def CPUPackWeights : NN_ModulePass<"nn-cpu-pack-weights"> {
     Packing is written as graph ops, which fold where the weights are constant
     and run as kernels where they are not.
   }];
+  let options = [Option<"winograd", "winograd", "bool", "true",
+                        "Uses Winograd's method where it is faster">];
   let dependentDialects = ["::nn::cpu::CPUDialect"];
 }
 
@@ -104,6 +106,10 @@ def CPULowerToLLVM : NN_ModulePass<"nn-cpu-lower-to-llvm"> {
   let summary = "Lowers the generated functions to the LLVM dialect";
   let dependentDialects = ["::mlir::cf::ControlFlowDialect",
                            "::mlir::LLVM::LLVMDialect"];
+}
+
+def GPUEmitKernels : NN_ModulePass<"nn-gpu-emit-kernels"> {
+  let summary = "Gives each region of a GPU a gpu.module, with its launches";
 }
 
 #endif // NN_CODEGEN_PASSES_TD

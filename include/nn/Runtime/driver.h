@@ -128,6 +128,9 @@ typedef struct nn_driver_cache {
 
 /* The test device: it runs code for the host, in memory of its own. */
 extern const nn_driver nn_driver_sim;
+/* Each loads its vendor's library when it opens, and is absent without it. */
+extern const nn_driver nn_driver_opencl;
+extern const nn_driver nn_driver_cuda;
 
 #ifdef __cplusplus
 }

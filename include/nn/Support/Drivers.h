@@ -6,8 +6,15 @@
 
 namespace nn {
 
+inline constexpr llvm::StringLiteral kOpenClDriver = "opencl";
+inline constexpr llvm::StringLiteral kCudaDriver = "cuda";
+inline bool isGpuDriver(llvm::StringRef driver) {
+  return driver == kOpenClDriver || driver == kCudaDriver;
+}
+
 /// The drivers in the runtime's archive, for which the compiler makes code.
-inline constexpr llvm::StringLiteral kBuiltInDrivers[] = {"sim"};
+inline constexpr llvm::StringLiteral kBuiltInDrivers[] = {"sim", kOpenClDriver,
+                                                          kCudaDriver};
 
 /// Among the options of a device that takes portable graphs. It is for the
 /// emitter, and stays out of the object.

@@ -1,7 +1,7 @@
 // MLIR's polynomials serve for exp, log, tanh and erf. The functions here cover
 // what those lack, in terms of them, so that generated code calls no library.
 
-#include "Emitter.h"
+#include "KernelLibrary.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -298,9 +298,9 @@ private:
 } // namespace
 
 /// Replaces each op for which `expand` gives a value.
-static void expandEach(func::FuncOp function, const Isa &isa,
+static void expandEach(Operation *function, const Isa &isa,
                        function_ref<Value(MathEmitter &, Operation *)> expand) {
-  function.walk([&](Operation *op) {
+  function->walk([&](Operation *op) {
     if (!llvm::isa<math::MathDialect>(op->getDialect()) &&
         !llvm::isa<arith::RemFOp, arith::ExtFOp, arith::TruncFOp>(op))
       return;
@@ -354,10 +354,10 @@ static Value expandFma(MathEmitter &b, Operation *op) {
   return fma ? b.multiplyAdd(fma) : Value();
 }
 
-static void applyToMathOps(func::FuncOp function,
+static void applyToMathOps(Operation *function,
                            const FrozenRewritePatternSet &patterns) {
   SmallVector<Operation *> ops;
-  function.walk([&](Operation *op) {
+  function->walk([&](Operation *op) {
     if (isa<math::MathDialect>(op->getDialect()))
       ops.push_back(op);
   });
@@ -367,25 +367,25 @@ static void applyToMathOps(func::FuncOp function,
           GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
+void nn::cpu::expandMath(Operation *function, const Isa &isa) {
+  RewritePatternSet polynomials(function->getContext());
+  populateMathPolynomialApproximationPatterns(polynomials, [](StringRef name) {
+    return llvm::is_contained({"math.log", "math.tanh"}, name);
+  });
+  expandEach(function, isa, expandFunction);
+  expandEach(function, isa, expandExponential);
+  applyToMathOps(function, std::move(polynomials));
+  if (!isa.hasRounding)
+    expandEach(function, isa, expandRounding);
+  expandEach(function, isa, expandFma);
+}
+
 namespace {
 struct CPUExpandMath : nn::impl::CPUExpandMathBase<CPUExpandMath> {
   void runOnOperation() override {
-    RewritePatternSet patterns(&getContext());
-    populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-      return llvm::is_contained({"math.log", "math.tanh"}, name);
-    });
-    FrozenRewritePatternSet polynomials(std::move(patterns));
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
-      const Isa *isa = getIsa(function);
-      if (!isa)
-        continue;
-      expandEach(function, *isa, expandFunction);
-      expandEach(function, *isa, expandExponential);
-      applyToMathOps(function, polynomials);
-      if (!isa->hasRounding)
-        expandEach(function, *isa, expandRounding);
-      expandEach(function, *isa, expandFma);
-    }
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (const Isa *isa = getIsa(function))
+        expandMath(function, *isa);
   }
 };
 } // namespace

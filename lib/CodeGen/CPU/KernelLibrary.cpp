@@ -19,7 +19,7 @@ func::FuncOp nn::cpu::startFunction(Emitter &b, const Twine &name,
   return function;
 }
 
-unsigned KernelLibrary::BodyInfo::getHashValue(Operation *kernel) {
+unsigned KernelBodyInfo::getHashValue(Operation *kernel) {
   llvm::hash_code hash = 0;
   for (Operation &op : kernel->getRegion(0).getOps())
     hash = hash_combine(hash, OperationEquivalence::computeHash(
@@ -29,7 +29,7 @@ unsigned KernelLibrary::BodyInfo::getHashValue(Operation *kernel) {
   return hash;
 }
 
-bool KernelLibrary::BodyInfo::isEqual(Operation *a, Operation *b) {
+bool KernelBodyInfo::isEqual(Operation *a, Operation *b) {
   auto isKey = [](Operation *op) {
     return op != getEmptyKey() && op != getTombstoneKey();
   };

@@ -14,6 +14,12 @@ struct KernelFunction {
   Work work;
 };
 
+/// Kernels are the same if their bodies are.
+struct KernelBodyInfo : llvm::DenseMapInfo<mlir::Operation *> {
+  static unsigned getHashValue(mlir::Operation *kernel);
+  static bool isEqual(mlir::Operation *a, mlir::Operation *b);
+};
+
 /// The kernels of one instruction set, each emitted when it is first needed.
 class KernelLibrary {
 public:
@@ -32,17 +38,14 @@ public:
   KernelLibrary *base = nullptr;
 
 private:
-  /// Kernels are the same if their bodies are.
-  struct BodyInfo : llvm::DenseMapInfo<mlir::Operation *> {
-    static unsigned getHashValue(mlir::Operation *kernel);
-    static bool isEqual(mlir::Operation *a, mlir::Operation *b);
-  };
-
   KernelFunction emit(KernelOp op);
 
-  llvm::DenseMap<mlir::Operation *, KernelFunction, BodyInfo> functions;
+  llvm::DenseMap<mlir::Operation *, KernelFunction, KernelBodyInfo> functions;
   mlir::func::FuncOp launcher;
 };
+
+/// Replaces the function's math ops by arithmetic that `isa` has.
+void expandMath(mlir::Operation *function, const Isa &isa);
 
 /// Adds a function for the emitter's instruction set, and moves into it.
 mlir::func::FuncOp startFunction(Emitter &b, const llvm::Twine &name,

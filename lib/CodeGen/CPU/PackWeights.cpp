@@ -33,8 +33,9 @@ using PackedMatrices = DenseMap<std::tuple<Value, int, Block *>, Value>;
 /// Each `lower` gives the op's result before its activation.
 class Packer {
 public:
-  Packer(Operation *op, PackedMatrices &packed)
-      : b(op), packed(packed), element(elementTypeOf(op->getResult(0))) {}
+  Packer(Operation *op, PackedMatrices &packed, bool usesWinograd)
+      : b(op), packed(packed), element(elementTypeOf(op->getResult(0))),
+        usesWinograd(usesWinograd) {}
 
   Value lower(Conv2DOp op) {
     return convolve({op.getInput(), Shape(op.getStrides()),
@@ -174,7 +175,7 @@ private:
     Dims result{input[0], rows.getOutputSize(), columns.getOutputSize(),
                 shape[0]};
     int64_t groups = input[3].getStatic() / shape[3];
-    if (int64_t tile = groups == 1
+    if (int64_t tile = groups == 1 && usesWinograd
                            ? chooseWinogradTile(rows, columns, input[0], filter)
                            : 0)
       return convolveByWinograd(window, filter, bias, result, tile);
@@ -282,12 +283,15 @@ private:
 
   PackedMatrices &packed;
   Type element;
+  bool usesWinograd;
 };
 
 struct CPUPackWeights : nn::impl::CPUPackWeightsBase<CPUPackWeights> {
+  using Base::Base;
+
   template <typename Op>
-  static LogicalResult replace(Op op, PackedMatrices &packed) {
-    Packer packer(op, packed);
+  LogicalResult replace(Op op, PackedMatrices &packed) {
+    Packer packer(op, packed, winograd);
     Value result = dimsOf(op).product() == 0 ? packer.zeros(op.getType())
                                              : packer.lower(op);
     result = packer.b.activate(packer.b.reshape(result, dimsOf(op)),

@@ -11,7 +11,8 @@ namespace nn::runtime {
 
 /// Null if no built-in driver has this name.
 inline const nn_driver *builtInDriver(const char *name) {
-  for (const nn_driver *driver : {&nn_driver_sim}) {
+  for (const nn_driver *driver :
+       {&nn_driver_sim, &nn_driver_opencl, &nn_driver_cuda}) {
     nn_driver_info info{};
     info.struct_size = sizeof info;
     driver->describe(&info);

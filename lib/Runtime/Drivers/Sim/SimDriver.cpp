@@ -1,7 +1,7 @@
 // The test device. It behaves like an accelerator, with its own memory, one
 // queue, costs and failures, but its payload is a shared object for the host.
 
-#include "Api.h"
+#include "../Answer.h"
 #include "Buffer.h"
 #include "Clock.h"
 #include "FileDescriptor.h"
@@ -43,15 +43,6 @@ struct SimDevice {
 };
 
 } // namespace
-
-/// Runs `body`, and hands the text of its failure to the runtime.
-template <typename Body>
-static int32_t answer(nn_driver_call *call, Body body) {
-  nn_status status = guarded(body);
-  if (status != NN_OK)
-    std::snprintf(call->error, call->error_capacity, "%s", nn_last_error());
-  return status;
-}
 
 template <typename Body>
 static int32_t enqueue(nn_driver_call *call, void *handle, Body body) {

@@ -1,0 +1,22 @@
+#ifndef NN_RUNTIME_DRIVERS_ANSWER_H
+#define NN_RUNTIME_DRIVERS_ANSWER_H
+
+#include "Api.h"
+#include "nn/Runtime/driver.h"
+
+#include <cstdio>
+
+namespace nn::runtime {
+
+/// Runs `body`, and hands the text of its failure to the runtime.
+template <typename Body>
+int32_t answer(nn_driver_call *call, Body body) {
+  nn_status status = guarded(body);
+  if (status != NN_OK)
+    std::snprintf(call->error, call->error_capacity, "%s", nn_last_error());
+  return status;
+}
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_DRIVERS_ANSWER_H
