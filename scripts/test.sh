@@ -8,6 +8,7 @@ scripts/build.sh
 scripts/lint.sh
 ctest --test-dir build -j "$(nproc)" --output-on-failure --no-tests=error
 scripts/soak.sh
-install_debian_packages qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross libdnnl-dev
+install_debian_packages qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross libdnnl-dev \
+  pocl-opencl-icd
 install_python_packages
 .venv/bin/pytest -n "$(nproc)" --dist worksteal "$@"

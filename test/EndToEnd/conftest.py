@@ -22,6 +22,9 @@ def pytest_addoption(parser):
         action="store_true",
         help="run all of the onnx package's node tests, not a slice",
     )
+    parser.addoption(
+        "--all-gpu-tests", action="store_true", help="run all models and ops on GPUs, not a slice"
+    )
 
 
 def pytest_generate_tests(metafunc):
@@ -32,6 +35,11 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture(scope="session")
 def is_sweep(request):
     return request.config.getoption("--sweep") > 1
+
+
+@pytest.fixture(scope="session")
+def all_gpu_tests(request):
+    return request.config.getoption("--all-gpu-tests")
 
 
 @pytest.fixture(scope="session")

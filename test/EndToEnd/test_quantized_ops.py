@@ -58,11 +58,15 @@ COMBINATIONS = [
 
 @pytest.mark.parametrize(("op", "scheme", "cpu"), COMBINATIONS)
 def test_op_matches_litert(op, scheme, cpu, seed, tmp_path):
-    cases = write_cases(op, f"{scheme} {cpu} {seed}", tmp_path / "model.tflite", only_float32=True)
+    check_op(op, scheme, f"{scheme} {cpu} {seed}", tmp_path, ["--cpu", cpu])
+
+
+def check_op(op, scheme, seed, folder, options):
+    cases = write_cases(op, seed, folder / "model.tflite", only_float32=True)
     model = QuantizedCases(cases, scheme)
-    library = tools.compile_model(model.path, tmp_path / "model.so", "--cpu", cpu)
+    library = tools.compile_model(model.path, folder / "model.so", *options)
     for ours, integer, real, encoding, what in zip(
-        tools.run_model(library, model.inputs).outputs,
+        tools.run_model(library, model.inputs, "--no-fallback").outputs,
         litert.expected_outputs(model.path, model.inputs),
         litert.expected_outputs(model.float_path, model.float_inputs),
         model.output_encodings,
