@@ -25,10 +25,11 @@ def group_sources(files: Iterable[Path]) -> list[list[Path]]:
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
         if source in sources or (source.stem in headers and BUILD.resolve() not in source.parents):
-            flags = entry["command"].split(" -o ")[0]
+            flags, output = entry["command"].split(" -o ")
+            target = output.split(".dir/")[0]
             # LLVM and MLIR share many names, such as Value.
             opens_llvm = "using namespace llvm;" in source.read_text()
-            units[source.parent, flags, opens_llvm].append(source)
+            units[source.parent, target, flags, opens_llvm].append(source)
     return sorted(units.values(), key=len, reverse=True)
 
 

@@ -223,7 +223,7 @@ static void readCosts(const Node &node, Device &device) {
   auto readDelay = [&](const char *key, double &cost) {
     if (auto option = device.options.find(key);
         device.driver == kSimDriver && option != device.options.end())
-      cost = std::max(0.0, std::atof(option->second.c_str()));
+      cost = std::max(0.0, std::strtod(option->second.c_str(), nullptr));
     node[key].readNotNegative(cost);
   };
   node.checkKeys({}, {"launch_us", "op_us", "transfer_us_per_mb", "memory_mb"});

@@ -49,7 +49,8 @@ target_include_directories(nn-bench-model PUBLIC . ${PROJECT_SOURCE_DIR}/lib/Run
 target_compile_definitions(nn-bench-model PUBLIC
   NN_TEST_INPUTS="${inputs}" NN_TEST_HOST="$<TARGET_FILE:nn-driver-host>")
 target_link_libraries(nn-bench-model PUBLIC nnrt GTest::gmock_main)
-add_executable(nn-runtime-bench EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/RuntimeBench.cpp)
+add_executable(nn-runtime-bench EXCLUDE_FROM_ALL
+  ${PROJECT_SOURCE_DIR}/benchmarks/PoolBench.cpp ${PROJECT_SOURCE_DIR}/benchmarks/RuntimeBench.cpp)
 target_link_libraries(nn-runtime-bench PRIVATE nn-bench-model)
 add_dependencies(nn-runtime-bench nn-driver-host sim_payload)
 

@@ -13,7 +13,7 @@ template <typename Record>
 static bool takeRecord(std::string_view &rest, Record &record) {
   if (rest.size() < sizeof record)
     return false;
-  std::memcpy(&record, rest.data(), sizeof record);
+  rest.copy(reinterpret_cast<char *>(&record), sizeof record);
   if (record.struct_size < sizeof record || record.struct_size > rest.size())
     return false;
   rest.remove_prefix(record.struct_size);
