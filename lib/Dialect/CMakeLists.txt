@@ -17,8 +17,13 @@ nn_compiler_library(NNDialect
   ControlFlow.cpp
   ControlOps.cpp
   Decompose/Complex.cpp
+  Decompose/Detection.cpp
+  Decompose/Expr.cpp
   Decompose/Indexing.cpp
+  Decompose/Interpolation.cpp
+  Decompose/Layers.cpp
   Decompose/Numeric.cpp
+  Decompose/Random.cpp
   Decompose/Windows.cpp
   CustomOps.cpp
   Dialect.cpp

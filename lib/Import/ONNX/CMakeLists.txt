@@ -26,7 +26,6 @@ target_sources(NNImport PRIVATE
   DataType.cpp
   DetectionOps.cpp
   EinsumOps.cpp
-  Expr.cpp
   FusedOps.cpp
   GatherOps.cpp
   Import.cpp
@@ -34,7 +33,6 @@ target_sources(NNImport PRIVATE
   InlineFunctions.cpp
   Inputs.cpp
   IntegerProductOps.cpp
-  Interpolation.cpp
   LogicOps.cpp
   LoopOps.cpp
   LossOps.cpp

@@ -1,8 +1,8 @@
-#include "Interpolation.h"
 #include "OpTable.h"
 #include "Window.h"
 
 #include "nn/Dialect/ControlFlow.h"
+#include "nn/Dialect/Detection.h"
 
 using namespace mlir;
 
@@ -69,31 +69,6 @@ static LogicalResult buildNonMaxSuppression(Node &node) {
   return node.yield(node.convert(triples, node.getI64Type()));
 }
 
-/// The taps of all of each bin's samples on one axis, as [regions, bins,
-/// count]. `start` and `length` are [regions, 1, 1].
-static Taps sampleBins(Node &node, Expr start, Expr length, Dim regions,
-                       int64_t bins, Dim size, bool takesMaximum) {
-  Expr width = length / Dim(bins);
-  int64_t ratio = node.getInt("sampling_ratio");
-  // Regions may differ in their number of samples. Spare ones repeat the last.
-  Expr own = ratio > 0 ? width.with(Dim(ratio)) : width.apply<CeilOp>();
-  FailureOr<Dims> most = node.readDims(own.reduceAll(Reduction::Max).toIndex());
-  Dim samples = succeeded(most) ? maxOf(most->front(), 1) : 1;
-  Expr sample = Expr(node, node.iota(samples, 2, 3)).toReal();
-  Expr points = start + Expr(node, node.iota(bins, 1, 3)).toReal() * width +
-                (sample.min(own - 1) + 0.5) * width / own;
-  Expr share = takesMaximum ? own.with(1).where(own > 0, 0)
-                            : (own.with(1) / own).where(sample < own, 0);
-  share = share.where((points >= -1) & (points <= size), 0);
-
-  Dims flat{regions, samples * bins, 1}, shape{regions, bins, 2 * samples};
-  Taps taps =
-      Taps::around(points.where(points > 0, 0).min(size - 1).reshape(flat),
-                   Filter::linear());
-  return {taps.positions.reshape(shape),
-          (taps.weights * share.reshape(flat)).reshape(shape), shape[2]};
-}
-
 static LogicalResult buildRoiAlign(Node &node) {
   Shape bins{node.getInt("output_height", 1), node.getInt("output_width", 1)};
   bool takesMaximum = node.getChoice("mode", {"avg", "max"}) == "max";
@@ -105,35 +80,20 @@ static LogicalResult buildRoiAlign(Node &node) {
       failed(node.checkRank(node.input(1), "the regions", 2)) ||
       failed(node.checkAtLeast(bins, "the output's size", 1)))
     return failure();
-  Dims shape = dimsOf(node.input(0)),
-       output = Dims{dimsOf(node.input(1))[0]}.join(bins);
-  Dim regions = output[0], points = output.product();
+  Dim regions = dimsOf(node.input(1))[0];
   Expr corners(node,
                node.withShape(node.input(1), "the regions", {regions, 4}));
-  corners = corners.expand(1) * node.getFloat("spatial_scale", 1) -
-            (isHalfPixel ? 0.5 : 0);
-  Expr images(node, node.withShape(node.input(2), "batch_indices", {regions}));
-  node.checkRange(images, 0, shape[0] - 1, "a batch index");
-
-  auto spread = [&](Expr x, Dim count) {
-    return x.broadcast(output.join({count})).reshape({1, points, count});
-  };
-  SmallVector<Taps> taps{
-      Taps::at(spread(images.toIndex().reshape({regions, 1, 1, 1}), 1))};
-  for (int64_t axis : {0, 1}) {
-    Expr start = corners.slice(2, 1 - axis, 1),
-         length = corners.slice(2, 3 - axis, 1) - start;
-    Taps each = sampleBins(node, start, isHalfPixel ? length : length.max(1),
-                           regions, bins[axis], shape[2 + axis], takesMaximum);
-    taps.push_back({spread(each.positions.expand(2 - axis), each.count),
-                    spread(each.weights.expand(2 - axis), each.count),
-                    each.count});
-  }
-  Expr image = Expr(node, moveChannelsLast(node, node.input(0))).expand(0);
-  Expr result = sampleImage(image, points, taps,
-                            takesMaximum ? Reduction::Max : Reduction::Sum);
-  return node.yield(
-      moveChannelsFirst(node, result.reshape(output.join({shape[1]}))));
+  corners =
+      corners * node.getFloat("spatial_scale", 1) - (isHalfPixel ? 0.5 : 0);
+  Value images = node.withShape(node.input(2), "batch_indices", {regions});
+  int64_t ratio = node.getInt("sampling_ratio");
+  Expr image(node, moveChannelsLast(node, node.input(0)));
+  return node.yield(moveChannelsFirst(
+      node, alignRegions(
+                image, {corners, images, {bins[0], bins[1]}},
+                {.samples = {ratio, ratio},
+                 .leastLength = isHalfPixel ? std::nullopt : std::optional(1.0),
+                 .takesMaximum = takesMaximum})));
 }
 
 ArrayRef<OpEntry> getDetectionOps() {

@@ -3,8 +3,9 @@
 #ifndef NN_LIB_IMPORT_ONNX_LAYERS_H
 #define NN_LIB_IMPORT_ONNX_LAYERS_H
 
-#include "Expr.h"
 #include "Node.h"
+
+#include "nn/Dialect/Expr.h"
 
 namespace nn::onnx {
 

@@ -1,5 +1,6 @@
-#include "Expr.h"
 #include "OpTable.h"
+
+#include "nn/Dialect/Expr.h"
 
 using namespace mlir;
 

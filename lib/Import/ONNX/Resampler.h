@@ -1,8 +1,9 @@
 #ifndef NN_LIB_IMPORT_ONNX_RESAMPLER_H
 #define NN_LIB_IMPORT_ONNX_RESAMPLER_H
 
-#include "Interpolation.h"
 #include "Node.h"
+
+#include "nn/Dialect/Interpolation.h"
 
 namespace nn::onnx {
 

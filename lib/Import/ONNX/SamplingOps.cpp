@@ -1,8 +1,9 @@
 // Ops that read an image at computed points.
 
-#include "Interpolation.h"
 #include "OpTable.h"
 #include "Window.h"
+
+#include "nn/Dialect/Interpolation.h"
 
 using namespace mlir;
 

@@ -2,8 +2,9 @@
 #ifndef NN_LIB_IMPORT_ONNX_WINDOW_H
 #define NN_LIB_IMPORT_ONNX_WINDOW_H
 
-#include "Expr.h"
 #include "Node.h"
+
+#include "nn/Dialect/Expr.h"
 
 namespace nn::onnx {
 

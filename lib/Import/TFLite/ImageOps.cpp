@@ -21,30 +21,6 @@ static FailureOr<Dims> getPoolMargins(Node &node, const Window &window) {
   return window.getMargins(node, dimsOf(node.input(0)));
 }
 
-static Value poolMaxima(Node &node, Value image, const Window &window,
-                        const Dims &margins, Activation activation) {
-  Shape padding = padIfDynamic(node, image, margins, node.scalar(-INFINITY));
-  return node.make<MaxPool2DOp>(image, window.size, window.strides, padding,
-                                activation);
-}
-
-static Value poolAverages(Node &node, Value image, const Window &window,
-                          const Dims &margins, Activation activation) {
-  auto pool = [&](Value input, Activation clamp) {
-    Shape padding = padIfDynamic(node, input, margins);
-    return node.make<AvgPool2DOp>(input, window.size, window.strides, padding,
-                                  clamp);
-  };
-  if (margins.isStatic() || !image)
-    return pool(image, activation);
-  // Zeros in front of the pool count, so each mean is divided by the part of
-  // its window that lies in the image.
-  Value ones =
-      fillLike(node, image, {1, dimsOf(image)[1], dimsOf(image)[2], 1}, 1);
-  Value means = pool(image, Activation::None);
-  return node.make<DivOp>(means, pool(ones, Activation::None), activation);
-}
-
 /// `build` of the input. Integers with no scale go through float32, and halves
 /// round away from zero on the way back.
 static Value throughFloat(Node &node, function_ref<Value(Value)> build) {
@@ -66,7 +42,8 @@ static LogicalResult buildPool(Node &node) {
   return node.yieldFused(
       options.fused_activation_function(), [&](Activation activation) {
         return throughFloat(node, [&](Value input) {
-          return pool(node, input, window, *margins, activation);
+          return pool(node, input, {window.size, window.strides, *margins},
+                      activation);
         });
       });
 }
@@ -78,7 +55,8 @@ static LogicalResult buildL2Pool(Node &node) {
   if (failed(margins))
     return failure();
   Value squares = node.make<MulOp>(node.input(0), node.input(0));
-  Value mean = poolAverages(node, squares, window, *margins, Activation::None);
+  Value mean = poolAverages(
+      node, squares, {window.size, window.strides, *margins}, Activation::None);
   return node.yieldActivated(node.make<SqrtOp>(mean),
                              options.fused_activation_function());
 }

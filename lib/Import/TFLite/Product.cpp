@@ -2,6 +2,7 @@
 #include "QuantizedTypes.h"
 
 #include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Layers.h"
 #include "nn/Dialect/Quantization.h"
 
 using namespace mlir;
@@ -30,26 +31,14 @@ static FailureOr<Value> getBias(Node &node, const Product &product) {
   if (!bias || !storage || storage.getWidth() < 32 || !input || !weights)
     return bias;
 
-  Quantization type = Quantization::storedAs(storage);
-  type.scales = Quantization::of(weights)->scales;
-  for (double &scale : type.scales)
+  SmallVector<double> scales = Quantization::of(weights)->scales;
+  for (double &scale : scales)
     scale = toValidScale(scale * Quantization::of(input)->getScale());
-  if (type.scales.size() > 1) {
-    if (channels != std::ssize(type.scales))
-      return node.error() << "the weights have " << type.scales.size()
-                          << " scales, but the bias has " << channels.str()
-                          << " elements";
-    type.axis = 0;
-    type.zeroPoints.assign(type.scales.size(), 0);
-  }
-  ElementsAttr data = getConstantElements(bias);
-  if (data && storage.isSignlessInteger(32))
-    return dequantize(node,
-                      node.constant(typeOf(bias).clone(type.getType()), data));
-  // MLIR's quantised types have no 64-bit storage.
-  Value steps = node.makeAs<CastOp>(node.getF32Type(), bias);
-  auto scales = llvm::to_vector_of<float>(type.scales);
-  return node.make<MulOp>(steps, node.floats(scales.size(), scales));
+  if (scales.size() > 1 && channels != std::ssize(scales))
+    return node.error() << "the weights have " << scales.size()
+                        << " scales, but the bias has " << channels.str()
+                        << " elements";
+  return scaleIntegers(node, bias, scales, 0);
 }
 
 /// Early converters labelled dynamic-range weights, which are signed, uint8.

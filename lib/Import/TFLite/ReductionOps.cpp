@@ -3,6 +3,7 @@
 #include "OpTable.h"
 
 #include "nn/Dialect/Decompose.h"
+#include "nn/Dialect/Layers.h"
 
 using namespace mlir;
 
@@ -89,11 +90,7 @@ static LogicalResult buildLogSoftmax(Node &node) {
 }
 
 static LogicalResult buildL2Normalization(Node &node) {
-  constexpr float minNorm = 1e-6F;
-  Value input = node.input(0);
-  Value sum = node.make<ReduceOp>(node.make<MulOp>(input, input),
-                                  Reduction::Sum, Shape{rankOf(input) - 1});
-  Value norm = node.clamp(node.make<SqrtOp>(sum), minNorm, INFINITY);
+  Value input = node.input(0), norm = getNorm(node, input, rankOf(input) - 1);
   return node.yieldFused(
       node.options<L2NormOptions>().fused_activation_function(),
       [&](Activation activation) {
@@ -110,17 +107,9 @@ static LogicalResult buildResponseNormalization(Node &node) {
   input = node.fixAxis(0, 3);
   if (!input)
     return failure();
-  int64_t radius = std::min<int64_t>(options.radius(), shapeOf(input)[3]);
-  Shape margin{0, 0, 0, radius}, ones(4, 1);
-  Value squares =
-      node.padWithZeros(node.make<MulOp>(input, input), margin, margin);
-  Value sums = reduceWindows(node, squares, Reduction::Sum,
-                             {1, 1, 1, 2 * radius + 1}, ones, ones);
-  Value base =
-      node.make<AddOp>(node.make<MulOp>(sums, node.scalar(options.alpha())),
-                       node.scalar(options.bias()));
-  return node.yield(node.make<MulOp>(
-      input, node.make<PowOp>(base, node.scalar(-options.beta()))));
+  return node.yield(normalizeResponse(
+      node, input, 3, options.radius(), node.scalar(options.bias()),
+      node.scalar(options.alpha()), node.scalar(options.beta())));
 }
 
 ArrayRef<OpEntry> getReductionOps() {

@@ -3,6 +3,7 @@
 #include "OpTable.h"
 
 #include "nn/Dialect/Decompose.h"
+#include "nn/Dialect/Layers.h"
 
 using namespace mlir;
 
@@ -95,23 +96,6 @@ static LogicalResult expandEllipsis(Node &node,
   return success();
 }
 
-static Dim countFromEnd(Dim index, Dim length) {
-  return index + lessFlag(index, 0) * length;
-}
-
-/// The first element and the number of elements.
-static std::pair<Dim, Dim> resolveRange(const SliceEntry &entry, Dim length) {
-  bool isForward = entry.stride > 0;
-  Dim low = isForward ? 0 : -1, high = low + length;
-  auto resolve = [&](std::optional<Dim> index, Dim otherwise) {
-    return index ? clampDim(countFromEnd(*index, length), low, high)
-                 : otherwise;
-  };
-  Dim begin = resolve(entry.begin, isForward ? low : high);
-  Dim end = resolve(entry.end, isForward ? high : low);
-  return {begin, maxOf(ceilDiv(end - begin, entry.stride), 0)};
-}
-
 static LogicalResult buildStridedSlice(Node &node) {
   FailureOr<SmallVector<SliceEntry>> entries = readSliceEntries(node);
   if (failed(entries) || failed(expandEllipsis(node, *entries)))
@@ -125,7 +109,8 @@ static LogicalResult buildStridedSlice(Node &node) {
     }
     int64_t axis = std::ssize(starts);
     Dim length = dimsOf(input)[axis];
-    auto [start, size] = resolveRange(entry, length);
+    auto [start, size] =
+        resolveRange(entry.begin, entry.end, entry.stride, length);
     if (entry.kind == SliceEntry::Range) {
       shape.push_back(size);
     } else {

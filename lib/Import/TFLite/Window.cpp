@@ -13,18 +13,6 @@ LogicalResult Window::check(Node &node) const {
                  failed(node.checkAtLeast(dilations, "dilations", 1)));
 }
 
-static Dims getSameMargins(Dim length, int64_t extent, int64_t stride) {
-  // Where the margin in front is the same for all lengths, the widest one
-  // behind serves them all, as it adds no window.
-  int64_t least = std::max<int64_t>(extent - stride, 0), most = extent - 1;
-  if (!length.isStatic() && least / 2 == most / 2)
-    return {most / 2, most - most / 2};
-  Dim total = (ceilDiv(length, stride) - 1) * stride + extent - length;
-  if (extent < stride)
-    total = maxOf(total, 0);
-  return {floorDiv(total, 2), total - floorDiv(total, 2)};
-}
-
 FailureOr<Dims> Window::getMargins(Node &node, const Dims &image) const {
   if (failed(check(node)))
     return failure();
@@ -43,16 +31,6 @@ FailureOr<Shape> Window::getPadding(Node &node, ArrayRef<int64_t> image) const {
   if (failed(margins))
     return failure();
   return margins->getStatic();
-}
-
-Shape padIfDynamic(Node &node, Value &image, const Dims &margins,
-                   Value filler) {
-  if (margins.isStatic())
-    return margins.getStatic();
-  image = node.make<PadOp>(image, filler, PadMode::Constant,
-                           Dims{0, margins[0], margins[2], 0},
-                           Dims{0, margins[1], margins[3], 0});
-  return Shape(4, 0);
 }
 
 } // namespace nn::tflite

@@ -3,6 +3,8 @@
 
 #include "Node.h"
 
+#include "nn/Dialect/Layers.h"
+
 namespace nn::tflite {
 
 /// A window that slides over an image. Each pair is a height and a width.
@@ -20,11 +22,6 @@ struct Window {
   mlir::FailureOr<Shape> getPadding(Node &node,
                                     llvm::ArrayRef<int64_t> image) const;
 };
-
-/// Ops take only static padding, so this applies any other to `image` itself.
-/// Gives what is left for the op. A null `filler` is zero.
-Shape padIfDynamic(Node &node, mlir::Value &image, const Dims &margins,
-                   mlir::Value filler = {});
 
 } // namespace nn::tflite
 

@@ -1,10 +1,10 @@
 // Arithmetic on tensors, written as formulas.
-#ifndef NN_LIB_IMPORT_ONNX_EXPR_H
-#define NN_LIB_IMPORT_ONNX_EXPR_H
+#ifndef NN_DIALECT_EXPR_H
+#define NN_DIALECT_EXPR_H
 
 #include "nn/Dialect/Decompose.h"
 
-namespace nn::onnx {
+namespace nn {
 
 /// A tensor, and the builder for ops on it. It is null once that has failed.
 class Expr : public mlir::Value {
@@ -104,6 +104,6 @@ inline Shape axesBetween(int64_t first, int64_t end) {
 /// The permutation that takes axis `from` to place `to`.
 Shape moveAxis(int64_t rank, int64_t from, int64_t to);
 
-} // namespace nn::onnx
+} // namespace nn
 
-#endif // NN_LIB_IMPORT_ONNX_EXPR_H
+#endif // NN_DIALECT_EXPR_H

@@ -1,8 +1,8 @@
-#include "Interpolation.h"
+#include "nn/Dialect/Interpolation.h"
 
 using namespace mlir;
 
-namespace nn::onnx {
+namespace nn {
 
 Expr Filter::weigh(Expr distance) const {
   Expr d = distance.apply<AbsOp>();
@@ -47,4 +47,4 @@ Expr sampleImage(Expr image, Dim points, ArrayRef<Taps> taps, Reduction kind) {
       .reshape({shape[0], points, shape.back()});
 }
 
-} // namespace nn::onnx
+} // namespace nn

@@ -1,10 +1,10 @@
 // Reading tensors between their elements.
-#ifndef NN_LIB_IMPORT_ONNX_INTERPOLATION_H
-#define NN_LIB_IMPORT_ONNX_INTERPOLATION_H
+#ifndef NN_DIALECT_INTERPOLATION_H
+#define NN_DIALECT_INTERPOLATION_H
 
-#include "Expr.h"
+#include "nn/Dialect/Expr.h"
 
-namespace nn::onnx {
+namespace nn {
 
 /// Says how much an element counts, by its distance from a point.
 struct Filter {
@@ -37,6 +37,6 @@ struct Taps {
 Expr sampleImage(Expr image, Dim points, llvm::ArrayRef<Taps> taps,
                  Reduction kind = Reduction::Sum);
 
-} // namespace nn::onnx
+} // namespace nn
 
-#endif // NN_LIB_IMPORT_ONNX_INTERPOLATION_H
+#endif // NN_DIALECT_INTERPOLATION_H

@@ -1,8 +1,8 @@
-#include "Expr.h"
+#include "nn/Dialect/Expr.h"
 
 using namespace mlir;
 
-namespace nn::onnx {
+namespace nn {
 
 Value Expr::Term::like(const Expr &other) const {
   if (number)
@@ -62,4 +62,4 @@ Shape moveAxis(int64_t rank, int64_t from, int64_t to) {
   return permutation;
 }
 
-} // namespace nn::onnx
+} // namespace nn
