@@ -183,6 +183,11 @@ nn_status nn_memory_write(nn_memory *memory, const void *source, size_t bytes) {
   });
 }
 
+void *nn_memory_address(const nn_memory *memory) {
+  return memory && !memory->shared->compilation ? memory->shared->host.data()
+                                                : nullptr;
+}
+
 void nn_memory_free(nn_memory *memory) { delete memory; }
 
 nn_status nn_execution_set_memory(nn_execution *execution,

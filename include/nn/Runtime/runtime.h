@@ -429,6 +429,8 @@ nn_status nn_memory_on_device(const nn_compilation *compilation,
  * went with its device, and so does a run that needs it. */
 nn_status nn_memory_read(nn_memory *memory, void *destination, size_t bytes);
 nn_status nn_memory_write(nn_memory *memory, const void *source, size_t bytes);
+/* Where memory from a descriptor is mapped. Null for any other. */
+void *nn_memory_address(const nn_memory *memory);
 void nn_memory_free(nn_memory *memory);
 
 /* As nn_execution_set_input or _output. Device memory is bound whole. */

@@ -3,8 +3,9 @@
 // An entry is the SHA-256 of its key and contents, and then the contents. So
 // one that is cut, damaged, half written or made for another key is a miss.
 
+#include "FileCache.h"
+
 #include "CompilationApi.h"
-#include "FileDescriptor.h"
 #include "Sha256.h"
 
 #include <fcntl.h>
@@ -148,6 +149,18 @@ private:
 
 } // namespace
 
+std::unique_ptr<ProgramCache>
+nn::runtime::makeDirectoryCache(const char *directory, Bytes token) {
+  return std::make_unique<DirectoryCache>(std::filesystem::absolute(directory),
+                                          token);
+}
+
+std::unique_ptr<ProgramCache>
+nn::runtime::makeDescriptorCache(std::vector<FileDescriptor> files,
+                                 Bytes token) {
+  return std::make_unique<DescriptorCache>(std::move(files), token);
+}
+
 nn_status nn_compilation_set_cache_directory(nn_compilation *compilation,
                                              const char *directory,
                                              const void *token,
@@ -161,8 +174,8 @@ nn_status nn_compilation_set_cache_directory(nn_compilation *compilation,
       return fail(
           NN_INVALID_ARGUMENT,
           "the cache directory is empty: give \".\" for the working directory");
-    open.settings().cache = std::make_unique<DirectoryCache>(
-        std::filesystem::absolute(directory), bytesAt(token, token_bytes));
+    open.settings().cache =
+        makeDirectoryCache(directory, bytesAt(token, token_bytes));
     return NN_OK;
   });
 }
@@ -184,8 +197,8 @@ nn_status nn_compilation_set_cache_descriptors(nn_compilation *compilation,
         return fail(NN_INVALID_ARGUMENT,
                     "cannot duplicate the cache's descriptor %d: %s",
                     descriptor, std::strerror(errno));
-    open.settings().cache = std::make_unique<DescriptorCache>(
-        std::move(files), bytesAt(token, token_bytes));
+    open.settings().cache =
+        makeDescriptorCache(std::move(files), bytesAt(token, token_bytes));
     return NN_OK;
   });
 }

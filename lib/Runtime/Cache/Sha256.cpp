@@ -4,6 +4,11 @@
 #include <bit>
 #include <cstring>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
 namespace nn::runtime {
 
 using std::rotr;
@@ -22,7 +27,50 @@ constexpr uint32_t roundConstants[64] = {
     0x5b9cca4f, 0x682e6ff3, 0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208,
     0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2};
 
+#ifdef __x86_64__
+static bool hasShaInstructions() {
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  return __get_cpuid_count(7, 0, &a, &b, &c, &d) && b & bit_SHA;
+}
+
+/// Several times quicker, which counts when a model starts from its cache.
+[[gnu::target("sha,ssse3")]] static void
+compressByInstructions(std::array<uint32_t, 8> &state, const uint8_t *block) {
+  auto load = [](const void *at) {
+    return _mm_loadu_si128(static_cast<const __m128i *>(at));
+  };
+  const __m128i toBigEndian =
+      _mm_set_epi64x(0x0c0d0e0f08090a0b, 0x0405060700010203);
+  auto [a, b, c, d, e, f, g, h] = state;
+  __m128i abef = _mm_set_epi32(a, b, e, f), cdgh = _mm_set_epi32(c, d, g, h);
+  __m128i schedule[16];
+#pragma unroll
+  for (size_t i = 0; i < 16; ++i) {
+    if (i < 4) {
+      schedule[i] = _mm_shuffle_epi8(load(block + 16 * i), toBigEndian);
+    } else {
+      __m128i far = _mm_sha256msg1_epu32(schedule[i - 4], schedule[i - 3]);
+      __m128i near = _mm_alignr_epi8(schedule[i - 1], schedule[i - 2], 4);
+      schedule[i] =
+          _mm_sha256msg2_epu32(_mm_add_epi32(far, near), schedule[i - 1]);
+    }
+    __m128i words = _mm_add_epi32(schedule[i], load(&roundConstants[4 * i]));
+    cdgh = _mm_sha256rnds2_epu32(cdgh, abef, words);
+    abef = _mm_sha256rnds2_epu32(abef, cdgh, _mm_srli_si128(words, 8));
+  }
+  auto first = std::bit_cast<std::array<uint32_t, 4>>(abef);
+  auto second = std::bit_cast<std::array<uint32_t, 4>>(cdgh);
+  state = {a + first[3], b + first[2], c + second[3], d + second[2],
+           e + first[1], f + first[0], g + second[1], h + second[0]};
+}
+#endif
+
 void Sha256::compress() {
+#ifdef __x86_64__
+  static const bool isAccelerated = hasShaInstructions();
+  if (isAccelerated)
+    return compressByInstructions(state, block.data());
+#endif
   uint32_t schedule[64];
   for (size_t i = 0; i < 16; ++i)
     schedule[i] = uint32_t(block[4 * i]) << 24 | block[4 * i + 1] << 16 |
