@@ -17,6 +17,22 @@ install_debian_packages() {
     apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }
 
+# TFLite 2.9's C library, whose NNAPI delegate is a client in the tests.
+install_tflite_library() {
+  local package=tfjs-tflite-node-0.0.2.tgz
+  local digest=3be1632328a76a2475e5b6833253763c802c859433becb4d879ee1860e3b5284
+  [[ -f build/tflite/libtensorflowlite_c.so ]] && return
+  command -v npm >/dev/null || install_debian_packages npm ca-certificates
+  mkdir -p build/tflite
+  (
+    cd build/tflite
+    npm pack --silent tfjs-tflite-node@0.0.2 >/dev/null
+    sha256sum --quiet --check <<<"$digest $package"
+    tar -xzf $package --strip-components=3 \
+      "package/cc_deps/linux_$(dpkg --print-architecture)/libtensorflowlite_c.so"
+  )
+}
+
 install_python_packages() {
   cmp -s requirements.txt .venv/requirements.txt && return
   install_debian_packages python3-venv ca-certificates

@@ -11,4 +11,5 @@ scripts/soak.sh
 install_debian_packages qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross libdnnl-dev \
   pocl-opencl-icd
 install_python_packages
+install_tflite_library
 .venv/bin/pytest -n "$(nproc)" --dist worksteal "$@"

@@ -1,8 +1,11 @@
 #include "nn/Compiler/Compile.h"
 
+#include "Survey.h"
+
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "nn/Compiler/Registration.h"
+#include "nn/Import/NNAPI.h"
 #include "nn/Import/ONNX.h"
 #include "nn/Import/TFLite.h"
 #include "nn/Support/Diagnostics.h"
@@ -41,6 +44,8 @@ static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
   OwningOpRef<ModuleOp> module;
   if (hasExtension(job.model, ".onnx")) {
     module = importONNX(**file, &context, options);
+  } else if (hasExtension(job.model, ".nnapi")) {
+    module = importNNAPI(**file, &context, options);
   } else if (!hasExtension(job.model, ".mlir")) {
     module = importTFLite(**file, &context, options);
   } else if (!job.inputShapes.empty()) {
@@ -85,6 +90,12 @@ static LogicalResult checkDestinations(const CompileJob &job,
   return success();
 }
 
+static LogicalResult save(ArrayRef<OutputFile> files, MLIRContext &context) {
+  if (llvm::Error error = writeFiles(files))
+    return fail(context) << "cannot write " << toString(std::move(error));
+  return success();
+}
+
 LogicalResult nn::compile(const CompileJob &job) {
   DialectRegistry registry;
   registerDialects(registry);
@@ -92,9 +103,16 @@ LogicalResult nn::compile(const CompileJob &job) {
   DiagnosticPrinter printer(&context, job.model);
   if (failed(checkDestinations(job, context)))
     return failure();
-  FailureOr<OwningOpRef<ModuleOp>> module = load(job, context);
+  FailureOr<OwningOpRef<ModuleOp>> module = OwningOpRef<ModuleOp>();
+  if (!job.isSurvey || !job.model.empty())
+    module = load(job, context);
   if (failed(module))
     return failure();
+  if (job.isSurvey) {
+    FailureOr<std::string> answer =
+        survey(job.partition.devices, **module, context);
+    return failed(answer) ? failure() : save({{job.output, *answer}}, context);
+  }
 
   PassManager pm(&context, ModuleOp::getOperationName());
   buildPipeline(pm, job.partition, job.target);
@@ -110,7 +128,5 @@ LogicalResult nn::compile(const CompileJob &job) {
                                                              : emitObject)) ||
       (!job.header.empty() && failed(add(job.header, emitHeader))))
     return failure();
-  if (llvm::Error error = writeFiles(files))
-    return fail(context) << "cannot write " << toString(std::move(error));
-  return success();
+  return save(files, context);
 }

@@ -77,7 +77,7 @@ void nn::registerPasses() {
                       {flags.devices, flags.policy, flags.preference,
                        flags.explain, flags.explainFormat,
                        llvm::to_vector(flags.pin),
-                       llvm::to_vector(flags.keepOff)},
+                       llvm::to_vector(flags.keepOff), /*only=*/{}},
                       {flags.target, flags.cpu});
       });
 }

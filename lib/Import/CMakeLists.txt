@@ -13,6 +13,16 @@ nn_compiler_library(NNImport
   InputValues.cpp
   Translations.cpp
   WeightFiles.cpp
+  NNAPI/ArithmeticOps.cpp
+  NNAPI/ControlOps.cpp
+  NNAPI/DetectionOps.cpp
+  NNAPI/ImageOps.cpp
+  NNAPI/Import.cpp
+  NNAPI/LookupOps.cpp
+  NNAPI/MovementOps.cpp
+  NNAPI/Node.cpp
+  NNAPI/QuantizedLstmOps.cpp
+  NNAPI/RecurrentOps.cpp
   TFLite/BlockOps.cpp
   TFLite/BranchOps.cpp
   TFLite/ContractionOps.cpp
@@ -53,6 +63,6 @@ nn_compiler_library(NNImport
   TFLite/Variables.cpp
   TFLite/Window.cpp
   LINK
-  NNDialect flatbuffers NNONNXSchema)
+  NNDialect NNAPIGraph flatbuffers NNONNXSchema)
 
 add_subdirectory(ONNX)

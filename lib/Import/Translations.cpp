@@ -1,6 +1,7 @@
 #include "nn/Import/Translations.h"
 
 #include "mlir/Tools/mlir-translate/Translation.h"
+#include "nn/Import/NNAPI.h"
 #include "nn/Import/ONNX.h"
 #include "nn/Import/TFLite.h"
 #include "nn/Support/Diagnostics.h"
@@ -60,6 +61,8 @@ void nn::registerImportTranslations() {
       {"import-tflite", "Import a .tflite model",
        importWith(importTFLite, flags)},
       {"import-onnx", "Import an .onnx model", importWith(importONNX, flags)},
+      {"import-nnapi", "Import an .nnapi model",
+       importWith(importNNAPI, flags)},
       {"list-tflite-ops", "List the supported TFLite ops; ignores its input",
        listWith(printTFLiteOps)},
       {"list-onnx-ops", "List the supported ONNX ops; ignores its input",

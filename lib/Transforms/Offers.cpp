@@ -179,6 +179,23 @@ FailureOr<Offers> nn::collectOffers(Block &graph, ArrayRef<Device> devices) {
   return offers;
 }
 
+LogicalResult nn::withdrawCpu(Offers &offers, const Machine &machine) {
+  for (auto &[op, against] : offers) {
+    if (isa<CheckOp>(op))
+      continue;
+    against.back() = "is not among the devices to use";
+    if (llvm::is_contained(against, ""))
+      continue;
+    InFlightDiagnostic error = emitError(op->getLoc())
+                               << "none of the devices to use can run "
+                               << op->getName();
+    for (auto [device, objection] : llvm::zip(machine.devices, against))
+      error << "; " << device.name << " " << objection;
+    return error;
+  }
+  return success();
+}
+
 static bool mayTake(const Device &device, StringRef customName) {
   return llvm::any_of(device.ops, [&](const OpRule &rule) {
     auto names = rule.attributes.find("name");
@@ -203,4 +220,34 @@ void nn::reportUnclaimedOps(
           return mayTake(device, name);
         }))
       refuseCustomOp(loc, name);
+}
+
+static DeviceOffer makeOffer(const Device &device, Block *graph) {
+  DeviceOffer offer{device.name, device.driver, device.options, {}, {}};
+  for (const OpRule &rule : device.ops) {
+    if (rule.name != CustomOp::getOperationName())
+      continue;
+    auto names = rule.attributes.find("name");
+    for (const json::Value &name :
+         names == rule.attributes.end() ? json::Array{"*"} : names->second)
+      offer.claims.emplace_back(name.getAsString().value_or(""));
+  }
+  if (!graph)
+    return offer;
+  for (Operation &op : llvm::make_filter_range(*graph, isPlaced))
+    if (!isa<CheckOp>(op) &&
+        (!findCpuDuty(&op).empty() ||
+         !findObjection(device, &op, getTypeName(&op)).empty()))
+      offer.refusals.push_back(op.getLoc());
+  return offer;
+}
+
+FailureOr<SmallVector<DeviceOffer, 0>>
+nn::surveyDevices(StringRef deviceFile, MLIRContext *context, Block *graph) {
+  FailureOr<Machine> machine = readDeviceFile(deviceFile, context);
+  if (failed(machine))
+    return failure();
+  return llvm::map_to_vector<0>(machine->devices, [&](const Device &device) {
+    return makeOffer(device, graph);
+  });
 }

@@ -170,6 +170,21 @@ struct Partition : nn::impl::PartitionBase<Partition> {
       signalPassFailure();
   }
 
+  LogicalResult keepChosen(std::vector<Device> &available) {
+    std::vector<Device> chosen;
+    for (const std::string &name : only) {
+      auto device = std::ranges::find(available, name, &Device::name);
+      if (device != available.end())
+        chosen.push_back(*device);
+      else if (name != kCpuDevice)
+        return emitError(getOperation().getLoc())
+               << "there is no device '" << name << "' to use";
+    }
+    if (!only.empty())
+      available = std::move(chosen);
+    return success();
+  }
+
   LogicalResult run() {
     Location loc = getOperation().getLoc();
     bool weighsCosts = policy == "cost";
@@ -196,7 +211,8 @@ struct Partition : nn::impl::PartitionBase<Partition> {
              << "' is not known (fast, sustained and low-power are)";
     FailureOr<Machine> machine = readDeviceFile(devices, &getContext());
     FailureOr<func::FuncOp> function = findGraph(getOperation());
-    if (failed(machine) || failed(function))
+    if (failed(machine) || failed(function) ||
+        failed(keepChosen(machine->devices)))
       return failure();
 
     Block &graph = function->front();
@@ -204,7 +220,9 @@ struct Partition : nn::impl::PartitionBase<Partition> {
     eraseUnusedOps(graph, used);
     copyAliasedOutputs(graph);
     FailureOr<Offers> offers = collectOffers(graph, machine->devices);
+    bool usesCpu = only.empty() || llvm::is_contained(only, kCpuDevice);
     if (failed(offers) ||
+        (!usesCpu && failed(withdrawCpu(*offers, *machine))) ||
         failed(applyPins(pin, keepOff, *offers, *machine, loc)))
       return failure();
     FailureOr<Placement> placement =

@@ -24,6 +24,9 @@ llvm::StringRef getTypeName(mlir::Operation *op);
 /// It fails after an error for each custom op that no device takes.
 mlir::FailureOr<Offers> collectOffers(mlir::Block &graph,
                                       llvm::ArrayRef<Device> devices);
+/// Leaves the CPU only the checks. It fails after an error for an
+/// op that then has no place.
+mlir::LogicalResult withdrawCpu(Offers &offers, const Machine &machine);
 /// Each wish is NODE=DEVICE.
 mlir::LogicalResult applyPins(llvm::ArrayRef<std::string> pins,
                               llvm::ArrayRef<std::string> keptOff,

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from nn_testing import goldens, tools
+from nn_testing import goldens, nnapi, tools
 from nn_testing.runtime import Runtime
 from onnx_layers import Checker
 
@@ -24,6 +24,11 @@ def pytest_addoption(parser):
     )
     parser.addoption(
         "--all-gpu-tests", action="store_true", help="run all models and ops on GPUs, not a slice"
+    )
+    parser.addoption(
+        "--all-nnapi-cases",
+        action="store_true",
+        help="run all of Android's conformance cases, not a slice",
     )
 
 
@@ -70,3 +75,9 @@ def runtime(tmp_path_factory):
 @pytest.fixture
 def layers(tmp_path, runtime, seed):
     return Checker(tmp_path, runtime, seed)
+
+
+@pytest.fixture(scope="session")
+def library():
+    """libneuralnetworks.so, with only its CPU devices."""
+    return nnapi.Library()

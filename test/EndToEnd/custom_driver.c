@@ -3,8 +3,8 @@
  *   Mix(x, left out, weights) -> x * weights + options[1], and the sum of x
  *
  * It prints the outputs of a good run, and then the error of a failing one. */
+#include "driver_parts.h"
 #include "model.h"
-#include "nn/Runtime/driver.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,23 +17,10 @@ typedef struct {
   float weights[SIZE], shift;
 } Mix;
 
-static const void *at(const nn_driver_payload *payload, uint64_t offset) {
-  return (const char *)payload->data + offset;
-}
-
 static void describe(nn_driver_info *info) {
   info->name = "mixer";
   info->version = "1";
 }
-
-static int32_t openDevice(nn_driver_call *call, const char *const *options,
-                          uint32_t count, void **device) {
-  static int theDevice;
-  *device = &theDevice;
-  return NN_OK;
-}
-
-static void closeDevice(void *device) {}
 
 static int32_t supports(void *device, const nn_driver_payload *payload) {
   const nn_custom_op *op = payload->data;
@@ -66,26 +53,6 @@ static int32_t prepare(nn_driver_call *call, void *device,
   int64_t zero = *(const int64_t *)at(payload, third->zero_points_offset);
   for (int i = 0; i < SIZE; ++i)
     mix->weights[i] = (float)(scale * (double)(stored[i] - zero));
-  return NN_OK;
-}
-
-static void release(void *device, void *handle) { free(handle); }
-
-static int32_t allocate(nn_driver_call *call, void *device, uint64_t bytes,
-                        void **memory) {
-  *memory = malloc(bytes);
-  return NN_OK;
-}
-
-static int32_t upload(nn_driver_call *call, void *device, void *memory,
-                      const void *source, uint64_t bytes) {
-  memcpy(memory, source, bytes);
-  return NN_OK;
-}
-
-static int32_t download(nn_driver_call *call, void *device, void *memory,
-                        void *destination, uint64_t bytes) {
-  memcpy(destination, memory, bytes);
   return NN_OK;
 }
 

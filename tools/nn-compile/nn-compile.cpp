@@ -10,8 +10,8 @@ int main(int argc, char **argv) {
   cl::cat ours(options);
   using Text = cl::opt<std::string>;
   nn::PartitionOptions defaults;
-  Text model(cl::Positional, cl::Required, ours,
-             cl::desc("MODEL.tflite|MODEL.onnx|MODEL.mlir"));
+  Text model(cl::Positional, ours,
+             cl::desc("MODEL.tflite|MODEL.onnx|MODEL.nnapi|MODEL.mlir"));
   Text output("o", cl::Required, ours, cl::value_desc("OUT.o|OUT.so"),
               cl::desc("The object or shared library to write"));
   Text header("header", ours, cl::value_desc("OUT.h"),
@@ -46,8 +46,18 @@ int main(int argc, char **argv) {
                              cl::desc("Run a node on this device"));
   cl::list<std::string> keptOff("keep-off", ours, cl::value_desc("NODE=DEVICE"),
                                 cl::desc("Run a node anywhere else"));
+  cl::list<std::string> only(
+      "use-device", ours, cl::value_desc("NAME"),
+      cl::desc("Use only the devices so named, of which one may be cpu"));
+  cl::opt<bool> survey(
+      "survey", ours, cl::Hidden,
+      cl::desc("Describe the devices to libneuralnetworks.so"));
   cl::HideUnrelatedOptions(options);
   cl::ParseCommandLineOptions(argc, argv, "Compiles a model ahead of time\n");
+  if (model.empty() && !survey) {
+    errs() << "nn-compile: error: no model is named; see --help\n";
+    return 1;
+  }
 
   return mlir::failed(nn::compile(
       {.model = model,
@@ -58,6 +68,7 @@ int main(int argc, char **argv) {
        .inputValues = inputValues,
        .signature = signature,
        .partition = {devices, policy, preference, explain, explainFormat,
-                     to_vector(pins), to_vector(keptOff)},
-       .target = {target, cpu}}));
+                     to_vector(pins), to_vector(keptOff), to_vector(only)},
+       .target = {target, cpu},
+       .isSurvey = survey}));
 }

@@ -18,6 +18,9 @@ struct CompileJob {
   std::string signature;
   PartitionOptions partition;
   CPUSelectIsasOptions target;
+  /// In place of code, writes what libneuralnetworks.so asks of the devices:
+  /// who they are and, if there is a model, which of its operations they take.
+  bool isSurvey = false;
 };
 
 /// Writes all of the job's files, or prints errors and writes none.

@@ -46,7 +46,9 @@ def Partition : Pass<"nn-partition", "::mlir::ModuleOp"> {
            "Explains as text, json or dot">,
     ListOption<"pin", "pin", "std::string", "NODE=DEVICE: runs the node there">,
     ListOption<"keepOff", "keep-off", "std::string",
-               "NODE=DEVICE: runs the node anywhere else">];
+               "NODE=DEVICE: runs the node anywhere else">,
+    ListOption<"only", "only", "std::string",
+               "The devices to use, by name and in this order; all if empty">];
   let dependentDialects = ["::nn::NNDialect"];
 }
 

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Times libneuralnetworks.so's compiles, warm starts and inference. See --help.
+set -euo pipefail
+source "$(dirname "$0")/../scripts/common.sh"
+
+scripts/build.sh neuralnetworks nn-run >&2
+install_python_packages >&2
+PYTHONPATH=python exec .venv/bin/python benchmarks/nnapi_times.py "$@"

@@ -1,0 +1,79 @@
+#include "Api.h"
+
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+
+namespace nn::nnapi {
+
+void log(const char *subject, const char *text) {
+  std::fprintf(stderr, "libneuralnetworks: %s: %s\n", subject, text);
+}
+
+ResultCode reportException(const char *function) {
+  try {
+    throw;
+  } catch (const Error &error) {
+    log(function, error.what());
+    return error.code;
+  } catch (const std::bad_alloc &) {
+    log(function, "out of memory");
+    return ANEURALNETWORKS_OUT_OF_MEMORY;
+  } catch (const std::exception &other) {
+    log(function, other.what());
+    return ANEURALNETWORKS_OP_FAILED;
+  }
+}
+
+static ResultCode toResultCode(nn_status status) {
+  switch (status) {
+  case NN_OUT_OF_MEMORY:
+    return ANEURALNETWORKS_OUT_OF_MEMORY;
+  case NN_DEVICE_UNAVAILABLE:
+    return ANEURALNETWORKS_UNAVAILABLE_DEVICE;
+  case NN_DEVICE_LOST:
+    return ANEURALNETWORKS_DEAD_OBJECT;
+  case NN_DEADLINE_MISSED:
+    return ANEURALNETWORKS_MISSED_DEADLINE_TRANSIENT;
+  default:
+    return ANEURALNETWORKS_OP_FAILED;
+  }
+}
+
+void check(nn_status status) {
+  if (status != NN_OK)
+    fail(toResultCode(status), nn_last_error());
+}
+
+Deadline::Deadline(uint64_t nanoseconds) {
+  if (nanoseconds > 0 && nanoseconds < INT64_MAX / 2)
+    time = Clock::now() + std::chrono::nanoseconds(nanoseconds);
+}
+
+uint64_t Deadline::getNanosecondsLeft() const {
+  if (time == Clock::time_point::max())
+    return 0;
+  std::chrono::nanoseconds left = time - Clock::now();
+  if (left.count() <= 0)
+    fail(ANEURALNETWORKS_MISSED_DEADLINE_PERSISTENT, "the deadline has passed");
+  return left.count();
+}
+
+static std::array<std::atomic<uint64_t>, NN_NNAPI_OPERATIONS + 1> counters;
+
+void count(nn_nnapi_counter counter, uint64_t amount) {
+  counters[counter] += amount;
+}
+
+std::string getSetting(const char *name) {
+  const char *value = secure_getenv(name);
+  return value ? value : "";
+}
+
+} // namespace nn::nnapi
+
+uint64_t nn_nnapi_count(nn_nnapi_counter counter) {
+  using nn::nnapi::counters;
+  return size_t(counter) < counters.size() ? counters[counter].load() : 0;
+}

@@ -1,0 +1,20 @@
+// Runs nn-compile as a child, so that LLVM never enters the caller's process.
+#ifndef NN_LIB_NNAPI_COMPILER_H
+#define NN_LIB_NNAPI_COMPILER_H
+
+#include "Api.h"
+
+namespace nn::nnapi {
+
+/// The path of one of our programs: in the `bin` beside this library's folder,
+/// or else its bare name, for PATH.
+std::string findProgram(const char *name);
+
+/// What nn-compile writes for `model`, an .nnapi file or empty. Any failure is
+/// OP_FAILED, with what it printed.
+std::vector<std::byte> runCompiler(Bytes model, std::vector<std::string> flags,
+                                   Deadline deadline = Deadline());
+
+} // namespace nn::nnapi
+
+#endif // NN_LIB_NNAPI_COMPILER_H
