@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 
@@ -69,6 +70,16 @@ void count(nn_nnapi_counter counter, uint64_t amount) {
 std::string getSetting(const char *name) {
   const char *value = secure_getenv(name);
   return value ? value : "";
+}
+
+uint32_t parseCount(const char *subject, const std::string &text) {
+  uint32_t number = 0;
+  const char *end = text.data() + text.size();
+  auto [rest, error] = std::from_chars(text.data(), end, number);
+  if (text.empty() || (error == std::errc() && rest == end))
+    return number;
+  log(subject, ("'" + text + "' is not a count, so it is ignored").c_str());
+  return 0;
 }
 
 } // namespace nn::nnapi

@@ -88,6 +88,10 @@ void count(nn_nnapi_counter counter, uint64_t amount = 1);
 /// An environment variable, or empty.
 std::string getSetting(const char *name);
 
+/// The number that `text` spells. Empty text gives 0, and so does any other,
+/// after a message that names `subject`.
+uint32_t parseCount(const char *subject, const std::string &text);
+
 } // namespace nn::nnapi
 
 #endif // NN_LIB_NNAPI_API_H

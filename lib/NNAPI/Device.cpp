@@ -158,7 +158,7 @@ uint32_t getExtensionElementBytes(int32_t operandType) {
   if (key.empty())
     return 0;
   for (const Device &device : getMachine().devices)
-    if (int bytes = std::atoi(device.getOption(key).c_str()); bytes > 0)
+    if (uint32_t bytes = parseCount(key.c_str(), device.getOption(key)))
       return bytes;
   return 0;
 }

@@ -32,7 +32,7 @@ static void configure(nn_compilation *compilation, const Settings &settings) {
   check(nn_compilation_set_mode(compilation, settings.mode));
   check(nn_compilation_set_priority(compilation, settings.priority));
   check(nn_compilation_set_threads(
-      compilation, std::max(std::atoi(getSetting("NN_THREADS").c_str()), 0)));
+      compilation, parseCount("NN_THREADS", getSetting("NN_THREADS"))));
   if (getSetting("NN_ISOLATE") == "1")
     check(nn_compilation_set_isolation(compilation,
                                        findProgram("nn-driver-host").c_str()));

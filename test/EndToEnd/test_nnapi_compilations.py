@@ -85,6 +85,13 @@ def test_settings(library):
     assert on_two.result("setTimeout", 1) == "BAD_DATA"
 
 
+@pytest.mark.parametrize("text", ["two", "-1", "2x", "9" * 20])
+def test_a_bad_thread_count_is_named_and_ignored(library, monkeypatch, capfd, text):
+    monkeypatch.setenv("NN_THREADS", text)
+    assert execute(compile_graph(library, adder()), [X])[0].tolist() == [2, 3, 4, 5]
+    assert f"NN_THREADS: '{text}' is not a count" in capfd.readouterr().err
+
+
 def test_a_deadline_ends_the_compiler_and_zero_clears_it(library, compiler, tmp_path):
     cleared = compile_graph(library, adder(), "nn-cpu", finish=False)
     cleared.call("setTimeout", 1)
