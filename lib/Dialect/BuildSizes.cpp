@@ -2,6 +2,7 @@
 
 #include "nn/Dialect/GraphBuilder.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "nn/Dialect/Symbols.h"
 
 using namespace mlir;
@@ -27,21 +28,49 @@ static Dim clampStatic(Dim value) {
                           : value;
 }
 
-/// Looks through what joins a list, so that its constant parts stay static.
-Dim GraphBuilder::readElement(Value tensor, int64_t index) {
-  if (std::optional<Dims> known = getKnownElements(tensor))
-    return clampStatic((*known)[index]);
-  Operation *op = tensor.getDefiningOp();
-  auto concat = dyn_cast_if_present<ConcatOp>(op);
-  if ((isa_and_present<ReshapeOp>(op) || (concat && concat.getAxis() == 0)) &&
-      llvm::all_of(op->getOperands(), [](Value operand) {
+/// The tensor and the index from which `op` copies an element of its result.
+static std::optional<std::pair<Value, int64_t>> findSource(Operation *op,
+                                                           int64_t index) {
+  if (!isa_and_present<ReshapeOp, ConcatOp, SliceOp, TransposeOp>(op) ||
+      !llvm::all_of(op->getOperands(), [](Value operand) {
         return typeOf(operand).hasStaticShape();
-      })) {
-    for (Value part : op->getOperands()) {
-      if (index < typeOf(part).getNumElements())
-        return readElement(part, index);
-      index -= typeOf(part).getNumElements();
+      }))
+    return std::nullopt;
+  Value source = op->getOperand(0);
+  if (isa<ReshapeOp>(op))
+    return std::pair(source, index);
+  Shape position =
+      delinearize(index, computeSuffixProduct(shapeOf(op->getResult(0))));
+  if (auto transpose = dyn_cast<TransposeOp>(op)) {
+    applyPermutationToVector(
+        position, invertPermutationVector(transpose.getPermutation()));
+  } else if (auto slice = dyn_cast<SliceOp>(op)) {
+    Dims starts = slice.getStarts(), strides = slice.getStrides();
+    if (!starts.join(strides).isStatic())
+      return std::nullopt;
+    for (auto [place, start, stride] : llvm::zip(position, starts, strides))
+      place = start.getStatic() + place * stride.getStatic();
+  } else {
+    uint64_t axis = cast<ConcatOp>(op).getAxis();
+    for (int part = 1; position[axis] >= shapeOf(source)[axis]; ++part) {
+      position[axis] -= shapeOf(source)[axis];
+      source = op->getOperand(part);
     }
+  }
+  return std::pair(source,
+                   linearize(position, computeSuffixProduct(shapeOf(source))));
+}
+
+/// Looks through what joins or reorders a list, so that its constant parts stay
+/// static.
+Dim GraphBuilder::readElement(Value tensor, int64_t index) {
+  while (true) {
+    if (std::optional<Dims> known = getKnownElements(tensor))
+      return clampStatic((*known)[index]);
+    auto source = findSource(tensor.getDefiningOp(), index);
+    if (!source)
+      break;
+    std::tie(tensor, index) = *source;
   }
   // A symbol for the same element is in scope if its op is in this block.
   for (Operation *user : tensor.getUsers())

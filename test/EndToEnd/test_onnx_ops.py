@@ -219,3 +219,16 @@ def test_sizes_that_turn_out_empty(nodes, tmp_path):
                int64[1] far = {{-99}}, int64 scalar = {{1}}, int64[2] pair = {{2, 1}}>
                {{ {nodes} }}"""
     compare(save(text, tmp_path), [floats(2, 3)], [floats(0, 3)], [floats(2, 0)])
+
+
+def test_pads_as_pytorch_reorders_them_keep_the_channels_static(tmp_path):
+    text = """g (float[N, 3, W] x, int64[2] ends) => (float[?, ?, ?] y)
+        <int64[4] zeros = {0, 0, 0, 0}, int64[2] pairs = {-1, 2}, int64[1] last = {-1},
+         int64[1] past = {-9}, int64[1] rows = {0}> {
+        listed = Concat<axis=0>(ends, zeros) table = Reshape(listed, pairs)
+        reversed = Slice(table, last, past, rows, last) turned = Transpose(reversed)
+        pads = Reshape(turned, last) y = Pad(x, pads)
+    }"""
+    path = save(text, tmp_path)
+    compare(path, [floats(2, 3, 5), ints([1, 2])], [floats(1, 3, 4), ints([-1, 3])])
+    assert re.search(r"return .* tensor<\?x3x\?xf32, #nn.dims<s0,", imported(path))
