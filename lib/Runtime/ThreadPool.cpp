@@ -14,6 +14,8 @@
 
 #include "ThreadPool.h"
 
+#include "Spin.h"
+
 #include "CpuCount.h"
 #include "FloatMode.h"
 
@@ -37,14 +39,6 @@ static void wake(Word &word) {
   syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
 }
 
-static void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#else
-  asm volatile("yield");
-#endif
-}
-
 /// False if `isReady` did not come true within the spinning time.
 template <typename Condition>
 static bool spinUntil(Condition isReady) {
@@ -55,7 +49,7 @@ static bool spinUntil(Condition isReady) {
     for (int i = 0; i < pollsPerClockRead; ++i) {
       if (isReady())
         return true;
-      relax();
+      spareSiblingThread();
     }
     return false;
   };

@@ -1,5 +1,7 @@
 #include "Ring.h"
 
+#include "Spin.h"
+
 #include <algorithm>
 #include <linux/futex.h>
 #include <sched.h>
@@ -12,15 +14,6 @@ constexpr int64_t watchInterval = 20 * millisecond;
 /// A poll that lasts longer offers its core, since the sender may be waiting
 /// for that very one.
 constexpr int64_t selfishPollNanoseconds = 2000;
-
-/// The sender may run on the other hardware thread of this core.
-static void spareSiblingThread() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#else
-  asm volatile("yield");
-#endif
-}
 
 void RingSender::publish() {
   // Both this pair and the receiver's are sequentially consistent, so one side
