@@ -2,6 +2,7 @@
 
 #include "nn/Dialect/Dim.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MathExtras.h"
@@ -140,6 +141,11 @@ Dim operator*(Dim a, Dim b) {
     return MulOverflow(a.constant, b.constant, product) ? kUnknown : product;
   if (a == 1 || b == 1)
     return a == 1 ? b : a;
+  // Far above what an op's shape may have, and still quick.
+  constexpr size_t maxProducts = 1 << 14;
+  if (a.getTerms().size() * b.getTerms().size() > maxProducts ||
+      a.getTerms().size() + b.getTerms().size() > maxProducts)
+    return kUnknown;
   auto withConstant = [](Dim dim) {
     SmallVector<Term> terms(dim.getTerms());
     terms.push_back({dim.constant, {}});

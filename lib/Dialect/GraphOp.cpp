@@ -3,6 +3,7 @@
 #include "Verification.h"
 
 #include "nn/Dialect/Estimate.h"
+#include "nn/Dialect/Limits.h"
 
 using namespace mlir;
 using namespace nn;
@@ -10,10 +11,23 @@ using namespace nn;
 static LogicalResult checkLimits(Operation *op, ArrayRef<int64_t> shape) {
   if (isWithinLimits(shape))
     return success();
-  return op->emitOpError() << "shape " << formatList(shape)
-                           << " is past the limits of " << kMaxRank << " axes, "
-                           << kMaxDimension << " elements on an axis and "
-                           << kMaxElements << " in all";
+  return op->emitOpError() << "shape " << formatList(shape) << " is past "
+                           << describeTensorLimits();
+}
+
+/// Strides and element counts are kept multiplied out, so their length is the
+/// product of the sizes' lengths.
+static LogicalResult checkTermCount(Operation *op, const Dims &shape) {
+  constexpr double maxTerms = 1024;
+  double terms = 1;
+  for (Dim size : shape)
+    terms *= std::max<size_t>(size.getTerms().size() + !!size.getConstant(), 1);
+  if (terms <= maxTerms)
+    return success();
+  return op->emitOpError() << "has too many computed sizes: multiplied out, "
+                              "they pass the limit of "
+                           << static_cast<int>(maxTerms)
+                           << " terms; fix some with --input-shape";
 }
 
 LogicalResult nn::detail::verifyGraphOp(Operation *op) {
@@ -28,7 +42,8 @@ LogicalResult nn::detail::verifyGraphOp(Operation *op) {
     return failure();
   SizeRules rules;
   FailureOr<Dims> inferred = cast<GraphOp>(op).inferShape(rules);
-  if (failed(inferred) || failed(checkLimits(op, inferred->getStatic())))
+  if (failed(inferred) || failed(checkLimits(op, inferred->getStatic())) ||
+      failed(checkTermCount(op, *inferred)))
     return failure();
   ArrayRef<int64_t> declared = shapeOf(op->getResult(0));
   if (!rules.equal(*inferred, dimsOf(op->getResult(0))))

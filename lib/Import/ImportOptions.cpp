@@ -1,5 +1,6 @@
 #include "nn/Import/ImportOptions.h"
 
+#include "nn/Dialect/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -21,7 +22,7 @@ llvm::Error ImportOptions::addInputShape(StringRef text) {
     }
   }
   if (!isWithinLimits(shape))
-    return refuse("the shape is too large");
+    return refuse("the shape is too large for " + describeTensorLimits());
   if (!inputShapes.emplace(name, shape).second)
     return refuse("'" + name + "' was given a shape already");
   return llvm::Error::success();

@@ -1,5 +1,6 @@
 // Makes the module and its function around the file's main graph.
 
+#include "../NodeLimit.h"
 #include "Inputs.h"
 #include "Prepare.h"
 
@@ -88,7 +89,7 @@ OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
       failed(inlineFunctions(model, context)))
     return nullptr;
   FailureOr<int64_t> nodeCount = orderNodes(*model.mutable_graph(), context);
-  if (failed(nodeCount))
+  if (failed(nodeCount) || failed(checkNodeCount(*nodeCount, location)))
     return nullptr;
 
   OwningOpRef<ModuleOp> module = ModuleOp::create(location);

@@ -1,5 +1,6 @@
 #include "Inputs.h"
 
+#include "nn/Dialect/Limits.h"
 #include "nn/Dialect/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -132,7 +133,8 @@ private:
     if (shape && !isWithinLimits(*shape))
       return b.emitError() << "the input '" << port.name() << "' has the shape "
                            << formatInputShape(*shape)
-                           << ", which is too large";
+                           << ", which is too large for "
+                           << describeTensorLimits();
     return shape;
   }
 

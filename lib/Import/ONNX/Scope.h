@@ -3,6 +3,8 @@
 
 #include "TensorReader.h"
 
+#include <variant>
+
 namespace nn::onnx {
 
 using Operands = llvm::SmallVector<Operand, 4>;

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/IR/Iterators.h"
+#include "nn/Dialect/Limits.h"
 #include "nn/Dialect/Quantization.h"
 #include "nn/Dialect/Schedule.h"
 #include "nn/Dialect/Symbols.h"
@@ -139,7 +140,7 @@ FailureOr<RankedTensorType> ModelImporter::getInputType(int64_t tensor) {
                     << " axes, like its stored shape "
                     << formatInputShape(stored->getShape());
   if (!isWithinLimits(shape))
-    return refuse() << ", which is too large";
+    return refuse() << ", which is too large for " << describeTensorLimits();
   return getTensorType(nameUnknownDims(location.getContext(), shape),
                        stored->getElementType());
 }

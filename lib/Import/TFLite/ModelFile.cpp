@@ -1,5 +1,7 @@
 #include "ModelFile.h"
 
+#include "../NodeLimit.h"
+
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -48,7 +50,11 @@ FailureOr<ModelFile> ModelFile::open(llvm::MemoryBufferRef file,
            << " is not supported (version " << kSchemaVersion << " is)";
   if (sizeOf(result.model->subgraphs()) == 0)
     return emitError(location, "the model has no subgraph");
-  if (failed(result.external.load(*result.model, file.getBufferIdentifier(),
+  int64_t nodeCount = 0;
+  for (const SubGraph *graph : *result.model->subgraphs())
+    nodeCount += sizeOf(graph->operators());
+  if (failed(checkNodeCount(nodeCount, location)) ||
+      failed(result.external.load(*result.model, file.getBufferIdentifier(),
                                   location)) ||
       failed(result.checkReferences(location)))
     return failure();

@@ -6,6 +6,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Limits.h"
 #include "llvm/Support/Endian.h"
 
 using namespace mlir;
@@ -122,7 +123,8 @@ FailureOr<RankedTensorType> TensorReader::getType(int64_t index,
   Shape shape = toList(tensor.shape());
   if (!isWithinLimits(shape))
     return emitError(index, user)
-           << "has a negative or too large shape, " << formatList(shape);
+           << "has a negative or too large shape, " << formatList(shape)
+           << ", past " << describeTensorLimits();
   return RankedTensorType::get(shape, *element);
 }
 
