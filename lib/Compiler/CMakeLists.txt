@@ -1,2 +1,3 @@
-nn_compiler_library(NNCompiler Compile.cpp Pipeline.cpp Registration.cpp Survey.cpp
+nn_compiler_library(NNCompiler Compile.cpp Info.cpp Pipeline.cpp Progress.cpp
+  Registration.cpp Survey.cpp
   LINK NNCodeGen NNDialect NNImport NNTarget NNTransforms)

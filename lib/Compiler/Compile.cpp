@@ -1,7 +1,10 @@
 #include "nn/Compiler/Compile.h"
 
+#include "Info.h"
+#include "Progress.h"
 #include "Survey.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "nn/Compiler/Registration.h"
@@ -25,6 +28,29 @@ static InFlightDiagnostic fail(MLIRContext &context) {
 
 static bool hasExtension(StringRef path, StringRef extension) {
   return llvm::sys::path::extension(path).equals_insensitive(extension);
+}
+
+constexpr int kMaxNesting = 1000;
+
+/// MLIR's parser recurses at each bracket, and has no limit of its own.
+static bool nestsTooDeeply(StringRef text) {
+  if (isBytecode({text, ""}))
+    return false;
+  int depth = 0;
+  for (size_t i = 0; i < text.size() && depth <= kMaxNesting; ++i) {
+    if (text[i] == '"') {
+      for (++i; i < text.size() && text[i] != '"'; ++i)
+        i += text[i] == '\\';
+    } else if (text.substr(i, 2) == "//") {
+      i = std::min(text.find('\n', i), text.size());
+    } else if (text.substr(i, 2) == "->") {
+      ++i;
+    } else {
+      depth += StringRef("([{<").contains(text[i]);
+      depth -= StringRef(")]}>").contains(text[i]);
+    }
+  }
+  return depth > kMaxNesting;
 }
 
 static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
@@ -60,6 +86,9 @@ static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
   } else {
     StringRef text = (*file)->getBuffer();
     text.consume_front("\xEF\xBB\xBF");
+    if (nestsTooDeeply(text))
+      return fail(context) << "its brackets nest more than " << kMaxNesting
+                           << " deep";
     module = parseSourceString<ModuleOp>(text, &context, job.model);
   }
   if (!module)
@@ -96,12 +125,39 @@ static LogicalResult save(ArrayRef<OutputFile> files, MLIRContext &context) {
   return success();
 }
 
+static LogicalResult writeOutputs(const CompileJob &job, ModuleOp module) {
+  std::string weightsPath = job.output + ".weights";
+  WeightsFile weights{llvm::sys::path::filename(weightsPath).str(),
+                      job.separatesWeights, std::nullopt};
+  SmallVector<OutputFile> files;
+  auto add = [&](StringRef path, auto emit, auto... extra) {
+    llvm::raw_string_ostream os(files.emplace_back(OutputFile{path, ""}).bytes);
+    return emit(module, job.name, os, extra...);
+  };
+  if (failed(
+          add(job.output,
+              hasExtension(job.output, ".so") ? emitSharedLibrary : emitObject,
+              &weights)) ||
+      (!job.header.empty() && failed(add(job.header, emitHeader))))
+    return failure();
+  if (weights.bytes) {
+    if (!job.separatesWeights)
+      emitRemark(module.getLoc())
+          << "the weights pass 2 GB, so they go into '" << weightsPath << "'";
+    files.push_back({weightsPath, std::move(*weights.bytes)});
+  }
+  return save(files, *module.getContext());
+}
+
 LogicalResult nn::compile(const CompileJob &job) {
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   DiagnosticPrinter printer(&context, job.model);
-  if (failed(checkDestinations(job, context)))
+  // It would break into what these print.
+  Progress progress(context, !job.printsInfo && !job.partition.explain &&
+                                 job.partition.explainFormat.empty());
+  if (!job.printsInfo && failed(checkDestinations(job, context)))
     return failure();
   FailureOr<OwningOpRef<ModuleOp>> module = OwningOpRef<ModuleOp>();
   if (!job.isSurvey || !job.model.empty())
@@ -113,20 +169,14 @@ LogicalResult nn::compile(const CompileJob &job) {
         survey(job.partition.devices, **module, context);
     return failed(answer) ? failure() : save({{job.output, *answer}}, context);
   }
+  if (job.printsInfo)
+    return printInfo(**module, llvm::outs());
 
   PassManager pm(&context, ModuleOp::getOperationName());
   buildPipeline(pm, job.partition, job.target);
+  progress.follow(pm);
   if (failed(pm.run(**module)))
     return failure();
-
-  SmallVector<OutputFile> files;
-  auto add = [&](StringRef path, auto emit) {
-    llvm::raw_string_ostream os(files.emplace_back(OutputFile{path, ""}).bytes);
-    return emit(**module, job.name, os);
-  };
-  if (failed(add(job.output, hasExtension(job.output, ".so") ? emitSharedLibrary
-                                                             : emitObject)) ||
-      (!job.header.empty() && failed(add(job.header, emitHeader))))
-    return failure();
-  return save(files, context);
+  progress.setStage("machine code");
+  return writeOutputs(job, **module);
 }

@@ -95,7 +95,10 @@ void nn::registerTranslations() {
         },
         registerDialects);
   };
-  add("emit-object", "Write the model as an object file", emitObject);
+  add("emit-object", "Write the model as an object file",
+      [](ModuleOp module, StringRef name, raw_ostream &os) {
+        return emitObject(module, name, os);
+      });
   add("emit-header", "Write the model's C header", emitHeader);
   add("emit-llvm", "Write the object's LLVM IR", emitLLVM);
 }

@@ -33,6 +33,7 @@ add_library(nnrt STATIC
   Tensors.cpp
   ThreadPool.cpp
   Tolerances.cpp
+  WeightsFile.cpp
   Cache/FileCache.cpp
   Cache/Sha256.cpp
   Drivers/Cuda/CudaDriver.cpp

@@ -5,6 +5,7 @@
 #include "Library.h"
 #include "LocalDriver.h"
 #include "ThreadPool.h"
+#include "WeightsFile.h"
 
 namespace nn::runtime {
 
@@ -42,7 +43,7 @@ nn_status checkSurvivable(nn_fault fault, const DeviceSettings &settings) {
 
 nn_status Compilation::load(const nn_model *source) {
   if (retainLibrary)
-    library = retainLibrary(source);
+    library = retainLibrary(source, separateWeights);
   NN_TRY(tables.load(source));
   deviceSettings.cpuFeatures = hostCpuFeatures();
   deviceSettings.preference = tables.header.preference;
@@ -82,6 +83,13 @@ nn_status Compilation::setMode(nn_mode newMode) {
     return fail(NN_INVALID_ARGUMENT, "%d is not a mode", newMode);
   mode = newMode;
   return NN_OK;
+}
+
+nn_status Compilation::setWeightsFile(const char *path) {
+  if (!tables.header.weights_file)
+    return fail(NN_INVALID_ARGUMENT, "model '%s' holds its own weights",
+                tables.header.name);
+  return mapWeights(tables.header, path, separateWeights);
 }
 
 nn_status Compilation::findDevice(const char *name, uint32_t &index) const {
@@ -143,6 +151,12 @@ nn_status Compilation::injectFault(nn_fault fault, uint32_t step) {
 nn_status Compilation::finish() {
   state = State::Invalid;
   int64_t deadline = deadlineAfter(finishTimeout);
+  if (tables.header.weights_file) {
+    if (!separateWeights)
+      NN_TRY(
+          mapWeightsBeside(tables.header, "/proc/self/exe", separateWeights));
+    tables.header.weights = separateWeights.get();
+  }
   NN_TRY(chooseVariant());
   NN_TRY(configureDevices());
   if (!threadOptions.parallelFor && threadOptions.count != 1) {

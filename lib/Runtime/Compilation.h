@@ -37,6 +37,7 @@ public:
   // ---- While open ----
 
   nn_status setMode(nn_mode newMode);
+  nn_status setWeightsFile(const char *path);
   void setThreads(ThreadOptions options) { threadOptions = options; }
   nn_status disableDevice(const char *name);
   nn_status keepOnlyDevices(std::span<const char *const> names);
@@ -108,6 +109,7 @@ private:
   nn_status prepareStep(uint32_t step, int64_t deadline) const;
 
   std::shared_ptr<void> library; ///< First, so that it is unloaded last.
+  std::shared_ptr<const void> separateWeights;
   ModelTables tables;
   State state = State::Open;
   nn_mode mode = NN_MODE_FALLBACK;

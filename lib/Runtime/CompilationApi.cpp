@@ -21,6 +21,15 @@ nn_status nn_compilation_set_mode(nn_compilation *compilation, nn_mode mode) {
                    [&](Compilation &open) { return open.setMode(mode); });
 }
 
+nn_status nn_compilation_set_weights_file(nn_compilation *compilation,
+                                          const char *path) {
+  NN_REQUIRE(compilation);
+  NN_REQUIRE(path);
+  return whileOpen(compilation, [&](Compilation &open) {
+    return open.setWeightsFile(path);
+  });
+}
+
 nn_status nn_compilation_set_threads(nn_compilation *compilation,
                                      uint32_t threads) {
   NN_REQUIRE(compilation);

@@ -6,6 +6,7 @@
 #include "FileDescriptor.h"
 #include "ModelTables.h"
 #include "SharedObject.h"
+#include "WeightsFile.h"
 
 #include <cerrno>
 #include <fcntl.h>
@@ -16,6 +17,7 @@ using namespace nn::runtime;
 struct nn_library {
   std::shared_ptr<SharedObject> object = std::make_shared<SharedObject>();
   const nn_model *model = nullptr;
+  std::shared_ptr<const void> separateWeights;
   nn_library *nextOpen = nullptr;
 };
 
@@ -26,11 +28,15 @@ const nn_driver *nn::runtime::findBuiltInDriver(const char *name) {
   return builtInDriver(name);
 }
 
-std::shared_ptr<void> nn::runtime::retainLibrary(const nn_model *model) {
+std::shared_ptr<void>
+nn::runtime::retainLibrary(const nn_model *model,
+                           std::shared_ptr<const void> &weights) {
   std::lock_guard lock(openLibrariesMutex);
   for (nn_library *open = openLibraries; open; open = open->nextOpen)
-    if (open->model == model)
+    if (open->model == model) {
+      weights = open->separateWeights;
       return open->object;
+    }
   return nullptr;
 }
 
@@ -46,7 +52,11 @@ static nn_status load(const char *path, nn_library &library) {
       static_cast<const nn_model *>(library.object->find(symbol.c_str()));
   if (!library.model)
     return fail(NN_BAD_MODEL, "the loader cannot find '%s'", symbol.c_str());
-  return ModelTables().load(library.model);
+  ModelTables tables;
+  NN_TRY(tables.load(library.model));
+  if (!tables.header.weights_file)
+    return NN_OK;
+  return mapWeightsBeside(tables.header, path, library.separateWeights);
 }
 
 nn_status nn_library_open(const char *path, nn_library **library) {

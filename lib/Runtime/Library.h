@@ -12,8 +12,10 @@ namespace nn::runtime {
 /// Null if no built-in driver has this name.
 [[gnu::weak]] const nn_driver *findBuiltInDriver(const char *name);
 
-/// Keeps the open library that holds `model`, if there is one, loaded.
-[[gnu::weak]] std::shared_ptr<void> retainLibrary(const nn_model *model);
+/// Keeps the open library that holds `model`, if there is one, loaded, and
+/// gives its separate weights.
+[[gnu::weak]] std::shared_ptr<void>
+retainLibrary(const nn_model *model, std::shared_ptr<const void> &weights);
 
 } // namespace nn::runtime
 

@@ -22,12 +22,14 @@ nn_status nn_model_describe(const nn_model *model, nn_model_info *info) {
   NN_REQUIRE(info);
   return withTables(model, [&](const ModelTables &tables) {
     const nn_model &header = tables.header;
-    return fillStruct(info, {.struct_size = sizeof *info,
-                             .input_count = header.input_count,
-                             .output_count = header.output_count,
-                             .state_count = header.state_count,
-                             .step_count = header.step_count,
-                             .name = header.name});
+    return fillStruct(
+        info, {.struct_size = sizeof *info,
+               .input_count = header.input_count,
+               .output_count = header.output_count,
+               .state_count = header.state_count,
+               .step_count = header.step_count,
+               .name = header.name,
+               .weights_file = header.weights_file ? header.weights_file : ""});
   });
 }
 

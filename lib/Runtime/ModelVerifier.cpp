@@ -15,7 +15,9 @@ static bool hasTexts(const char *const *texts, size_t count) {
 
 static nn_status verifyConstants(const ModelTables &model,
                                  std::span<const nn_constant> constants) {
-  uint64_t total = model.header.weights ? model.header.weight_bytes : 0;
+  const nn_model &header = model.header;
+  uint64_t total =
+      header.weights || header.weights_file ? header.weight_bytes : 0;
   for (const nn_constant &constant : constants)
     if (!fits(constant.offset, constant.bytes, total))
       return fail(NN_BAD_MODEL,

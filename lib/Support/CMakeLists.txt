@@ -1,1 +1,4 @@
-nn_compiler_library(NNSupport Arena.cpp DataTypes.cpp Diagnostics.cpp Files.cpp Targets.cpp)
+nn_compiler_library(NNSupport Arena.cpp DataTypes.cpp Diagnostics.cpp Files.cpp Targets.cpp
+  Tool.cpp)
+set_source_files_properties(Tool.cpp PROPERTIES
+  COMPILE_DEFINITIONS NN_VERSION="${PROJECT_VERSION}")

@@ -76,7 +76,8 @@ makeSimPayload(llvm::Module &module, StringRef regionName, Backend &backend) {
 using Writer = function_ref<llvm::Error(llvm::Module &, Backend &)>;
 
 static llvm::Error complete(Model &model, DriverLinkage drivers,
-                            llvm::Module &module, Writer write) {
+                            llvm::Module &module, Writer write,
+                            WeightsFile *weights) {
   llvm::Expected<Backend> backend = Backend::create(model.triple);
   if (!backend)
     return backend.takeError();
@@ -94,12 +95,14 @@ static llvm::Error complete(Model &model, DriverLinkage drivers,
                                code.getScratchBytes(), isa->runtimeFeatures});
     }
   }
-  addTables(model, drivers, module);
+  if (llvm::Error error = addTables(model, drivers, weights, module))
+    return error;
   return write(module, *backend);
 }
 
 static LogicalResult emit(ModuleOp module, StringRef name,
-                          DriverLinkage drivers, Writer write) {
+                          DriverLinkage drivers, WeightsFile *weights,
+                          Writer write) {
   FailureOr<Model> model = Model::read(module, name);
   if (failed(model))
     return failure();
@@ -107,13 +110,15 @@ static LogicalResult emit(ModuleOp module, StringRef name,
   std::unique_ptr<llvm::Module> translated = translate(model->code, context);
   if (!translated)
     return failure();
-  if (llvm::Error error = complete(*model, drivers, *translated, write))
+  if (llvm::Error error =
+          complete(*model, drivers, *translated, write, weights))
     return emitError(module.getLoc(), toString(std::move(error)));
   return success();
 }
 
-LogicalResult nn::emitObject(ModuleOp module, StringRef name, raw_ostream &os) {
-  return emit(module, name, DriverLinkage::BySymbol,
+LogicalResult nn::emitObject(ModuleOp module, StringRef name, raw_ostream &os,
+                             WeightsFile *weights) {
+  return emit(module, name, DriverLinkage::BySymbol, weights,
               [&](llvm::Module &code, Backend &backend) {
                 llvm::buffer_ostream object(os);
                 backend.compile(code, object);
@@ -122,15 +127,15 @@ LogicalResult nn::emitObject(ModuleOp module, StringRef name, raw_ostream &os) {
 }
 
 LogicalResult nn::emitSharedLibrary(ModuleOp module, StringRef name,
-                                    raw_ostream &os) {
-  return emit(module, name, DriverLinkage::ByName,
+                                    raw_ostream &os, WeightsFile *weights) {
+  return emit(module, name, DriverLinkage::ByName, weights,
               [&](llvm::Module &code, Backend &backend) {
                 return backend.link(code, os);
               });
 }
 
 LogicalResult nn::emitLLVM(ModuleOp module, StringRef name, raw_ostream &os) {
-  return emit(module, name, DriverLinkage::BySymbol,
+  return emit(module, name, DriverLinkage::BySymbol, nullptr,
               [&](llvm::Module &code, Backend &) {
                 os << code;
                 return llvm::Error::success();

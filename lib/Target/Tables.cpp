@@ -9,6 +9,8 @@
 #include "nn/Support/Drivers.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/xxhash.h"
 
 #include <map>
 
@@ -63,10 +65,11 @@ public:
       : model(model), drivers(drivers), module(module),
         context(module.getContext()), weights(model) {}
 
-  void write() {
+  Error write(WeightsFile *file) {
     Record<nn_model> root;
+    if (Error error = placeWeights(root, file))
+      return error;
     root->magic = NN_MODEL_MAGIC;
-    root->abi_version = NN_ABI_VERSION;
     root->architecture =
         model.triple.isAArch64() ? NN_ARCH_AARCH64 : NN_ARCH_X86_64;
     root.link(&nn_model::name, text(model.name));
@@ -84,8 +87,6 @@ public:
               table(model.devices, &TableWriter::makeDevice));
     root.link(&nn_model::variants,
               table(seq(model.isas.size()), &TableWriter::makeVariant));
-    root.link(&nn_model::weights, blob(weights.bytes, Weights::kAlignment));
-    root->weight_bytes = weights.bytes.size();
     root->arena_bytes = *model.schedule.getArenaBytes();
 
     SmallVector<Constant *> members;
@@ -95,9 +96,31 @@ public:
                                       GlobalValue::ExternalLinkage, value,
                                       model.getSymbol());
     symbol->setAlignment(Align(alignof(nn_model)));
+    return Error::success();
   }
 
 private:
+  Error placeWeights(Record<nn_model> &root, WeightsFile *file) {
+    // Code must reach all of a program's data with 32-bit offsets.
+    constexpr uint64_t maxLinkedBytes = 2'000'000'000;
+    root->weight_bytes = weights.bytes.size();
+    bool isSeparate =
+        root->weight_bytes > maxLinkedBytes || (file && file->isWanted);
+    // The oldest that will do, so that older runtimes take what they can run.
+    root->abi_version = isSeparate ? 3 : 2;
+    if (!isSeparate) {
+      root.link(&nn_model::weights, blob(weights.bytes, Weights::kAlignment));
+      return Error::success();
+    }
+    if (!file)
+      return createStringError("weights above 2 GB need a file of their own, "
+                               "which only nn-compile writes");
+    root.link(&nn_model::weights_file, text(file->name));
+    root->weights_checksum = xxHash64(weights.bytes);
+    file->bytes = std::move(weights.bytes);
+    return Error::success();
+  }
+
   Constant *global(Constant *value, uint64_t alignment = alignof(uint64_t)) {
     GlobalVariable *&variable = globals[value];
     if (!variable)
@@ -250,6 +273,7 @@ private:
 };
 } // namespace
 
-void nn::addTables(Model &model, DriverLinkage drivers, Module &module) {
-  TableWriter(model, drivers, module).write();
+Error nn::addTables(Model &model, DriverLinkage drivers, WeightsFile *file,
+                    Module &module) {
+  return TableWriter(model, drivers, module).write(file);
 }

@@ -3,7 +3,10 @@
 
 #include "Model.h"
 
+#include "nn/Target/Emit.h"
+
 namespace llvm {
+class Error;
 class Module;
 } // namespace llvm
 
@@ -18,7 +21,9 @@ enum class DriverLinkage {
 };
 
 /// Adds `<name>_model` and all that it points to, to the module with its code.
-void addTables(Model &model, DriverLinkage drivers, llvm::Module &module);
+/// `file` may be null.
+llvm::Error addTables(Model &model, DriverLinkage drivers, WeightsFile *file,
+                      llvm::Module &module);
 
 } // namespace nn
 

@@ -1,9 +1,11 @@
 import functools
 import os
+import sys
 
 import pytest
+from filelock import FileLock
 
-from nn_testing import goldens, nnapi, tools
+from nn_testing import REPOSITORY, goldens, nnapi, tools
 from nn_testing.runtime import Runtime
 from onnx_layers import Checker
 
@@ -16,6 +18,11 @@ def pytest_addoption(parser):
         metavar="SEEDS",
         help="run each op's differential test with this many seeds; above 1, tests that take a "
         "slice of their cases take them all",
+    )
+    parser.addoption(
+        "--large",
+        action="store_true",
+        help="also compile a model with over 2 GB of weights, which takes 10 GB of memory",
     )
     parser.addoption(
         "--all-node-tests",
@@ -64,6 +71,44 @@ def compiled(tmp_path_factory):
         return tools.compile_model(model, tmp_path_factory.mktemp("compiled") / "m.so", *options)
 
     return compile_once
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory, worker_id):
+    """Gives the folder of that name, which the first worker to ask fills with `make(folder)`."""
+    base = tmp_path_factory.getbasetemp()
+    base = base if worker_id == "master" else base.parent
+
+    def get(name, make):
+        folder, mark = base / name, base / f"{name}.done"
+        with FileLock(base / f"{name}.lock"):
+            if not mark.exists():
+                make(folder)
+                mark.touch()
+        return folder
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def installed(made_once):
+    return made_once(
+        "installé ici", lambda to: tools.command("cmake", "--install", tools.BUILD, "--prefix", to)
+    )
+
+
+@pytest.fixture(scope="session")
+def site(made_once, installed):
+    """Where pip has put the package nn_mlir, around the compiler that is already built."""
+
+    def make(folder):
+        offline = ["--no-build-isolation", "--no-deps", "--no-index"]
+        settings = [f"cmake.define.NN_INSTALLED={installed}", "cmake.build-type=None"]
+        settings = [f"--config-settings={setting}" for setting in settings]
+        pip = [sys.executable, "-m", "pip", "install", "--target", folder]
+        tools.command(*pip, *offline, *settings, REPOSITORY)
+
+    return made_once("site", make)
 
 
 @pytest.fixture(scope="session")

@@ -1,21 +1,32 @@
 #include "nn/Compiler/Compile.h"
+#include "nn/Support/Tool.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
+
+#include <csignal>
 
 using namespace llvm;
 
 int main(int argc, char **argv) {
   InitLLVM init(argc, argv);
+  nn::setUpTool("nn-compile");
+  // A limit on file sizes is then a failed write, like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   cl::OptionCategory options("Options");
   cl::cat ours(options);
   using Text = cl::opt<std::string>;
   nn::PartitionOptions defaults;
   Text model(cl::Positional, ours,
              cl::desc("MODEL.tflite|MODEL.onnx|MODEL.nnapi|MODEL.mlir"));
-  Text output("o", cl::Required, ours, cl::value_desc("OUT.o|OUT.so"),
+  Text output("o", ours, cl::value_desc("OUT.o|OUT.so"),
               cl::desc("The object or shared library to write"));
   Text header("header", ours, cl::value_desc("OUT.h"),
               cl::desc("The C header to write"));
+  cl::opt<bool> separateWeights(
+      "separate-weights", ours,
+      cl::desc("Write the weights to OUT.o.weights or OUT.so.weights"));
+  cl::opt<bool> info(
+      "info", ours, cl::desc("Only print the model's inputs, outputs and ops"));
   Text name("name", ours, cl::init("model"), cl::value_desc("SYMBOL"),
             cl::desc("The prefix of the model's symbols"));
   Text devices("devices", ours, cl::value_desc("FILE"),
@@ -58,6 +69,10 @@ int main(int argc, char **argv) {
     errs() << "nn-compile: error: no model is named; see --help\n";
     return 1;
   }
+  if (output.empty() != info) {
+    errs() << "nn-compile: error: give either -o OUT.o, -o OUT.so or --info\n";
+    return 1;
+  }
 
   return mlir::failed(nn::compile(
       {.model = model,
@@ -70,5 +85,7 @@ int main(int argc, char **argv) {
        .partition = {devices, policy, preference, explain, explainFormat,
                      to_vector(pins), to_vector(keptOff), to_vector(only)},
        .target = {target, cpu},
-       .isSurvey = survey}));
+       .isSurvey = survey,
+       .separatesWeights = separateWeights,
+       .printsInfo = info}));
 }

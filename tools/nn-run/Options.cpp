@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <filesystem>
 #include <optional>
 
@@ -17,6 +18,9 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
 
   --input FILE.npy    the next input, in the model's order; random if left out
   --output-dir DIR    write the outputs as DIR/output_N.npy
+  --compare FILE.npy  the next output's expected value; a mismatch is an error
+  --atol X, --rtol X  --compare allows X, plus for floats X times the expected
+                      magnitude (defaults: 1e-4 and 1e-3)
   --threads N         use at most N threads (default: one for each CPU)
   --repeat N          run N times; the outputs and report are the last run's
   --interval-ms N     start a run only every N ms, as a camera would
@@ -39,12 +43,13 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
   --trace FILE.json   write the last run's kernels as a trace for Perfetto
   --json              print the report as one JSON object
   --help              print this text
+  --version           print the version
 
 With a MODEL, these go to nn-compile:
   --devices FILE  --policy NAME  --preference NAME  --target TRIPLE  --cpu NAME
   --input-shape NAME=SHAPE  --input-value NAME=VALUE  --signature KEY
   --name SYMBOL  --explain  --explain-format NAME  --pin NODE=DEVICE
-  --keep-off NODE=DEVICE
+  --keep-off NODE=DEVICE  --separate-weights
 )";
 
 static bool isOneOf(std::string_view text,
@@ -68,6 +73,15 @@ static uint32_t parseCount(const std::string &flag, const std::string &text,
     throw Failure(flag + " needs a whole number from " + std::to_string(least) +
                   " to " + std::to_string(INT32_MAX) + ", not '" + text + "'");
   return *count;
+}
+
+static double parseTolerance(const std::string &flag, const std::string &text) {
+  double number = -1;
+  const char *end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, number).ptr != end ||
+      !std::isfinite(number) || number < 0)
+    throw Failure(flag + " needs a number from 0 up, not '" + text + "'");
+  return number;
 }
 
 static nn_fault parseFaultKind(const std::string &kind) {
@@ -144,7 +158,9 @@ static bool applySwitch(Options &options, const std::string &flag) {
     options.json = true;
   else if (flag == "--help" || flag == "-h")
     options.help = true;
-  else if (flag == "--explain")
+  else if (flag == "--version")
+    options.version = true;
+  else if (isOneOf(flag, {"--explain", "--separate-weights"}))
     options.compilerFlags.push_back(flag);
   else
     return false;
@@ -158,6 +174,12 @@ static void applyValue(Options &options, const std::string &flag,
     options.inputs.push_back(takeValue());
   else if (flag == "--output-dir")
     options.outputFolder = takeValue();
+  else if (flag == "--compare")
+    options.expectedOutputs.push_back(takeValue());
+  else if (flag == "--atol")
+    options.absoluteTolerance = parseTolerance(flag, takeValue());
+  else if (flag == "--rtol")
+    options.relativeTolerance = parseTolerance(flag, takeValue());
   else if (flag == "--trace")
     options.traceFile = takeValue();
   else if (flag == "--threads")
@@ -221,7 +243,8 @@ Options parseOptions(std::span<const std::string> arguments) {
       return value;
     });
   }
-  if (options.model.empty() && !options.help && !options.calibrate)
+  if (options.model.empty() && !options.help && !options.version &&
+      !options.calibrate)
     throw Failure("no model was given (see nn-run --help)");
   checkIsolation(options);
   return options;

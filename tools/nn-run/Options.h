@@ -19,6 +19,9 @@ struct Options {
   std::string model;
   std::vector<std::string> inputs;
   std::string outputFolder;
+  /// The files of the first outputs' expected values.
+  std::vector<std::string> expectedOutputs;
+  double absoluteTolerance = 1e-4, relativeTolerance = 1e-3;
   uint32_t threads = 0;
   uint32_t repeat = 1;
   uint32_t intervalMilliseconds = 0;
@@ -39,6 +42,7 @@ struct Options {
   bool json = false;
   bool calibrate = false;
   bool help = false;
+  bool version = false;
   /// For nn-compile, each as `--flag` or `--flag=value`.
   std::vector<std::string> compilerFlags;
 };

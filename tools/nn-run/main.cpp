@@ -1,4 +1,5 @@
 #include "Calibrate.h"
+#include "Compare.h"
 #include "Failure.h"
 #include "ModelFile.h"
 #include "OutputFolder.h"
@@ -26,6 +27,8 @@ static std::string reportProfile(const Result &result, const Options &options) {
 static std::string runTool(const Options &options) {
   if (options.help)
     return usage;
+  if (options.version)
+    return "nn-run " NN_VERSION "\n";
   if (options.calibrate)
     calibrate(options);
   if (!options.checkResults &&
@@ -40,7 +43,8 @@ static std::string runTool(const Options &options) {
   result.firstMilliseconds += opening.count();
   if (!options.outputFolder.empty())
     writeOutputs(options.outputFolder, result.outputs);
-  std::string table = reportProfile(result, options);
+  std::string table = compareOutputs(result, options);
+  table += reportProfile(result, options);
   if (!options.json)
     return textSummary(result) + table;
   std::cerr << table;

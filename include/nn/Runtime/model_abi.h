@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define NN_ABI_VERSION 2
+#define NN_ABI_VERSION 3
 #define NN_MODEL_MAGIC 0x4c444d4eU /* "NMDL" */
 
 /* Of the arena, of scratch memory and of each constant. A caller's buffer needs
@@ -304,6 +304,13 @@ typedef struct nn_model {
   uint64_t weight_bytes;
   /* For the temporary slots. The regions' scratch memory comes on top. */
   uint64_t arena_bytes;
+
+  /* Since version 3. */
+
+  /* Null, or the name of a file that holds just the `weight_bytes` of weights.
+   * `weights` is then null. */
+  const char *weights_file;
+  uint64_t weights_checksum; /* that file's XXH64, with seed 0 */
 } nn_model;
 
 #ifdef __cplusplus

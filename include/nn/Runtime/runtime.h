@@ -39,7 +39,7 @@ size_t nn_dtype_bytes(uint32_t dtype);
 /* ---- Models ---- */
 
 /* Loads a shared library that nn-compile wrote. Any other file is refused
- * before code in it runs. */
+ * before code in it runs. Separate weights must lie beside it. */
 nn_status nn_library_open(const char *path, nn_library **library);
 const nn_model *nn_library_model(const nn_library *library);
 /* The library is unloaded once its model's compilations are gone too. */
@@ -52,6 +52,7 @@ typedef struct nn_model_info {
   uint32_t state_count;
   uint32_t step_count;
   const char *name;
+  const char *weights_file; /* its name; empty if the model holds its weights */
 } nn_model_info;
 
 typedef struct nn_tensor_info {
@@ -141,6 +142,9 @@ nn_status nn_compilation_set_driver(nn_compilation *compilation,
 nn_status nn_compilation_set_driver_library(nn_compilation *compilation,
                                             const char *driver_name,
                                             const char *path);
+/* Where a linked model's separate weights are, if not beside the program. */
+nn_status nn_compilation_set_weights_file(nn_compilation *compilation,
+                                          const char *path);
 /* Chooses code as if the CPU lacked these nn_cpu_feature bits. */
 nn_status nn_compilation_disable_cpu_features(nn_compilation *compilation,
                                               uint64_t features);

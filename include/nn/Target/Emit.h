@@ -7,11 +7,22 @@
 
 namespace nn {
 
+/// Where the weights go if they are too large for a linker, or if it is wanted.
+struct WeightsFile {
+  /// Without its folder.
+  std::string name;
+  bool isWanted = false;
+  /// Set if the weights went here.
+  std::optional<std::string> bytes;
+};
+
 mlir::LogicalResult emitObject(mlir::ModuleOp module, llvm::StringRef name,
-                               llvm::raw_ostream &os);
+                               llvm::raw_ostream &os,
+                               WeightsFile *weights = nullptr);
 mlir::LogicalResult emitSharedLibrary(mlir::ModuleOp module,
                                       llvm::StringRef name,
-                                      llvm::raw_ostream &os);
+                                      llvm::raw_ostream &os,
+                                      WeightsFile *weights = nullptr);
 /// The LLVM IR that becomes the object.
 mlir::LogicalResult emitLLVM(mlir::ModuleOp module, llvm::StringRef name,
                              llvm::raw_ostream &os);

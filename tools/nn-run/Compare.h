@@ -1,0 +1,14 @@
+#ifndef NN_RUN_COMPARE_H
+#define NN_RUN_COMPARE_H
+
+#include "Run.h"
+
+namespace nn::run {
+
+/// Returns a line for each --compare file, or throws a Failure that describes
+/// every output that does not match its file.
+std::string compareOutputs(const Result &result, const Options &options);
+
+} // namespace nn::run
+
+#endif // NN_RUN_COMPARE_H
