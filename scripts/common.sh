@@ -13,6 +13,13 @@ install_debian_packages() {
   ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}"
   "${as_root[@]}" apt-get update -qq
+  # Debian 12 has LLVM 22 only in its security archive, which debootstrap leaves out.
+  if grep -qx VERSION_CODENAME=bookworm /etc/os-release && ! apt-cache show clang-22 &>/dev/null; then
+    echo "Adding Debian's security archive to /etc/apt/sources.list.d"
+    echo "deb http://deb.debian.org/debian-security bookworm-security main" |
+      "${as_root[@]}" tee /etc/apt/sources.list.d/bookworm-security.list
+    "${as_root[@]}" apt-get update -qq
+  fi
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }

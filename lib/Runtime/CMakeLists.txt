@@ -51,6 +51,5 @@ add_library(nnrt STATIC
 set_target_properties(nnrt PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(nnrt PRIVATE .)
 target_compile_options(nnrt PRIVATE -ffunction-sections -fdata-sections)
-
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/nn/Runtime
-  DESTINATION include/nn COMPONENT headers)
+# A C program's linker would not add these.
+target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>)

@@ -2,8 +2,16 @@ find_package(GTest REQUIRED CONFIG)
 
 add_executable(nn-check-driver main.cpp Rules.cpp Subject.cpp)
 target_include_directories(nn-check-driver PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
-target_compile_definitions(nn-check-driver PRIVATE
-  NN_MODELS="${PROJECT_SOURCE_DIR}/test/EndToEnd/converted/")
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS NN_VERSION="${PROJECT_VERSION}")
 target_compile_options(nn-check-driver PRIVATE -O0)
 target_link_libraries(nn-check-driver PRIVATE NNRunTool GTest::gtest)
 add_dependencies(nn-check-driver nn-compile nn-driver-host)
+
+# It finds its models from its own place, in the build folder and when installed.
+set(models share/nn-mlir/driver-models)
+foreach(name mobile_float32 mobile_int8 segmenter_float32 encoder_float32)
+  configure_file(../EndToEnd/converted/${name}.tflite
+    ${PROJECT_BINARY_DIR}/${models}/${name}.tflite COPYONLY)
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/${models}/ DESTINATION ${models})
+install(TARGETS nn-check-driver)

@@ -3,6 +3,8 @@
 #include "Failure.h"
 #include "Subject.h"
 
+#include <algorithm>
+#include <filesystem>
 #include <gtest/gtest.h>
 
 using namespace nn;
@@ -23,10 +25,14 @@ static void addSubjects(std::span<char *> arguments) {
     else
       throw run::Failure(usage);
   }
-  if (models.empty())
-    for (const char *name : {"mobile_float32", "mobile_int8",
-                             "segmenter_float32", "encoder_float32"})
-      models.push_back(NN_MODELS + std::string(name) + ".tflite");
+  if (models.empty()) {
+    namespace fs = std::filesystem;
+    fs::path folder = fs::read_symlink("/proc/self/exe")
+                          .replace_filename("../share/nn-mlir/driver-models");
+    for (const fs::directory_entry &model : fs::directory_iterator(folder))
+      models.push_back(model.path());
+    std::ranges::sort(models);
+  }
 
   for (const std::string &model : models) {
     std::vector<std::string> command = flags;
@@ -46,6 +52,8 @@ static void addSubjects(std::span<char *> arguments) {
 
 int main(int argc, char **argv) {
   testing::InitGoogleTest(&argc, argv);
+  if (argc == 2 && argv[1] == std::string("--version"))
+    return std::puts("nn-check-driver " NN_VERSION) < 0;
   int status = 1;
   try {
     addSubjects(std::span(argv, argc).subspan(1));

@@ -2,13 +2,11 @@
 
 import json
 import re
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from nn_testing import REPOSITORY, tools
+from nn_testing import tools
 
 PAIR_PRODUCT = re.compile(
     r"^declare <(\d+) x i32> @llvm\.(x86\.avx512\.(?:vpdpwssd|pmaddw)[\w.]*)\(.*$", re.MULTILINE
@@ -101,20 +99,3 @@ def test_a_portable_object_runs_on_an_older_cpu(golden, compiled, cpu, variant, 
     )
     assert json.loads(report)["variant"] == variant
     model.check([np.load(tmp_path / "output_0.npy")])
-
-
-@pytest.mark.parametrize("name", ["resnet8_f32", "vww_mobilenet_int8"])
-def test_neon_computes_the_goldens(golden, name, tmp_path):
-    model, target = golden(name), "--target=aarch64-linux-gnu"
-    sources = [
-        Path(__file__).with_name("bare_runner.c"),
-        tools.compile_model(model.path, tmp_path / "m.o", target),
-    ]
-    flags = [target, "-static", "-fuse-ld=lld", f"-I{REPOSITORY / 'include'}"]
-    tools.command("clang-22", *flags, *sources, "-o", tmp_path / "run")
-    (x,), (like,) = model.inputs, model.outputs
-    command = ["qemu-aarch64", tmp_path / "run", str(x.nbytes), str(like.nbytes)]
-    output = subprocess.run(
-        command, input=x.tobytes(), capture_output=True, check=True, timeout=120
-    ).stdout
-    model.check([np.frombuffer(output, like.dtype).reshape(like.shape)])

@@ -1,0 +1,43 @@
+# What `cmake --install` and CPack hold. The tools find each other in one folder,
+# and the NNAPI library finds them in ../bin, so the layout is fixed.
+
+include(CMakePackageConfigHelpers)
+
+set(CMAKE_INSTALL_BINDIR bin)
+set(CMAKE_INSTALL_LIBDIR lib)
+set(package_folder lib/cmake/nn-mlir)
+
+set(exported nnrt nn-driver-host nn-run)
+set(headers include/nn/Runtime)
+if(NN_BUILD_COMPILER)
+  list(APPEND exported nn-compile)
+  install(TARGETS nn-calibrate nn-opt nn-translate)
+endif()
+
+set_target_properties(nnrt PROPERTIES EXPORT_NAME runtime)
+install(TARGETS ${exported} EXPORT nn-mlir INCLUDES DESTINATION include)
+install(EXPORT nn-mlir NAMESPACE nn-mlir:: FILE Targets.cmake DESTINATION ${package_folder})
+install(DIRECTORY ${headers} DESTINATION include/nn COMPONENT headers)
+
+# Later runtimes run earlier objects and programs, so any newer version will do.
+write_basic_package_version_file(nn-mlir-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/nn-mlir-config.cmake ${PROJECT_BINARY_DIR}/nn-mlir-config-version.cmake
+  DESTINATION ${package_folder})
+configure_file(cmake/nn-mlir.pc.in nn-mlir.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/nn-mlir.pc DESTINATION lib/pkgconfig)
+
+install(DIRECTORY examples/devices DESTINATION share/nn-mlir)
+install(DIRECTORY docs DESTINATION share/doc/nn-mlir)
+install(FILES README.md LICENSE DESTINATION share/doc/nn-mlir)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The nn-mlir project")
+set(CPACK_PACKAGE_DESCRIPTION
+  "Compiles TFLite and ONNX models into objects for a small C runtime.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# dpkg-shlibdeps finds libLLVM through a link in llvm-22-dev, and so misses its package.
+# The other is for programs that link the runtime.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm22, libstdc++-12-dev | libstdc++-dev")
+include(CPack)

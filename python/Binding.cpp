@@ -1,0 +1,224 @@
+// The C API as nn_mlir._runtime. Arrays are made and checked in Python.
+
+#include "nn/Runtime/runtime.h"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+#include <memory>
+
+namespace nb = nanobind;
+
+namespace {
+
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+struct ArgumentError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Names come from the model, and need not be UTF-8.
+nb::str decode(const char *text) {
+  return nb::steal<nb::str>(
+      PyUnicode_DecodeUTF8(text, std::strlen(text), "replace"));
+}
+
+void check(nn_status status) {
+  if (status == NN_OK)
+    return;
+  nb::gil_scoped_acquire python;
+  nb::str message = decode(nn_last_error());
+  if (status == NN_INVALID_ARGUMENT)
+    throw ArgumentError(message.c_str());
+  throw Error(message.c_str());
+}
+
+template <typename Struct, typename... Arguments>
+Struct ask(auto function, Arguments... arguments) {
+  Struct answer{};
+  answer.struct_size = sizeof answer;
+  check(function(arguments..., &answer));
+  return answer;
+}
+
+template <typename T>
+using Owned = std::unique_ptr<T, void (*)(T *)>;
+
+template <typename T>
+Owned<T> create(auto function, auto argument, void (*free)(T *)) {
+  T *created = nullptr;
+  check(function(argument, &created));
+  return {created, free};
+}
+
+nb::tuple toTuple(const nn_tensor_info &tensor) {
+  return nb::make_tuple(decode(tensor.name), decode(tensor.signature_name),
+                        nn_dtype_name(tensor.dtype),
+                        std::vector(tensor.dims, tensor.dims + tensor.rank),
+                        tensor.scale, tensor.zero_point);
+}
+
+struct Compilation {
+  explicit Compilation(const nb::bytes &path)
+      : library(create(nn_library_open, path.c_str(), nn_library_close)),
+        model(nn_library_model(library.get())),
+        info(ask<nn_model_info>(nn_model_describe, model)),
+        handle(create(nn_compilation_create, model, nn_compilation_free)) {}
+
+  nb::list describePorts(decltype(nn_model_describe_input) describe,
+                         uint32_t count) const {
+    nb::list ports;
+    for (uint32_t i = 0; i < count; ++i)
+      ports.append(toTuple(ask<nn_tensor_info>(describe, model, i)));
+    return ports;
+  }
+
+  nb::list describeSteps() const {
+    nb::list steps;
+    for (uint32_t i = 0; i < info.step_count; ++i) {
+      auto step = ask<nn_step_info>(nn_model_describe_step, model, i);
+      steps.append(nb::make_tuple(
+          decode(step.device),
+          std::vector<std::string>(step.ops, step.ops + step.op_count)));
+    }
+    return steps;
+  }
+
+  Owned<nn_library> library;
+  const nn_model *model;
+  nn_model_info info;
+  Owned<nn_compilation> handle;
+};
+
+struct Execution {
+  using Input = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+  using Output = nb::ndarray<nb::c_contig, nb::device::cpu>;
+
+  explicit Execution(const Compilation &compilation)
+      : handle(create(nn_execution_create, compilation.handle.get(),
+                      nn_execution_free)) {}
+
+  /// False if an output was too small.
+  bool run(const std::vector<Input> &inputs,
+           const std::vector<Output> &outputs) {
+    nb::gil_scoped_release release;
+    for (uint32_t i = 0; const Input &input : inputs) {
+      check(nn_execution_set_input_shape(handle.get(), i, input.shape_ptr(),
+                                         input.ndim()));
+      check(nn_execution_set_input(handle.get(), i++, input.data(),
+                                   input.nbytes()));
+    }
+    for (uint32_t i = 0; const Output &output : outputs)
+      check(nn_execution_set_output(handle.get(), i++, output.data(),
+                                    output.nbytes()));
+    nn_status status = nn_execution_run(handle.get());
+    if (status != NN_OUTPUT_TOO_SMALL)
+      check(status);
+    return status == NN_OK;
+  }
+
+  std::vector<int64_t> getOutputShape(uint32_t index) const {
+    auto output =
+        ask<nn_tensor_info>(nn_execution_describe_output, handle.get(), index);
+    return {output.dims, output.dims + output.rank};
+  }
+
+  nn_report getReport() const {
+    return ask<nn_report>(nn_execution_report, handle.get());
+  }
+
+  nb::list reportSteps() const {
+    nb::list steps;
+    for (uint32_t i = 0, count = getReport().step_count; i < count; ++i) {
+      auto step =
+          ask<nn_step_report>(nn_execution_report_step, handle.get(), i);
+      steps.append(nb::make_tuple(decode(step.ran_on), decode(step.cause)));
+    }
+    return steps;
+  }
+
+  Owned<nn_execution> handle;
+};
+
+/// A C function as a method. Texts are bytes, and enums are integers.
+template <typename Class, typename... Arguments>
+auto method(auto function) {
+  return [function](Class &self, const Arguments &...arguments) {
+    auto toC = [](const auto &value) {
+      if constexpr (requires { value.c_str(); })
+        return value.c_str();
+      else
+        return value;
+    };
+    check(function(self.handle.get(), toC(arguments)...));
+  };
+}
+
+} // namespace
+
+NB_MODULE(_runtime, module) {
+  // Daemon threads and tracebacks rightly keep models until the end.
+  nb::set_leak_warnings(false);
+  nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
+  nb::exception<ArgumentError> argumentError(
+      module, "ArgumentError",
+      nb::make_tuple(error, nb::handle(PyExc_ValueError)));
+
+  using C = Compilation;
+  using nb::bytes;
+  nb::class_<C>(module, "Compilation")
+      .def(nb::init<const bytes &>())
+      .def("inputs",
+           [](C &self) {
+             return self.describePorts(nn_model_describe_input,
+                                       self.info.input_count);
+           })
+      .def("outputs",
+           [](C &self) {
+             return self.describePorts(nn_model_describe_output,
+                                       self.info.output_count);
+           })
+      .def("steps", &C::describeSteps)
+      .def("has_state", [](C &self) { return self.info.state_count > 0; })
+      .def("weights_file",
+           [](C &self) { return bytes(self.info.weights_file); })
+      .def("set_mode",
+           [](C &self, int mode) {
+             check(nn_compilation_set_mode(self.handle.get(), nn_mode(mode)));
+           })
+      .def("inject_fault",
+           [](C &self, int fault, uint32_t step) {
+             check(nn_compilation_inject_fault(self.handle.get(),
+                                               nn_fault(fault), step));
+           })
+      .def("set_cache_directory",
+           [](C &self, const bytes &folder) {
+             check(nn_compilation_set_cache_directory(
+                 self.handle.get(), folder.c_str(), nullptr, 0));
+           })
+      .def("set_threads", method<C, uint32_t>(nn_compilation_set_threads))
+      .def("set_isolation", method<C, bytes>(nn_compilation_set_isolation))
+      .def("set_driver_library",
+           method<C, bytes, bytes>(nn_compilation_set_driver_library))
+      .def("set_step_timeout",
+           method<C, uint64_t>(nn_compilation_set_step_timeout))
+      .def("set_result_checks",
+           method<C, double>(nn_compilation_set_result_checks))
+      .def("finish", method<C>(nn_compilation_finish),
+           nb::call_guard<nb::gil_scoped_release>());
+
+  using E = Execution;
+  nb::class_<E>(module, "Execution")
+      .def(nb::init<const C &>())
+      .def("run", &E::run, nb::arg().noconvert(), nb::arg().noconvert())
+      .def("output_shape", &E::getOutputShape)
+      .def("fallback", [](E &self) { return self.getReport().fallback; })
+      .def("steps", &E::reportSteps)
+      .def("set_loop_timeout",
+           method<E, uint64_t>(nn_execution_set_loop_timeout))
+      .def("reset_state", method<E>(nn_execution_reset_state));
+}

@@ -1,0 +1,23 @@
+# The parts of the Python package that are built. Only pip comes here.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind REQUIRED CONFIG)
+
+if(NN_INSTALLED)
+  set(runtime nn-mlir::runtime)
+  set(tools nn-mlir::nn-compile nn-mlir::nn-driver-host)
+else()
+  set(runtime nnrt)
+  set(tools nn-compile nn-driver-host)
+endif()
+
+nanobind_add_module(nn-python NB_SUPPRESS_WARNINGS Binding.cpp)
+set_target_properties(nn-python PROPERTIES OUTPUT_NAME _runtime)
+target_link_libraries(nn-python PRIVATE ${runtime})
+target_link_options(nn-python PRIVATE LINKER:--exclude-libs,ALL)
+add_dependencies(nn-python ${tools})
+
+install(TARGETS nn-python DESTINATION nn_mlir COMPONENT python)
+foreach(tool IN LISTS tools)
+  install(PROGRAMS $<TARGET_FILE:${tool}> DESTINATION nn_mlir/bin COMPONENT python)
+endforeach()

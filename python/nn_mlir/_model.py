@@ -1,0 +1,173 @@
+"""A loaded model."""
+
+import math
+import mmap
+import os
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._options import RunOptions, StrPath, check_options, configure
+from ._runtime import Compilation, Error, Execution
+from ._tensors import Array, TensorInfo, describe, match_inputs
+
+Fallback = Literal["none", "step", "model"]
+_FALLBACKS: tuple[Fallback, ...] = ("none", "step", "model")
+
+
+class FallbackWarning(RuntimeWarning):
+    """A device failed, and the CPU gave the outputs in its place."""
+
+
+@dataclass(frozen=True)
+class Step:
+    device: str
+    ops: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class StepReport(Step):
+    ran_on: str  # empty if the step did not complete
+    cause: str  # empty if it went as planned
+
+
+@dataclass(frozen=True)
+class Report:
+    fallback: Fallback
+    steps: tuple[StepReport, ...]
+
+
+class _Runner:
+    """An execution, and what it has learnt of its outputs' sizes."""
+
+    def __init__(
+        self, compilation: Compilation, outputs: Sequence[TensorInfo], options: RunOptions
+    ) -> None:
+        self.execution = Execution(compilation)
+        if "loop_timeout" in options:
+            self.execution.set_loop_timeout(round(options["loop_timeout"] * 1e9))
+        self.lock = threading.Lock()
+        self.has_run = False
+        self._dtypes = [port.dtype for port in outputs]
+        self._capacities = [math.prod(size or 0 for size in port.shape) for port in outputs]
+
+    def run(self, inputs: list[Array]) -> list[Array]:
+        self.has_run = True
+        while True:
+            outputs: list[Array] = list(map(np.empty, self._capacities, self._dtypes))
+            fitted = self.execution.run(inputs, outputs)
+            for index, output in enumerate(outputs):
+                shape = self.execution.output_shape(index)
+                if fitted:
+                    output.resize(tuple(shape), refcheck=False)
+                elif math.prod(shape) > output.size:
+                    # With room to grow, since each miss costs a whole run.
+                    self._capacities[index] = 2 * math.prod(shape)
+            if fitted:
+                return outputs
+
+
+def _map(path: Path) -> bytes | mmap.mmap:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) if file.read(1) else b""
+
+
+class Model:
+    """What `load` and `compile` give. Threads may share it, and it can be pickled."""
+
+    inputs: tuple[TensorInfo, ...]
+    outputs: tuple[TensorInfo, ...]
+    plan: tuple[Step, ...]
+
+    def __init__(self, path: StrPath, **options: Unpack[RunOptions]) -> None:
+        check_options(options)
+        self._options = options
+        library = Path(path).resolve(strict=True)
+        self._compilation = compilation = Compilation(os.fsencode(path))
+        configure(compilation, options)
+        compilation.finish()
+        self.inputs = tuple(map(describe, compilation.inputs()))
+        self.outputs = tuple(map(describe, compilation.outputs()))
+        self.plan = tuple(Step(device, tuple(ops)) for device, ops in compilation.steps())
+
+        # For pickling, which must work after the files are replaced or gone.
+        names = filter(None, [library.name, os.fsdecode(compilation.weights_file())])
+        self._files = {name: _map(library.with_name(name)) for name in names}
+        self._has_warned = False
+        # State is the model's own, so then all threads take turns at one runner.
+        self._shared_runner = self._make_runner() if compilation.has_state() else None
+        self._thread = threading.local()
+
+    def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[Array]:
+        """Takes the inputs in order or by name, and returns new arrays."""
+        inputs = match_inputs(self.inputs, arrays, named)
+        runner = self._runner()
+        with runner.lock:
+            outputs = runner.run(inputs)
+            if not self._has_warned and runner.execution.fallback():
+                self._has_warned = True
+                self._warn(self._read_report(runner))
+        return outputs
+
+    @property
+    def report(self) -> Report | None:
+        """Where the steps of this thread's last run took place, even if it failed."""
+        runner = self._runner()
+        with runner.lock:
+            return self._read_report(runner) if runner.has_run else None
+
+    def reset_state(self) -> None:
+        """Returns the model's state, such as an LSTM's, to its initial value."""
+        runner = self._runner()
+        with runner.lock:
+            runner.execution.reset_state()
+
+    def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[Any, ...]]:
+        return _restore, ({name: data[:] for name, data in self._files.items()}, self._options)
+
+    def __repr__(self) -> str:
+        inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))
+        return f"<nn_mlir.Model {inputs} -> {outputs}>"
+
+    def _make_runner(self) -> _Runner:
+        return _Runner(self._compilation, self.outputs, self._options)
+
+    def _runner(self) -> _Runner:
+        runner: _Runner | None = self._shared_runner or getattr(self._thread, "runner", None)
+        if runner is None:
+            runner = self._thread.runner = self._make_runner()
+        return runner
+
+    def _read_report(self, runner: _Runner) -> Report:
+        steps = zip(self.plan, runner.execution.steps(), strict=True)
+        return Report(
+            _FALLBACKS[runner.execution.fallback()],
+            tuple(StepReport(step.device, step.ops, *outcome) for step, outcome in steps),
+        )
+
+    @staticmethod
+    def _warn(report: Report) -> None:
+        causes = dict.fromkeys(f"{s.device}: {s.cause}" for s in report.steps if s.cause)
+        message = f"fell back to the CPU ({'; '.join(causes)}); later runs tell only Model.report"
+        warnings.warn(message, FallbackWarning, stacklevel=3)
+
+
+def load(path: StrPath, **options: Unpack[RunOptions]) -> Model:
+    """Opens a shared library that `compile` or nn-compile wrote."""
+    if Path(path).suffix.lower() in (".onnx", ".tflite", ".mlir"):
+        raise Error(f"'{path}' is not compiled yet: give it to nn_mlir.compile")
+    return Model(path, **options)
+
+
+def _restore(files: dict[str, bytes], options: RunOptions) -> Model:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in files.items():
+            Path(folder, name).write_bytes(data)
+        return Model(Path(folder, next(iter(files))), **options)

@@ -1,0 +1,70 @@
+"""How a loaded model runs."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, TypedDict
+
+from ._runtime import ArgumentError, Compilation
+
+StrPath = str | os.PathLike[str]
+
+TOOLS = Path(__file__).with_name("bin")
+
+# In the order of nn_mode and nn_fault.
+_MODES = ("cpu-only", "fallback", "no-fallback")
+_FAULTS = ("prepare", "launch", "error", "lost", "hang", "crash", "corrupt")
+_ALL_DEVICE_STEPS = 2**32 - 1
+
+
+class RunOptions(TypedDict, total=False):
+    """The keywords of `load`, which `compile` takes too. Times are in seconds."""
+
+    threads: int
+    mode: Literal["fallback", "no-fallback", "cpu-only"]
+    isolate: bool
+    drivers: Mapping[str, StrPath]
+    cache_dir: StrPath
+    checked_share: float
+    step_timeout: float
+    loop_timeout: float
+    faults: Sequence[str]
+
+
+def check_options(options: RunOptions) -> None:
+    if unknown := options.keys() - RunOptions.__optional_keys__:
+        raise TypeError(f"there is no option {min(unknown)!r}")
+    if options.get("mode", "fallback") not in _MODES:
+        raise ArgumentError(f"mode must be one of {_MODES}, not {options['mode']!r}")
+    numbers = {
+        "threads": options.get("threads", 0),
+        "step_timeout": options.get("step_timeout", 0),
+        "loop_timeout": options.get("loop_timeout", 0),
+    }
+    for name, number in numbers.items():
+        if not 0 <= number < 2**31:
+            raise ArgumentError(f"{name} must be from 0 to {2**31 - 1}, not {number}")
+
+
+def _parse_fault(text: str) -> tuple[int, int]:
+    kind, _, step = text.partition("@")
+    if kind not in _FAULTS or not (step == "all" or (step.isdecimal() and len(step) < 10)):
+        raise ArgumentError(f"a fault is KIND@STEP, such as 'error@0' or 'lost@all', not {text!r}")
+    return _FAULTS.index(kind) + 1, _ALL_DEVICE_STEPS if step == "all" else int(step)
+
+
+def configure(compilation: Compilation, options: RunOptions) -> None:
+    compilation.set_mode(_MODES.index(options.get("mode", "fallback")))
+    compilation.set_threads(options.get("threads", 0))
+    if options.get("isolate"):
+        compilation.set_isolation(bytes(TOOLS / "nn-driver-host"))
+    for name, library in options.get("drivers", {}).items():
+        compilation.set_driver_library(name.encode(), bytes(Path(library).absolute()))
+    if "cache_dir" in options:
+        compilation.set_cache_directory(os.fsencode(options["cache_dir"]))
+    if "checked_share" in options:
+        compilation.set_result_checks(options["checked_share"])
+    if "step_timeout" in options:
+        compilation.set_step_timeout(round(options["step_timeout"] * 1e9))
+    for fault in options.get("faults", ()):
+        compilation.inject_fault(*_parse_fault(fault))
