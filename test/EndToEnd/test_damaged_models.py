@@ -1,6 +1,8 @@
 """A damaged model is refused with a message, or imports to valid IR. It never crashes the tool."""
 
 import random
+import subprocess
+import zlib
 
 import numpy as np
 import pytest
@@ -91,3 +93,49 @@ def test_wrong_bytes(seed, tmp_path):
             contents[rng.randrange(len(contents))] = rng.randrange(256)
         path.write_bytes(contents)
         check_import(path)
+
+
+def damage_file(contents, rng):
+    """Cuts the file, or harms its structure, which compresses better than its weights do."""
+    kind = rng.randrange(5)
+    if kind == 0:
+        return contents[: rng.randrange(len(contents))]
+    for _ in range(rng.randint(1, 12)):
+        places = [rng.randrange(len(contents) - 256) for _ in range(30)]
+        at = min(places, key=lambda place: len(zlib.compress(contents[place : place + 256])))
+        at += rng.randrange(128)
+        if kind == 1:
+            contents[at] ^= 1 << rng.randrange(8)
+        elif kind == 2:
+            contents[at & ~3 : (at & ~3) + 4] = np.int32(rng.choice(EXTREMES)).tobytes()
+        elif kind == 3:
+            contents[at] = rng.randrange(256)
+        else:
+            contents[at : at + rng.randrange(64)] = rng.randbytes(rng.randrange(64))
+    return contents
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "blazeface_fp16",
+        "kws_dscnn_int8",
+        "mnist_lstm_f32",
+        "mnist_lstm_int8",
+        "resnet8_f32",
+        "selfie_segmentation_fp16",
+        "silero_vad",
+        "ultraface_slim_qdq",
+        "vittrack",
+        "yunet_dynamic",
+    ],
+)
+def test_damaged_real_files_compile_or_get_a_message(golden, name, seed, tmp_path):
+    rng, source = random.Random(f"{name} {seed}"), golden(name).path
+    path = tmp_path / source.name
+    caps = ["prlimit", f"--as={4 << 30}", "--cpu=60"]
+    command = [*caps, tools.BUILD / "bin/nn-compile", path, "-o", tmp_path / "m.o", "--cpu=native"]
+    for _ in range(4):
+        path.write_bytes(damage_file(bytearray(source.read_bytes()), rng))
+        result = subprocess.run(command, capture_output=True, timeout=600)
+        assert (result.returncode, b"error: " in result.stderr) in [(0, False), (1, True)]
