@@ -8,16 +8,17 @@ set(CMAKE_INSTALL_LIBDIR lib)
 set(package_folder lib/cmake/nn-mlir)
 
 set(exported nnrt nn-driver-host nn-run)
-set(headers include/nn/Runtime)
 if(NN_BUILD_COMPILER)
-  list(APPEND exported nn-compile)
+  list(APPEND exported neuralnetworks nn-compile)
+  install(FILES include/nn/NNAPI/NeuralNetworks.h include/nn/NNAPI/hooks.h
+    DESTINATION include/nn/NNAPI)
   install(TARGETS nn-calibrate nn-opt nn-translate)
 endif()
 
 set_target_properties(nnrt PROPERTIES EXPORT_NAME runtime)
 install(TARGETS ${exported} EXPORT nn-mlir INCLUDES DESTINATION include)
 install(EXPORT nn-mlir NAMESPACE nn-mlir:: FILE Targets.cmake DESTINATION ${package_folder})
-install(DIRECTORY ${headers} DESTINATION include/nn COMPONENT headers)
+install(DIRECTORY include/nn/Runtime DESTINATION include/nn COMPONENT headers)
 
 # Later runtimes run earlier objects and programs, so any newer version will do.
 write_basic_package_version_file(nn-mlir-config-version.cmake COMPATIBILITY AnyNewerVersion)

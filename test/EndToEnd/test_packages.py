@@ -43,10 +43,31 @@ def test_pkg_config_gives_the_flags(installed, example, monkeypatch):
     assert ANSWER in tools.command("./digits")
 
 
+def test_the_nnapi_library_finds_its_compiler(installed, tmp_path, monkeypatch):
+    """Only nn-compile can tell it of the device in the file."""
+    monkeypatch.setenv("NN_DEVICES", str(tools.SIM_CONV))
+    (tmp_path / "app.c").write_text("""#include "nn/NNAPI/NeuralNetworks.h"
+        #include "nn/NNAPI/hooks.h"
+        #include <stdio.h>
+        int main(void) {
+          ANeuralNetworksDevice *device;
+          const char *name;
+          uint32_t count = 0;
+          ANeuralNetworks_getDeviceCount(&count);
+          for (uint32_t i = 0; i < count; ++i)
+            if (!ANeuralNetworks_getDevice(i, &device) &&
+                !ANeuralNetworksDevice_getName(device, &name))
+              puts(name);
+        }""")
+    places = [f"-I{installed}/include", f"-L{installed}/lib", f"-Wl,-rpath,{installed}/lib"]
+    tools.command("cc", tmp_path / "app.c", *places, "-lneuralnetworks", "-o", tmp_path / "app")
+    assert "npu" in tools.command(tmp_path / "app").split()
+
+
 def test_nothing_installed_points_into_the_checkout(installed):
     programs = list(installed.glob("bin/*"))
     assert len(programs) == 7
-    for program in programs:
+    for program in [*programs, installed / "lib/libneuralnetworks.so"]:
         assert str(REPOSITORY) not in tools.command("readelf", "--dynamic", program)
     for file in [*installed.rglob("*.cmake"), *installed.rglob("*.pc")]:
         assert str(REPOSITORY) not in file.read_text()
