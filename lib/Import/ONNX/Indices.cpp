@@ -57,7 +57,7 @@ LogicalResult checkFitsInside(Node &node, Value indices, Value data,
   return failure(node.hasFailed());
 }
 
-Value moveAxis(GraphBuilder &b, Value input, int64_t from, int64_t to) {
+Value withAxisMoved(GraphBuilder &b, Value input, int64_t from, int64_t to) {
   if (b.hasFailed())
     return {};
   Shape order = llvm::to_vector(llvm::seq(rankOf(input)));

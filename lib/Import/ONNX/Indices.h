@@ -21,8 +21,8 @@ mlir::LogicalResult checkFitsInside(Node &node, mlir::Value indices,
                                     mlir::Value data, int64_t axis);
 
 /// Moves one axis, and keeps the order of the others.
-mlir::Value moveAxis(GraphBuilder &b, mlir::Value input, int64_t from,
-                     int64_t to);
+mlir::Value withAxisMoved(GraphBuilder &b, mlir::Value input, int64_t from,
+                          int64_t to);
 mlir::Value reverseAxis(GraphBuilder &b, mlir::Value input, int64_t axis);
 /// One element of `axis`, without that axis.
 mlir::Value pickFromAxis(GraphBuilder &b, mlir::Value input, int64_t axis,

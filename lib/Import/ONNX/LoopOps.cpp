@@ -238,7 +238,7 @@ static LogicalResult scanSequences(Node &node, const proto::Graph &body,
   inputAxes.resize(sequences.size());
   for (auto [sequence, given] : llvm::zip(sequences, inputAxes))
     if (auto axis = node.resolveAxis(given, rankOf(sequence)); succeeded(axis))
-      sequence = moveAxis(node, sequence, *axis, 0);
+      sequence = withAxisMoved(node, sequence, *axis, 0);
   FailureOr<Dim> count =
       getCommonSize(node, sequences, 0, "a sequence's length");
   if (failed(count))
@@ -254,7 +254,7 @@ static LogicalResult scanSequences(Node &node, const proto::Graph &body,
   for (auto [stack, given] :
        llvm::zip(stacks, node.getInts("scan_output_axes")))
     if (auto axis = node.resolveAxis(given, rankOf(stack)); succeeded(axis))
-      stack = moveAxis(node, stack, 0, *axis);
+      stack = withAxisMoved(node, stack, 0, *axis);
   return node.yield(*results);
 }
 

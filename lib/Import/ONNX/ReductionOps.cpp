@@ -140,7 +140,7 @@ static LogicalResult buildArgExtreme(Node &node) {
 static Value multiplyCumulatively(GraphBuilder &b, Value input, int64_t axis,
                                   bool isExclusive, bool isReversed) {
   auto orient = [&](Value x) { return isReversed ? reverseAxis(b, x, 0) : x; };
-  Value rows = orient(moveAxis(b, input, axis, 0));
+  Value rows = orient(withAxisMoved(b, input, axis, 0));
   if (!rows)
     return {};
   Dims shape = dimsOf(rows);
@@ -152,7 +152,7 @@ static Value multiplyCumulatively(GraphBuilder &b, Value input, int64_t axis,
         return Iteration{{}, {after}, {isExclusive ? before[0] : after}};
       });
   return failed(results) ? Value()
-                         : moveAxis(b, orient(results->back()), 0, axis);
+                         : withAxisMoved(b, orient(results->back()), 0, axis);
 }
 
 template <Value (*accumulate)(GraphBuilder &, Value, int64_t, bool, bool)>

@@ -85,11 +85,11 @@ static LogicalResult buildTopK(Node &node) {
     return failure();
   node.checkRange(*k, 0, dimsOf(input)[*axis], "k");
   Dim count = requireSize(node, *k, "k");
-  Value rows = moveAxis(node, input, *axis, last);
+  Value rows = withAxisMoved(node, input, *axis, last);
   Value indices = node.getFlag("largest", true)
                       ? node.makeAs<TopKOp>(node.getI32Type(), rows, count)
                       : rankAscending(node, rows, count);
-  indices = moveAxis(node, indices, last, *axis);
+  indices = withAxisMoved(node, indices, last, *axis);
   return node.yield(
       {node.make<GatherOp>(input, indices, *axis), toInt64(node, indices)});
 }
@@ -162,7 +162,7 @@ static LogicalResult buildUnique(Node &node) {
   FailureOr<AlongAxis> view = getOptionalAxis(node);
   if (failed(view))
     return failure();
-  Value rows = moveAxis(node, view->input, view->axis, 0);
+  Value rows = withAxisMoved(node, view->input, view->axis, 0);
   if (!rows)
     return failure();
   if (elementTypeOf(rows).isInteger(1))
