@@ -42,6 +42,8 @@ def retarget_to_this_cpu(model, cpu, folder):
     tools.tool("nn-opt", f"--nn-pipeline=cpu={cpu}", graph, "-o", lowered)
     text = tools.tool("nn-translate", "--emit-llvm", lowered)
     text = PAIR_PRODUCT.sub(define_pair_product, text).replace("@llvm.x86.avx512.", "@x86.avx512.")
+    # The empty assembly that pins a sum asks for a register of the row's width.
+    text = re.sub(r'call [^"\n]* asm sideeffect "", "=v[^"]*"\(([^,)]*).*', r"freeze \1", text)
     text = re.sub(r'"(target-features|tune-cpu)"="[^"]*"', "", text)
     # An nn_variant begins with its size, 32, and then the features that it needs.
     text, count = re.subn(r'(\[16 x i8\] c" (\\00){7})\\\w\w((\\00){7}")', r"\1\\00\3", text)
@@ -99,3 +101,19 @@ def test_a_portable_object_runs_on_an_older_cpu(golden, compiled, cpu, variant, 
     )
     assert json.loads(report)["variant"] == variant
     model.check([np.load(tmp_path / "output_0.npy")])
+
+
+@pytest.mark.parametrize("name", ["resnet8_f32", "kws_dscnn_int8"])
+def test_the_innermost_loops_of_products_keep_their_sums_in_registers(golden, compiled, name):
+    code = tools.command("llvm-objdump-22", "-d", "--no-show-raw-insn", compiled(golden(name).path))
+    loops = []
+    for jump in re.finditer(r"\tj\w+\t0x(\w+) <kernel\d+\.avx\w+", code):
+        body = code[code.find(f" {jump[1]}:") : jump.start()]
+        products = re.findall("fmadd|pmaddwd|dpwssd", body)
+        stores_results = re.search(r"mm\d+, \S*\((?!%rsp)", body)
+        if "\tj" not in body and len(products) >= 20 and not stores_results:
+            loops.append(body)
+    assert len(loops) >= 6
+    for body in loops:
+        assert not re.search(r"mm\d+, \S*\(%rsp\)", body), body
+        assert not ("dpwssd" in body and "pmaddwd" in body), body

@@ -291,9 +291,12 @@ private:
     return sources;
   }
 
-  /// One step's input channels, in every lane.
+  /// One step's input channels, in every lane, or once if they are picked
+  /// apart.
   Value loadStep(Value base, const Index &offset, int64_t channels) {
     Value value = b.load(VectorType::get(channels, inputElement), base, offset);
+    if (step == 2 && b.isa.pairProduct.empty())
+      return b.resize(value, step);
     value = b.createOrFold<vector::BitCastOp>(VectorType::get(1, element),
                                               b.resize(value, step));
     return b.splat(b.op<vector::ExtractOp>(value, 0), lanes);
@@ -314,7 +317,8 @@ private:
         pixelValues[pixel] =
             loadStep(sources[pixel].first, sources[pixel].second + x, channels);
       multiplyAdd(sums[vector * tile.pixels + pixel], pixelValues[pixel],
-                  weightValues[vector]);
+                  weightValues[vector],
+                  /*isCrowded=*/2 * std::ssize(sums) > b.isa.registers);
     };
     // The shorter side is the inner loop, and so the one kept in registers.
     int64_t pixels = taps.endPixel - taps.firstPixel;

@@ -89,7 +89,7 @@ private:
       Value value =
           pairWithZero(loadChannels(inputElement, address, 0, tile.channels));
       for (auto [pixel, weight] : readers)
-        multiplyAdd(sums[pixel], value, weight);
+        multiplyAdd(sums[pixel], value, weight, /*isCrowded=*/false);
     }
     return sums;
   }

@@ -56,8 +56,10 @@ struct CPULowerToLLVM : nn::impl::CPULowerToLLVMBase<CPULowerToLLVM> {
         continue;
       function.setLinkage(LLVM::Linkage::Internal);
       function.setNoUnwind(true);
-      function.setTargetFeaturesAttr(
-          LLVM::TargetFeaturesAttr::get(&getContext(), isa->features));
+      // Without the hint, LLVM splits half of the pair products in two again.
+      StringRef hint = isa->addsPairProduct ? ",+fast-dpwssd" : "";
+      function.setTargetFeaturesAttr(LLVM::TargetFeaturesAttr::get(
+          &getContext(), (isa->features + hint).str()));
       function.setTuneCpuAttr(module->getAttrOfType<StringAttr>(kTuneAttr));
     }
   }

@@ -60,37 +60,77 @@ Sums WindowEmitter::startSums(const Tile &tile) {
   return sums;
 }
 
-void WindowEmitter::multiplyAdd(Value &sum, Value x, Value weight) {
-  if (element.isFloat()) {
-    sum = b.op<vector::FMAOp>(x, weight, sum);
-    return;
+void WindowEmitter::multiplyAdd(Value &sum, Value x, Value weight,
+                                bool isCrowded) {
+  auto toPairs = [&](Value vector) {
+    auto type = cast<VectorType>(vector.getType());
+    int64_t count = type.getNumElements() * type.getElementTypeBitWidth() / 16;
+    return b.createOrFold<vector::BitCastOp>(
+        VectorType::get(count, b.getI16Type()), vector);
+  };
+  if (!element.isFloat()) {
+    x = toPairs(x);
+    weight = toPairs(weight);
   }
-  auto pairs = VectorType::get(2 * lanes, b.getI16Type());
-  x = b.createOrFold<vector::BitCastOp>(pairs, x);
-  weight = b.createOrFold<vector::BitCastOp>(pairs, weight);
   auto call = [&](ValueRange operands) {
     return LLVM::CallIntrinsicOp::create(
                b, sum.getType(), b.getStringAttr(b.isa.pairProduct), operands)
         .getResult(0);
   };
-  if (b.isa.addsPairProduct)
+  // The operands that the instruction could write its result over.
+  SmallVector<Value> rivals;
+  if (element.isFloat() && b.isa.hasFma) {
+    rivals = {x, weight};
+    sum = b.op<vector::FMAOp>(x, weight, sum);
+  } else if (element.isFloat()) {
+    rivals = {b.op<arith::MulFOp>(x, weight)};
+    sum = b.op<arith::AddFOp>(sum, rivals[0]);
+  } else if (b.isa.pairProduct.empty()) {
+    sum = addPairsApart(sum, x, weight);
+  } else if (b.isa.addsPairProduct) {
     sum = call({sum, x, weight});
-  else
-    sum = b.op<arith::AddIOp>(sum, b.isa.pairProduct.empty()
-                                       ? multiplyPairs(x, weight)
-                                       : call({x, weight}));
+  } else {
+    Value product = call({x, weight});
+    sum = b.op<arith::AddIOp>(sum, product);
+    // Only SSE's additions overwrite an operand.
+    if (!b.isa.hasFma)
+      rivals = {product};
+  }
+  // Arm's cores may run in order, and so need LLVM to move loads up.
+  if (isCrowded && b.isa.architecture == llvm::Triple::x86_64)
+    sum = pin(sum, rivals);
 }
 
-Value WindowEmitter::multiplyPairs(Value x, Value weight) {
-  x = widen(x, 32);
-  Value products = b.op<arith::MulIOp>(x, widen(weight, 32));
-  auto everyOther = [&](int64_t first) {
-    auto picks = llvm::map_to_vector(
-        llvm::seq(lanes), [&](int64_t lane) { return 2 * lane + first; });
-    return b.op<vector::ShuffleOp>(products, products, picks);
-  };
-  Value even = everyOther(0);
-  return b.op<arith::AddIOp>(even, everyOther(1));
+Value WindowEmitter::addPairsApart(Value sum, Value x, Value weight) {
+  for (int64_t half : {0, 1}) {
+    auto pick = [&](Value pairs) {
+      int64_t count = cast<VectorType>(pairs.getType()).getNumElements();
+      auto picks = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+        return (2 * lane + half) % count;
+      });
+      return widen(b.op<vector::ShuffleOp>(pairs, pairs, picks), 32);
+    };
+    Value left = pick(x);
+    sum = b.op<arith::AddIOp>(sum, b.op<arith::MulIOp>(left, pick(weight)));
+  }
+  return sum;
+}
+
+// LLVM loads the next step early, and writes a sum over an operand that ends
+// there. Either spills a crowded tile. Empty assembly keeps the order, and
+// lets the rivals live on.
+Value WindowEmitter::pin(Value sum, ValueRange rivals) {
+  SmallVector<Value> operands{sum};
+  std::string constraints = "=v,0";
+  for (Value rival : rivals) {
+    operands.push_back(rival);
+    constraints += ",v";
+  }
+  return LLVM::InlineAsmOp::create(b, sum.getType(), operands, "", constraints,
+                                   /*has_side_effects=*/true,
+                                   /*is_align_stack=*/false,
+                                   LLVM::TailCallKind::None, nullptr, nullptr)
+      .getRes();
 }
 
 void WindowEmitter::finish(const Tile &tile, const Sums &sums) {

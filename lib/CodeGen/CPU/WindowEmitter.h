@@ -68,8 +68,11 @@ protected:
   Sums startSums(const Tile &tile);
 
   /// Integer factors are vectors of the usual size that hold pairs of i16.
-  void multiplyAdd(Value &sum, Value x, Value weight);
-  Value multiplyPairs(Value x, Value weight);
+  /// `isCrowded` says that the sums fill most of the registers.
+  void multiplyAdd(Value &sum, Value x, Value weight, bool isCrowded);
+  /// `x` may also be one pair, for all lanes.
+  Value addPairsApart(Value sum, Value x, Value weight);
+  Value pin(Value sum, mlir::ValueRange rivals);
   void finish(const Tile &tile, const Sums &sums);
 
   /// `address`, or that of `count` zeros if the input has no such column.
