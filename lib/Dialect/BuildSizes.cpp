@@ -10,6 +10,8 @@ using namespace nn;
 
 /// More than any list of sizes has.
 constexpr int64_t kMaxReadElements = 1 << 16;
+/// Each of these becomes an op and a symbol.
+constexpr int64_t kMaxRunTimeElements = 1024;
 
 Value GraphBuilder::sizes(Type element, ArrayRef<int64_t> shape,
                           const Dims &values) {
@@ -107,6 +109,9 @@ FailureOr<Dims> GraphBuilder::readDims(Value tensor) {
                   << formatList(dimsOf(tensor));
   if (std::optional<Dims> known = getKnownElements(tensor))
     return Dims(llvm::map_to_vector(*known, clampStatic));
+  if (count > kMaxRunTimeElements)
+    return fail() << "reads " << count << " sizes or axes at run time, past "
+                  << "the limit of " << kMaxRunTimeElements;
   tensor = toSigned(*this, tensor);
   return Dims(llvm::map_to_vector(llvm::seq(count), [&](int64_t index) {
     return readElement(tensor, index);

@@ -38,6 +38,11 @@ def test_too_large_a_tensor(shape, tmp_path):
     assert "limit" in refusal(onnx_text.save(text, tmp_path))
 
 
+def test_too_long_a_list_of_run_time_sizes(tmp_path):
+    text = "g (float[4] x, int64[65536] axes) => (float y) { y = ReduceSum(x, axes) }"
+    assert "limit of 1024" in refusal(onnx_text.save(text, tmp_path))
+
+
 def chain(ops, length):
     model = onnx_text.parse(f"g (float[1,4] x0) => (float[1,4] x{length}) {{ x1 = Neg(x0) }}")
     for index in range(1, length):
