@@ -5,10 +5,13 @@ import subprocess
 import zlib
 
 import numpy as np
+import onnx
 import pytest
 
+from fuzz_seeds import with_constant_inputs
 from nn_testing import tools
 from nn_testing.tflite_writer import schema
+from onnx_node_cases import FOLDER
 from op_cases import GENERATORS, write_cases
 
 EXTREMES = [0, 1, -1, 2, -2, 3, 17, 2**16, 2**31 - 1, -(2**31)]
@@ -95,6 +98,58 @@ def test_wrong_bytes(seed, tmp_path):
         check_import(path)
 
 
+def damage_onnx(graph, rng):
+    """Changes one number, type or input, and leaves a well-formed file."""
+    node = rng.choice(graph.node)
+    number = rng.choice([*EXTREMES, 2**32, 2**62, 2**63 - 1, -(2**63)])
+    ports = [port.type.tensor_type for port in graph.input if port.type.HasField("tensor_type")]
+    kind = rng.randrange(8)
+    if kind <= 2 and node.attribute:
+        attribute = rng.choice(node.attribute)
+        if attribute.ints:
+            attribute.ints[rng.randrange(len(attribute.ints))] = number
+        elif attribute.g.node:
+            damage_onnx(attribute.g, rng)
+        else:
+            attribute.i, attribute.f = number, rng.choice([number, np.nan, np.inf, 1e-30])
+    elif kind <= 4 and graph.initializer:
+        tensor = rng.choice(graph.initializer)
+        values = onnx.numpy_helper.to_array(tensor).copy()
+        if values.size and values.dtype.kind in "iuf":
+            with np.errstate(over="ignore"):
+                values.flat[rng.randrange(values.size)] = np.int64(number).astype(values.dtype)
+            values = rng.choice([values] * 6 + [values[None], values.ravel()[1:], values.max()])
+            tensor.CopyFrom(onnx.numpy_helper.from_array(np.asarray(values), tensor.name))
+    elif kind <= 5 and ports:
+        sizes = rng.choice(ports).shape.dim
+        if sizes and rng.random() < 0.2:
+            sizes.pop()
+        else:
+            size = rng.choice(sizes) if sizes and rng.random() < 0.8 else sizes.add()
+            size.dim_value = number
+    elif kind == 6 and ports:
+        rng.choice(ports).elem_type = rng.randrange(17)
+    elif node.input:
+        node.input[rng.randrange(len(node.input))] = rng.choice(["", *node.input])
+
+
+def check_compile(path):
+    caps = ["prlimit", f"--as={4 << 30}", "--cpu=60"]
+    files = [path, "-o", path.with_suffix(".o")]
+    command = [*caps, tools.BUILD / "bin/nn-compile", *files, "--cpu=native"]
+    result = subprocess.run(command, capture_output=True, timeout=600)
+    assert (result.returncode, b"error: " in result.stderr) in [(0, False), (1, True)]
+
+
+def test_wrong_onnx_numbers(seed, tmp_path):
+    rng = random.Random(seed)
+    for source in rng.sample(sorted(FOLDER.glob("*/model.onnx")), 40):
+        model = with_constant_inputs(onnx.load(source), source.parent, 1)
+        damage_onnx(model.graph, rng)
+        onnx.save(model, tmp_path / "model.onnx")
+        check_compile(tmp_path / "model.onnx")
+
+
 def damage_file(contents, rng):
     """Cuts the file, or harms its structure, which compresses better than its weights do."""
     kind = rng.randrange(5)
@@ -133,9 +188,6 @@ def damage_file(contents, rng):
 def test_damaged_real_files_compile_or_get_a_message(golden, name, seed, tmp_path):
     rng, source = random.Random(f"{name} {seed}"), golden(name).path
     path = tmp_path / source.name
-    caps = ["prlimit", f"--as={4 << 30}", "--cpu=60"]
-    command = [*caps, tools.BUILD / "bin/nn-compile", path, "-o", tmp_path / "m.o", "--cpu=native"]
     for _ in range(4):
         path.write_bytes(damage_file(bytearray(source.read_bytes()), rng))
-        result = subprocess.run(command, capture_output=True, timeout=600)
-        assert (result.returncode, b"error: " in result.stderr) in [(0, False), (1, True)]
+        check_compile(path)

@@ -83,6 +83,13 @@ def test_loop_that_grows_and_ends_early(tmp_path):
     compare(save(text, tmp_path), *([floats(n), ints(most), go] for n, most, go in runs))
 
 
+def test_a_loop_with_a_carried_value_left_out(tmp_path):
+    text = """g () => (float[1] y) <int64 n = {2}> {
+        y = Loop(n, "", "") <body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w) {
+            d = Identity(c) w = Neg(v) }> }"""
+    assert "must not be left out" in refusal(imported, save(text, tmp_path))
+
+
 def test_nested_loops_over_a_dynamic_size(tmp_path):
     text = """g (float[N, 3] x) => (float[?, 3] y) <int64 zero = {0}, bool go = {1}> {
         s = Shape(x) n = Gather(s, zero)

@@ -64,6 +64,8 @@ public:
   LogicalResult import() {
     if (node.hasFailed())
       return failure();
+    if (llvm::any_of(initial, isAbsent))
+      return node.refuse() << "a carried value must not be left out";
     bool carriesTensors = llvm::all_of(
         initial, [](const Operand &operand) { return !!operand.tensor; });
     return carriesTensors ? build() : unroll();

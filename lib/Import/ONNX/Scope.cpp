@@ -10,7 +10,7 @@ namespace nn::onnx {
 /// Far below what would overflow the stack.
 constexpr int kMaxScopeDepth = 256;
 
-static bool isAbsent(const Operand &operand) {
+bool isAbsent(const Operand &operand) {
   return !operand.tensor && !operand.sequence && !operand.isEmptyOptional;
 }
 

@@ -9,6 +9,9 @@ namespace nn::onnx {
 
 using Operands = llvm::SmallVector<Operand, 4>;
 
+/// Whether the input is left out.
+bool isAbsent(const Operand &operand);
+
 /// What the errors so far include, besides shapes that do not fit.
 struct Faults {
   /// Something that is not supported, or is damaged.
