@@ -2,11 +2,13 @@ import functools
 import os
 import sys
 
+import numpy as np
 import pytest
 from filelock import FileLock
 
 from nn_testing import REPOSITORY, goldens, nnapi, tools
 from nn_testing.runtime import Runtime
+from nnapi_trials import Trial
 from onnx_layers import Checker
 
 
@@ -126,3 +128,9 @@ def layers(tmp_path, runtime, seed):
 def library():
     """libneuralnetworks.so, with only its CPU devices."""
     return nnapi.Library()
+
+
+@pytest.fixture
+def trial(library, kind, seed, request):
+    """For one NNAPI operation on tensors of this kind. The test's name holds the seed."""
+    return Trial(library, kind, np.random.default_rng(list(request.node.name.encode())))

@@ -26,7 +26,7 @@ def execute(compilation, inputs, *dtypes):
     """The outputs, one for each of `dtypes`, in the shapes that the run reports."""
     execution = compilation.library.create("Execution_create", compilation)
     execution.call("enableInputAndOutputPadding", True)
-    buffers = [np.zeros(4096, dtype) for dtype in dtypes or [np.float32]]
+    buffers = [np.zeros(1 << 15, dtype) for dtype in dtypes or [np.float32]]
     nnapi.bind(execution, inputs, buffers).call("compute")
     shapes = [nnapi.output_shape(execution, index) for index in range(len(buffers))]
     return [

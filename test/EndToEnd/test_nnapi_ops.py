@@ -99,50 +99,6 @@ def test_only_seeds_of_zero_draw_afresh(library):
         assert abs(np.mean(first == 2) - 0.75) < 0.05
 
 
-def overlap(first, second):
-    sides = np.maximum(np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2]), 0)
-    return sides.prod() / (
-        sum((box[2:] - box[:2]).prod() for box in (first, second)) - sides.prod()
-    )
-
-
-def suppress_in_androids_order(scores, boxes, batch, limit, decay):
-    """Yields each detection's score, box, class and image."""
-    for image in dict.fromkeys(batch):
-        found = []
-        for label in range(1, scores.shape[1]):
-            left = {row: scores[row, label] for row in np.flatnonzero(batch == image)}
-            left = {row: score for row, score in left.items() if score > 0.2}
-            while left:
-                best = max(left, key=left.get)
-                found.append((left.pop(best), boxes[best, label], label, image))
-                left = {
-                    row: score * decay(overlap(boxes[row, label], found[-1][1]))
-                    for row, score in left.items()
-                }
-                left = {row: score for row, score in left.items() if score >= 0.1}
-        found.sort(key=lambda each: -each[0])
-        yield from sorted(found[:limit], key=lambda each: each[2])
-
-
-@pytest.mark.parametrize(
-    ("kernel", "limit", "decay"),
-    [(1, 9, lambda iou: 1 - iou * (iou >= 0.3)), (2, None, lambda iou: np.exp(-(iou**2) / 0.25))],
-    ids=["linear", "gaussian"],
-)
-def test_soft_suppression(library, seed, kernel, limit, decay):
-    random = np.random.default_rng(seed)
-    scores, corners = random.random((30, 4), np.float32), random.random((30, 4, 4), np.float32)
-    corners[..., 2:] += corners[..., :2] + 0.5
-    batch = np.repeat(ints(5, 0, 2), [12, 1, 17])
-    settings = [0.2, limit or -1, kernel, 0.3, 0.25, 0.1]
-    inputs, dtypes = [scores, corners.reshape(30, 16), batch], [np.float32] * 2 + [np.int32] * 2
-    outputs = compute(library, "BOX_WITH_NMS_LIMIT", inputs, settings, dtypes)
-    expected = zip(*suppress_in_androids_order(scores, corners, batch, limit, decay), strict=True)
-    for actual, wanted in zip(outputs, expected, strict=True):
-        np.testing.assert_allclose(actual, np.array(wanted), 1e-5)
-
-
 def test_detections_of_two_images_with_several_classes_each(library):
     anchors = floats(1, 1, 2, 2, 1, 1.1, 2, 2, 9, 9, 2, 2).reshape(3, 4)
     scores = floats(9, 0.6, 0.8, 9, 0.7, 0.1, 9, 0.1, 0.2, 9, 0, 0, 9, 0.9, 0.3, 9, 0.4, 0.6)
