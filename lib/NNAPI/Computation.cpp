@@ -90,17 +90,28 @@ void Execution::bindOutputs() {
   }
 }
 
-static nn_tensor_info describeOutput(const nn_execution *runner,
-                                     uint32_t index) {
+nn_tensor_info Execution::describeOutput(uint32_t index) const {
   nn_tensor_info tensor{.struct_size = sizeof tensor};
-  check(nn_execution_describe_output(runner, index, &tensor));
+  check(hasRun ? nn_execution_describe_output(runner.get(), index, &tensor)
+               : nn_model_describe_output(variant->getModel(), index, &tensor));
   return tensor;
+}
+
+bool Execution::needsRun() const {
+  bool fits = true;
+  for (uint32_t i = 0; i < outputs.bound.size(); ++i) {
+    int64_t bytes = describeOutput(i).bytes;
+    if (bytes == NN_DYNAMIC)
+      return true;
+    fits &= outputs.bound[i].holds(bytes);
+  }
+  return fits;
 }
 
 bool Execution::growOmittedOutputs() {
   bool hasGrown = false;
   for (uint32_t i = 0; i < outputs.bound.size(); ++i) {
-    size_t bytes = describeOutput(runner.get(), i).bytes;
+    size_t bytes = describeOutput(i).bytes;
     if (outputs.bound[i].isOmitted && outputs.copies[i].size() < bytes) {
       outputs.copies[i].resize(bytes);
       hasGrown = true;
@@ -155,7 +166,7 @@ void Execution::launch(ANeuralNetworksBurst *burst) {
 ResultCode Execution::collectOutputs() {
   shapes.resize(outputs.bound.size());
   for (uint32_t i = 0; i < shapes.size(); ++i) {
-    nn_tensor_info tensor = describeOutput(runner.get(), i);
+    nn_tensor_info tensor = describeOutput(i);
     const Argument &output = outputs.bound[i];
     // An extension's element is a further axis of bytes.
     bool hasByteAxis = plan->getPort(NN_OUTPUT, i).extensionElementBytes > 0;
@@ -165,9 +176,9 @@ ResultCode Execution::collectOutputs() {
         mergeSizes(sizes, output.sizes) != sizes)
       fail(ANEURALNETWORKS_OP_FAILED, "output ", i, " was set as ",
            output.sizes, ", but has shape ", sizes);
-    shapes[i].fits =
-        output.isOmitted || size_t(tensor.bytes) <= output.bytes.size();
-    if (shapes[i].fits && !output.isOmitted && !outputs.copies[i].empty())
+    shapes[i].fits = output.holds(tensor.bytes);
+    if (hasRun && shapes[i].fits && !output.isOmitted &&
+        !outputs.copies[i].empty())
       std::copy_n(outputs.copies[i].data(), tensor.bytes, output.bytes.data());
   }
   if (!std::ranges::all_of(shapes, &OutputShape::fits))
@@ -187,7 +198,8 @@ ResultCode Execution::compute(const char *function, ANeuralNetworksBurst *burst,
         fail(ANEURALNETWORKS_OP_FAILED,
              "nothing has been written to an input's memory");
     useVariant(plan->getVariant(inputs.bound, deadline));
-    launch(burst);
+    if (needsRun())
+      launch(burst);
     return collectOutputs();
   });
   for (const std::shared_ptr<Memory> &memory : outputs.memories)

@@ -65,6 +65,11 @@ struct ANeuralNetworksExecution {
 
 private:
   void useVariant(std::shared_ptr<nn::nnapi::Variant> wanted);
+  /// As this computation made it, or else as the variant declares it.
+  nn_tensor_info describeOutput(uint32_t index) const;
+  /// False if all shapes are fixed and a buffer is short. That is then the
+  /// whole answer.
+  bool needsRun() const;
   void bindInputs();
   void bindOutputs();
   void launch(ANeuralNetworksBurst *burst);

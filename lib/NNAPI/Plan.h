@@ -39,6 +39,10 @@ struct Settings {
 
 /// What an execution has bound to an input or output.
 struct Argument {
+  bool holds(size_t length) const {
+    return isOmitted || length <= bytes.size();
+  }
+
   bool isBound = false, isOmitted = false;
   Sizes sizes;
   /// An input's are exactly its tensor.

@@ -232,6 +232,26 @@ def test_shape_queries(library):
         assert list(answer) == expected
 
 
+def test_asking_for_a_fixed_shape_takes_no_memory(library, y):
+    """The output would have 4 TiB."""
+    graph = Graph()
+    graph.op("FILL", [[2**20, 2**20], graph.input([], "FLOAT32")], graph.output([]))
+    execution = bind(fresh(compile_graph(library, graph)), [X[:1]], [y])
+    assert execution.result("compute") == "OUTPUT_INSUFFICIENT_SIZE"
+    assert nnapi.output_shape(execution, 0) == [2**20, 2**20]
+
+
+def test_a_short_fixed_output_beside_one_that_varies(library, y):
+    graph = Graph()
+    x = graph.input([4])
+    graph.op("ABS", [x], graph.output([]))
+    graph.op("SLICE", [x, graph.input([1], "int32"), [-1]], graph.output([]))
+    inputs = [X, np.ones(1, np.int32)]
+    execution = bind(fresh(compile_graph(library, graph)), inputs, [y[:1], y[1:]])
+    assert execution.result("compute") == "OUTPUT_INSUFFICIENT_SIZE"
+    assert [nnapi.output_shape(execution, index) for index in (0, 1)] == [[4], [3]]
+
+
 def test_an_output_that_contradicts_its_binding(open_ended, y):
     execution = bind(fresh(open_ended), [X], [])
     execution.call("setOutput", 0, typed([2, 2]), y, 16)
@@ -291,6 +311,8 @@ def test_timing_and_timeouts(plain, open_ended, y):
         ("setTimeout", 0, "MISSED_DEADLINE_TRANSIENT"),
         ("setLoopTimeout", 0, "MISSED_DEADLINE_TRANSIENT"),
         ("setLoopTimeout", 10**7, "MISSED_DEADLINE_TRANSIENT"),
+        # It is cut to 15 seconds, so the loop still ends.
+        ("setLoopTimeout", 2**63 - 1, "MISSED_DEADLINE_TRANSIENT"),
         ("setTimeout", 10**7, "MISSED_DEADLINE_PERSISTENT"),
     ],
 )
