@@ -3,6 +3,6 @@
 set -euo pipefail
 source "$(dirname "$0")/../scripts/common.sh"
 
-scripts/build.sh neuralnetworks nn-run >&2
+scripts/build.sh neuralnetworks >&2
 install_python_packages >&2
 PYTHONPATH=python exec .venv/bin/python benchmarks/nnapi_times.py "$@"

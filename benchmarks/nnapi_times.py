@@ -19,6 +19,7 @@ import numpy as np
 from nn_testing import nnapi, tools
 from nn_testing.goldens import GoldenModel
 from nn_testing.nnapi_graphs import Graph
+from nn_testing.runtime import Execution, Runtime
 from nn_testing.tflite_writer import schema
 
 MOBILENET = "mobilenet_v2_uint8"
@@ -89,23 +90,34 @@ def compile_one_op(name: str) -> float:
     return time_ms(lambda: library.compilation(library.model(graph.description)))
 
 
-def run_mobilenet(cache: Path, runs: int) -> list[float]:
-    """To a finished compilation, from there to the first result, and each later inference."""
+def run_mobilenet(folder: Path, runs: int) -> list[float]:
+    """To a finished compilation, to the first result, and an inference of each of the two builds.
+
+    The builds take turns at every inference, so that a drift of the machine's speed meets both.
+    """
     golden, library = GoldenModel(MOBILENET), nnapi.Library()
     model = library.model(describe_mobilenet(golden.path).description, finish=False)
     outputs = [np.zeros_like(each) for each in golden.outputs]
     start = time.perf_counter()
     model.call("finish")
-    compilation = library.compilation(model, cache=cache)
+    compilation = library.compilation(model, cache=folder / "cache")
     ready = 1e3 * (time.perf_counter() - start)
+    execution = library.create("Execution_create", compilation)
+    execution.call("setReusable", True)
+    nnapi.bind(execution, golden.inputs, outputs).call("compute")
+    first = 1e3 * (time.perf_counter() - start)
 
-    def infer() -> None:
-        execution = library.create("Execution_create", compilation)
-        nnapi.bind(execution, golden.inputs, outputs).call("compute")
-
-    first = time_ms(infer)
+    ahead = Execution(Runtime(folder), folder / "ahead.so")
+    bound = ahead.run(golden.inputs)
+    builds: list[Callable[[], None]] = [
+        lambda: execution.call("compute"),
+        lambda: ahead.runtime.call("nn_execution_run", ahead.handle),
+    ]
+    turns = [[time_ms(each) for each in builds] for _ in range(runs)]
+    golden.check(bound)
     golden.check(outputs)
-    return [ready, first, statistics.median(time_ms(infer) for _ in range(runs))]
+    ours, theirs = np.median(turns, 0)
+    return [ready, first, ours, theirs, ours / theirs]
 
 
 def in_child(function: Callable[..., Any], *arguments: object) -> Any:
@@ -126,14 +138,9 @@ def main() -> None:
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        ahead = tools.compile_model(golden.path, folder / "ahead.so", "--cpu=native")
+        tools.compile_model(golden.path, folder / "ahead.so", "--cpu=native")
         rows["Compile MobileNetV2, ms"] = in_child(run_mobilenet, folder, 1)[:1]
-        turns = []
-        for _ in rounds:
-            report = tools.run_model(ahead, golden.inputs, "--threads", 1, "--repeat", runs).report
-            ready, first, later = in_child(run_mobilenet, folder, runs)
-            theirs = report["latency_ms"]["median"]
-            turns.append((ready, ready + first, later, theirs, later / theirs))
+        turns = [in_child(run_mobilenet, folder, runs) for _ in rounds]
     labels = [
         "Start it from a warm cache, ms",
         "The same, to its first result, ms",

@@ -112,6 +112,10 @@ def test_unbound_arguments(plain, y):
     assert result_of(start, bind(fresh(plain), [], [y])) == "BAD_DATA"
 
 
+def test_an_output_cannot_overlap_an_input(plain, y):
+    assert bind(fresh(plain), [y], [y]).result("compute") == "OP_FAILED"
+
+
 def test_padding(plain):
     execution, roomy = fresh(plain), np.full(8, 9, np.float32)
     execution.call("enableInputAndOutputPadding", True)
@@ -311,8 +315,6 @@ def test_timing_and_timeouts(plain, open_ended, y):
         ("setTimeout", 0, "MISSED_DEADLINE_TRANSIENT"),
         ("setLoopTimeout", 0, "MISSED_DEADLINE_TRANSIENT"),
         ("setLoopTimeout", 10**7, "MISSED_DEADLINE_TRANSIENT"),
-        # It is cut to 15 seconds, so the loop still ends.
-        ("setLoopTimeout", 2**63 - 1, "MISSED_DEADLINE_TRANSIENT"),
         ("setTimeout", 10**7, "MISSED_DEADLINE_PERSISTENT"),
     ],
 )
@@ -321,6 +323,15 @@ def test_an_endless_loop(loop, y, setter, nanoseconds, result):
     execution = bind(fresh(loop), inputs, [y[:1]])
     execution.call(setter, nanoseconds)
     assert execution.result("compute") == result
+
+
+def test_a_loop_timeout_is_cut_to_the_maximum(loop, y):
+    """If it were not, the deadline would end the loop, with another code."""
+    inputs = [floats(0), floats(np.inf)]
+    execution = bind(fresh(loop), inputs, [y[:1]])
+    execution.call("setLoopTimeout", 2**62)
+    execution.call("setTimeout", 120 * 10**9)
+    assert execution.result("compute") == "MISSED_DEADLINE_TRANSIENT"
 
 
 def test_bursts(library, plain, loop, y):
