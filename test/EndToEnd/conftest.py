@@ -24,7 +24,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--large",
         action="store_true",
-        help="also compile a model with over 2 GB of weights, which takes 10 GB of memory",
+        help="also compile a model with over 2 GB of weights, which takes 8 GB of memory",
     )
     parser.addoption(
         "--all-node-tests",
