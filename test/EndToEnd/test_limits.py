@@ -8,7 +8,7 @@ import pytest
 
 import onnx_text
 from nn_testing import tools
-from nn_testing.tflite_writer import Model
+from nn_testing.tflite_writer import Model, schema
 
 
 def refusal(path, *caps):
@@ -41,6 +41,15 @@ def test_too_large_a_tensor(shape, tmp_path):
 def test_too_long_a_list_of_run_time_sizes(tmp_path):
     text = "g (float[4] x, int64[65536] axes) => (float y) { y = ReduceSum(x, axes) }"
     assert "limit of 1024" in refusal(onnx_text.save(text, tmp_path))
+
+
+def test_too_many_windows_to_gather(tmp_path):
+    model = Model()
+    graph = model.add_graph()
+    inputs = [graph.input([4]), graph.input([2**16, 2**16, 1], np.int32)]
+    options = schema.StablehloGatherOptionsT([], [0], [0], 2, [1])
+    graph.output(graph.op("STABLEHLO_GATHER", inputs, options, result=graph.tensor([1, 1])))
+    assert "[4294967296, 1] must lie between" in refusal(model.save(tmp_path / "m.tflite"))
 
 
 def chain(ops, length):

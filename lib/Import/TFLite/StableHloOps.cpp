@@ -164,7 +164,7 @@ public:
 
   LogicalResult readStarts() {
     starts = toIndices(node, node.input(1));
-    if (vectorAxis == rankOf(starts))
+    if (starts && vectorAxis == rankOf(starts))
       starts = insertAxis(node, starts, vectorAxis);
     if (!starts)
       return failure();
@@ -186,7 +186,7 @@ public:
     starts = node.reshape(node.transpose(starts, order),
                           {countElements(batch), std::ssize(indexedAxes)});
     listOrder = moveToEnd(listAxes, batchRank + std::ssize(listAxes));
-    return success();
+    return failure(node.hasFailed());
   }
 
   LogicalResult gather(ArrayRef<int64_t> window) {
