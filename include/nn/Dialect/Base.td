@@ -155,7 +155,7 @@ def NN_GraphOpInterface : OpInterface<"GraphOp"> {
                     "return $_op.verifyInvariantsImpl();">
   ];
   let extraClassDeclaration = [{
-    /// Both count a dynamic dimension as 1.
+    /// Both count a dynamic dimension as a typical size.
     double getOperationCount();
     double getBytesMoved();
   }];
