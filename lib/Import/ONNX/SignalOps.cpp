@@ -182,7 +182,10 @@ static LogicalResult buildHannWindow(Node &node) {
   return buildWindow(node, {0.5, -0.5});
 }
 static LogicalResult buildHammingWindow(Node &node) {
-  return buildWindow(node, {25.0 / 46, -21.0 / 46});
+  if (node.getOpset() < 29)
+    return buildWindow(node, {25.0 / 46, -21.0 / 46});
+  return buildWindow(
+      node, {node.getFloat("alpha", 0.54F), -node.getFloat("beta", 0.46F)});
 }
 static LogicalResult buildBlackmanWindow(Node &node) {
   return buildWindow(node, {0.42, -0.5, 0.08});
