@@ -35,8 +35,7 @@ def NN_Quantized : Type<CPred<"::nn::isQuantized($_self)">, "uniform quantised">
 // Integers without a sign are signed.
 def NN_Integer : AnyTypeOf<[I8, I16, I32, I64, UI8, UI16, UI32, UI64]>;
 
-def NN_Real : RankedTensorOf<[F32, NN_Quantized]>;
-def NN_Floats : RankedTensorOf<[F32, F64, NN_Quantized]>;
+def NN_Real : RankedTensorOf<[F32, F64, NN_Quantized]>;
 def NN_Number : RankedTensorOf<[F32, F64, NN_Quantized, NN_Integer]>;
 def NN_Ordered : RankedTensorOf<[F32, F64, NN_Quantized, NN_Integer, I1]>;
 def NN_Plain : RankedTensorOf<[F16, F32, F64, NN_Integer, I1]>;

@@ -1,7 +1,7 @@
 // What source formats have ops for, written with the dialect's own.
 //
 // Like the builder's methods, these give null once it has failed. The caller
-// checks axes and ranks. Only complex numbers need static shapes.
+// checks axes and ranks.
 #ifndef NN_DIALECT_DECOMPOSE_H
 #define NN_DIALECT_DECOMPOSE_H
 
@@ -30,7 +30,8 @@ mlir::Value floorDivide(GraphBuilder &b, mlir::Value lhs, mlir::Value rhs);
 mlir::Value floorRemainder(GraphBuilder &b, mlir::Value lhs, mlir::Value rhs);
 /// -1, 0 or 1, and 0 for NaN.
 mlir::Value signOf(GraphBuilder &b, mlir::Value input);
-/// The first int32 index of the `Max` or `Min` on `axis`, which keeps size 1.
+/// The first int32 index of the `Max` or `Min` on `axis`, which keeps size 1. A
+/// NaN is both.
 mlir::Value findExtreme(GraphBuilder &b, mlir::Value input, Reduction kind,
                         int64_t axis);
 mlir::Value sumCumulatively(GraphBuilder &b, mlir::Value input, int64_t axis,
@@ -80,7 +81,7 @@ mlir::Value reduceWindows(GraphBuilder &b, mlir::Value input, Reduction kind,
 
 // Complex numbers
 
-/// Two float32 tensors. A null imaginary part is zero.
+/// Two tensors of floats. A null imaginary part is zero.
 struct ComplexParts {
   mlir::Value real, imaginary;
 };
@@ -89,7 +90,11 @@ ComplexParts splitComplex(GraphBuilder &b, mlir::Value complex);
 mlir::Value joinComplex(GraphBuilder &b, ComplexParts parts);
 ComplexParts multiplyComplex(GraphBuilder &b, ComplexParts lhs,
                              ComplexParts rhs);
-/// The discrete Fourier transform of the last axis, whose size is a power of 2.
+/// Any other product, from that of real tensors.
+ComplexParts multiplyComplex(
+    GraphBuilder &b, ComplexParts lhs, ComplexParts rhs,
+    llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> times);
+/// The discrete Fourier transform of the last axis, which is not empty.
 ComplexParts transformFourier(GraphBuilder &b, ComplexParts signal);
 
 } // namespace nn

@@ -50,21 +50,17 @@ def NN_DivOp : NN_ArithmeticOp<"div", "lhs / rhs"> {
   let description = "Integers round towards zero, and give 0 if rhs is 0.";
 }
 
-defvar NN_FloatOrIntegers = RankedTensorOf<[F32, NN_Quantized, NN_Integer]>;
-
-def NN_RemOp : NN_BinaryOp<"rem", "The remainder of lhs / rhs",
-                           NN_FloatOrIntegers> {
+def NN_RemOp : NN_BinaryOp<"rem", "The remainder of lhs / rhs"> {
   let description = "It has the sign of lhs. Integers give lhs if rhs is 0.";
 }
 
 def NN_MaxOp : NN_BinaryOp<"max", "The greater operand", NN_Ordered>;
 def NN_MinOp : NN_BinaryOp<"min", "The lesser operand", NN_Ordered>;
-def NN_PowOp
-    : NN_BinaryOp<"pow", "lhs to the power of rhs", NN_FloatOrIntegers> {
+def NN_PowOp : NN_BinaryOp<"pow", "lhs to the power of rhs"> {
   let description = "A negative power of an integer is 0, unless of 1 or -1.";
 }
 def NN_Atan2Op : NN_BinaryOp<"atan2", "The angle of the point (rhs, lhs)",
-                             NN_Floats>;
+                             NN_Real>;
 def NN_PReluOp
     : NN_BinaryOp<"prelu", "lhs, or lhs * rhs where lhs is negative", NN_Real>;
 
@@ -122,11 +118,10 @@ def NN_BitcastOp : NN_ConversionOp<"bitcast",
 
 def NN_AbsOp : NN_UnaryOp<"abs", "|x|", NN_Number>;
 def NN_NegOp : NN_UnaryOp<"neg", "-x", NN_Number>;
-def NN_FloorOp : NN_UnaryOp<"floor", "x, rounded down", NN_Floats>;
-def NN_CeilOp : NN_UnaryOp<"ceil", "x, rounded up", NN_Floats>;
-def NN_RoundOp : NN_UnaryOp<"round", "x, rounded to nearest with ties to even",
-                            NN_Floats>;
-def NN_SqrtOp : NN_UnaryOp<"sqrt", "The square root of x", NN_Floats>;
+def NN_FloorOp : NN_UnaryOp<"floor", "x, rounded down">;
+def NN_CeilOp : NN_UnaryOp<"ceil", "x, rounded up">;
+def NN_RoundOp : NN_UnaryOp<"round", "x, rounded to nearest with ties to even">;
+def NN_SqrtOp : NN_UnaryOp<"sqrt", "The square root of x">;
 def NN_ErfOp : NN_UnaryOp<"erf", "The error function of x">;
 def NN_RsqrtOp : NN_UnaryOp<"rsqrt", "1 / sqrt(x)">;
 def NN_ExpOp : NN_UnaryOp<"exp", "e to the power of x">;

@@ -69,11 +69,15 @@ def NN_ProcedureOp : NN_Op<"procedure", [Pure, NoTerminator, SingleBlock]> {
     What `linalg.generic` cannot express is lowered to this. The body's argument
     is the result's memory, as a memref. The body holds `scf`, `arith` and
     `math` ops, reads other tensors with `tensor.extract`, and checks its own
-    indices.
+    indices. The result starts as `initial`, if there is one.
   }];
+  let arguments = (ins Optional<AnyRankedTensor>:$initial);
   let results = (outs AnyRankedTensor:$result);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "attr-dict-with-keyword `:` type($result) $region";
+  let assemblyFormat = [{
+    (`from` $initial^ `:` type($initial))? attr-dict-with-keyword
+    `:` type($result) $region
+  }];
   let hasVerifier = 1;
 }
 

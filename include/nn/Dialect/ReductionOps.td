@@ -26,7 +26,8 @@ def NN_ReduceOp : NN_GraphOp<"reduce", [NN_OneElementType], NN_Counted> {
   let summary = "Combines the elements along some axes";
   let description = [{
     `axes` ascend, and stay in the result with size 1. The mean of integers is
-    summed in 64 bits and rounds towards zero. Booleans take `max` and `min`.
+    summed in 64 bits and rounds towards zero. Booleans take `max` and `min`. A
+    NaN among the elements makes the result NaN.
   }];
   let arguments = (ins NN_Ordered:$input, NN_ReductionAttr:$kind,
                        DenseI64ArrayAttr:$axes);
@@ -37,6 +38,7 @@ def NN_ReduceOp : NN_GraphOp<"reduce", [NN_OneElementType], NN_Counted> {
 
 def NN_CumSumOp : NN_GraphOp<"cumsum"> {
   let summary = "The sum of each element and those before it on an axis";
+  let description = "The running sum of floats is a float64.";
   let arguments = (ins NN_Number:$input, I64Attr:$axis);
   let results = (outs NN_Number:$result);
   let assemblyFormat = "$input `axis` $axis" # typeFormat;

@@ -6,9 +6,10 @@
 using namespace mlir;
 using namespace nn;
 
-Procedure::Procedure(LinalgBuilder &b, RankedTensorType type) : b(b), guard(b) {
+Procedure::Procedure(LinalgBuilder &b, RankedTensorType type, Value initial)
+    : b(b), guard(b) {
   Type element = getStorageType(type.getElementType());
-  op = ProcedureOp::create(b, type.clone(element));
+  op = ProcedureOp::create(b, type.clone(element), initial);
   b.createBlock(&op.getRegion())
       ->addArgument(MemRefType::get(type.getShape(), element), b.getLoc());
 }

@@ -11,7 +11,7 @@ public:
   using Value = mlir::Value;
   using Values = llvm::SmallVector<Value>;
 
-  Procedure(LinalgBuilder &b, mlir::RankedTensorType type);
+  Procedure(LinalgBuilder &b, mlir::RankedTensorType type, Value initial = {});
   Value getResult() { return op; }
 
   // On the result's memory.
