@@ -162,9 +162,46 @@ def test_comparisons(mode, tmp_path):
     check(cases, mode, tmp_path)
 
 
-def test_float_remainder(mode, tmp_path):
-    operands = pairs(np.dtype(np.float32))
-    check([("rem {}", operands, np.fmod(*operands))], mode, tmp_path)
+@pytest.mark.parametrize("dtype", FLOATS[1:], ids=str)
+def test_float_remainder(dtype, mode, tmp_path):
+    check([("rem {}", pairs(dtype), np.fmod(*pairs(dtype)))], mode, tmp_path)
+
+
+def of_all_magnitudes(dtype):
+    generator, most = np.random.default_rng(0), np.finfo(dtype).maxexp
+    spread = np.ldexp(generator.uniform(-1, 1, 1000), generator.integers(-most // 3, most, 1000))
+    ordinary = generator.uniform(-1, 1, [3, 300]) * [[1], [8], [750]]
+    return np.concatenate([extremes(dtype), spread, *ordinary]).astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", FLOATS[1:], ids=str)
+def test_sines_of_any_angle(dtype, mode, tmp_path):
+    x = np.append(of_all_magnitudes(dtype), np.arange(1, 99) * np.pi / 2).astype(dtype)
+    cases = [
+        (f"{name} {{}}", [x], getattr(np, name)(x.astype("f8")).astype(dtype))
+        for name in ("sin", "cos")
+    ]
+    check(cases, mode, tmp_path, 3 * np.finfo(dtype).eps)
+
+
+def test_float64_functions(mode, tmp_path):
+    x = of_all_magnitudes(np.dtype("f8"))
+    cases = [(f"{name} {{}}", [x], getattr(np, name)(x)) for name in ("log", "tanh")]
+    normal = x[~((x < -708) & (x > -746))]
+    cases += [("exp {}", [normal], np.exp(normal)), ("erf {}", [x], np.vectorize(math.erf)(x))]
+    check(cases, mode, tmp_path, 2e-15)
+
+
+@pytest.mark.parametrize("dtype", FLOATS[1:], ids=str)
+def test_powers(dtype, mode, tmp_path):
+    x = of_all_magnitudes(dtype)
+    x, y = np.append(pairs(dtype), [x, np.cos(x) * 3], 1)
+    expected = np.power(x.astype("f8"), y).astype(dtype)
+    kept = (expected == 0) | ~(np.abs(expected) < np.finfo(dtype).tiny)
+    check([("pow {}", [x[kept], y[kept]], expected[kept])], mode, tmp_path, 4 * np.finfo(dtype).eps)
+    # One that is a little short would be cast to the wrong integer.
+    x, y = (each.ravel() for each in np.meshgrid(range(-10, 11), range(8)))
+    check([("pow {}", [x.astype(dtype), y.astype(dtype)], (x**y).astype(dtype))], mode, tmp_path)
 
 
 @pytest.mark.parametrize("dtype", FLOATS[1:], ids=str)
