@@ -12,19 +12,24 @@ nn_compiler_library(NNCodeGen
   CPU/EmitControlFlow.cpp
   CPU/EmitConvolution.cpp
   CPU/EmitDepthwise.cpp
-  CPU/EmitGeneric.cpp
+  CPU/EmitElementwise.cpp
   CPU/EmitKernels.cpp
   CPU/EmitProcedure.cpp
+  CPU/EmitReduction.cpp
   CPU/EmitWinograd.cpp
   CPU/Emitter.cpp
-  CPU/ExpandMath.cpp
   CPU/FormBands.cpp
   CPU/FormKernels.cpp
   CPU/Frame.cpp
   CPU/Isa.cpp
   CPU/Kernel.cpp
   CPU/KernelLibrary.cpp
+  CPU/LoopNest.cpp
   CPU/LowerToLLVM.cpp
+  CPU/Math/ExpandMath.cpp
+  CPU/Math/Exponentials.cpp
+  CPU/Math/Lanes.cpp
+  CPU/Math/Trigonometry.cpp
   CPU/Ops.cpp
   CPU/PackWeights.cpp
   CPU/Pipeline.cpp

@@ -33,19 +33,14 @@ struct Evaluator {
   ArrayRef<Number> elements;
   const Number &x = elements.front(), &y = elements.back();
 
-  Number extreme(Reduction kind) const {
-    if (x.isFloat() && std::isunordered(x.real(), y.real()))
-      return {type, NAN};
-    return x.combine(kind, y);
-  }
   unsigned getShift() const {
     return y.bits.getLimitedValue(y.bits.getBitWidth());
   }
 
   Number operator()(AddOp) const { return x.combine(Reduction::Sum, y); }
   Number operator()(MulOp) const { return x.combine(Reduction::Product, y); }
-  Number operator()(MaxOp) const { return extreme(Reduction::Max); }
-  Number operator()(MinOp) const { return extreme(Reduction::Min); }
+  Number operator()(MaxOp) const { return x.combine(Reduction::Max, y); }
+  Number operator()(MinOp) const { return x.combine(Reduction::Min, y); }
   Number operator()(DivOp) const { return divide(x, y); }
   Number operator()(SubOp) const {
     return x.isFloat() ? Number(type, x.real() - y.real())
@@ -176,11 +171,14 @@ OpFoldResult CumSumOp::fold(FoldAdaptor adaptor) {
   Numbers input(getInput(), adaptor.getInput());
   int64_t size = shapeOf(*this)[getAxis()];
   int64_t stride = getStrides(shapeOf(*this))[getAxis()];
+  Type element = elementTypeOf(*this);
+  Type wide = element.isFloat() ? Float64Type::get(getContext()) : element;
   std::vector<Number> sums;
   return makeNumbers(getType(), [&](int64_t index) {
     bool isFirst = index / stride % size == 0;
-    return sums.emplace_back(
-        isFirst ? input[index]
-                : sums[index - stride].combine(Reduction::Sum, input[index]));
+    Number term = input[index].convert(wide);
+    sums.push_back(
+        isFirst ? term : sums[index - stride].combine(Reduction::Sum, term));
+    return sums.back().convert(element);
   });
 }

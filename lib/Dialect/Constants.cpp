@@ -9,6 +9,15 @@ using namespace nn;
 
 constexpr int64_t kMaxInlineElements = 8;
 
+/// MLIR would find a free name by trying each taken one.
+static std::string nameNextBlob(MLIRContext *context) {
+  size_t count = 0;
+  DenseResourceElementsHandle::getManagerInterface(context)
+      .getBlobManager()
+      .getBlobMap([&](const auto &entries) { count = entries.size(); });
+  return count ? "weights_" + std::to_string(count) : "weights";
+}
+
 ElementsAttr nn::makeElements(RankedTensorType type,
                               function_ref<void(MutableArrayRef<char>)> fill) {
   type = type.clone(getStorageType(type.getElementType()));
@@ -24,7 +33,8 @@ ElementsAttr nn::makeElements(RankedTensorType type,
       HeapAsmResourceBlob::allocate(size, alignof(std::max_align_t));
   llvm::fill(blob.getMutableData(), 0);
   fill(blob.getMutableData());
-  return DenseResourceElementsAttr::get(type, "weights", std::move(blob));
+  return DenseResourceElementsAttr::get(type, nameNextBlob(type.getContext()),
+                                        std::move(blob));
 }
 
 ElementsAttr nn::makeElements(RankedTensorType type, ArrayRef<char> bytes) {

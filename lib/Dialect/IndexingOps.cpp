@@ -127,6 +127,8 @@ FailureOr<Dims> NonMaxSuppressionOp::inferShape(SizeRules &rules) {
 }
 
 LogicalResult ProcedureOp::verify() {
+  if (getInitial() && getInitial().getType() != getType())
+    return emitOpError() << "cannot start as a " << getInitial().getType();
   Type memory = MemRefType::get(shapeOf(*this), elementTypeOf(*this));
   if (llvm::equal(getRegion().getArgumentTypes(), ArrayRef(memory)))
     return success();

@@ -158,6 +158,15 @@ OpFoldResult SliceOp::fold(FoldAdaptor adaptor) {
   return readView(adaptor.getInput(), getType(), view);
 }
 
+/// Folded, a chain of these would double its size with each op.
+static bool repeatsLargeInputs(ConcatOp op) {
+  DenseSet<Attribute> seen;
+  return op.getType().getNumElements() > kMaxComputedElements &&
+         !llvm::all_of(op.getInputs(), [&](Value input) {
+           return seen.insert(getConstantElements(input)).second;
+         });
+}
+
 OpFoldResult ConcatOp::fold(FoldAdaptor adaptor) {
   if (!llvm::all_of(getInputs(),
                     [&](Value input) { return movesPlainly(*this, input); }))
@@ -165,7 +174,7 @@ OpFoldResult ConcatOp::fold(FoldAdaptor adaptor) {
   if (getInputs().size() == 1)
     return getInputs().front();
   if (llvm::is_contained(adaptor.getInputs(), Attribute()) ||
-      !getType().hasStaticShape())
+      !getType().hasStaticShape() || repeatsLargeInputs(*this))
     return {};
   return makeElements(getType(), [&](MutableArrayRef<char> target) {
     View to{getStrides(shapeOf(*this))};

@@ -135,7 +135,8 @@ FailureOr<Dims> ResizeOp::inferShape(SizeRules &rules) {
     return failure();
   Dims input = dimsOf(getInput());
   if (getInterpolation() == Interpolation::Linear &&
-      !getExpressedType(elementTypeOf(getInput())).isF32())
+      !isa<Float32Type, Float64Type>(
+          getExpressedType(elementTypeOf(getInput()))))
     return emitOpError() << "cannot interpolate elements of type "
                          << elementTypeOf(getInput());
   if (!rules.atMost(1, input[1]) || !rules.atMost(1, input[2]))

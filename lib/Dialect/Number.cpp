@@ -61,7 +61,7 @@ Number Number::combine(Reduction kind, const Number &other) const {
   if (kind == Reduction::Max || kind == Reduction::Min) {
     std::partial_ordering order = other.compare(*this);
     bool wins = kind == Reduction::Max ? order > 0 : order < 0;
-    return wins || (isFloat() && std::isnan(real())) ? other : *this;
+    return wins || (isFloat() && std::isnan(other.real())) ? other : *this;
   }
   bool adds = kind != Reduction::Product;
   if (isFloat())
@@ -89,7 +89,7 @@ ElementsAttr nn::makeNumbers(RankedTensorType type,
 }
 
 bool nn::isWorthFolding(Operation *op, ArrayRef<Attribute> operands) {
-  int64_t most = 1 << 16;
+  int64_t most = kMaxComputedElements;
   for (auto [operand, data] : llvm::zip(op->getOperands(), operands)) {
     if (!data || !elementTypeOf(operand).isIntOrFloat())
       return false;

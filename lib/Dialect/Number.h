@@ -8,6 +8,9 @@
 
 namespace nn {
 
+/// A larger result is folded only if the model already stores as much.
+inline constexpr int64_t kMaxComputedElements = 1 << 16;
+
 /// An integer, boolean or float, which behaves as it does in generated code.
 class Number {
 public:

@@ -48,13 +48,30 @@ def test_it_matches_litert(image, outputs, padding, places, cpu, runtime, tmp_pa
     assert_close(Execution(runtime, library).run([x])[0], expected, 1e-5 * expected.max(), 0, "y")
 
 
-@pytest.mark.parametrize("special", [np.nan, np.inf])
-def test_a_value_that_is_not_finite_reaches_no_further_than_its_squares(special, tmp_path):
-    path = write(tmp_path / "m.tflite", [1, 24, 24, 32], 32, "SAME")
-    x = RANDOM.standard_normal([1, 24, 24, 32], np.float32)
+@pytest.mark.parametrize("image", [[2, 22, 23, 32], [24, 2, 5, 67]], ids=str)
+def test_a_value_that_is_not_finite_reaches_only_the_outputs_that_read_it(image, runtime, tmp_path):
+    path = write(tmp_path / "m.tflite", image, 70, "SAME")
+    library = tools.compile_model(path, tmp_path / "m.so", "--cpu=native")
+    assert "winograd" in kernels_of(library)
+    x = RANDOM.standard_normal(image, np.float32)
     (expected,) = litert.expected_outputs(path, [x])
-    x[0, 11, 12, 3] = special
-    (y,) = tools.run_model(path, [x]).outputs
-    assert not np.isfinite(y[0, 10:13, 11:14]).any()
-    y[0, 8:16, 8:16] = expected[0, 8:16, 8:16]
-    assert_close(y, expected, 1e-5 * expected.max(), 0, "the other pixels")
+    atol = 1e-5 * expected.max()
+    # LiteRT's convolution clamps infinities, so it cannot give them.
+    for index, special in enumerate([np.nan, np.inf, -np.inf] * 2):
+        batch, row, column = index % 2, *RANDOM.integers(image[1:3])
+        changed, wanted = x.copy(), expected.copy()
+        changed[batch, row, column, index] = special
+        wanted[batch, max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = abs(special)
+        np.testing.assert_allclose(Execution(runtime, library).run([changed])[0], wanted, 0, atol)
+
+
+@pytest.mark.parametrize("options", [[], ["--input-shape", "x=?x?x?x24"]], ids=["fixed", "dynamic"])
+def test_a_large_image_goes_in_strips(options, runtime, tmp_path):
+    path = write(tmp_path / "m.tflite", [2, 131, 121, 24], 24, "SAME")
+    library = tools.compile_model(path, tmp_path / "m.so", "--cpu=native", *options)
+    for image in [[2, 131, 121, 24], [1, 3, 2, 24], [1, 150, 101, 24]][: 3 if options else 1]:
+        x = RANDOM.standard_normal(image, np.float32)
+        (expected,) = litert.Session(path, litert.Kernels.OPTIMISED).run([x])
+        assert_close(
+            Execution(runtime, library).run([x])[0], expected, 1e-5 * expected.max(), 0, "y"
+        )

@@ -1,7 +1,5 @@
 #include "Kernel.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-
 using namespace mlir;
 using namespace nn;
 using namespace nn::cpu;
@@ -10,7 +8,6 @@ using namespace nn::cpu;
 // is a contiguous run of bytes.
 Work nn::cpu::emitConcat(Kernel &kernel, ConcatOp op) {
   Emitter &b = kernel.b;
-  auto inPlace = op->getAttrOfType<DenseBoolArrayAttr>(kInPlaceAttr);
   Dim rows = dimsOf(op).takeFront(op.getAxis()).product(), copiedBytes = 0;
   auto getRowBytes = [&](Value tensor) {
     return dimsOf(tensor).dropFront(op.getAxis()).product() *
@@ -20,14 +17,10 @@ Work nn::cpu::emitConcat(Kernel &kernel, ConcatOp op) {
     Index target = row[0] * getRowBytes(op);
     for (auto [index, input] : llvm::enumerate(op.getInputs())) {
       Dim bytes = getRowBytes(input);
-      if (bytes != 0 && !(inPlace && inPlace[index])) {
+      if (bytes != 0 && !isMadeInPlace(op, index)) {
         Value from =
             b.address(kernel.pointers.at(input), b.getI8Type(), row[0] * bytes);
-        Value to = b.address(kernel.output, b.getI8Type(), target);
-        LLVM::MemcpyOp::create(
-            b, to, from,
-            b.op<arith::IndexCastOp>(b.getI64Type(), b.materialize(bytes)),
-            /*isVolatile=*/false);
+        b.copy(from, b.address(kernel.output, b.getI8Type(), target), bytes);
         copiedBytes += bytes * rows;
       }
       target = target + bytes;

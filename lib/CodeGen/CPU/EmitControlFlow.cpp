@@ -1,6 +1,6 @@
 // Each result of a branch or loop has a home, into which whatever becomes that
-// result is copied. A loop's arguments live in its results' homes. The symbols
-// that such a value defines pass through variables.
+// result is copied, unless it is made there. A loop's arguments live in its
+// results' homes. The symbols that such a value defines pass through variables.
 
 #include "EmitControlFlow.h"
 
@@ -126,6 +126,16 @@ private:
                : f.getScratch(home);
   }
 
+  /// Whether a loop's body has updated its argument in place.
+  bool isAtHome(Value source, size_t index) {
+    auto kernel = getOwner(source).getDefiningOp<KernelOp>();
+    if (!kernel || !isa<LoopOp>(op) || kernel->getParentOp() != op)
+      return false;
+    uint64_t home = op->getAttrOfType<DenseI64ArrayAttr>(kHomesAttr)[index];
+    return (hasDynamicHome(op->getResult(index)) ? kernel.getBuffer()
+                                                 : kernel.getOffset()) == home;
+  }
+
   void copy(Value source, Value address, Value bytes) {
     LLVM::MemcpyOp::create(b, address, f.getAddress(source), bytes,
                            /*isVolatile=*/false);
@@ -136,6 +146,8 @@ private:
       if (source == target)
         continue;
       passShape(source, target);
+      if (isAtHome(source, index))
+        continue;
       Value bytes = f.evaluate(countBytes(source));
       copy(source, getHome(index, bytes), bytes);
     }

@@ -17,6 +17,9 @@ constexpr int64_t kPointwiseRowPixels = 48;
 /// Two sets and the rows that go by share the second cache.
 constexpr int64_t kMaxSetBytes = 128 * 1024;
 
+/// A longer float32 sum would drift, so it is made of blocks of products.
+constexpr int64_t kMaxProductsInSum = 8192, kProductsInBlock = 1024;
+
 static int64_t findDivisor(int64_t count, int64_t atMost) {
   int64_t divisor = std::clamp<int64_t>(atMost, 1, count);
   while (count % divisor != 0)
@@ -258,13 +261,41 @@ private:
                             (firstStep + k) * panelWidth * step, sums);
             return sums;
           };
-          sums = b.unrolledLoop(steps, unrolled, std::move(sums),
-                                [&](const Index &k, Sums sums) {
-                                  return addStep(k, step, std::move(sums));
-                                });
+          auto addSteps = [&](const Index &first, Dim count, Sums sums) {
+            emitted = 0;
+            return b.unrolledLoop(count, unrolled, std::move(sums),
+                                  [&](const Index &k, Sums sums) {
+                                    return addStep(first + k, step,
+                                                   std::move(sums));
+                                  });
+          };
+          sums = mayDrift() ? addInBlocks(steps, std::move(sums), addSteps)
+                            : addSteps(0, steps, std::move(sums));
           return floorMod(depth, step) != 0 ? addStep(steps, 1, std::move(sums))
                                             : sums;
         });
+  }
+
+  bool mayDrift() {
+    return element.isF32() &&
+           !isAlwaysAtMost(rows.taps * columns.taps * depth, kMaxProductsInSum);
+  }
+
+  Sums addInBlocks(Dim steps, Sums totals,
+                   function_ref<Sums(const Index &, Dim, Sums)> addSteps) {
+    auto addBlock = [&](const Index &first, Dim count, Sums sums) {
+      Sums zeros(sums.size(), b.zero(sums.front().getType()));
+      for (auto [sum, part] : llvm::zip(sums, addSteps(first, count, zeros)))
+        sum = b.op<arith::AddFOp>(sum, part);
+      return sums;
+    };
+    totals = b.loop(0, floorDiv(steps, kProductsInBlock), totals,
+                    [&](const Index &block, Sums sums) {
+                      return addBlock(block * kProductsInBlock,
+                                      kProductsInBlock, std::move(sums));
+                    });
+    Dim rest = floorMod(steps, kProductsInBlock);
+    return addBlock(steps - rest, rest, std::move(totals));
   }
 
   Sources locatePixels(const Tile &tile, const Index &tapRow,

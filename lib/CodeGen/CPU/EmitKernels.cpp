@@ -31,13 +31,18 @@ constexpr int64_t kMaxReservedAhead = int64_t{1} << 28;
 
 using Ops = SmallVector<Operation *>;
 
+static bool isStreamed(Operation *op) {
+  return op && op->hasAttr(kStreamedAttr);
+}
+
 /// LLVM's time grows faster than a function's length.
 static SmallVector<Ops> cutIntoParts(Block &body) {
   constexpr int64_t kernelsInPart = 64;
   SmallVector<Ops> parts(1);
   int64_t kernels = 0;
   for (Operation &op : body) {
-    if (kernels >= kernelsInPart && isa<KernelOp>(op)) {
+    if (kernels >= kernelsInPart && isa<KernelOp>(op) &&
+        !isStreamed(op.getPrevNode())) {
       parts.emplace_back();
       kernels = 0;
     }
@@ -118,7 +123,7 @@ private:
     for (Operation *op : ops)
       op->walk([&](KernelOp kernel) {
         mostArguments =
-            std::max(mostArguments, kernel.getInputs().size() + 1 +
+            std::max(mostArguments, kernel.getInputs().size() + 2 +
                                         getUsedSymbols(kernel).size());
       });
     arguments = f.makeVariable(mostArguments);
@@ -153,7 +158,12 @@ private:
       f.b.setLoc(op.getLoc());
       if (auto kernel = dyn_cast<KernelOp>(op)) {
         giveMemory(f, kernel);
-        launch(f, kernel);
+        if (isStreamed(kernel))
+          continue;
+        if (isStreamed(op.getPrevNode()))
+          launchStrips(f, kernel);
+        else
+          launch(f, kernel, f.integer(0));
       } else if (auto size = dyn_cast<SizeOp>(op)) {
         f.read(size);
       } else if (auto check = dyn_cast<RequireOp>(op)) {
@@ -237,7 +247,31 @@ private:
         f.integer(std::min<double>(std::ceil(least), kMaxElements)));
   }
 
-  void launch(RegionFunction &f, KernelOp kernel) {
+  void launchStrips(RegionFunction &f, KernelOp last) {
+    Emitter &b = f.b;
+    auto output = getRoot<WinogradOutputOp>(last);
+    Dim length = dimsOf(output.getInput())[2];
+    Value step = f.evaluate(length),
+          lastStart = f.evaluate(output.getGrid().product() - length);
+    Block *body = f.makeBlock(), *after = f.makeBlock();
+    Value start = body->addArgument(b.getI64Type(), b.getLoc());
+    cf::BranchOp::create(b, body, f.integer(0));
+    b.setInsertionPointToEnd(body);
+    Operation *first = last;
+    while (isStreamed(first->getPrevNode()))
+      first = first->getPrevNode();
+    for (Operation *op = first; op != last->getNextNode();
+         op = op->getNextNode())
+      launch(f, cast<KernelOp>(op), start);
+    Value next =
+        b.op<arith::MinSIOp>(b.op<arith::AddIOp>(start, step), lastStart);
+    cf::CondBranchOp::create(
+        b, b.op<arith::CmpIOp>(Predicate::slt, start, lastStart), body, next,
+        after, ValueRange());
+    b.setInsertionPointToEnd(after);
+  }
+
+  void launch(RegionFunction &f, KernelOp kernel, Value stripStart) {
     Emitter &b = f.b;
     Dim elements = dimsOf(kernel).product();
     if (elements == 0)
@@ -256,6 +290,8 @@ private:
     Symbols symbols = getUsedSymbols(kernel);
     for (const Atom *symbol : symbols)
       pass(f.evaluate(symbol->asDim()));
+    if (getRoot<WinogradInputOp>(kernel) || getRoot<WinogradOutputOp>(kernel))
+      pass(stripStart);
 
     Value items = f.evaluate(work.items), shares = f.b.zero(b.getI1Type());
     if (!elements.isStatic())

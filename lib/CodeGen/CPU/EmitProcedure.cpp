@@ -40,6 +40,8 @@ static void usePointer(Kernel &kernel, Operation *op) {
 // The body is copied as it is, as one work item.
 Work nn::cpu::emitProcedure(Kernel &kernel, ProcedureOp op) {
   Emitter &b = kernel.b;
+  if (op.getInitial() && !isMadeInPlace(op, 0))
+    b.copy(kernel.pointers.at(op.getInitial()), kernel.output, countBytes(op));
   IRMapping copies;
   for (auto constant : op->getBlock()->getOps<arith::ConstantOp>())
     b.clone(*constant, copies);

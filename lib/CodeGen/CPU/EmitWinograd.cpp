@@ -98,77 +98,154 @@ static Work describeWork(Kernel &kernel, Dim items, Value squares, int64_t tile,
           name.str(), elements * (tile == 2 ? 2 : 7)};
 }
 
+/// Calls `body` with each item's place in the strip, and in the grid.
+template <typename Op>
+static Dim
+forEachSquare(Kernel &kernel, Op op, Value strip,
+              function_ref<void(const Index &, const Position &)> body) {
+  return kernel.forEachItem({dimsOf(strip)[2]}, [&](const Position &item) {
+    body(item[0],
+         kernel.b.delinearize(item[0] + kernel.stripStart, op.getGrid()));
+  });
+}
+
+/// The address of a pixel's channels, or of as many zeros in the padding.
+static Value locatePixel(Kernel &kernel, Value image, ArrayRef<int64_t> padding,
+                         const Index &batch, Index y, Index x) {
+  Emitter &b = kernel.b;
+  Dims shape = dimsOf(image);
+  y = y - padding[0];
+  x = x - padding[2];
+  Value zeros = b.getData(std::string(shape[3].getStatic() * sizeof(float), 0));
+  Value hasRow = b.isLess(y, shape[1]);
+  Value isInside = b.op<arith::AndIOp>(hasRow, b.isLess(x, shape[2]));
+  return b.op<arith::SelectOp>(isInside,
+                               b.address(kernel.pointers.at(image),
+                                         b.getF32Type(),
+                                         linearize({batch, y, x, 0}, shape)),
+                               zeros);
+}
+
 Work nn::cpu::emitWinogradInput(Kernel &kernel, WinogradInputOp op) {
   Emitter &b = kernel.b;
-  Dims image = dimsOf(op.getInput()), squares = dimsOf(op);
-  int64_t tile = op.getTile(), side = tile + 2, channels = image[3].getStatic();
-  Type element = b.getF32Type();
-  Dim items = kernel.forEachItem(squares.dropBack(), [&](const Position &at) {
-    Value zeros = b.getData(std::string(channels * sizeof(float), 0));
-    Values pixels;
-    for (int64_t place : llvm::seq(side * side)) {
-      Index y = at[1] * tile + place / side - op.getPadding()[0];
-      Index x = at[2] * tile + place % side - op.getPadding()[1];
-      Value hasRow = b.isLess(y, image[1]);
-      Value isInside = b.op<arith::AndIOp>(hasRow, b.isLess(x, image[2]));
-      pixels.push_back(b.op<arith::SelectOp>(
-          isInside,
-          b.address(kernel.pointers.at(op.getInput()), element,
-                    linearize({at[0], y, x, 0}, image)),
-          zeros));
-    }
-    b.forEachPiece(
-        channels, b.isa.lanes, [&](const Index &channel, int64_t lanes) {
-          transformSquare(
-              b, tile, transformInput,
-              [&](int64_t y, int64_t x) {
-                return b.load(VectorType::get(lanes, element),
-                              pixels[y * side + x], channel);
-              },
-              [&](int64_t y, ArrayRef<Value> row) {
-                for (auto [x, value] : llvm::enumerate(row))
-                  kernel.finish({at[0], at[1], at[2],
-                                 channel + (y * side + x) * channels},
-                                lanes, value);
-              });
-        });
-  });
+  int64_t tile = op.getTile(), side = tile + 2,
+          channels = shapeOf(op.getInput())[3];
+  Dim items = forEachSquare(
+      kernel, op, op, [&](const Index &square, const Position &at) {
+        Values pixels;
+        for (int64_t place : llvm::seq(side * side))
+          pixels.push_back(locatePixel(kernel, op.getInput(), op.getPadding(),
+                                       at[0], at[1] * tile + place / side,
+                                       at[2] * tile + place % side));
+        b.forEachPiece(
+            channels, b.isa.lanes, [&](const Index &channel, int64_t lanes) {
+              transformSquare(
+                  b, tile, transformInput,
+                  [&](int64_t y, int64_t x) {
+                    return b.load(VectorType::get(lanes, b.getF32Type()),
+                                  pixels[y * side + x], channel);
+                  },
+                  [&](int64_t y, ArrayRef<Value> row) {
+                    for (auto [x, value] : llvm::enumerate(row))
+                      kernel.finish(
+                          {0, 0, square, channel + (y * side + x) * channels},
+                          lanes, value);
+                  });
+            });
+      });
   return describeWork(kernel, items, op, tile, "winograd input");
+}
+
+/// Some channels of one pixel, by the convolution's definition.
+static Value convolvePlainly(Kernel &kernel, WinogradOutputOp op,
+                             const Position &at, int64_t lanes) {
+  Emitter &b = kernel.b;
+  Dims filter = dimsOf(op.getFilter());
+  auto type = VectorType::get(lanes, b.getF32Type());
+  auto addTap = [&](const Index &tap, const Values &sums) {
+    Position window = b.delinearize(tap, {3, 3});
+    Value pixel = locatePixel(kernel, op.getImage(), op.getPadding(), at[0],
+                              at[1] + window[0], at[2] + window[1]);
+    return b.loop(
+        0, filter[2], sums, [&](const Index &input, const Values &sum) {
+          Value x = b.splat(b.load(b.getF32Type(), pixel, input), lanes);
+          Value weights =
+              b.load(type, kernel.pointers.at(op.getFilter()),
+                     linearize({window[0], window[1], input, at[3]}, filter));
+          return Values{
+              b.op<arith::AddFOp>(sum[0], b.op<arith::MulFOp>(x, weights))};
+        });
+  };
+  return b.loop(0, 9, b.zero(type), addTap).front();
+}
+
+/// Computes some channels of a square again, unless `probe` is finite.
+static void repairSquare(Kernel &kernel, WinogradOutputOp op,
+                         const Position &at, const Index &channel,
+                         Value probe) {
+  Emitter &b = kernel.b;
+  Dims image = dimsOf(op);
+  int64_t tile = op.getTile(),
+          lanes = cast<VectorType>(probe.getType()).getNumElements();
+  probe = b.op<arith::SubFOp>(probe, probe);
+  Value isSpoilt = b.op<vector::ReductionOp>(
+      vector::CombiningKind::OR,
+      b.op<arith::CmpFOp>(arith::CmpFPredicate::UNO, probe, probe));
+  auto forEachPixel = [&](int axis, function_ref<void(const Index &)> body) {
+    b.loop(at[axis] * tile, b.min(at[axis] * tile + tile, image[axis]), body);
+  };
+  b.when(isSpoilt, [&] {
+    forEachPixel(1, [&](const Index &y) {
+      forEachPixel(2, [&](const Index &x) {
+        Position pixel{at[0], y, x, channel + Index::lane()};
+        kernel.finish(pixel, lanes, convolvePlainly(kernel, op, pixel, lanes));
+      });
+    });
+  });
 }
 
 Work nn::cpu::emitWinogradOutput(Kernel &kernel, WinogradOutputOp op) {
   Emitter &b = kernel.b;
-  Dims squares = dimsOf(op.getInput()), image = dimsOf(op);
+  Dims image = dimsOf(op);
   int64_t tile = op.getTile(), side = tile + 2, channels = image[3].getStatic();
-  Dim items = kernel.forEachItem(squares.dropBack(), [&](const Position &at) {
-    // The last square on an axis may reach past the image.
-    auto ifInside = [&](int axis, int64_t pixel, function_ref<void()> body) {
-      if (isAlwaysAtMost(pixel, floorMod(image[axis] - 1, tile)) || pixel == 0)
-        return body();
-      b.when(b.isLess(at[axis] * tile + pixel, image[axis]), body);
-    };
-    b.forEachPiece(
-        channels, b.isa.lanes, [&](const Index &channel, int64_t lanes) {
-          auto load = [&](int64_t y, int64_t x) {
-            return b.load(VectorType::get(lanes, b.getF32Type()),
-                          kernel.pointers.at(op.getInput()),
-                          linearize({at[0], at[1], at[2],
-                                     channel + (y * side + x) * channels},
-                                    squares));
-          };
-          auto storeRow = [&](int64_t y, ArrayRef<Value> row) {
-            for (int64_t x : llvm::seq(tile))
-              ifInside(2, x, [&] {
-                kernel.finish({at[0], at[1] * tile + y, at[2] * tile + x,
-                               channel + Index::lane()},
-                              lanes, row[x]);
-              });
-          };
-          transformSquare(b, tile, transformOutput, load,
-                          [&](int64_t y, ArrayRef<Value> row) {
-                            ifInside(1, y, [&] { storeRow(y, row); });
-                          });
-        });
-  });
+  Dim items = forEachSquare(
+      kernel, op, op.getInput(), [&](const Index &square, const Position &at) {
+        // The last square on an axis may reach past the image.
+        auto ifInside = [&](int axis, int64_t pixel,
+                            function_ref<void()> body) {
+          if (isAlwaysAtMost(pixel, floorMod(image[axis] - 1, tile)) ||
+              pixel == 0)
+            return body();
+          b.when(b.isLess(at[axis] * tile + pixel, image[axis]), body);
+        };
+        b.forEachPiece(
+            channels, b.isa.lanes, [&](const Index &channel, int64_t lanes) {
+              auto load = [&](int64_t y, int64_t x) {
+                return b.load(VectorType::get(lanes, b.getF32Type()),
+                              kernel.pointers.at(op.getInput()),
+                              linearize({square, y, x, channel},
+                                        {1, side, side, channels}));
+              };
+              auto storeRow = [&](int64_t y, ArrayRef<Value> row) {
+                for (int64_t x : llvm::seq(tile))
+                  ifInside(2, x, [&] {
+                    kernel.finish({at[0], at[1] * tile + y, at[2] * tile + x,
+                                   channel + Index::lane()},
+                                  lanes, row[x]);
+                  });
+              };
+              // Between them, the four corners read every product.
+              Value corners;
+              transformSquare(b, tile, transformOutput, load,
+                              [&](int64_t y, ArrayRef<Value> row) {
+                                if (y == 0 || y == tile - 1)
+                                  corners = addScaled(
+                                      b, corners, 1,
+                                      addScaled(b, row.front(), 1, row.back()));
+                                ifInside(1, y, [&] { storeRow(y, row); });
+                              });
+              repairSquare(kernel, op, at, channel, corners);
+            });
+      });
   return describeWork(kernel, items, op.getInput(), tile, "winograd output");
 }

@@ -277,6 +277,13 @@ void Emitter::store(Value value, Value base, const Index &offset) {
                         getElementBytes(element));
 }
 
+void Emitter::copy(Value source, Value target, Dim bytes) {
+  LLVM::MemcpyOp::create(
+      *this, target, source,
+      op<arith::IndexCastOp>(getI64Type(), materialize(bytes)),
+      /*isVolatile=*/false);
+}
+
 void Emitter::prefetch(Value base, Type element, const Index &offset) {
   LLVM::Prefetch::create(*this, address(base, element, offset), /*rw=*/0,
                          /*hint=*/2, /*cache=*/1);

@@ -107,6 +107,7 @@ public:
   /// `type` is a scalar or a vector. A boolean is a byte in memory.
   Value load(mlir::Type type, Value base, const Index &offset);
   void store(Value value, Value base, const Index &offset);
+  void copy(Value source, Value target, Dim bytes);
 
   /// Into the second cache. The address need not be valid.
   void prefetch(Value base, mlir::Type element, const Index &offset);

@@ -53,6 +53,8 @@ public:
   /// At least one of the two is not null.
   mlir::Operation *root = nullptr;
   mlir::linalg::GenericOp epilogue;
+  /// The first square of this call, in a Winograd transform.
+  mlir::Value stripStart;
 
 private:
   mlir::Value begin, end;

@@ -128,6 +128,9 @@ KernelFunction KernelLibrary::emit(KernelOp op) {
   b.computeSizesBefore(range.back().getDefiningOp());
 
   Kernel kernel(b, op, std::move(pointers), output, range[0], range[1]);
+  if (isa_and_present<WinogradInputOp, WinogradOutputOp>(kernel.root))
+    kernel.stripStart =
+        b.op<arith::IndexCastOp>(b.getIndexType(), loadArgument(integer));
   Work work = emitBody(kernel);
   func::ReturnOp::create(b);
   return {function, work};

@@ -8,7 +8,7 @@
 namespace nn::cpu {
 
 /// An `nn_task`. Its arguments are the addresses of the kernel's inputs and of
-/// its result, and then the values of `getUsedSymbols`.
+/// its result, the values of `getUsedSymbols`, and any `Kernel::stripStart`.
 struct KernelFunction {
   mlir::func::FuncOp function;
   Work work;

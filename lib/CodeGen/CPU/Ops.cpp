@@ -39,6 +39,32 @@ bool nn::cpu::isKernelRoot(mlir::Operation *op) {
                    ConcatOp, ProcedureOp>(op);
 }
 
+mlir::Value nn::cpu::getKernelInput(mlir::Value argument) {
+  auto own = llvm::dyn_cast<mlir::BlockArgument>(argument);
+  return own ? own.getOwner()->getParentOp()->getOperand(own.getArgNumber())
+             : mlir::Value();
+}
+
+bool nn::cpu::isMadeInPlace(mlir::Operation *op, size_t operand) {
+  auto flags = op->getAttrOfType<mlir::DenseBoolArrayAttr>(kInPlaceAttr);
+  return flags && flags[operand];
+}
+
+nn::Dims nn::cpu::WinogradInputOp::getGrid() {
+  Dims image = dimsOf(getInput());
+  auto count = [&](int axis) {
+    return ceilDiv(image[1 + axis] + getPadding()[2 * axis] +
+                       getPadding()[2 * axis + 1] - 2,
+                   getTile());
+  };
+  return {image[0], count(0), count(1)};
+}
+
+nn::Dims nn::cpu::WinogradOutputOp::getGrid() {
+  Dims image = dimsOf(getResult());
+  return {image[0], ceilDiv(image[1], getTile()), ceilDiv(image[2], getTile())};
+}
+
 nn::Dim nn::cpu::countBytes(mlir::Value tensor) {
   return dimsOf(tensor).product() * getElementBytes(elementTypeOf(tensor));
 }

@@ -26,6 +26,11 @@ struct Window {
   Shape strides{1, 1}, dilations{1, 1}, padding{0, 0, 0, 0};
 };
 
+/// Neighbouring phases of a transposed convolution that have as many taps.
+struct Phases {
+  int64_t first, count, taps, missingTaps;
+};
+
 /// By the matrix, whether it is transposed, and the product's block.
 /// The steps of a recurrent layer all use one.
 using PackedMatrices = DenseMap<std::tuple<Value, int, Block *>, Value>;
@@ -107,55 +112,50 @@ public:
   }
 
   // Output pixels that are equal modulo the strides use the same taps. So one
-  // plain convolution computes every such phase as channels, with no
-  // multiplication by inserted zeros, and a transpose interleaves the phases.
+  // plain convolution computes such phases as channels, with no multiplication
+  // by inserted zeros, and a transpose interleaves the phases.
   Value lower(TransposeConv2DOp op) {
-    ArrayRef<int64_t> strides = op.getStrides();
-    Dims result = dimsOf(op);
-    ArrayRef<int64_t> filterShape = shapeOf(op.getFilter());
-    int64_t outputs = filterShape[0], inputs = filterShape[3];
+    ArrayRef<int64_t> strides = op.getStrides(),
+                      filter = shapeOf(op.getFilter());
+    Dims result = dimsOf(op), image = dimsOf(op.getInput());
     Window window{op.getInput()};
-    Shape taps(2), extraTaps(4, 0), cropped(4, 0);
+    Shape cropped(4, 0);
+    std::array<SmallVector<Phases, 2>, 2> phases;
     for (int axis : {0, 1}) {
       int64_t stride = strides[axis], cut = op.getPadding()[2 * axis];
-      taps[axis] = llvm::divideCeil(filterShape[1 + axis], stride);
-      extraTaps[1 + axis] = taps[axis] * stride - filterShape[1 + axis];
-      int64_t first =
-          std::min(llvm::divideFloorSigned(cut, stride), taps[axis] - 1);
+      int64_t taps = llvm::divideCeil(filter[1 + axis], stride);
+      int64_t first = std::min(llvm::divideFloorSigned(cut, stride), taps - 1);
       // How many pixels of each phase lie past the input's last.
-      int64_t beyond = llvm::divideCeilSigned(filterShape[1 + axis] - stride -
-                                                  op.getPadding()[2 * axis + 1],
-                                              stride);
-      window.padding[2 * axis] = taps[axis] - 1 - first;
+      int64_t beyond = llvm::divideCeilSigned(
+          filter[1 + axis] - stride - op.getPadding()[2 * axis + 1], stride);
+      window.padding[2 * axis] = taps - 1 - first;
       window.padding[2 * axis + 1] = std::max<int64_t>(beyond, 0);
       cropped[1 + axis] = cut - first * stride;
+      image[1 + axis] += window.padding[2 * axis + 1] - first;
+      // A tap of zero for the others would spread a NaN to them.
+      int64_t longer = filter[1 + axis] - (taps - 1) * stride;
+      phases[axis].push_back({0, longer, taps, 0});
+      if (longer < stride)
+        phases[axis].push_back({longer, stride - longer, taps - 1, 1});
     }
 
-    Shape split{outputs, taps[0], strides[0], taps[1], strides[1], inputs};
-    Value filter = b.padWithZeros(op.getFilter(), Shape(4, 0), extraTaps);
-    filter = b.slice(b.reshape(filter, split),
-                     {0, taps[0] - 1, 0, taps[1] - 1, 0, 0}, split,
-                     {1, -1, 1, -1, 1, 1});
-    filter = b.transpose(filter, {2, 4, 0, 1, 3, 5});
-    if (!filter)
-      return {};
-    int64_t phases = strides[0] * strides[1];
-    filter = b.reshape(filter, {phases * outputs, taps[0], taps[1], inputs});
-    Value bias = op.getBias();
-    if (bias)
-      bias =
-          b.reshape(b.broadcast(bias, {phases, outputs}), {phases * outputs});
-
-    Value image = b.hasFailed() ? Value() : convolve(window, filter, bias);
-    if (!image)
-      return {};
-    Dim height = dimsOf(image)[1], width = dimsOf(image)[2];
-    image = b.reshape(
-        image, {result[0], height, width, strides[0], strides[1], outputs});
-    image = b.transpose(image, {0, 1, 3, 2, 4, 5});
-    image = b.reshape(
-        image, {result[0], height * strides[0], width * strides[1], outputs});
-    return b.slice(image, cropped, result);
+    auto joinColumns = [&](const Phases &rows) {
+      return b.concat(llvm::map_to_vector(
+                          phases[1],
+                          [&](const Phases &columns) {
+                            return convolvePhases(
+                                op, window, {rows, columns},
+                                image.dropBack().join(
+                                    {rows.count, columns.count, filter[0]}));
+                          }),
+                      4);
+    };
+    Value all =
+        b.transpose(b.concat(llvm::map_to_vector(phases[0], joinColumns), 3),
+                    {0, 1, 3, 2, 4, 5});
+    all = b.reshape(all, {image[0], image[1] * strides[0],
+                          image[2] * strides[1], filter[0]});
+    return b.slice(all, cropped, result);
   }
 
   Value zeros(RankedTensorType type) {
@@ -167,6 +167,45 @@ public:
   GraphBuilder b;
 
 private:
+  Value convolvePhases(TransposeConv2DOp op, Window window,
+                       const std::array<Phases, 2> &phases, const Dims &shape) {
+    auto [rows, columns] = phases;
+    Value bias = op.getBias();
+    if (rows.taps == 0 || columns.taps == 0)
+      return bias ? b.broadcast(bias, shape)
+                  : zeros(getTensorType(shape, element));
+    ArrayRef<int64_t> strides = op.getStrides(),
+                      whole = shapeOf(op.getFilter());
+    Shape split{whole[0], 0, strides[0], 0, strides[1], whole[3]}, extra(4, 0),
+        skipped(4, 0);
+    for (int axis : {0, 1}) {
+      split[1 + 2 * axis] = phases[axis].taps + phases[axis].missingTaps;
+      extra[1 + axis] = split[1 + 2 * axis] * strides[axis] - whole[1 + axis];
+      int64_t &before = window.padding[2 * axis];
+      before -= phases[axis].missingTaps;
+      if (before < 0)
+        skipped[1 + axis] = -std::exchange(before, 0);
+    }
+    Dims kept = dimsOf(window.input);
+    for (auto [size, amount] : llvm::zip(kept, skipped))
+      size -= amount;
+    window.input = b.slice(window.input, skipped, kept);
+
+    Value filter = b.slice(
+        b.reshape(b.padWithZeros(op.getFilter(), Shape(4, 0), extra), split),
+        {0, rows.taps - 1, rows.first, columns.taps - 1, columns.first, 0},
+        {whole[0], rows.taps, rows.count, columns.taps, columns.count,
+         whole[3]},
+        {1, -1, 1, -1, 1, 1});
+    Dim channels = shape.takeBack(3).product();
+    filter = b.reshape(b.transpose(filter, {2, 4, 0, 1, 3, 5}),
+                       {channels, rows.taps, columns.taps, whole[3]});
+    if (bias)
+      bias = b.reshape(b.broadcast(bias, shape.takeBack(3)), {channels});
+    return b.hasFailed() ? Value()
+                         : b.reshape(convolve(window, filter, bias), shape);
+  }
+
   Value convolve(Window window, Value filter, Value bias) {
     Dims input = dimsOf(window.input);
     ArrayRef<int64_t> shape = shapeOf(filter);
@@ -220,19 +259,20 @@ private:
   Value convolveByWinograd(const Window &window, Value filter, Value bias,
                            const Dims &result, int64_t tile) {
     int64_t places = (tile + 2) * (tile + 2);
+    Dim strip = chooseWinogradStrip(result[0] * ceilDiv(result[1], tile) *
+                                        ceilDiv(result[2], tile),
+                                    tile, filter);
     auto getType = [&](Dim channels) {
-      return getTensorType({result[0], ceilDiv(result[1], tile),
-                            ceilDiv(result[2], tile), channels * places},
-                           element);
+      return getTensorType({1, 1, strip, channels * places}, element);
     };
-    Value squares = WinogradInputOp::create(
-        b, getType(shapeOf(filter)[3]), window.input, tile,
-        Shape{window.padding[0], window.padding[2]});
+    Value squares = WinogradInputOp::create(b, getType(shapeOf(filter)[3]),
+                                            window.input, tile, window.padding);
     Value products =
         create<ConvOp>(getType(result[3]), {squares},
                        packWinogradFilter(b, filter, tile), Value());
-    Value image = WinogradOutputOp::create(b, getTensorType(result, element),
-                                           products, tile);
+    Value image = WinogradOutputOp::create(
+        b, getTensorType(result, element), products, window.input,
+        b.transpose(filter, {1, 2, 3, 0}), tile, window.padding);
     return bias ? b.make<AddOp>(image, bias) : image;
   }
 

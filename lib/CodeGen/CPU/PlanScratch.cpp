@@ -1,7 +1,10 @@
 // 1. The kernel behind each result of the region writes to the caller's buffer.
 // 2. Where a concatenation's inputs are contiguous in it, the kernels behind
 //    them write straight into it.
-// 3. Every other result gets a buffer. Those of static size share the scratch
+// 3. A scatter, or a concatenation that appends, works in the memory of its
+//    first operand if nothing reads that later. This goes for a loop's
+//    arguments too, so a pass costs what it changes.
+// 4. Every other result gets a buffer. Those of static size share the scratch
 //    memory, and the others share the execution's working buffers.
 
 #include "../Sizes.h"
@@ -43,6 +46,11 @@ static void numberBuffers(MutableArrayRef<ArenaBuffer> buffers) {
   }
 }
 
+/// Whether each input is one run of bytes in the result.
+static bool joinsRuns(ConcatOp op) {
+  return dimsOf(op).takeFront(op.getAxis()).product() == 1;
+}
+
 namespace {
 struct Home {
   enum Kind { Scratch, Working, Output };
@@ -50,6 +58,7 @@ struct Home {
   /// Of the output, or of the buffer among those of its kind.
   size_t index;
   int64_t offset = 0;
+  bool operator==(const Home &) const = default;
 };
 
 class ScratchPlanner {
@@ -61,11 +70,16 @@ public:
   void run() {
     for (OpOperand &result : region.front().getTerminator()->getOpOperands())
       homes[getOwner(result.get())] = {Home::Output, result.getOperandNumber()};
+    for (Operation *op : ops)
+      for (Value tensor : op->getOperands())
+        noteRead(locateInOwner(tensor).first, op);
     for (Operation *op : llvm::reverse(ops)) {
       if (auto kernel = dyn_cast<KernelOp>(op))
         placeKernel(kernel);
       else if (isa<IfOp, LoopOp>(op))
         placeResults(op);
+      else if (isa<YieldOp>(op) && isa<LoopOp>(op->getParentOp()))
+        placeUpdatedArguments(op);
     }
     for (Operation *op : ops)
       for (Value tensor :
@@ -82,7 +96,10 @@ private:
     for (Operation &op : block) {
       if (!isa<KernelOp, SizeOp, IfOp, LoopOp, YieldOp>(op))
         continue;
-      int64_t begin = std::ssize(ops);
+      // Kernels that take turns need all of their tensors at once.
+      int64_t begin = !ops.empty() && ops.back()->hasAttr(kStreamedAttr)
+                          ? times[ops.back()].first
+                          : std::ssize(ops);
       ops.push_back(&op);
       if (!isa<KernelOp>(op))
         for (Region &inner : op.getRegions())
@@ -97,28 +114,82 @@ private:
       buffers[kind].push_back({estimateSize(countBytes(tensor)), INT64_MAX, 0});
   }
 
+  void noteRead(Value owner, Operation *user) {
+    user = owner.getParentBlock()->findAncestorOpInBlock(*user);
+    auto [entry, isFirst] = lastReads.try_emplace(owner, user, true);
+    if (!isFirst)
+      entry->second = {user, entry->second.first != user};
+  }
+
+  /// What `kernel` could update in place, and the op in it that does. Null if
+  /// there is nothing.
+  std::pair<Value, Operation *> findUpdate(KernelOp kernel) {
+    Operation *root = getRoot<ProcedureOp>(kernel);
+    if (auto concat = getRoot<ConcatOp>(kernel);
+        concat && joinsRuns(concat) && !dimsOf(concat).isStatic())
+      root = concat;
+    if (!root || root->getNumOperands() == 0 ||
+        !root->getOperand(0).hasOneUse())
+      return {};
+    Value base = getOwner(getKernelInput(root->getOperand(0)));
+    if (lastReads.lookup(base) != std::pair(kernel.getOperation(), true))
+      return {};
+    return {base, root};
+  }
+
+  /// Gives a loop's argument and its next value one home, if only updates lie
+  /// between them.
+  void placeUpdatedArguments(Operation *yield) {
+    for (auto [argument, next, result] :
+         llvm::zip(yield->getBlock()->getArguments(),
+                   yield->getOperands().drop_front(),
+                   yield->getParentOp()->getResults())) {
+      Value base = getOwner(next);
+      while (base && base.getDefiningOp<KernelOp>() &&
+             base.getParentBlock() == yield->getBlock())
+        base = findUpdate(base.getDefiningOp<KernelOp>()).first;
+      if (base != argument)
+        continue;
+      addBuffer(result, hasDynamicHome(result));
+      Home home = homes[result];
+      homes[argument] = home;
+      homes[getOwner(next)] = home;
+    }
+  }
+
   void placeKernel(KernelOp kernel) {
     addBuffer(kernel, !countBytes(kernel).isStatic());
-    auto concat = dyn_cast<ConcatOp>(kernel.getBody().front().front());
-    Home next = homes[kernel];
-    if (!concat || dimsOf(concat).takeFront(concat.getAxis()).product() != 1 ||
-        !dimsOf(concat).isStatic() ||
-        (next.kind == Home::Output &&
-         !dimsOf(region.getResultTypes()[next.index]).isStatic()) ||
+    Home home = homes[kernel];
+    // Such an output may get its memory only when this kernel runs.
+    if (home.kind == Home::Output &&
+        !dimsOf(region.getResultTypes()[home.index]).isStatic())
+      return;
+    auto claim = [&](Value owner, Home place) {
+      return owner.getDefiningOp<KernelOp>() &&
+             owner.getParentBlock() == kernel->getBlock() &&
+             homes.try_emplace(owner, place).second;
+    };
+    auto mark = [](Operation *op, ArrayRef<bool> inPlace) {
+      op->setAttr(kInPlaceAttr,
+                  DenseBoolArrayAttr::get(op->getContext(), inPlace));
+    };
+    if (auto [base, root] = findUpdate(kernel); base) {
+      SmallVector<bool> inPlace(root->getNumOperands());
+      inPlace[0] =
+          claim(base, home) || (homes.contains(base) && homes[base] == home);
+      return mark(root, inPlace);
+    }
+    auto concat = getRoot<ConcatOp>(kernel);
+    if (!concat || !joinsRuns(concat) || home.kind == Home::Working ||
         !llvm::all_of(concat.getInputs(),
                       [](Value input) { return dimsOf(input).isStatic(); }))
       return;
     SmallVector<bool> inPlace;
     for (Value input : concat.getInputs()) {
-      Value owner = getOwner(
-          kernel.getInputs()[cast<BlockArgument>(input).getArgNumber()]);
-      inPlace.push_back(owner.getDefiningOp<KernelOp>() &&
-                        owner.getParentBlock() == kernel->getBlock() &&
-                        homes.try_emplace(owner, next).second);
-      next.offset += getByteSize(input.getType());
+      inPlace.push_back(claim(getOwner(getKernelInput(input)), home));
+      home.offset += getByteSize(input.getType());
     }
-    concat->setAttr(kInPlaceAttr,
-                    DenseBoolArrayAttr::get(kernel.getContext(), inPlace));
+    mark(concat, inPlace);
   }
 
   void placeResults(Operation *op) {
@@ -169,6 +240,8 @@ private:
   RegionOp region;
   SmallVector<Operation *> ops;
   DenseMap<Operation *, std::pair<int64_t, int64_t>> times;
+  /// The last op to read each tensor, and whether it does so only once.
+  DenseMap<Value, std::pair<Operation *, bool>> lastReads;
   DenseMap<Value, Home> homes;
   std::array<SmallVector<ArenaBuffer>, 2> buffers;
 };

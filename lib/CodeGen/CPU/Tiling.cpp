@@ -51,7 +51,7 @@ SmallVector<TileRun> nn::cpu::planRow(const WindowAxis &columns,
 
 int64_t nn::cpu::getMaxTilePixels(const Isa &isa, mlir::Type sum,
                                   int64_t channels) {
-  int64_t vectors = divideCeil(channels, isa.lanes);
+  int64_t vectors = divideCeil(channels, getLanes(isa, sum));
   // Beside the sums, the tile's shorter side stays in registers, the other
   // passes through one, and a product that is not fused needs one more.
   bool isFused = sum.isFloat() ? isa.hasFma : isa.addsPairProduct;
@@ -74,7 +74,7 @@ static double estimateBlockCycles(const Isa &isa, mlir::Type sum,
                                   int64_t pixels, int64_t channels) {
   if (channels == 0)
     return 0;
-  double vectors = divideCeil(channels, isa.lanes);
+  double vectors = divideCeil(channels, getLanes(isa, sum));
   double tiles = divideCeil(pixels, getMaxTilePixels(isa, sum, channels));
   double height = pixels / tiles;
   // Weights stream from further out than inputs do, so they break ties.
@@ -90,11 +90,11 @@ int64_t nn::cpu::chooseTileWidth(const Isa &isa, mlir::Type sum, int64_t pixels,
     return fullBlocks * estimateBlockCycles(isa, sum, pixels, width) +
            estimateBlockCycles(isa, sum, pixels, channels % width);
   };
-  int64_t best = isa.lanes;
+  int64_t best = getLanes(isa, sum);
   // The widest suit only a pixel or two, which need that many sums in flight.
   for (int64_t vectors : {2, 3, 4, 6, 8})
     if ((vectors <= 4 || pixels <= 2) &&
-        cycles(vectors * isa.lanes) < cycles(best))
-      best = vectors * isa.lanes;
+        cycles(vectors * getLanes(isa, sum)) < cycles(best))
+      best = vectors * getLanes(isa, sum);
   return best;
 }

@@ -56,6 +56,11 @@ struct TileRun {
 llvm::SmallVector<TileRun> planRow(const WindowAxis &columns,
                                    int64_t maxPixels);
 
+/// How many sums fill a register.
+inline int64_t getLanes(const Isa &isa, mlir::Type sum) {
+  return isa.lanes * sizeof(float) / getElementBytes(sum);
+}
+
 /// How many pixels of `channels` channels fit in the registers.
 int64_t getMaxTilePixels(const Isa &isa, mlir::Type sum, int64_t channels);
 

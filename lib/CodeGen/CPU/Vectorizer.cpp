@@ -190,11 +190,13 @@ Value Vectorizer::loadChecked(Value tensor, ValueRange coordinates,
   };
   Dims shape = dimsOf(tensor);
   Value inside;
+  SmallVector<Value> masks, conditions;
   for (int64_t axis : checked) {
     Value coordinate = get(coordinates[axis]);
     Value here =
         b.op<arith::CmpIOp>(arith::CmpIPredicate::ult, coordinate,
                             match(b.materialize(shape[axis]), coordinate));
+    (isVector(here) ? masks : conditions).push_back(here);
     if (inside) {
       inside = match(inside, here);
       here = b.op<arith::AndIOp>(inside, match(here, inside));
@@ -216,9 +218,19 @@ Value Vectorizer::loadChecked(Value tensor, ValueRange coordinates,
   bool isLinear = scattered.empty();
   if (isLinear && !inside)
     return loadAt(tensor, offset);
-  if (isLinear && isVector(inside) && offset.perLane == 1 &&
-      !elementTypeOf(tensor).isInteger(1))
-    return loadMasked(tensor, offset, inside, b.splat(otherwise, lanes));
+  // The conditions stay out of the mask. If half of a conjunction is always
+  // false, LLVM 22 for x86 loads that half unmasked.
+  if (isLinear && masks.size() == 1 && offset.perLane == 1 &&
+      !elementTypeOf(tensor).isInteger(1)) {
+    otherwise = b.splat(otherwise, lanes);
+    auto load = [&] { return loadMasked(tensor, offset, masks[0], otherwise); };
+    if (conditions.empty())
+      return load();
+    Value all = conditions.pop_back_val();
+    for (Value condition : conditions)
+      all = b.op<arith::AndIOp>(all, condition);
+    return b.choose(all, otherwise.getType(), load, [&] { return otherwise; });
+  }
 
   if (isLinear && !isVector(inside) && !shape.isStatic())
     return b.choose(

@@ -33,7 +33,7 @@ protected:
 
   template <typename Op>
   WindowEmitter(Kernel &kernel, Op op, int64_t tapRows, int64_t tapColumns)
-      : kernel(kernel), b(kernel.b), lanes(b.isa.lanes),
+      : kernel(kernel), b(kernel.b), lanes(getLanes(b.isa, elementTypeOf(op))),
         input(kernel.pointers.at(op.getInput())),
         weights(kernel.pointers.at(op.getWeights())),
         bias(kernel.pointers.lookup(op.getBias())), element(elementTypeOf(op)),

@@ -64,6 +64,16 @@ int64_t nn::cpu::chooseWinogradTile(const WindowAxis &rows,
   return best && hasTameWeights(filter) ? best : 0;
 }
 
+Dim nn::cpu::chooseWinogradStrip(Dim squares, int64_t tile, Value filter) {
+  // Each strip reads all of the weights again.
+  constexpr int64_t minSquares = 768;
+  int64_t elements =
+      (tile + 2) * (tile + 2) * (shapeOf(filter)[0] + shapeOf(filter)[3]);
+  int64_t most = std::max<int64_t>(minSquares, kCachedElements / elements);
+  // Equal strips, since the last one is moved back to be whole.
+  return ceilDiv(squares, maxOf(ceilDiv(squares, most), 1));
+}
+
 /// For each point, the weights of a filter's three taps. They also divide by
 /// what interpolation needs, so that the other transforms do not have to.
 static SmallVector<std::array<double, 3>> getFilterTransform(int64_t tile) {

@@ -19,6 +19,10 @@ llvm::ArrayRef<double> getWinogradPoints(int64_t tile);
 int64_t chooseWinogradTile(const WindowAxis &rows, const WindowAxis &columns,
                            Dim images, mlir::Value filter);
 
+/// How many of the squares are transformed at a time, so that the memory for
+/// them does not grow with the image.
+Dim chooseWinogradStrip(Dim squares, int64_t tile, mlir::Value filter);
+
 /// The transformed filter, packed for `nncpu.conv` with a group for each place.
 mlir::Value packWinogradFilter(GraphBuilder &b, mlir::Value filter,
                                int64_t tile);

@@ -88,12 +88,11 @@ private:
 
   // One launch for each input, since a kernel can take only so many.
   void addConcat(cpu::KernelOp op, ConcatOp concat) {
-    auto inPlace = concat->getAttrOfType<DenseBoolArrayAttr>(cpu::kInPlaceAttr);
     int64_t rows = countElements(shapeOf(concat).take_front(concat.getAxis()));
     int64_t offset = 0;
     for (auto [index, input] : llvm::enumerate(concat.getInputs())) {
       int64_t bytes = getByteSize(input.getType());
-      if (bytes > 0 && !(inPlace && inPlace[index])) {
+      if (bytes > 0 && !cpu::isMadeInPlace(concat, index)) {
         auto [known, isNew] = copies.try_emplace(
             {input.getType(), concat.getType(), concat.getAxis()});
         if (isNew)

@@ -16,7 +16,7 @@ arith::AtomicRMWKind Arithmetic::getCombiner(Reduction kind) const {
     return isFloat() ? mulf : muli;
   bool isMax = kind == Reduction::Max;
   if (isFloat())
-    return isMax ? maxnumf : minnumf;
+    return isMax ? maximumf : minimumf;
   if (isSigned())
     return isMax ? maxs : mins;
   return isMax ? maxu : minu;

@@ -48,14 +48,8 @@ struct Formulas {
   Value operator()(MulOp) { return numbers.combine(Reduction::Product, x, y); }
   Value operator()(DivOp) { return numbers.divide(x, y); }
   Value operator()(RemOp) { return numbers.remainder(x, y); }
-  Value operator()(MaxOp) {
-    return numbers.isFloat() ? binary<arith::MaximumFOp>()
-                             : numbers.combine(Reduction::Max, x, y);
-  }
-  Value operator()(MinOp) {
-    return numbers.isFloat() ? binary<arith::MinimumFOp>()
-                             : numbers.combine(Reduction::Min, x, y);
-  }
+  Value operator()(MaxOp) { return numbers.combine(Reduction::Max, x, y); }
+  Value operator()(MinOp) { return numbers.combine(Reduction::Min, x, y); }
   Value operator()(PowOp) {
     if (numbers.isFloat())
       return binary<math::PowFOp>();

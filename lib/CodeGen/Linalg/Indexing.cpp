@@ -25,10 +25,7 @@ static Value lower(LinalgBuilder &b, GatherOp op) {
 
 static Value lower(LinalgBuilder &b, ScatterOp op) {
   int64_t axis = op.getAxis();
-  Procedure p(b, op.getType());
-  p.forEachPosition(dimsOf(op), [&](ValueRange position) {
-    p.store(b.load(op.getInput(), position), position);
-  });
+  Procedure p(b, op.getType(), op.getInput());
   p.forEachPosition(dimsOf(op.getUpdates()), [&](ValueRange position) {
     SmallVector<Value> source, target(position);
     for (auto [i, size, updates] :
@@ -49,16 +46,24 @@ static Value lower(LinalgBuilder &b, ScatterOp op) {
 static Value lower(LinalgBuilder &b, CumSumOp op) {
   int64_t axis = op.getAxis();
   Procedure p(b, op.getType());
-  p.forEachPosition(dimsOf(op), [&](ValueRange position) {
-    Value term = b.load(op.getInput(), position);
-    p.store(term, position);
-    p.when(p.isBelow(b.index(0), position[axis]), [&] {
-      SmallVector<Value> previous(position);
-      previous[axis] = b.scale(position[axis], 1, -1);
-      p.store(Arithmetic(b, elementTypeOf(op))
-                  .combine(Reduction::Sum, p.load(previous), term),
-              position);
-    });
+  Type element = elementTypeOf(op);
+  Type wide = element.isFloat() ? b.getF64Type() : element;
+  Dims starts = dimsOf(op);
+  Value length = b.index(std::exchange(starts[axis], 1));
+  p.forEachPosition(starts, [&](ValueRange start) {
+    p.repeat(
+        {b.index(0), b.number(getStorageType(wide), -0.0)},
+        [&](ValueRange at) { return p.isBelow(at[0], length); },
+        [&](ValueRange at) {
+          SmallVector<Value> position(start);
+          position[axis] = at[0];
+          Value term = Arithmetic(b, element)
+                           .convert(b.load(op.getInput(), position), wide);
+          Arithmetic sums(b, wide);
+          Value sum = sums.combine(Reduction::Sum, at[1], term);
+          p.store(sums.convert(sum, element), position);
+          return Procedure::Values{b.scale(at[0], 1, 1), sum};
+        });
   });
   return p.getResult();
 }

@@ -89,11 +89,6 @@ Value LinalgBuilder::filledWithIdentity(RankedTensorType type,
                                         arith::AtomicRMWKind kind) {
   Attribute identity =
       arith::getIdentityValueAttr(kind, type.getElementType(), *this, getLoc());
-  // The identity of maxnumf is NaN, but an empty maximum is -infinity.
-  if (kind == arith::AtomicRMWKind::maxnumf)
-    identity = getFloatAttr(type.getElementType(), -INFINITY);
-  if (kind == arith::AtomicRMWKind::minnumf)
-    identity = getFloatAttr(type.getElementType(), INFINITY);
   if (!type.hasStaticShape())
     return op<tensor::SplatOp>(type,
                                op<arith::ConstantOp>(cast<TypedAttr>(identity)),
@@ -169,8 +164,8 @@ Value LinalgBuilder::scale(Value position, Dim factor, Dim offset) {
   return offset != 0 ? op<arith::AddIOp>(position, index(offset)) : position;
 }
 
-Value LinalgBuilder::toFloat(Value position) {
-  return op<arith::SIToFPOp>(getF32Type(),
+Value LinalgBuilder::toFloat(Value position, Type type) {
+  return op<arith::SIToFPOp>(type,
                              op<arith::IndexCastOp>(getI32Type(), position));
 }
 

@@ -55,7 +55,7 @@ public:
   Value select(Value condition, Value x, Value y) {
     return op<mlir::arith::SelectOp>(condition, x, y);
   }
-  Value toFloat(Value position);
+  Value toFloat(Value position, mlir::Type type);
   Value clamp(Value x, float min, float max);
   Value activate(Value x, Activation activation);
   /// The element at `position`, or `otherwise` if that is outside `tensor`,

@@ -67,13 +67,16 @@ static Value lower(LinalgBuilder &b, PadOp op) {
 namespace {
 /// Maps positions on one axis of a resized image back to the input. It does so
 /// in float32, as the models' own runtimes do, so that ties fall the same way.
+/// Only the weights of float64 pixels have more digits.
 class Sampler {
 public:
   Sampler(LinalgBuilder &b, ResizeOp op, int axis, Value position)
       : b(b), sampling(op.getSampling()), size(dimsOf(op.getInput())[axis]) {
     Dim resized = dimsOf(op)[axis];
     Dim corner = sampling == Sampling::AlignCorners ? lessFlag(1, resized) : 0;
-    scaled = b.toFloat(position);
+    bool isWide = op.getInterpolation() == Interpolation::Linear &&
+                  elementTypeOf(op).isF64();
+    scaled = b.toFloat(position, isWide ? b.getF64Type() : b.getF32Type());
     Value span = b.sizeLike(scaled, size - corner);
     Value step = b.createOrFold<arith::DivFOp>(
         span, b.sizeLike(scaled, resized - corner));
@@ -93,10 +96,13 @@ public:
                       ? b.clamp(plus(scaled, -0.5), 0, INFINITY)
                       : scaled;
     Value before = pixelAt(point);
-    Value weight = b.op<arith::SubFOp>(point, b.toFloat(before));
+    Value weight =
+        b.op<arith::SubFOp>(point, b.toFloat(before, point.getType()));
     Value first = sample(before);
     Value second = sample(inside(b.scale(before, 1, 1)));
-    return b.op<math::FmaOp>(b.op<arith::SubFOp>(second, first), weight, first);
+    // Not as a difference of the two, which would turn an infinity into NaN.
+    Value rest = b.op<arith::SubFOp>(b.like(weight, 1), weight);
+    return b.op<math::FmaOp>(second, weight, b.op<arith::MulFOp>(first, rest));
   }
 
 private:

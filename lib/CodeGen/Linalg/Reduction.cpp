@@ -31,7 +31,7 @@ static Value reduceWindows(LinalgBuilder &b, Op op, Combiner combiner,
 }
 
 static Value lower(LinalgBuilder &b, MaxPool2DOp op) {
-  Value maxima = reduceWindows(b, op, Combiner::maxnumf, -INFINITY);
+  Value maxima = reduceWindows(b, op, Combiner::maximumf, -INFINITY);
   if (op.getActivation() == Activation::None)
     return maxima;
   return b.map(op.getType(), maxima, [&](ValueRange x) {
@@ -54,8 +54,9 @@ static Value countInside(LinalgBuilder &b, AvgPool2DOp op, int axis) {
 static Value lower(LinalgBuilder &b, AvgPool2DOp op) {
   Value sums = reduceWindows(b, op, Combiner::addf, 0);
   return b.map(op.getType(), sums, [&](ValueRange x) {
-    Value rows = b.toFloat(countInside(b, op, 0));
-    Value count = b.op<arith::MulFOp>(rows, b.toFloat(countInside(b, op, 1)));
+    Value rows = b.toFloat(countInside(b, op, 0), x[0].getType());
+    Value count = b.op<arith::MulFOp>(
+        rows, b.toFloat(countInside(b, op, 1), x[0].getType()));
     return b.activate(b.op<arith::DivFOp>(x[0], count), op.getActivation());
   });
 }
@@ -104,7 +105,7 @@ static Value expOfDifferences(LinalgBuilder &b, Value input, Value maxima) {
 
 static Value lower(LinalgBuilder &b, SoftmaxOp op) {
   int64_t axis = op.getAxis();
-  Value maxima = b.reduce(op.getInput(), axis, Combiner::maxnumf);
+  Value maxima = b.reduce(op.getInput(), axis, Combiner::maximumf);
   Value powers = expOfDifferences(b, op.getInput(), maxima);
   Value sums = b.reduce(powers, axis, Combiner::addf);
   return b.map(op.getType(), {powers, sums},
@@ -113,7 +114,7 @@ static Value lower(LinalgBuilder &b, SoftmaxOp op) {
 
 static Value lower(LinalgBuilder &b, LogSoftmaxOp op) {
   int64_t axis = op.getAxis();
-  Value maxima = b.reduce(op.getInput(), axis, Combiner::maxnumf);
+  Value maxima = b.reduce(op.getInput(), axis, Combiner::maximumf);
   Value sums = b.reduce(expOfDifferences(b, op.getInput(), maxima), axis,
                         Combiner::addf);
   Value logs = b.map(typeOf(sums), sums,

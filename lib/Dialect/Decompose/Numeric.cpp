@@ -76,9 +76,10 @@ Value nn::findExtreme(GraphBuilder &b, Value input, Reduction kind,
   Dim size = dimsOf(input)[axis];
   Value indices = b.iota(size, axis, rankOf(input));
   Value isExtreme = b.compare(input, Comparison::Equal, extreme);
-  // Where all are NaN, the result is still an index.
-  Value candidates =
-      b.select(isExtreme, indices, b.sizeLike(indices, size - 1));
+  if (getExpressedType(elementTypeOf(input)).isFloat())
+    isExtreme =
+        b.make<OrOp>(isExtreme, b.compare(input, Comparison::NotEqual, input));
+  Value candidates = b.select(isExtreme, indices, b.sizeLike(indices, size));
   return b.make<ReduceOp>(candidates, Reduction::Min, Shape{axis});
 }
 

@@ -26,7 +26,7 @@ nn.region @transpose(%a: tensor<2x3x4xf32>) -> tensor<3x4x2xf32> attributes {dev
 // CHECK: nn.load {{.*}} checked [3]
 // CHECK: iterator_types = ["parallel", "parallel", "parallel", "reduction", "reduction", "parallel"]
 // CHECK: nn.load {{.*}} checked [1]
-// CHECK: arith.maxnumf
+// CHECK: arith.maximumf
 nn.region @windows(%x: !image) -> tensor<1x4x3x3xf32> attributes {device = "cpu"} {
   %0 = nn.pad constant %x low [0, 0, 0, 0] high [0, 0, 0, 1] : (!image) -> tensor<1x4x4x3xf32>
   %1 = nn.max_pool2d %0 window [2, 2] strides [1, 1] padding [0, 1, 0, 0] : (tensor<1x4x4x3xf32>) -> tensor<1x4x3x3xf32>
@@ -34,7 +34,7 @@ nn.region @windows(%x: !image) -> tensor<1x4x3x3xf32> attributes {device = "cpu"
 }
 
 // CHECK-LABEL: @softmax
-// CHECK: arith.maxnumf
+// CHECK: arith.maximumf
 // CHECK: math.exp
 // CHECK: arith.addf
 // CHECK: arith.divf

@@ -13,9 +13,7 @@ nn.region @gather(%x: !table, %i: !picks) -> !rows attributes {device = "cpu"} {
 }
 
 // CHECK-LABEL: @scatter
-// CHECK: nn.procedure : tensor<5x8xf32>
-// CHECK: tensor.extract %arg0
-// CHECK-NEXT: memref.store
+// CHECK: nn.procedure from %arg0
 // CHECK: %[[INSIDE:.*]] = arith.cmpi ult
 // CHECK-NEXT: scf.if %[[INSIDE]]
 // CHECK: arith.addf

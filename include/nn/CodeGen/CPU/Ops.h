@@ -15,8 +15,11 @@ namespace nn::cpu {
 
 /// On a region whose scratch memory is planned: its size.
 inline constexpr llvm::StringLiteral kScratchBytesAttr = "nncpu.scratch_bytes";
-/// On a concatenation: for each input, whether it is made in its place.
+/// On a concatenation or a procedure: for each operand, whether it already lies
+/// in its place in the result.
 inline constexpr llvm::StringLiteral kInPlaceAttr = "nncpu.in_place";
+/// On a kernel that the next one reads a strip at a time: the two take turns.
+inline constexpr llvm::StringLiteral kStreamedAttr = "nncpu.streamed";
 /// On a branch or loop: for each result, its offset in scratch memory, or the
 /// number of its working buffer if its size is dynamic.
 inline constexpr llvm::StringLiteral kHomesAttr = "nncpu.homes";
@@ -31,6 +34,17 @@ std::pair<mlir::Value, Dim> locateInOwner(mlir::Value tensor);
 
 /// Whether the op has a generator of its own.
 bool isKernelRoot(mlir::Operation *op);
+
+/// The tensor that an argument of a kernel's body stands for. Null for any
+/// other value there.
+mlir::Value getKernelInput(mlir::Value argument);
+bool isMadeInPlace(mlir::Operation *op, size_t operand);
+/// The kernel's root if that is an `Op`, or else null.
+template <typename Op>
+Op getRoot(KernelOp kernel) {
+  auto ops = kernel.getOps<Op>();
+  return ops.empty() ? Op() : *ops.begin();
+}
 
 Dim countBytes(mlir::Value tensor);
 /// Whether a result of a branch or loop lies in a working buffer.

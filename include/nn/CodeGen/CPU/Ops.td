@@ -53,28 +53,39 @@ def CPU_DepthwiseOp : CPU_WindowOp<"depthwise", 4> {
   let description = "The weights are [1, KH, KW, C].";
 }
 
-def CPU_WinogradInputOp : CPU_Op<"winograd_input", [Pure]> {
-  let summary = "Transforms an image for a 3x3 convolution by Winograd's method";
-  let description = [{
-    The output is cut into squares of `tile` pixels a side, each of which needs
-    `tile + 2` a side of the input. The result is [N, squares down, squares
-    across, (tile + 2)^2 * C]. `padding` is the zeros above and to the left.
-  }];
-  let arguments = (ins 4DTensorOf<[F32]>:$input, CPU_WinogradTile:$tile,
-                       CPU_Ints<2>:$padding);
+class CPU_WinogradOp<string mnemonic> : CPU_Op<mnemonic, [Pure]> {
   let results = (outs 4DTensorOf<[F32]>:$result);
   let assemblyFormat = [{
-    $input `tile` $tile `padding` $padding attr-dict
+    operands `tile` $tile `padding` $padding attr-dict
     `:` functional-type(operands, results)
+  }];
+  let extraClassDeclaration = [{
+    /// The number of images, and of squares down and across each.
+    Dims getGrid();
   }];
 }
 
-def CPU_WinogradOutputOp : CPU_Op<"winograd_output", [Pure]> {
+def CPU_WinogradInputOp : CPU_WinogradOp<"winograd_input"> {
+  let summary = "Transforms an image for a 3x3 convolution by Winograd's method";
+  let description = [{
+    The output is cut into squares of `tile` pixels a side, each of which needs
+    `tile + 2` a side of the input. The result is [1, 1, S, (tile + 2)^2 * C].
+    If there are more than S squares, it holds one strip of S at a time, and the
+    ops from here to `winograd_output` run for each strip.
+  }];
+  let arguments = (ins 4DTensorOf<[F32]>:$input, CPU_WinogradTile:$tile,
+                       CPU_Ints<4>:$padding);
+}
+
+def CPU_WinogradOutputOp : CPU_WinogradOp<"winograd_output"> {
   let summary = "Turns the products of transformed squares back into an image";
-  let arguments = (ins 4DTensorOf<[F32]>:$input, CPU_WinogradTile:$tile);
-  let results = (outs 4DTensorOf<[F32]>:$result);
-  let assemblyFormat =
-      "$input `tile` $tile attr-dict `:` functional-type(operands, results)";
+  let description = [{
+    The transforms spread a NaN or an infinity over its square. Such a square is
+    computed again, from the `image` and the plain `filter`, [3, 3, C, O].
+  }];
+  let arguments = (ins 4DTensorOf<[F32]>:$input, 4DTensorOf<[F32]>:$image,
+                       4DTensorOf<[F32]>:$filter, CPU_WinogradTile:$tile,
+                       CPU_Ints<4>:$padding);
 }
 
 def CPU_KernelOp : CPU_Op<"kernel", [IsolatedFromAbove]> {
