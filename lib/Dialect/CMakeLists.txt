@@ -19,6 +19,7 @@ nn_compiler_library(NNDialect
   Decompose/Complex.cpp
   Decompose/Detection.cpp
   Decompose/Expr.cpp
+  Decompose/Fourier.cpp
   Decompose/Indexing.cpp
   Decompose/Interpolation.cpp
   Decompose/Layers.cpp

@@ -1,6 +1,7 @@
-#include "Layers.h"
 #include "OpTable.h"
 #include "RunTimeAxes.h"
+
+#include "nn/Dialect/Expr.h"
 
 #include <numbers>
 
@@ -10,75 +11,58 @@ namespace nn::onnx {
 
 constexpr double kTurn = 2 * std::numbers::pi;
 
-/// Of a float64 number of turns. `nn.cos` has only float32's precision, which
-/// would leave noise where a transform's terms cancel.
-static Expr cosineOfTurns(Expr turns) {
-  constexpr int terms = 14;
-  Expr square = ((turns - turns.apply<RoundOp>()) * kTurn).pow(2);
-  Expr series = turns.with(1);
-  for (int term = terms; term > 0; --term)
-    series = series * square * (-1.0 / (2 * term * (2 * term - 1))) + 1;
-  return series;
-}
-
-/// The first `bins` of the transform of each row of `signal`, [rows, length].
-static ComplexParts transform(Node &node, ComplexParts signal, Dim length,
-                              Dim bins) {
-  // Up to here a plain product in float64 costs little.
-  constexpr int64_t maxShortLength = 32;
-  bool isLong = length.getStatic() > maxShortLength;
+/// The real and imaginary parts of [rows, length, 1 or 2].
+static ComplexParts splitParts(Node &node, Expr rows) {
   if (node.hasFailed())
     return {};
-  Type element = elementTypeOf(signal.real), wide = node.getF64Type();
-  if (isLong && element.isF32() && llvm::isPowerOf2_64(length.getStatic())) {
-    ComplexParts all = transformFourier(node, signal);
-    return {sliceAxis(node, all.real, 1, 0, bins),
-            sliceAxis(node, all.imaginary, 1, 0, bins)};
-  }
-  Type working = isLong ? element : wide;
-  Expr turns = Expr(node, node.iota(length)).as(wide) / length;
-  auto count = [&](Dim size, int64_t axis) {
-    return Expr(node, node.iota(size, axis, 2)).as(node.getI64Type());
-  };
-  Expr powers = count(length, 0) * count(bins, 1) % length;
-  Value cosines = take(node, cosineOfTurns(turns).as(working), powers, 0);
-  Value sines = take(node, cosineOfTurns(turns - 0.25).as(working), powers, 0);
-  auto times = [&](Value part, Value roots) {
-    return Expr(node,
-                multiplyMatrices(node, node.convert(part, working), roots));
-  };
-  Expr real = times(signal.real, cosines),
-       imaginary = -times(signal.real, sines);
-  if (signal.imaginary) {
-    real = real + times(signal.imaginary, sines);
-    imaginary = imaginary + times(signal.imaginary, cosines);
-  }
-  return {real.as(element), imaginary.as(element)};
-}
-
-/// From [rows, length, 1 or 2] to [rows, bins, 2].
-static Expr transformRows(Node &node, Expr rows, Dim length, Dim bins,
-                          bool isInverse) {
-  if (node.hasFailed())
-    return {node, {}};
   Dim parts = dimsOf(rows)[2];
   node.checkRange(parts, 1, 2, "the size of the last axis");
+  if (parts == 1)
+    return {rows.at(2, 0), {}};
+  return {rows.at(2, 0),
+          Expr(node, node.padWithZeros(rows, {0, 0, 0}, {0, 0, 2 - parts}))
+              .at(2, 1)};
+}
+
+/// The whole spectrum of a real signal, from its first bins.
+static ComplexParts mirrorBins(Node &node, ComplexParts half, Dim length) {
+  Expr bins(node, node.iota(length)), opposite = bins.with(length) - bins;
+  auto spread = [&](Value part) {
+    return Expr(node, take(node, part, bins.min(opposite), 1));
+  };
+  if (!half.imaginary)
+    return {spread(half.real), {}};
+  Expr imaginary = spread(half.imaginary);
+  return {spread(half.real), imaginary.where(bins <= opposite, -imaginary)};
+}
+
+/// From [rows, length] to [rows, bins, 2].
+static Expr transformRows(Node &node, ComplexParts signal, Dim bins,
+                          bool isInverse) {
+  // Up to here float64 costs little, and leaves no noise where terms cancel.
+  constexpr int64_t maxShortLength = 32;
+  if (node.hasFailed())
+    return {node, {}};
+  Dim length = dimsOf(signal.real)[1];
   node.checkRange(length, 1, kMaxDimension, "the transform's length");
-  ComplexParts signal{rows.at(2, 0), {}};
-  if (parts != 1)
-    signal.imaginary =
-        Expr(node, node.padWithZeros(rows, {0, 0, 0}, {0, 0, 2 - parts}))
-            .at(2, 1);
+  Type element = elementTypeOf(signal.real);
+  Type working =
+      length.getStatic() > maxShortLength ? element : node.getF64Type();
   // The inverse is the conjugate of the conjugate's transform.
-  if (isInverse && signal.imaginary)
-    signal.imaginary = -Expr(node, signal.imaginary);
-  ComplexParts spectrum = transform(node, signal, length, bins);
-  Expr real(node, spectrum.real), imaginary(node, spectrum.imaginary);
-  Expr joined(
-      node,
-      node.concat(
-          {real.expand(2), (isInverse ? -imaginary : imaginary).expand(2)}, 2));
-  return isInverse ? joined / length : joined;
+  auto conjugate = [&](Expr imaginary) {
+    return isInverse ? -imaginary : imaginary;
+  };
+  signal.real = node.convert(signal.real, working);
+  if (signal.imaginary)
+    signal.imaginary = conjugate(Expr(node, signal.imaginary).as(working));
+  ComplexParts spectrum = transformFourier(node, signal);
+  auto finish = [&](Expr part) {
+    part = part.slice(1, 0, bins);
+    return (isInverse ? part / length : part).as(element).expand(2);
+  };
+  return {node, node.concat({finish({node, spectrum.real}),
+                             finish(conjugate({node, spectrum.imaginary}))},
+                            2)};
 }
 
 static FailureOr<Dim> readTransformedAxis(Node &node, int64_t rank) {
@@ -99,8 +83,7 @@ static LogicalResult buildDFT(Node &node) {
   Expr x(node, node.input(0));
   bool isInverse = node.getFlag("inverse"),
        isOneSided = node.getFlag("onesided");
-  if (isInverse && isOneSided)
-    return node.refuse() << "cannot be both inverse and onesided";
+  bool isToReal = isInverse && isOneSided;
   if (failed(node.checkMinRank(x, "the input", 2)))
     return failure();
   FailureOr<Dim> axis = readTransformedAxis(node, rankOf(x));
@@ -111,21 +94,28 @@ static LogicalResult buildDFT(Node &node) {
   Dim outer = around[0], size = around[1], inner = around[2],
       parts = dimsOf(x).back();
   FailureOr<Dim> length =
-      node.input(1) ? node.readScalar(1, "dft_length") : FailureOr<Dim>(size);
+      node.input(1) ? node.readScalar(1, "dft_length")
+                    : FailureOr<Dim>(isToReal ? 2 * (size - 1) : size);
   if (failed(length))
     return failure();
-  Dim bins = isOneSided ? floorDiv(*length, 2) + 1 : *length;
+  Dim bins = isOneSided && !isInverse ? floorDiv(*length, 2) + 1 : *length;
   shape = spreadOverAxes(node, {*axis}, {bins}, shape);
 
   Expr rows = x.reshape({outer, size, inner, parts})
                   .transpose({0, 2, 1, 3})
                   .reshape({outer * inner, size, parts});
-  rows =
-      rows.with(padOrCrop(node, rows, {0, 0, 0}, {0, *length - size, 0}, {}));
-  Expr result = transformRows(node, rows, *length, bins, isInverse);
-  return node.yield(Value(result.reshape({outer, inner, bins, 2})
+  if (!isToReal)
+    rows =
+        rows.with(padOrCrop(node, rows, {0, 0, 0}, {0, *length - size, 0}, {}));
+  ComplexParts signal = splitParts(node, rows);
+  parts = isToReal ? 1 : 2;
+  Expr result =
+      transformRows(node, isToReal ? mirrorBins(node, signal, *length) : signal,
+                    bins, isInverse);
+  return node.yield(Value(result.slice(2, 0, parts)
+                              .reshape({outer, inner, bins, parts})
                               .transpose({0, 2, 1, 3})
-                              .reshape(shape.join({2}))));
+                              .reshape(shape.join({parts}))));
 }
 
 static LogicalResult buildSTFT(Node &node) {
@@ -154,9 +144,9 @@ static LogicalResult buildSTFT(Node &node) {
     rows = rows *
            insertAxis(node, node.withShape(window, "the window", {*length}), 1);
   rows = rows.reshape({shape[0] * frames, *length, shape[2]});
-  return node.yield(
-      Value(transformRows(node, rows, *length, bins, /*isInverse=*/false)
-                .reshape({shape[0], frames, bins, 2})));
+  return node.yield(Value(
+      transformRows(node, splitParts(node, rows), bins, /*isInverse=*/false)
+          .reshape({shape[0], frames, bins, 2})));
 }
 
 static LogicalResult yieldAsOutputType(Node &node, Expr result) {
@@ -174,7 +164,7 @@ static LogicalResult buildWindow(Node &node, ArrayRef<double> factors) {
                (*size - !node.getFlag("periodic", true));
   Expr window = turns.with(factors.front());
   for (size_t k = 1; k < factors.size(); ++k)
-    window = window + cosineOfTurns(turns * k) * factors[k];
+    window = window + (turns * (kTurn * k)).apply<CosOp>() * factors[k];
   return yieldAsOutputType(node, window);
 }
 
@@ -221,15 +211,13 @@ static LogicalResult buildMelWeightMatrix(Node &node) {
 }
 
 ArrayRef<OpEntry> getSignalOps() {
-  constexpr StringLiteral kSlow =
-      "An FFT only for a static length that is a power of 2";
   static const OpEntry ops[] = {
       {"BlackmanWindow", {1}, buildBlackmanWindow},
-      {"DFT", {1, 3}, buildDFT, Floats::Wide, kSlow},
+      {"DFT", {1, 3}, buildDFT, Floats::Wide},
       {"HammingWindow", {1}, buildHammingWindow},
       {"HannWindow", {1}, buildHannWindow},
       {"MelWeightMatrix", {5}, buildMelWeightMatrix},
-      {"STFT", {2, 4}, buildSTFT, Floats::Wide, kSlow},
+      {"STFT", {2, 4}, buildSTFT, Floats::Wide},
   };
   return ops;
 }
