@@ -2,7 +2,7 @@ find_program(NN_FLATC flatc REQUIRED)
 
 set(schema_folder ${NN_GENERATED_DIR}/nn/Import/TFLite)
 add_custom_command(OUTPUT ${schema_folder}/Schema_generated.h
-  COMMAND ${NN_FLATC} --cpp --scoped-enums --gen-all --no-warnings
+  COMMAND ${NN_FLATC} --cpp --scoped-enums --gen-all --reflect-names --no-warnings
           -o ${schema_folder} ${CMAKE_CURRENT_SOURCE_DIR}/TFLite/Schema.fbs
   DEPENDS TFLite/Enums.fbs TFLite/Options.fbs TFLite/Options2.fbs
           TFLite/Schema.fbs)
@@ -58,8 +58,10 @@ nn_compiler_library(NNImport
   TFLite/Sparse.cpp
   TFLite/StateOps.cpp
   TFLite/SubgraphImporter.cpp
+  TFLite/StoredTypes.cpp
   TFLite/TensorReader.cpp
   TFLite/UnknownOp.cpp
+  TFLite/Usage.cpp
   TFLite/Variables.cpp
   TFLite/Window.cpp
   LINK

@@ -48,13 +48,16 @@ mlir::Value normalizeResponse(GraphBuilder &b, mlir::Value input, int64_t axis,
 mlir::Value scaleIntegers(GraphBuilder &b, mlir::Value integers,
                           llvm::ArrayRef<double> scales, int64_t axis);
 
+/// To the nearest float32 whose low half is zero, with ties to even.
+mlir::Value roundToBFloat16(GraphBuilder &b, mlir::Value input);
+
 /// Python's negative indices.
 inline Dim countFromEnd(Dim index, Dim length) {
   return index + lessFlag(index, 0) * length;
 }
 /// The first element and the number of elements of `begin:end:stride`.
 std::pair<Dim, Dim> resolveRange(std::optional<Dim> begin,
-                                 std::optional<Dim> end, int64_t stride,
+                                 std::optional<Dim> end, Dim stride,
                                  Dim length);
 
 } // namespace nn

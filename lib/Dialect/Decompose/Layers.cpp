@@ -161,17 +161,26 @@ Value scaleIntegers(GraphBuilder &b, Value integers, ArrayRef<double> scales,
   return steps * b.floats(shape, llvm::to_vector_of<float>(scales));
 }
 
+Value roundToBFloat16(GraphBuilder &b, Value input) {
+  Expr real = Expr(b, input).toReal();
+  Expr bits = real.with(b.makeAs<BitcastOp>(b.getI32Type(), real));
+  Expr parity = bits.apply<ShiftRightOp>(16.0).apply<AndOp>(1.0);
+  Expr rounded = (bits + parity + 0x7FFF).apply<AndOp>(-0x10000);
+  return real.is(Comparison::Equal, real)
+      .choose(b.makeAs<BitcastOp>(b.getF32Type(), rounded), real);
+}
+
 std::pair<Dim, Dim> resolveRange(std::optional<Dim> begin,
-                                 std::optional<Dim> end, int64_t stride,
+                                 std::optional<Dim> end, Dim stride,
                                  Dim length) {
-  bool isForward = stride > 0;
-  Dim low = isForward ? 0 : -1, high = low + length;
+  Dim forwards = lessFlag(0, stride);
+  Dim low = forwards - 1, high = low + length;
   auto resolve = [&](std::optional<Dim> index, Dim otherwise) {
     return index ? clampDim(countFromEnd(*index, length), low, high)
                  : otherwise;
   };
-  Dim first = resolve(begin, isForward ? low : high);
-  Dim last = resolve(end, isForward ? high : low);
+  Dim first = resolve(begin, high - forwards * length);
+  Dim last = resolve(end, low + forwards * length);
   return {first, maxOf(ceilDiv(last - first, stride), 0)};
 }
 

@@ -24,7 +24,7 @@ static LogicalResult checkDivides(Node &node, Dim size, Dim divisor,
 
 static LogicalResult buildDepthToSpace(Node &node) {
   Value input = node.input(0);
-  int64_t block = node.options<DepthToSpaceOptions>().block_size();
+  int64_t block = NN_OPTION(node.options<DepthToSpaceOptions>(), block_size);
   if (failed(node.checkRank(input, "the input", 4)))
     return failure();
   if (failed(checkDivides(node, dimsOf(input)[3], block * block, input,
@@ -35,7 +35,7 @@ static LogicalResult buildDepthToSpace(Node &node) {
 
 static LogicalResult buildSpaceToDepth(Node &node) {
   Value input = node.input(0);
-  int64_t block = node.options<SpaceToDepthOptions>().block_size();
+  int64_t block = NN_OPTION(node.options<SpaceToDepthOptions>(), block_size);
   if (failed(node.checkRank(input, "the input", 4)))
     return failure();
   for (Dim size : dimsOf(input).slice(1, 2))

@@ -52,16 +52,16 @@ static LogicalResult yieldChoice(Node &node, ArrayRef<Value> conditions,
 }
 
 static LogicalResult buildIf(Node &node) {
-  const auto &options = node.options<IfOptions>();
-  return yieldChoice(
-      node, toCondition(node, node.input(0)),
-      {options.then_subgraph_index(), options.else_subgraph_index()});
+  auto options = node.options<IfOptions>();
+  return yieldChoice(node, toCondition(node, node.input(0)),
+                     {NN_OPTION(options, then_subgraph_index),
+                      NN_OPTION(options, else_subgraph_index)});
 }
 
 static LogicalResult buildCase(Node &node) {
   constexpr size_t maxBranches = 64;
   Shape subgraphs = toList(
-      node.laterOptions<StablehloCaseOptions>().branch_subgraph_indices());
+      NN_OPTION(node.options<StablehloCaseOptions>(), branch_subgraph_indices));
   if (subgraphs.empty() || subgraphs.size() > maxBranches)
     return node.error() << "it must have from 1 to " << maxBranches
                         << " branches, not " << subgraphs.size();

@@ -4,13 +4,17 @@
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Decompose.h"
+#include "nn/Dialect/ControlFlow.h"
+#include "nn/Dialect/Expr.h"
 #include "nn/Dialect/SizeRules.h"
 #include "nn/Dialect/Symbols.h"
 
 using namespace mlir;
 
 namespace nn::tflite {
+
+/// A longer one is cheaper to compute than to store.
+constexpr int64_t kMaxStoredRange = 1 << 16;
 
 /// As int64 if that is the result's stored type, or else as int32.
 static Type getIndexElement(Node &node, size_t result) {
@@ -62,56 +66,70 @@ static LogicalResult buildZerosLike(Node &node) {
   return node.yield(fillLike(node, node.input(0), dimsOf(node.input(0)), 0));
 }
 
-static FailureOr<Dim> countSteps(Node &node, Value start, Value limit,
-                                 Value delta) {
+/// The distance between two integers needs all the bits of an unsigned one.
+static Expr countWholeSteps(Expr start, Expr limit, Expr delta) {
+  GraphBuilder &b = start.getBuilder();
+  Type wide = b.getIntegerType(64, /*isSigned=*/false);
+  auto measure = [&](Expr from, Expr to) {
+    return from.max(to).as(wide) - from.min(to).as(wide);
+  };
+  Expr span = measure(start, limit), step = measure(delta.with(0), delta);
+  return span / step + (span % step > 0).as(wide);
+}
+
+static FailureOr<Dim> countSteps(Node &node, Expr start, Expr limit,
+                                 Expr delta) {
   constexpr StringLiteral astray =
       "the step does not lead from the start to the limit";
-  Value back = node.make<SubOp>(start, limit);
-  Value moves = node.compare(delta, Comparison::NotEqual, node.like(delta, 0));
+  Value leads = ((delta > 0) & (start <= limit))
+                    .apply<OrOp>((delta < 0) & (start >= limit));
   if (node.hasFailed())
     return failure();
-  if (readIntegers(moves) == Shape{0})
+  if (readIntegers(leads) == Shape{0})
     return node.error() << astray;
-  node.check(moves, astray);
-  std::optional<Dims> span = getKnownElements(back);
-  std::optional<Dims> step = getKnownElements(delta);
-  FailureOr<Dims> count =
-      span && step && !span->isStatic()
-          ? Dims{ceilDiv(-span->front(), step->front())}
-          : node.readDims(
-                node.convert(node.make<NegOp>(floorDivide(node, back, delta)),
-                             node.getI64Type()));
-  if (failed(count) || failed(node.requireAtMost({0}, *count, astray)))
+  node.check(leads, astray);
+  std::optional<Dims> span = getKnownElements(limit - start),
+                      step = getKnownElements(delta);
+  if (span && step && !span->isStatic())
+    return maxOf(ceilDiv(span->front(), step->front()), 0);
+  FailureOr<Dims> count = node.readDims(
+      elementTypeOf(start).isInteger()
+          ? countWholeSteps(start, limit, delta)
+          : ((limit - start) / delta).apply<CeilOp>().as(node.getI64Type()));
+  if (failed(count))
     return failure();
   return count->front();
 }
 
 static LogicalResult buildRange(Node &node) {
-  Value start = node.reshape(node.input(0), {});
-  Value delta = node.reshape(node.input(2), {});
-  FailureOr<Dim> count =
-      countSteps(node, start, node.reshape(node.input(1), {}), delta);
+  auto getScalar = [&](size_t index) {
+    return Expr(node, node.input(index)).reshape({});
+  };
+  Expr start = getScalar(0), delta = getScalar(2);
+  FailureOr<Dim> count = countSteps(node, start, getScalar(1), delta);
   if (failed(count))
     return failure();
-  Value indices = node.convert(node.iota(*count), elementTypeOf(start));
-  if (!indices || !elementTypeOf(start).isF32())
+  if (!elementTypeOf(start).isF32())
     return node.yield(
-        node.make<AddOp>(node.make<MulOp>(indices, delta), start));
+        Value(Expr(node, node.iota(*count)).as(elementTypeOf(start)) * delta +
+              start));
 
   // LiteRT adds step after step, and its rounding errors add up.
-  if (!count->isStatic() || !getConstantElements(start) ||
-      !getConstantElements(delta)) {
-    Value isFirst = node.compare(indices, Comparison::Equal, node.scalar(0));
-    return node.yield(
-        node.make<CumSumOp>(node.select(isFirst, start, delta), 0));
+  if (count->isStatic() && count->getStatic() <= kMaxStoredRange) {
+    auto read = [](Value scalar) {
+      return ConstantBytes(getConstantElements(scalar)).at<float>(0);
+    };
+    std::vector<float> values(count->getStatic(), read(delta));
+    std::exclusive_scan(values.begin(), values.end(), values.begin(),
+                        read(start));
+    return node.yield(node.floats(count->getStatic(), values));
   }
-  auto read = [](Value scalar) {
-    return ConstantBytes(getConstantElements(scalar)).at<float>(0);
-  };
-  std::vector<float> values(count->getStatic(), read(delta));
-  std::exclusive_scan(values.begin(), values.end(), values.begin(),
-                      read(start));
-  return node.yield(node.floats(count->getStatic(), values));
+  FailureOr<Values> results = buildCountedLoop(
+      node, *count, start,
+      [&](GraphBuilder &b, Dim, ValueRange last) -> FailureOr<Iteration> {
+        return Iteration{{}, {Expr(b, last[0]) + delta}, {last[0]}};
+      });
+  return failed(results) ? failure() : node.yield(results->back());
 }
 
 static LogicalResult buildOneHot(Node &node) {
@@ -121,7 +139,7 @@ static LogicalResult buildOneHot(Node &node) {
   if (failed(depth) || failed(node.requireSizes(*depth, "the depth")))
     return failure();
   FailureOr<int64_t> axis =
-      node.resolveAxis(node.options<OneHotOptions>().axis(), rank);
+      node.resolveAxis(NN_OPTION(node.options<OneHotOptions>(), axis), rank);
   if (failed(axis))
     return failure();
   indices = toIndices(node, insertAxis(node, indices, *axis));

@@ -23,16 +23,17 @@ static std::array<int64_t, 2> getKernelSize(Value filter) {
   return {shapeOf(filter)[1], shapeOf(filter)[2]};
 }
 
-template <typename Op, typename Options>
+template <typename Op, typename Table>
 static LogicalResult buildConvolution(Node &node) {
-  const auto &options = node.options<Options>();
+  auto options = node.options<Table>();
   Value filter = node.input(1), input = getImage(node, 0, filter);
   if (!input)
     return failure();
-  Window window{options.padding(),
+  Window window{NN_OPTION(options, padding),
                 getKernelSize(filter),
-                {options.stride_h(), options.stride_w()},
-                {options.dilation_h_factor(), options.dilation_w_factor()}};
+                {NN_OPTION(options, stride_h), NN_OPTION(options, stride_w)},
+                {NN_OPTION(options, dilation_h_factor),
+                 NN_OPTION(options, dilation_w_factor)}};
   FailureOr<Dims> margins = window.getMargins(node, dimsOf(input));
   if (failed(margins))
     return failure();
@@ -43,7 +44,7 @@ static LogicalResult buildConvolution(Node &node) {
       !std::is_same_v<Op, Conv2DOp> || (scales && sizeOf(scales->scale()) > 1);
   return yieldProduct(
       node, {.input = 0, .weights = 1, .bias = 2, .isAsymmetric = isAsymmetric},
-      input, options.fused_activation_function(),
+      input, NN_OPTION(options, fused_activation_function),
       [&](Value x, Value w, Value bias, Activation activation) {
         return node.make<Op>(x, w, bias, window.strides, window.dilations,
                              padding, activation);
@@ -85,7 +86,7 @@ static LogicalResult yieldTransposed(Node &node, const Product &product,
 }
 
 static LogicalResult buildTransposeConv(Node &node) {
-  const auto &options = node.options<TransposeConvOptions>();
+  auto options = node.options<TransposeConvOptions>();
   Value filter = node.input(1), input = getImage(node, 2, filter);
   if (!input)
     return failure();
@@ -99,12 +100,12 @@ static LogicalResult buildTransposeConv(Node &node) {
               formatList(dimsOf(filter)) + " cannot give the shape " +
               formatList(*shape))))
     return failure();
-  Window window{options.padding(),
+  Window window{NN_OPTION(options, padding),
                 getKernelSize(filter),
-                {options.stride_h(), options.stride_w()}};
+                {NN_OPTION(options, stride_h), NN_OPTION(options, stride_w)}};
   return yieldTransposed(
       node, {.input = 2, .weights = 1, .bias = 3, .isAsymmetric = true}, window,
-      *shape, options.fused_activation_function());
+      *shape, NN_OPTION(options, fused_activation_function));
 }
 
 /// Several sizes convolve to the input's. This is the stored one if it is among
@@ -156,8 +157,9 @@ static LogicalResult buildMediaPipeTransposeConv(Node &node) {
 }
 
 static LogicalResult buildFullyConnected(Node &node) {
-  const auto &options = node.options<FullyConnectedOptions>();
-  if (options.weights_format() != FullyConnectedOptionsWeightsFormat::DEFAULT)
+  auto options = node.options<FullyConnectedOptions>();
+  if (NN_OPTION(options, weights_format) !=
+      FullyConnectedOptionsWeightsFormat::DEFAULT)
     return node.error() << "shuffled weights are not supported";
   Value input = node.input(0), weights = node.input(1);
   if (failed(node.checkRank(weights, "the weight matrix", 2)))
@@ -170,24 +172,25 @@ static LogicalResult buildFullyConnected(Node &node) {
                          formatList(dimsOf(weights)) + " need";
   if (shape.empty() || depth == 0)
     return node.error() << mismatch;
-  if (options.keep_num_dims())
+  if (NN_OPTION(options, keep_num_dims))
     rows = shape.dropBack().product();
   if (failed(
-          options.keep_num_dims()
+          NN_OPTION(options, keep_num_dims)
               ? node.requireEqual({shape.back()}, {depth}, mismatch)
               : node.requireEqual({shape.product()}, {rows * depth}, mismatch)))
     return failure();
-  if (!options.keep_num_dims())
+  if (!NN_OPTION(options, keep_num_dims))
     shape = {rows, depth};
   shape.back() = dimsOf(weights)[0];
 
   Product product{.input = 0,
                   .weights = 1,
                   .bias = 2,
-                  .isAsymmetric = options.asymmetric_quantize_inputs()};
+                  .isAsymmetric =
+                      NN_OPTION(options, asymmetric_quantize_inputs)};
   if (failed(yieldProduct(
           node, product, node.reshape(input, {rows, depth}),
-          options.fused_activation_function(),
+          NN_OPTION(options, fused_activation_function),
           [&](Value x, Value w, Value bias, Activation activation) {
             return node.make<MatMulOp>(x, w, bias, /*transposeRhs=*/true,
                                        activation);
@@ -197,14 +200,20 @@ static LogicalResult buildFullyConnected(Node &node) {
 }
 
 static LogicalResult buildBatchMatMul(Node &node) {
-  const auto &options = node.options<BatchMatMulOptions>();
+  auto options = node.options<BatchMatMulOptions>();
+  Product product{.input = 0,
+                  .weights = 1,
+                  .bias = 2,
+                  .isAsymmetric =
+                      NN_OPTION(options, asymmetric_quantize_inputs),
+                  .outerAxes = std::max<int64_t>(rankOf(node.input(0)) - 1, 0)};
   // An int32 result is the sums of the stored bytes' products, with no scales.
   bool isRaw = node.getStoredResult(0).type() == TensorType::INT32 &&
                node.getStoredInput(0).type() == TensorType::INT8 &&
                node.getStoredInput(1).type() == TensorType::INT8;
   Value lhs = isRaw ? node.rawInput(0) : node.input(0);
   // nn.matmul reports a rank that is too low.
-  if (options.adj_x() && rankOf(lhs) >= 2) {
+  if (NN_OPTION(options, adj_x) && rankOf(lhs) >= 2) {
     Shape permutation = llvm::to_vector(llvm::seq(rankOf(lhs)));
     std::swap(permutation.end()[-2], permutation.back());
     lhs = node.transpose(lhs, permutation);
@@ -213,17 +222,12 @@ static LogicalResult buildBatchMatMul(Node &node) {
     lhs = node.makeAs<CastOp>(node.getI16Type(), lhs);
     return node.yield(node.makeAs<MatMulOp>(
         node.getI32Type(), lhs, node.rawInput(1),
-        /*bias=*/Value(), options.adj_y(), Activation::None));
+        /*bias=*/Value(), NN_OPTION(options, adj_y), Activation::None));
   }
-  Product product{.input = 0,
-                  .weights = 1,
-                  .bias = 2,
-                  .isAsymmetric = options.asymmetric_quantize_inputs(),
-                  .outerAxes = std::max<int64_t>(rankOf(node.input(0)) - 1, 0)};
   return yieldProduct(node, product, lhs, ActivationFunctionType::NONE,
                       [&](Value x, Value w, Value bias, Activation activation) {
-                        return node.make<MatMulOp>(x, w, bias, options.adj_y(),
-                                                   activation);
+                        return node.make<MatMulOp>(
+                            x, w, bias, NN_OPTION(options, adj_y), activation);
                       });
 }
 

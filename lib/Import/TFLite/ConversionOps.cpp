@@ -1,6 +1,7 @@
 // Ops that change the type of elements, to and from complex numbers too.
 
 #include "OpTable.h"
+#include "StoredTypes.h"
 
 #include "nn/Dialect/Constants.h"
 #include "nn/Dialect/Decompose.h"
@@ -20,6 +21,12 @@ static Type getRawResultElement(Node &node) {
 static LogicalResult buildCast(Node &node) {
   Value input = node.rawInput(0);
   Type element = getRawResultElement(node);
+  if (TensorType type = node.getStoredResult(0).type(); getPackedBits(type)) {
+    int64_t count = 1 << *getPackedBits(type),
+            least = type == TensorType::UINT4 ? 0 : -count / 2;
+    input = node.clamp(node.convert(input, node.getF32Type()), least,
+                       least + count - 1);
+  }
   if (!input || elementTypeOf(input) == element)
     return node.yield(input);
   if (isComplex(input))
@@ -36,10 +43,14 @@ static Value getUnwidenedHalves(Node &node) {
   ArrayRef<char> stored = node.getFile().getData(node.getStoredInput(0));
   if (getConstantElements(input) && !stored.empty())
     return node.constant(typeOf(input).clone(node.getI16Type()), stored);
-  return node.convert(node.getStoredValues()[0], node.getF16Type());
+  return node.convert(node.getStoredValue(0), node.getF16Type());
 }
 
 static LogicalResult buildBitcast(Node &node) {
+  for (TensorType type :
+       {node.getStoredInput(0).type(), node.getStoredResult(0).type()})
+    if (isHeldWider(type))
+      return node.error() << getTypeName(type) << " is not supported";
   bool isHalf = node.getStoredInput(0).type() == TensorType::FLOAT16;
   Value input = isHalf ? getUnwidenedHalves(node) : node.rawInput(0);
   if (!input)
@@ -84,25 +95,22 @@ static LogicalResult buildComplexAbs(Node &node) {
 }
 
 static LogicalResult buildRfft2D(Node &node) {
-  constexpr int64_t maxLength = 1 << 20;
   Value input = node.input(0);
-  FailureOr<Shape> lengths = node.getInts(1, "the lengths", 2);
-  if (failed(lengths) || failed(node.checkMinRank(input, "the input", 2)))
+  FailureOr<Dims> lengths = node.getDims(1, "the lengths", 2);
+  if (failed(lengths) || failed(node.checkMinRank(input, "the input", 2)) ||
+      failed(node.requireAtMost({1, 1}, *lengths,
+                                "the lengths " + formatList(*lengths) +
+                                    " must be at least 1")))
     return failure();
-  if (!llvm::all_of(*lengths, [](int64_t length) {
-        return length <= maxLength && length > 0 && llvm::isPowerOf2_64(length);
-      }))
-    return node.error() << "the lengths " << formatList(*lengths)
-                        << " must be powers of 2, up to " << maxLength;
   int64_t last = rankOf(input) - 1;
-  Shape none(last + 1, 0), extra = none;
+  Dims none(last + 1, 0), extra = none;
   for (int axis : {0, 1})
-    extra[last - 1 + axis] = (*lengths)[axis] - shapeOf(input)[last - 1 + axis];
+    extra[last - 1 + axis] = (*lengths)[axis] - dimsOf(input)[last - 1 + axis];
   ComplexParts x = transformFourier(
       node, {padOrCrop(node, input, none, extra, Value()), Value()});
 
   // The other half of a real signal's spectrum only mirrors this one.
-  int64_t bins = (*lengths)[1] / 2 + 1;
+  Dim bins = floorDiv((*lengths)[1], 2) + 1;
   x = {sliceAxis(node, x.real, last, 0, bins),
        sliceAxis(node, x.imaginary, last, 0, bins)};
   Shape swap = llvm::to_vector(llvm::seq(last + 1));
@@ -111,7 +119,7 @@ static LogicalResult buildRfft2D(Node &node) {
     return ComplexParts{node.transpose(parts.real, swap),
                         node.transpose(parts.imaginary, swap)};
   };
-  if ((*lengths)[0] > 1)
+  if ((*lengths)[0] != 1)
     x = transpose(transformFourier(node, transpose(x)));
   return node.yield(joinComplex(node, x));
 }
@@ -120,14 +128,10 @@ ArrayRef<OpEntry> getConversionOps() {
   static const OpEntry ops[] = {
       {"BITCAST", {1}, buildBitcast},
       {"CAST", {1}, buildCast, "A float saturates in an integer; NaN gives 0"},
-      {"COMPLEX_ABS", {1}, buildComplexAbs, "", Takes::StaticShapes},
-      {"IMAG",
-       {1},
-       buildPart<&ComplexParts::imaginary>,
-       "",
-       Takes::StaticShapes},
-      {"REAL", {1}, buildPart<&ComplexParts::real>, "", Takes::StaticShapes},
-      {"RFFT2D", {2}, buildRfft2D, "", Takes::StaticShapes},
+      {"COMPLEX_ABS", {1}, buildComplexAbs},
+      {"IMAG", {1}, buildPart<&ComplexParts::imaginary>},
+      {"REAL", {1}, buildPart<&ComplexParts::real>},
+      {"RFFT2D", {2}, buildRfft2D},
   };
   return ops;
 }

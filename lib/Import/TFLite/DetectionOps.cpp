@@ -14,8 +14,7 @@ namespace nn::tflite {
 constexpr float kLeastNormal = std::numeric_limits<float>::min();
 
 /// What soft suppression leaves of the score of each of the taken `boxes`.
-static Value getDecayFactors(Node &node, Value boxes, int64_t count,
-                             Value decay) {
+static Value getDecayFactors(Node &node, Value boxes, Dim count, Value decay) {
   // Axis 0 is a box, and axis 1 one that it is compared with.
   Expr all(node, boxes);
   Value overlap = measureOverlap(all.expand(1), all.expand(0));
@@ -34,11 +33,12 @@ static Value getDecayFactors(Node &node, Value boxes, int64_t count,
 template <bool hasSigma>
 static LogicalResult buildSuppression(Node &node) {
   Value corners = node.input(0), scores = node.input(1);
-  FailureOr<Shape> most = node.getInts(2, "the number of boxes to take", 1);
+  FailureOr<Dims> most = node.getDims(2, "the number of boxes to take", 1);
   if (failed(most) || failed(node.checkRank(scores, "the scores", 1)) ||
-      failed(node.checkShape(corners, "the boxes", {shapeOf(scores)[0], 4})))
+      failed(node.checkShape(corners, "the boxes", {dimsOf(scores)[0], 4})))
     return failure();
-  int64_t count = most->front();
+  Dim count = most->front();
+  corners = node.reshape(corners, {dimsOf(scores)[0], 4});
   // The two corners may come in any order.
   Value first = sliceAxis(node, corners, 1, 0, 2);
   Value second = sliceAxis(node, corners, 1, 2, 2);
@@ -77,7 +77,7 @@ public:
       : node(node), options(options), classes(getInt("num_classes")),
         maxDetections(getInt("max_detections")),
         classesPerBox(getInt("max_classes_per_detection")),
-        boxesPerClass(options["detections_per_class"].IsNull()
+        boxesPerClass(get("detections_per_class").IsNull()
                           ? 100
                           : getInt("detections_per_class")) {}
 
@@ -99,21 +99,36 @@ public:
         std::min(std::nextafter(least, -INFINITY), least - kLeastNormal);
     Detections found =
         detect(boxes, scores,
-               {.suppressesEachClass = options["use_regular_nms"].AsBool(),
+               {.suppressesEachClass = get("use_regular_nms").AsBool(),
                 .maxDetections = maxDetections,
                 .classesPerBox = classesPerBox,
                 .boxesPerClass = boxesPerClass,
                 .minScore = node.scalar(justBelow),
                 .maxOverlap = node.scalar(getFloat("nms_iou_threshold"))},
                maxDetections * classesPerBox);
+    if (failed(checkKeys()))
+      return failure();
     auto toResult = [&](Expr list) { return list.toReal().expand(0); };
     return node.yield({toResult(found.boxes), toResult(found.classes),
                        toResult(found.scores), found.count.toReal()});
   }
 
 private:
-  int64_t getInt(const char *key) const { return options[key].AsInt32(); }
-  float getFloat(const char *key) const { return options[key].AsFloat(); }
+  flexbuffers::Reference get(const char *key) {
+    usedKeys.push_back(key);
+    return options[key];
+  }
+  int64_t getInt(const char *key) { return get(key).AsInt32(); }
+  float getFloat(const char *key) { return get(key).AsFloat(); }
+
+  /// Keys that begin with an underscore were meant for the converter.
+  LogicalResult checkKeys() {
+    for (size_t index = 0; index < options.size(); ++index)
+      if (StringRef key = options.Keys()[index].AsKey();
+          !key.starts_with("_") && !llvm::is_contained(usedKeys, key))
+        return node.error() << "the option " << key << " is not supported";
+    return success();
+  }
 
   LogicalResult check() {
     Value encodings = node.input(0), scores = node.input(1);
@@ -138,6 +153,7 @@ private:
 
   Node &node;
   flexbuffers::Map options;
+  SmallVector<StringRef> usedKeys;
   int64_t classes, maxDetections, classesPerBox, boxesPerClass;
 };
 } // namespace
@@ -156,16 +172,8 @@ static LogicalResult buildPostProcess(Node &node) {
 
 ArrayRef<OpEntry> getDetectionOps() {
   static const OpEntry ops[] = {
-      {"NON_MAX_SUPPRESSION_V4",
-       {5, 5, 2},
-       buildSuppression<false>,
-       "",
-       Takes::StaticShapes},
-      {"NON_MAX_SUPPRESSION_V5",
-       {6, 6, 3},
-       buildSuppression<true>,
-       "",
-       Takes::StaticShapes},
+      {"NON_MAX_SUPPRESSION_V4", {5, 5, 2}, buildSuppression<false>},
+      {"NON_MAX_SUPPRESSION_V5", {6, 6, 3}, buildSuppression<true>},
       {"TFLite_Detection_PostProcess",
        {3, 3, 4},
        buildPostProcess,

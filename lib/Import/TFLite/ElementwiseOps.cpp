@@ -18,13 +18,13 @@ static LogicalResult buildBinary(Node &node) {
   return node.yield(node.make<Op>(node.input(0), node.input(1)));
 }
 
-template <typename Op, typename Options>
+template <typename Op, typename Table>
 static LogicalResult buildArithmetic(Node &node) {
-  return node.yieldFused(node.options<Options>().fused_activation_function(),
-                         [&](Activation activation) {
-                           return node.make<Op>(node.input(0), node.input(1),
-                                                activation);
-                         });
+  return node.yieldFused(
+      NN_OPTION(node.options<Table>(), fused_activation_function),
+      [&](Activation activation) {
+        return node.make<Op>(node.input(0), node.input(1), activation);
+      });
 }
 
 static LogicalResult buildMul(Node &node) {
@@ -35,10 +35,10 @@ static LogicalResult buildMul(Node &node) {
   return node.yield(joinComplex(node, multiplyComplex(node, lhs, rhs)));
 }
 
-template <typename Op, typename Options>
+template <typename Op, typename Table>
 static LogicalResult buildAdditive(Node &node) {
   if (!isComplex(node.input(0)) || !isComplex(node.input(1)))
-    return buildArithmetic<Op, Options>(node);
+    return buildArithmetic<Op, Table>(node);
   ComplexParts lhs = splitComplex(node, node.input(0));
   ComplexParts rhs = splitComplex(node, node.input(1));
   return node.yield(
@@ -94,13 +94,13 @@ static LogicalResult buildRelu0To1(Node &node) {
 }
 
 static LogicalResult buildLeakyRelu(Node &node) {
-  Value slope = node.scalar(node.options<LeakyReluOptions>().alpha());
+  Value slope = node.scalar(NN_OPTION(node.options<LeakyReluOptions>(), alpha));
   return node.yield(node.make<PReluOp>(node.input(0), slope));
 }
 
 static LogicalResult buildGelu(Node &node) {
   return node.yield(node.make<GeluOp>(
-      node.input(0), node.options<GeluOptions>().approximate()));
+      node.input(0), NN_OPTION(node.options<GeluOptions>(), approximate)));
 }
 
 ArrayRef<OpEntry> getElementwiseOps() {

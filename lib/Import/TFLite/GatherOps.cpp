@@ -1,6 +1,7 @@
 // Ops that read a tensor at run-time indices.
 
 #include "OpTable.h"
+#include "Product.h"
 
 #include "nn/Dialect/Decompose.h"
 
@@ -9,16 +10,17 @@ using namespace mlir;
 namespace nn::tflite {
 
 static LogicalResult buildGather(Node &node) {
-  const auto &options = node.options<GatherOptions>();
+  auto options = node.options<GatherOptions>();
   Value input = node.input(0), indices = node.input(1);
-  FailureOr<int64_t> axis = node.resolveAxis(options.axis(), rankOf(input));
+  FailureOr<int64_t> axis =
+      node.resolveAxis(NN_OPTION(options, axis), rankOf(input));
   if (failed(axis))
     return failure();
-  int64_t batchAxes = options.batch_dims();
+  int64_t batchAxes = NN_OPTION(options, batch_dims);
   if (batchAxes < 0)
     batchAxes += rankOf(indices);
   std::string mismatch =
-      "batch_dims " + std::to_string(options.batch_dims()) +
+      "batch_dims " + std::to_string(NN_OPTION(options, batch_dims)) +
       " must count axes before axis " + std::to_string(*axis) +
       " that the input " + formatList(dimsOf(input)) +
       " shares with the indices " + formatList(dimsOf(indices));
@@ -47,17 +49,20 @@ static LogicalResult buildEmbeddingLookup(Node &node) {
   if (failed(node.checkMinRank(node.input(1), "the table", 1)))
     return failure();
   node.checkRange(node.input(0), 0, dimsOf(node.input(1))[0] - 1, "an index");
-  return node.yield(take(node, node.input(1), node.input(0), 0));
+  bool isHybrid = node.getStoredResult(0).type() == TensorType::FLOAT32;
+  Value table = isHybrid ? getHybridWeights(node, 1) : node.input(1);
+  return node.yield(take(node, table, node.input(0), 0));
 }
 
 static LogicalResult buildReverseSequence(Node &node) {
-  const auto &options = node.options<ReverseSequenceOptions>();
+  auto options = node.options<ReverseSequenceOptions>();
   Value input = node.input(0);
   int64_t rank = rankOf(input);
-  FailureOr<int64_t> axis = node.resolveAxis(options.seq_dim(), rank);
+  FailureOr<int64_t> axis = node.resolveAxis(NN_OPTION(options, seq_dim), rank);
   if (failed(axis))
     return failure();
-  FailureOr<int64_t> batch = node.resolveAxis(options.batch_dim(), rank);
+  FailureOr<int64_t> batch =
+      node.resolveAxis(NN_OPTION(options, batch_dim), rank);
   if (failed(batch) || failed(node.checkShape(node.input(1), "the lengths",
                                               {dimsOf(input)[*batch]})))
     return failure();

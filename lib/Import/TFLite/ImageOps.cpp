@@ -3,16 +3,16 @@
 #include "OpTable.h"
 #include "Window.h"
 
-#include "nn/Dialect/Decompose.h"
+#include "nn/Dialect/Expr.h"
 
 using namespace mlir;
 
 namespace nn::tflite {
 
-static Window getWindow(const Pool2DOptions &options) {
-  return {options.padding(),
-          {options.filter_height(), options.filter_width()},
-          {options.stride_h(), options.stride_w()}};
+static Window getWindow(const Options<Pool2DOptions> &options) {
+  return {NN_OPTION(options, padding),
+          {NN_OPTION(options, filter_height), NN_OPTION(options, filter_width)},
+          {NN_OPTION(options, stride_h), NN_OPTION(options, stride_w)}};
 }
 
 static FailureOr<Dims> getPoolMargins(Node &node, const Window &window) {
@@ -34,13 +34,14 @@ static Value throughFloat(Node &node, function_ref<Value(Value)> build) {
 
 template <auto pool>
 static LogicalResult buildPool(Node &node) {
-  const auto &options = node.options<Pool2DOptions>();
+  auto options = node.options<Pool2DOptions>();
   Window window = getWindow(options);
   FailureOr<Dims> margins = getPoolMargins(node, window);
   if (failed(margins))
     return failure();
   return node.yieldFused(
-      options.fused_activation_function(), [&](Activation activation) {
+      NN_OPTION(options, fused_activation_function),
+      [&](Activation activation) {
         return throughFloat(node, [&](Value input) {
           return pool(node, input, {window.size, window.strides, *margins},
                       activation);
@@ -49,7 +50,7 @@ static LogicalResult buildPool(Node &node) {
 }
 
 static LogicalResult buildL2Pool(Node &node) {
-  const auto &options = node.options<Pool2DOptions>();
+  auto options = node.options<Pool2DOptions>();
   Window window = getWindow(options);
   FailureOr<Dims> margins = getPoolMargins(node, window);
   if (failed(margins))
@@ -58,21 +59,41 @@ static LogicalResult buildL2Pool(Node &node) {
   Value mean = poolAverages(
       node, squares, {window.size, window.strides, *margins}, Activation::None);
   return node.yieldActivated(node.make<SqrtOp>(mean),
-                             options.fused_activation_function());
+                             NN_OPTION(options, fused_activation_function));
 }
 
-template <Interpolation interpolation, typename Options>
+/// With both of its flags, a pixel's centre is scaled as the corners are, and
+/// then rounded.
+static Value pickNearestPixels(Node &node, Expr image, const Dims &size) {
+  for (int64_t axis : {1, 2}) {
+    Dim from = dimsOf(node.input(0))[axis], to = size[axis - 1],
+        corner = lessFlag(1, to);
+    Expr centres = (Expr(node, node.iota(to)).toReal() + 0.5) *
+                   (Expr::real(node, from - corner) / (to - corner));
+    Expr whole = centres.apply<FloorOp>();
+    Expr nearest = whole.toIndex() + (centres - whole >= 0.5).toIndex();
+    image = image.with(take(node, image, nearest.min(from - 1), axis));
+  }
+  return image;
+}
+
+template <Interpolation interpolation, typename Table>
 static LogicalResult buildResize(Node &node) {
-  const auto &options = node.options<Options>();
-  if (options.align_corners() && options.half_pixel_centers())
-    return node.error()
-           << "align_corners and half_pixel_centers cannot both be set";
-  Sampling sampling = options.align_corners()        ? Sampling::AlignCorners
-                      : options.half_pixel_centers() ? Sampling::HalfPixel
-                                                     : Sampling::Asymmetric;
+  auto options = node.options<Table>();
+  bool alignsCorners = NN_OPTION(options, align_corners),
+       usesCentres = NN_OPTION(options, half_pixel_centers);
   FailureOr<Dims> size = node.getDims(1, "the size", 2);
-  if (failed(size))
+  if (failed(size) || failed(node.checkRank(node.input(0), "the input", 4)))
     return failure();
+  if (alignsCorners && usesCentres) {
+    if (interpolation == Interpolation::Linear)
+      return node.error()
+             << "align_corners and half_pixel_centers cannot both be set";
+    return node.yield(pickNearestPixels(node, {node, node.input(0)}, *size));
+  }
+  Sampling sampling = alignsCorners ? Sampling::AlignCorners
+                      : usesCentres ? Sampling::HalfPixel
+                                    : Sampling::Asymmetric;
   auto resize = [&](Value input) {
     return node.make<ResizeOp>(input, interpolation, sampling, *size);
   };

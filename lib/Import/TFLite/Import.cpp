@@ -1,5 +1,6 @@
 // Makes the module and its function around one of the file's entry points.
 
+#include "StoredTypes.h"
 #include "SubgraphImporter.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -121,6 +122,10 @@ FailureOr<RankedTensorType> ModelImporter::getPortType(int64_t tensor) {
   if (tensors.get(tensor).type() == tflite::TensorType::RESOURCE)
     return tensors.emitError(tensor, location)
            << "is a resource, which cannot enter or leave a model";
+  if (isHeldWider(tensors.get(tensor).type()))
+    return tensors.emitError(tensor, location)
+           << "has type " << getTypeName(tensors.get(tensor).type())
+           << ", which cannot enter or leave a model; cast it inside the model";
   return tensors.getType(tensor, location);
 }
 

@@ -34,7 +34,7 @@ static LogicalResult buildSelect(Node &node) {
 
 /// Counts the boundaries that each element is not below.
 static LogicalResult buildBucketize(Node &node) {
-  const auto *stored = node.options<BucketizeOptions>().boundaries();
+  const auto *stored = NN_OPTION(node.options<BucketizeOptions>(), boundaries);
   std::vector<float> boundaries;
   if (stored)
     boundaries.assign(stored->begin(), stored->end());

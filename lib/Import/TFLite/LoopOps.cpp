@@ -147,15 +147,15 @@ private:
 } // namespace
 
 static LogicalResult buildWhile(Node &node) {
-  const auto &options = node.options<WhileOptions>();
+  auto options = node.options<WhileOptions>();
   if (std::ssize(node.getInputs()) != node.getResultCount())
     return node.error() << "it has " << node.getInputs().size()
                         << " inputs, but " << node.getResultCount()
                         << " results";
   ControlFlow flow(node);
   return flow.yield([&](GraphBuilder &b, ValueRange state) {
-    return Loop(node, flow, options.cond_subgraph_index(),
-                options.body_subgraph_index())
+    return Loop(node, flow, NN_OPTION(options, cond_subgraph_index),
+                NN_OPTION(options, body_subgraph_index))
         .build(b, state);
   });
 }

@@ -86,9 +86,9 @@ static LogicalResult adjustForIntegers(RecurrentReader &reader, Layout layout,
   return success();
 }
 
-template <typename Options>
+template <typename Table>
 static FailureOr<Value> buildLayer(RecurrentReader &reader,
-                                   const Options &options,
+                                   const Options<Table> &options,
                                    const Sequence &sequence, Layout layout) {
   Node &node = reader.node;
   FailureOr<UnaryFunction> activation = node.getActivation(reader.activation);
@@ -101,8 +101,8 @@ static FailureOr<Value> buildLayer(RecurrentReader &reader,
   lstm.outputGate = readGate(reader, layout, 3);
   lstm.projectionWeights = reader.getWeights(layout.projection());
   lstm.projectionBias = node.input(layout.projection() + 1);
-  lstm.cellClip = toInterval(options.cell_clip());
-  lstm.projectionClip = toInterval(options.proj_clip());
+  lstm.cellClip = toInterval(NN_OPTION(options, cell_clip));
+  lstm.projectionClip = toInterval(NN_OPTION(options, proj_clip));
   lstm.activation = *activation;
   lstm.inputRange = reader.inputRange;
   if (reader.isInteger && failed(adjustForIntegers(reader, layout, lstm)))
@@ -117,8 +117,8 @@ static FailureOr<Value> buildLayer(RecurrentReader &reader,
   return outputs;
 }
 
-template <typename Options>
-static LogicalResult buildForward(Node &node, const Options &options,
+template <typename Table>
+static LogicalResult buildForward(Node &node, const Options<Table> &options,
                                   bool isTimeMajor) {
   RecurrentReader reader(node, kForgetWeights, options);
   Sequence sequence{reader.getSequence(0, isTimeMajor), nullptr};
@@ -188,33 +188,34 @@ static LogicalResult buildBasic(Node &node) {
 }
 
 static LogicalResult buildOneStep(Node &node) {
-  const auto &options = node.options<LSTMOptions>();
-  if (options.kernel_type() == LSTMKernelType::BASIC)
+  auto options = node.options<LSTMOptions>();
+  if (NN_OPTION(options, kernel_type) == LSTMKernelType::BASIC)
     return buildBasic(node);
   return buildForward(node, options, /*isTimeMajor=*/true);
 }
 
 static LogicalResult buildUnidirectional(Node &node) {
-  const auto &options = node.options<UnidirectionalSequenceLSTMOptions>();
-  return buildForward(node, options, options.time_major());
+  auto options = node.options<UnidirectionalSequenceLSTMOptions>();
+  return buildForward(node, options, NN_OPTION(options, time_major));
 }
 
 static LogicalResult buildBidirectional(Node &node) {
   constexpr size_t kAuxInput = 39;
   constexpr Layout layouts[] = {{.weights = 1, .state = 35, .auxWeights = 40},
                                 {.weights = 18, .state = 37, .auxWeights = 44}};
-  const auto &options = node.options<BidirectionalSequenceLSTMOptions>();
+  auto options = node.options<BidirectionalSequenceLSTMOptions>();
   RecurrentReader reader(node, kForgetWeights, options);
   SmallVector<Value> results;
   auto sequences = reader.getSequences(kAuxInput, layouts[0].auxWeights + 1,
-                                       options.time_major());
+                                       NN_OPTION(options, time_major));
   for (auto [sequence, layout] : llvm::zip(sequences, layouts)) {
     FailureOr<Value> outputs = buildLayer(reader, options, sequence, layout);
     if (failed(outputs))
       return failure();
     results.push_back(*outputs);
   }
-  return reader.yield(results, options.time_major(), options.merge_outputs());
+  return reader.yield(results, NN_OPTION(options, time_major),
+                      NN_OPTION(options, merge_outputs));
 }
 
 ArrayRef<OpEntry> getLstmOps() {

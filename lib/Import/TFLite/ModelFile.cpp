@@ -1,6 +1,7 @@
 #include "ModelFile.h"
 
 #include "../NodeLimit.h"
+#include "Usage.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
@@ -48,6 +49,8 @@ FailureOr<ModelFile> ModelFile::open(llvm::MemoryBufferRef file,
     return emitError(location)
            << "schema version " << result.model->version()
            << " is not supported (version " << kSchemaVersion << " is)";
+  if (std::optional<std::string> part = findNewerPart(*result.model))
+    return emitError(location) << *part << kIsNewer;
   if (sizeOf(result.model->subgraphs()) == 0)
     return emitError(location, "the model has no subgraph");
   int64_t nodeCount = 0;

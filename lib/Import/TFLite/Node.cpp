@@ -1,5 +1,6 @@
 #include "Node.h"
 
+#include "StoredTypes.h"
 #include "SubgraphImporter.h"
 
 #include "nn/Dialect/Constants.h"
@@ -15,12 +16,8 @@ std::optional<Shape> readIntegers(Value tensor) {
   if (!elements || !element.isInteger())
     return std::nullopt;
   ConstantBytes data(elements);
-  int64_t size = getElementBytes(element);
   return llvm::map_to_vector(llvm::seq(elements.size()), [&](int64_t index) {
-    int64_t value = 0;
-    std::memcpy(&value, &data.bytes()[index * size], size);
-    return element.isUnsignedInteger() ? value
-                                       : llvm::SignExtend64(value, 8 * size);
+    return readInteger(data, element, index);
   });
 }
 
@@ -28,16 +25,29 @@ Node::Node(const GraphBuilder &builder, SubgraphImporter &importer,
            const Operator &op, ArrayRef<Value> storedValues)
     : GraphBuilder(builder), importer(importer), file(importer.getModel().file),
       graph(importer.getGraph()), op(op), storedValues(storedValues) {
-  for (Value value : storedValues)
-    inputs.push_back(value && elementTypeOf(value).isF16()
-                         ? convert(value, getF32Type())
-                         : dequantize(*this, value));
+  usage.inputs.resize(storedValues.size());
+  for (auto [index, value] : llvm::enumerate(storedValues))
+    inputs.push_back(value ? loadStored(*this, value, getStoredInput(index))
+                           : value);
+}
+
+Value Node::getStoredValue(size_t index) const {
+  if (index >= storedValues.size())
+    return {};
+  usage.inputs.set(index);
+  return storedValues[index];
+}
+
+LogicalResult Node::checkAllUsed() {
+  if (std::optional<std::string> unused = usage.findUnused(op, file))
+    return error() << *unused << " is not supported";
+  return success();
 }
 
 Value Node::rawInput(size_t index) {
-  Value stored = input(index) ? storedValues[index] : Value();
+  Value stored = getStoredValue(index);
   if (!stored || !Quantization::of(stored))
-    return input(index);
+    return stored && elementTypeOf(stored).isInteger() ? stored : input(index);
   return makeAs<StorageCastOp>(Quantization::of(stored)->storage, stored);
 }
 
@@ -67,15 +77,6 @@ const Tensor &Node::getStoredInput(size_t index) const {
 
 const Tensor &Node::getStoredResult(size_t index) const {
   return *graph.tensors()->Get(op.outputs()->Get(index));
-}
-
-const void *Node::getEmptyTable() {
-  static const flatbuffers::DetachedBuffer buffer = [] {
-    flatbuffers::FlatBufferBuilder builder;
-    builder.Finish(CreatePadOptions(builder));
-    return builder.Release();
-  }();
-  return flatbuffers::GetRoot<flatbuffers::Table>(buffer.data());
 }
 
 InFlightDiagnostic Node::error() { return emitError() << getName() << ": "; }

@@ -1,7 +1,7 @@
 #ifndef NN_LIB_IMPORT_TFLITE_NODE_H
 #define NN_LIB_IMPORT_TFLITE_NODE_H
 
-#include "ModelFile.h"
+#include "Usage.h"
 
 #include "nn/Dialect/GraphBuilder.h"
 
@@ -24,14 +24,21 @@ public:
 
   /// Null for an optional input that is left out.
   mlir::Value input(size_t index) const {
-    return index < inputs.size() ? inputs[index] : mlir::Value();
+    return getStoredValue(index) ? inputs[index] : mlir::Value();
   }
   /// A quantised input is dequantised, and a real result is quantised to its
   /// stored type. This gives the stored integers of an input instead.
   mlir::Value rawInput(size_t index);
-  llvm::ArrayRef<mlir::Value> getInputs() const { return inputs; }
+  llvm::ArrayRef<mlir::Value> getInputs() const {
+    usage.inputs.set();
+    return inputs;
+  }
   /// The inputs with their stored types, none of them dequantised.
-  llvm::ArrayRef<mlir::Value> getStoredValues() const { return storedValues; }
+  llvm::ArrayRef<mlir::Value> getStoredValues() const {
+    usage.inputs.set();
+    return storedValues;
+  }
+  mlir::Value getStoredValue(size_t index) const;
   const Tensor &getStoredInput(size_t index) const;
   const Tensor &getStoredResult(size_t index) const;
   /// With the stored shape, which may be missing or out of date.
@@ -42,26 +49,16 @@ public:
   const Operator &getOperator() const { return op; }
   SubgraphImporter &getImporter() { return importer; }
 
-  /// All fields have their defaults if the operator has no such table.
-  template <typename Options>
-  const Options &options() const {
-    const Options *stored = nullptr;
-    if (op.builtin_options_type() == BuiltinOptionsTraits<Options>::enum_value)
-      stored = static_cast<const Options *>(op.builtin_options());
-    return stored ? *stored : *static_cast<const Options *>(getEmptyTable());
-  }
-  /// The same, for the tables of the schema's second union.
-  template <typename Options>
-  const Options &laterOptions() const {
-    const void *stored = nullptr;
-    if (op.builtin_options_2_type() ==
-        BuiltinOptions2Traits<Options>::enum_value)
-      stored = op.builtin_options_2();
-    return *static_cast<const Options *>(stored ? stored : getEmptyTable());
+  template <typename Table>
+  Options<Table> options() const {
+    return {op, usage};
   }
   llvm::ArrayRef<char> getCustomOptions() const {
+    usage.customOptions = true;
     return file.getCustomOptions(op);
   }
+  /// Refuses the node if it has an input or an option that was not read.
+  mlir::LogicalResult checkAllUsed();
 
   // In these, `role` names the input or option for an error message.
 
@@ -122,14 +119,13 @@ public:
   llvm::ArrayRef<mlir::Value> getResults() const { return results; }
 
 private:
-  static const void *getEmptyTable();
-
   SubgraphImporter &importer;
   const ModelFile &file;
   const SubGraph &graph;
   const Operator &op;
   llvm::ArrayRef<mlir::Value> storedValues;
   llvm::SmallVector<mlir::Value> inputs, results;
+  mutable Usage usage;
 };
 
 /// The elements of an integer or boolean constant, or nothing for any other

@@ -60,7 +60,7 @@ static std::string explainBuiltinOp(StringRef name) {
            "or PyTorch";
   if (isBuiltinName(name))
     return ": it only holds a place in the schema, and computes nothing";
-  return ": it is newer than this compiler's TFLite schema";
+  return (": it" + kIsNewer).str();
 }
 
 const OpEntry *findOp(const OperatorCode &code, Location node) {

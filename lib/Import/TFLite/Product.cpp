@@ -41,17 +41,18 @@ static FailureOr<Value> getBias(Node &node, const Product &product) {
   return scaleIntegers(node, bias, scales, 0);
 }
 
-/// Early converters labelled dynamic-range weights, which are signed, uint8.
-static Value asSignedWeights(Node &node, Value weights) {
+Value getHybridWeights(Node &node, size_t index) {
+  Value weights = getQuantizedSource(node.input(index));
+  ElementsAttr data = weights ? getConstantElements(weights) : nullptr;
+  if (!data || !Quantization::of(weights)->storage.isUnsignedInteger(8))
+    return node.input(index);
   Quantization type = *Quantization::of(weights);
-  ElementsAttr data = getConstantElements(weights);
-  if (!data || !type.storage.isUnsignedInteger(8))
-    return weights;
   Quantization fixed = Quantization::storedAs(node.getI8Type());
   fixed.scales = type.scales;
   fixed.zeroPoints.assign(type.scales.size(), 0);
   fixed.axis = type.axis;
-  return node.constant(typeOf(weights).clone(fixed.getType()), data);
+  return dequantize(
+      node, node.constant(typeOf(weights).clone(fixed.getType()), data));
 }
 
 LogicalResult yieldProduct(Node &node, const Product &product, Value input,
@@ -67,7 +68,7 @@ LogicalResult yieldProduct(Node &node, const Product &product, Value input,
       return build(input, node.input(product.weights), *bias, activation);
     });
 
-  weights = dequantize(node, asSignedWeights(node, weights));
+  weights = getHybridWeights(node, product.weights);
   Value result = multiplyInDynamicRange(
       node, input, product.outerAxes, product.isAsymmetric, [&](Value rounded) {
         return build(rounded, weights, Value(), Activation::None);

@@ -14,6 +14,10 @@ struct Product {
   int64_t outerAxes = 1;
 };
 
+/// An input of a dynamic-range op, as real numbers. Early converters labelled
+/// such weights uint8, though they are signed.
+mlir::Value getHybridWeights(Node &node, size_t index);
+
 using BuildProduct = llvm::function_ref<mlir::Value(
     mlir::Value input, mlir::Value weights, mlir::Value bias, Activation)>;
 

@@ -3,6 +3,7 @@
 #include "OpTable.h"
 
 #include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Expr.h"
 #include "nn/Dialect/Quantization.h"
 
 using namespace mlir;
@@ -35,7 +36,7 @@ static LogicalResult buildConversion(Node &node) {
 
 /// A sparse constant was expanded when it was read.
 static LogicalResult buildDensify(Node &node) {
-  ElementsAttr data = getConstantElements(node.getStoredValues()[0]);
+  ElementsAttr data = getConstantElements(node.getStoredValue(0));
   RankedTensorType type = node.getResultType(0);
   if (!data || node.getStoredInput(0).type() != node.getStoredResult(0).type())
     return node.error() << "the input must be a constant of the result's type";
@@ -46,19 +47,25 @@ static LogicalResult buildDensify(Node &node) {
 }
 
 static LogicalResult buildFakeQuant(Node &node) {
-  const auto &options = node.options<FakeQuantOptions>();
-  float low = options.min(), high = options.max();
-  if (options.num_bits() < 2 || options.num_bits() > 16 || !(low < high) ||
-      !std::isfinite(high - low))
+  auto options = node.options<FakeQuantOptions>();
+  float low = NN_OPTION(options, min), high = NN_OPTION(options, max);
+  if (NN_OPTION(options, num_bits) < 2 || NN_OPTION(options, num_bits) > 16 ||
+      !(low < high) || !std::isfinite(high - low))
     return node.error() << "cannot cut the range from " << low << " to " << high
-                        << " into steps of " << options.num_bits() << " bits";
+                        << " into steps of " << NN_OPTION(options, num_bits)
+                        << " bits";
   // The range is shifted so that zero is one of its steps.
-  float steps = (1 << options.num_bits()) - 1 - options.narrow_range();
+  float steps = (1 << NN_OPTION(options, num_bits)) - 1 -
+                NN_OPTION(options, narrow_range);
   float scale = (high - low) / steps;
   float below = std::clamp(std::round(-low / scale), 0.0F, steps);
-  Value scaled = node.make<DivOp>(node.input(0), node.scalar(scale));
-  Value rounded = node.make<RoundOp>(node.clamp(scaled, -below, steps - below));
-  return node.yield(node.make<MulOp>(rounded, node.scalar(scale)));
+  float least = -below * scale, most = (steps - below) * scale;
+  Expr scaled = (Expr(node, node.clamp(node.input(0), least, most)) - least) *
+                (1 / scale);
+  // Halves round up.
+  Expr whole = scaled.apply<FloorOp>();
+  Expr rounded = whole + (scaled - whole >= 0.5).toReal();
+  return node.yield(Value(rounded * scale + least));
 }
 
 ArrayRef<OpEntry> getQuantizationOps() {

@@ -1,6 +1,6 @@
 #include "QuantizedTypes.h"
 
-#include "nn/Dialect/Quantization.h"
+#include "StoredTypes.h"
 
 using namespace mlir;
 
@@ -21,12 +21,16 @@ readQuantizedType(const Tensor &tensor, Type plain, bool isConstant,
   if (stored->details_type() != QuantizationDetails::NONE)
     return emitError()
            << "has a kind of quantisation that is not supported (per tensor, "
-              "and for constants per channel and per block, are)";
+              "per channel, and for constants per block, are)";
   int64_t count = sizeOf(stored->scale());
   if (count == 0 || (count == 1 && stored->scale()->Get(0) == 0 && !isConstant))
     return plain;
 
   Quantization type = Quantization::storedAs(cast<IntegerType>(plain));
+  if (std::optional<unsigned> bits = getPackedBits(tensor.type())) {
+    type.min >>= 8 - *bits;
+    type.max >>= 8 - *bits;
+  }
   type.scales.clear();
   for (float scale : *stored->scale()) {
     if (!std::isfinite(scale) || scale < 0)
@@ -61,10 +65,7 @@ readQuantizedType(const Tensor &tensor, Type plain, bool isConstant,
       shape[*type.axis] != count)
     return emitError() << "has " << count << " scales for axis " << *type.axis
                        << " of " << formatList(shape);
-  if (!isConstant)
-    return emitError()
-           << "is quantised per channel, which only a constant can be";
-  return type.getType();
+  return isConstant ? type.getType() : plain;
 }
 
 } // namespace nn::tflite

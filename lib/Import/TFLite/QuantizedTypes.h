@@ -8,7 +8,8 @@ namespace nn::tflite {
 /// The tensor's element type with its quantisation, or `plain` if it has none.
 ///
 /// Integers of 32 bits and more stay plain. They are indices, or biases, whose
-/// scale follows from their op.
+/// scale follows from their op. So do activations with a scale for each
+/// channel, which each node converts by arithmetic.
 mlir::FailureOr<mlir::Type>
 readQuantizedType(const Tensor &tensor, mlir::Type plain, bool isConstant,
                   llvm::function_ref<mlir::InFlightDiagnostic()> emitError);

@@ -18,7 +18,7 @@ static Type getPairType(Node &node) {
 
 static LogicalResult buildBitGenerator(Node &node) {
   RngAlgorithm algorithm =
-      node.laterOptions<StablehloRngBitGeneratorOptions>().algorithm();
+      NN_OPTION(node.options<StablehloRngBitGeneratorOptions>(), algorithm);
   bool isThreefry = algorithm == RngAlgorithm::THREEFRY;
   if (!isThreefry && algorithm != RngAlgorithm::PHILOX &&
       algorithm != RngAlgorithm::DEFAULT)
@@ -69,8 +69,8 @@ static Value drawWords(Node &node, int64_t count, int64_t blocks) {
 
   // A compiled model has no source of entropy, so without seeds each node has a
   // fixed stream of its own.
-  const auto &options = node.options<RandomOptions>();
-  int64_t seed = options.seed(), stream = options.seed2();
+  auto options = node.options<RandomOptions>();
+  int64_t seed = NN_OPTION(options, seed), stream = NN_OPTION(options, seed2);
   if (seed == 0 && stream == 0)
     stream = ~static_cast<int64_t>(id);
   return drawPhilox(node, node.integers(getPairType(node), {}, seed), *counter,

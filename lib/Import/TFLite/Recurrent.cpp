@@ -1,6 +1,6 @@
 #include "Recurrent.h"
 
-#include "nn/Dialect/Constants.h"
+#include "Product.h"
 
 using namespace mlir;
 
@@ -12,7 +12,7 @@ std::optional<Quantization>
 RecurrentReader::getQuantization(size_t index) const {
   if (!node.input(index))
     return std::nullopt;
-  return Quantization::of(node.getStoredValues()[index]);
+  return Quantization::of(node.getStoredValue(index));
 }
 
 double RecurrentReader::getScale(size_t index) const {
@@ -21,19 +21,8 @@ double RecurrentReader::getScale(size_t index) const {
 }
 
 Value RecurrentReader::getWeights(size_t index) {
-  std::optional<Quantization> type = getQuantization(index);
-  if (inputRange == InputRange::Unchanged || !type ||
-      !type->storage.isUnsigned())
-    return node.input(index);
-  // Early hybrid files call their symmetric int8 weights uint8.
-  Value stored = node.getStoredValues()[index];
-  Quantization meant =
-      Quantization::storedAs(node.getIntegerType(type->storage.getWidth()));
-  meant.scales = {type->getScale()};
-  if (ElementsAttr data = getConstantElements(stored))
-    return dequantize(
-        node, node.constant(typeOf(stored).clone(meant.getType()), data));
-  return node.rawInput(index);
+  return inputRange == InputRange::Unchanged ? node.input(index)
+                                             : getHybridWeights(node, index);
 }
 
 Value RecurrentReader::getBias(size_t index, double scale) {
@@ -57,8 +46,7 @@ Value RecurrentReader::getState(size_t index, const Sequence &sequence) {
   int64_t size = countElements(shapeOf(state));
   if (rankOf(state) == 2 || batch == 0 || size % batch != 0)
     return state;
-  Value rows =
-      node.reshape(node.getStoredValues()[index], {batch, size / batch});
+  Value rows = node.reshape(node.getStoredValue(index), {batch, size / batch});
   return dequantize(node, rows);
 }
 

@@ -13,13 +13,14 @@ namespace nn::tflite {
 /// its input 0 and of one of its weights: float, hybrid or integer.
 class RecurrentReader {
 public:
-  template <typename Options>
-  RecurrentReader(Node &node, size_t weights, const Options &options)
+  template <typename Table>
+  RecurrentReader(Node &node, size_t weights, const Options<Table> &options)
       : node(node), isInteger(getQuantization(0)),
-        activation(options.fused_activation_function()) {
+        activation(NN_OPTION(options, fused_activation_function)) {
+    bool isAsymmetric = NN_OPTION(options, asymmetric_quantize_inputs);
     if (!isInteger && getQuantization(weights))
-      inputRange = options.asymmetric_quantize_inputs() ? InputRange::Asymmetric
-                                                        : InputRange::Symmetric;
+      inputRange =
+          isAsymmetric ? InputRange::Asymmetric : InputRange::Symmetric;
   }
 
   /// All give null for an input that is left out.

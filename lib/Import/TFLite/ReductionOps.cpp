@@ -35,7 +35,7 @@ static LogicalResult buildReduce(Node &node) {
       kept.push_back(size);
   }
   Value result = node.make<ReduceOp>(input, kind, axes);
-  bool keepsAxes = node.options<ReducerOptions>().keep_dims();
+  bool keepsAxes = NN_OPTION(node.options<ReducerOptions>(), keep_dims);
   return node.yield(keepsAxes ? result : node.reshape(result, kept));
 }
 
@@ -57,12 +57,13 @@ static LogicalResult buildArgExtreme(Node &node) {
 }
 
 static LogicalResult buildCumSum(Node &node) {
-  const auto &options = node.options<CumsumOptions>();
+  auto options = node.options<CumsumOptions>();
   FailureOr<int64_t> axis = node.getAxis(1, rankOf(node.input(0)));
   if (failed(axis))
     return failure();
   return node.yield(sumCumulatively(node, node.input(0), *axis,
-                                    options.exclusive(), options.reverse()));
+                                    NN_OPTION(options, exclusive),
+                                    NN_OPTION(options, reverse)));
 }
 
 static LogicalResult buildTopK(Node &node) {
@@ -79,7 +80,7 @@ static LogicalResult buildTopK(Node &node) {
 static LogicalResult buildSoftmax(Node &node) {
   Value input = node.input(0);
   int64_t axis = rankOf(input) - 1;
-  if (float beta = node.options<SoftmaxOptions>().beta(); beta != 1)
+  if (float beta = NN_OPTION(node.options<SoftmaxOptions>(), beta); beta != 1)
     input = node.make<MulOp>(input, node.scalar(beta));
   return node.yield(node.make<SoftmaxOp>(input, axis));
 }
@@ -92,24 +93,26 @@ static LogicalResult buildLogSoftmax(Node &node) {
 static LogicalResult buildL2Normalization(Node &node) {
   Value input = node.input(0), norm = getNorm(node, input, rankOf(input) - 1);
   return node.yieldFused(
-      node.options<L2NormOptions>().fused_activation_function(),
+      NN_OPTION(node.options<L2NormOptions>(), fused_activation_function),
       [&](Activation activation) {
         return node.make<DivOp>(input, norm, activation);
       });
 }
 
 static LogicalResult buildResponseNormalization(Node &node) {
-  const auto &options = node.options<LocalResponseNormalizationOptions>();
+  auto options = node.options<LocalResponseNormalizationOptions>();
   Value input = node.input(0);
   if (failed(node.checkRank(input, "the input", 4)) ||
-      failed(node.checkAtLeast(options.radius(), "the radius", 0)))
+      failed(node.checkAtLeast(NN_OPTION(options, radius), "the radius", 0)))
     return failure();
   input = node.fixAxis(0, 3);
   if (!input)
     return failure();
-  return node.yield(normalizeResponse(
-      node, input, 3, options.radius(), node.scalar(options.bias()),
-      node.scalar(options.alpha()), node.scalar(options.beta())));
+  return node.yield(normalizeResponse(node, input, 3,
+                                      NN_OPTION(options, radius),
+                                      node.scalar(NN_OPTION(options, bias)),
+                                      node.scalar(NN_OPTION(options, alpha)),
+                                      node.scalar(NN_OPTION(options, beta))));
 }
 
 ArrayRef<OpEntry> getReductionOps() {

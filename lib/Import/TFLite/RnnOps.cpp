@@ -39,8 +39,8 @@ static LogicalResult buildRnnStep(Node &node) {
 }
 
 static LogicalResult buildSequenceRnn(Node &node) {
-  const auto &options = node.options<SequenceRNNOptions>();
-  return buildForward({node, 1, options}, options.time_major());
+  auto options = node.options<SequenceRNNOptions>();
+  return buildForward({node, 1, options}, NN_OPTION(options, time_major));
 }
 
 static LogicalResult buildBidirectionalRnn(Node &node) {
@@ -51,10 +51,10 @@ static LogicalResult buildBidirectionalRnn(Node &node) {
     ForwardAux,
     BackwardAux
   };
-  const auto &options = node.options<BidirectionalSequenceRNNOptions>();
+  auto options = node.options<BidirectionalSequenceRNNOptions>();
   RecurrentReader reader(node, Forward, options);
   auto sequences =
-      reader.getSequences(AuxInput, ForwardAux, options.time_major());
+      reader.getSequences(AuxInput, ForwardAux, NN_OPTION(options, time_major));
   FailureOr<Value> forward =
       buildLayer(reader, sequences[0], Forward, ForwardAux);
   if (failed(forward))
@@ -63,19 +63,19 @@ static LogicalResult buildBidirectionalRnn(Node &node) {
       buildLayer(reader, sequences[1], Backward, BackwardAux);
   if (failed(backward))
     return failure();
-  return reader.yield({*forward, *backward}, options.time_major(),
-                      options.merge_outputs());
+  return reader.yield({*forward, *backward}, NN_OPTION(options, time_major),
+                      NN_OPTION(options, merge_outputs));
 }
 
 static LogicalResult buildFilters(Node &node) {
   enum : size_t { FeatureWeights = 1, TimeWeights, Bias, State };
-  const auto &options = node.options<SVDFOptions>();
+  auto options = node.options<SVDFOptions>();
   RecurrentReader reader(node, FeatureWeights, options);
   Svdf svdf{.featureWeights = reader.getWeights(FeatureWeights),
             .timeWeights = reader.getWeights(TimeWeights),
             .bias = reader.getBias(Bias, reader.getScale(State) *
                                              reader.getScale(TimeWeights)),
-            .rank = options.rank(),
+            .rank = NN_OPTION(options, rank),
             .inputRange = reader.inputRange};
   Value state = node.input(State);
   FailureOr<Value> output = buildSvdf(node, svdf, node.input(0), state);

@@ -10,9 +10,10 @@ using namespace mlir;
 namespace nn::tflite {
 
 static FailureOr<Dims> getRequestedShape(Node &node) {
+  // The input overrides the option.
+  Shape shape = toList(NN_OPTION(node.options<ReshapeOptions>(), new_shape));
   if (node.input(1) && rankOf(node.input(1)) == 1)
     return node.getDims(1, "the shape");
-  Shape shape = toList(node.options<ReshapeOptions>().new_shape());
   // Old converters could not write an empty list.
   return Dims(shape == Shape{0} ? Shape() : shape);
 }
@@ -51,13 +52,20 @@ static LogicalResult buildReshape(Node &node) {
 
 static LogicalResult buildSqueeze(Node &node) {
   Value input = node.input(0);
-  Shape listed = toList(node.options<SqueezeOptions>().squeeze_dims());
+  Shape listed =
+      toList(NN_OPTION(node.options<SqueezeOptions>(), squeeze_dims));
   Dims shape = dimsOf(input);
   const Dim dropped = -1;
   if (listed.empty()) {
-    // The result's rank would depend on the sizes.
-    if (failed(node.checkStatic(input, "without squeeze_dims, the input")))
-      return failure();
+    // The result's rank cannot depend on the run, so dynamic axes stay.
+    for (auto [axis, size] : llvm::enumerate(shape))
+      if (!size.isStatic() &&
+          failed(node.requireEqual(
+              {equalFlag(size, 1)}, {0},
+              "axis " + Twine(axis) +
+                  " is dynamic and has size 1, which would change the result's "
+                  "rank; list the axes in squeeze_dims")))
+        return failure();
     llvm::replace(shape, Dim(1), dropped);
   }
   for (int64_t entry : listed) {
@@ -124,9 +132,9 @@ static Value matchListUpdate(Node &node, Value first, Value item, Value last) {
 }
 
 static LogicalResult buildConcatenation(Node &node) {
-  const auto &options = node.options<ConcatenationOptions>();
+  auto options = node.options<ConcatenationOptions>();
   FailureOr<int64_t> axis =
-      node.resolveAxis(options.axis(), rankOf(node.input(0)));
+      node.resolveAxis(NN_OPTION(options, axis), rankOf(node.input(0)));
   if (failed(axis))
     return failure();
   ArrayRef<Value> parts = node.getInputs();
@@ -134,13 +142,13 @@ static LogicalResult buildConcatenation(Node &node) {
                    ? matchListUpdate(node, parts[0], parts[1], parts[2])
                    : Value();
   return node.yieldActivated(list ? list : node.concat(parts, *axis),
-                             options.fused_activation_function());
+                             NN_OPTION(options, fused_activation_function));
 }
 
 static LogicalResult buildPack(Node &node) {
   Value first = node.input(0);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.options<PackOptions>().axis(), rankOf(first) + 1);
+  FailureOr<int64_t> axis = node.resolveAxis(
+      NN_OPTION(node.options<PackOptions>(), axis), rankOf(first) + 1);
   if (failed(axis))
     return failure();
   SmallVector<Value> parts;
@@ -199,7 +207,7 @@ static LogicalResult buildPad(Node &node) {
 }
 
 static LogicalResult buildMirrorPad(Node &node) {
-  MirrorPadMode mode = node.options<MirrorPadOptions>().mode();
+  MirrorPadMode mode = NN_OPTION(node.options<MirrorPadOptions>(), mode);
   if (mode == MirrorPadMode::REFLECT)
     return yieldPadded(node, PadMode::Reflect);
   if (mode == MirrorPadMode::SYMMETRIC)

@@ -34,14 +34,14 @@ namespace {
 /// One entry of a STRIDED_SLICE, which indexes as Python does.
 struct SliceEntry {
   std::optional<Dim> begin, end;
-  int64_t stride = 1;
+  Dim stride = 1;
   enum { Range, Index, NewAxis, Ellipsis } kind = Range;
 };
 } // namespace
 
 static FailureOr<SmallVector<SliceEntry>> readSliceEntries(Node &node) {
-  const auto &options = node.options<StridedSliceOptions>();
-  FailureOr<Shape> strides = node.getInts(3, "the strides");
+  auto options = node.options<StridedSliceOptions>();
+  FailureOr<Dims> strides = node.getDims(3, "the strides");
   if (failed(strides))
     return failure();
   FailureOr<Dims> begins = node.getDims(1, "the begin", std::ssize(*strides));
@@ -51,24 +51,30 @@ static FailureOr<SmallVector<SliceEntry>> readSliceEntries(Node &node) {
   if (failed(ends))
     return failure();
 
+  uint32_t beginMask = NN_OPTION(options, begin_mask),
+           endMask = NN_OPTION(options, end_mask),
+           ellipsisMask = NN_OPTION(options, ellipsis_mask),
+           newAxisMask = NN_OPTION(options, new_axis_mask),
+           shrinkMask = NN_OPTION(options, shrink_axis_mask);
   SmallVector<SliceEntry> entries;
   for (auto [bit, begin, end, stride] :
        llvm::enumerate(*begins, *ends, *strides)) {
     auto isIn = [&](uint32_t mask) { return bit < 32 && (mask >> bit & 1); };
     SliceEntry &entry = entries.emplace_back();
-    entry.stride = std::clamp(stride, -kMaxDimension, kMaxDimension);
-    if (!isIn(options.begin_mask()))
+    entry.stride = clampDim(stride, -kMaxDimension, kMaxDimension);
+    if (!isIn(beginMask))
       entry.begin = begin;
-    if (!isIn(options.end_mask()))
-      entry.end = options.offset() ? begin + end : end;
-    if (isIn(options.ellipsis_mask()))
+    if (!isIn(endMask))
+      entry.end = end;
+    if (isIn(ellipsisMask))
       entry.kind = SliceEntry::Ellipsis;
-    else if (isIn(options.new_axis_mask()))
+    else if (isIn(newAxisMask))
       entry.kind = SliceEntry::NewAxis;
-    else if (stride == 0)
-      return node.error() << "the strides " << formatList(*strides)
-                          << " must not be 0";
-    else if (isIn(options.shrink_axis_mask()))
+    else if (failed(node.requireAtMost({1}, {maxOf(stride, -stride)},
+                                       "the strides " + formatList(*strides) +
+                                           " must not be 0")))
+      return failure();
+    else if (isIn(shrinkMask))
       entry.kind = SliceEntry::Index;
   }
   return entries;
@@ -101,14 +107,17 @@ static LogicalResult buildStridedSlice(Node &node) {
   if (failed(entries) || failed(expandEllipsis(node, *entries)))
     return failure();
   Value input = node.input(0);
+  bool endsAreOffsets = NN_OPTION(node.options<StridedSliceOptions>(), offset);
   Dims starts, sizes, strides, shape;
-  for (const SliceEntry &entry : *entries) {
+  for (SliceEntry &entry : *entries) {
     if (entry.kind == SliceEntry::NewAxis) {
       shape.push_back(1);
       continue;
     }
     int64_t axis = std::ssize(starts);
     Dim length = dimsOf(input)[axis];
+    if (endsAreOffsets && entry.end)
+      *entry.end += resolveRange(entry.begin, {}, entry.stride, length).first;
     auto [start, size] =
         resolveRange(entry.begin, entry.end, entry.stride, length);
     if (entry.kind == SliceEntry::Range) {
@@ -201,8 +210,8 @@ static LogicalResult buildSplitV(Node &node) {
 
 static LogicalResult buildUnpack(Node &node) {
   Value input = node.input(0);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.options<UnpackOptions>().axis(), rankOf(input));
+  FailureOr<int64_t> axis = node.resolveAxis(
+      NN_OPTION(node.options<UnpackOptions>(), axis), rankOf(input));
   if (failed(axis))
     return failure();
   Dims shape = dimsOf(input);
@@ -224,7 +233,7 @@ ArrayRef<OpEntry> getSliceOps() {
       {"SLICE", {3}, buildSlice},
       {"SPLIT", {2, 2, Arity::kAny}, buildSplit},
       {"SPLIT_V", {3, 3, Arity::kAny}, buildSplitV},
-      {"STRIDED_SLICE", {4}, buildStridedSlice, "With constant strides"},
+      {"STRIDED_SLICE", {4}, buildStridedSlice},
       {"UNPACK", {1, 1, Arity::kAny}, buildUnpack},
   };
   return ops;

@@ -62,16 +62,18 @@ static FailureOr<std::optional<Reduction>> readCombiner(Node &node,
 }
 
 static LogicalResult buildInteriorPad(Node &node) {
-  const auto &options = node.laterOptions<StablehloPadOptions>();
+  auto options = node.options<StablehloPadOptions>();
   Value input = node.input(0), filler = node.input(1);
   int64_t rank = rankOf(input);
   Shape low, high, factors;
-  if (failed(readList(node, "edge_padding_low", options.edge_padding_low(),
-                      rank, kAnyAmount, low)) ||
-      failed(readList(node, "edge_padding_high", options.edge_padding_high(),
-                      rank, kAnyAmount, high)) ||
-      failed(readList(node, "interior_padding", options.interior_padding(),
-                      rank, 0, factors)))
+  if (failed(readList(node, "edge_padding_low",
+                      NN_OPTION(options, edge_padding_low), rank, kAnyAmount,
+                      low)) ||
+      failed(readList(node, "edge_padding_high",
+                      NN_OPTION(options, edge_padding_high), rank, kAnyAmount,
+                      high)) ||
+      failed(readList(node, "interior_padding",
+                      NN_OPTION(options, interior_padding), rank, 0, factors)))
     return failure();
   for (int64_t &factor : factors)
     ++factor;
@@ -114,7 +116,7 @@ static LogicalResult buildBuiltinReduceWindow(Node &node) {
                              Reduction::Min, Reduction::Max,
                              Reduction::Min, Reduction::Max};
   auto function = static_cast<int64_t>(
-      node.laterOptions<ReduceWindowOptions>().reduce_function());
+      NN_OPTION(node.options<ReduceWindowOptions>(), reduce_function));
   if (function < 1 || function > std::ssize(kinds))
     return node.error() << "function " << function << " is not supported (ADD, "
                         << "MUL, MINIMUM, MAXIMUM, ALL and ANY are)";
@@ -122,27 +124,30 @@ static LogicalResult buildBuiltinReduceWindow(Node &node) {
 }
 
 static LogicalResult buildReduceWindow(Node &node) {
-  const auto &options = node.laterOptions<StablehloReduceWindowOptions>();
+  auto options = node.options<StablehloReduceWindowOptions>();
   Value input = node.input(0), filler = node.input(1);
   int64_t rank = rankOf(input);
   Shape window, strides, dilations, factors, pairs, low, high;
-  if (failed(readList(node, "window_dimensions", options.window_dimensions(),
-                      rank, 1, window)) ||
-      failed(readList(node, "window_strides", options.window_strides(), rank, 1,
-                      strides)) ||
-      failed(readList(node, "window_dilations", options.window_dilations(),
-                      rank, 1, dilations)) ||
-      failed(readList(node, "base_dilations", options.base_dilations(), rank, 1,
-                      factors)) ||
-      failed(readList(node, "padding", options.padding(), 2 * rank, kAnyAmount,
-                      pairs)))
+  if (failed(readList(node, "window_dimensions",
+                      NN_OPTION(options, window_dimensions), rank, 1,
+                      window)) ||
+      failed(readList(node, "window_strides",
+                      NN_OPTION(options, window_strides), rank, 1, strides)) ||
+      failed(readList(node, "window_dilations",
+                      NN_OPTION(options, window_dilations), rank, 1,
+                      dilations)) ||
+      failed(readList(node, "base_dilations",
+                      NN_OPTION(options, base_dilations), rank, 1, factors)) ||
+      failed(readList(node, "padding", NN_OPTION(options, padding), 2 * rank,
+                      kAnyAmount, pairs)))
     return failure();
-  auto kind = readCombiner(node, options.body_subgraph_index());
+  auto kind = readCombiner(node, NN_OPTION(options, body_subgraph_index));
   if (failed(kind))
     return failure();
   std::optional<Reduction> reduction = *kind;
   if (!reduction)
-    return node.error() << "subgraph " << options.body_subgraph_index()
+    return node.error() << "subgraph "
+                        << NN_OPTION(options, body_subgraph_index)
                         << " computes nothing";
   for (auto [index, amount] : llvm::enumerate(pairs))
     (index % 2 ? high : low).push_back(amount);
@@ -288,13 +293,13 @@ private:
 } // namespace
 
 static LogicalResult buildGeneralGather(Node &node) {
-  const auto &options = node.laterOptions<StablehloGatherOptions>();
-  IndexedWindows windows(node, readList(options.offset_dims()),
-                         readList(options.collapsed_slice_dims()),
-                         readList(options.start_index_map()),
-                         options.index_vector_dim());
+  auto options = node.options<StablehloGatherOptions>();
+  IndexedWindows windows(node, readList(NN_OPTION(options, offset_dims)),
+                         readList(NN_OPTION(options, collapsed_slice_dims)),
+                         readList(NN_OPTION(options, start_index_map)),
+                         NN_OPTION(options, index_vector_dim));
   Shape sizes;
-  if (failed(readList(node, "slice_sizes", options.slice_sizes(),
+  if (failed(readList(node, "slice_sizes", NN_OPTION(options, slice_sizes),
                       rankOf(node.input(0)), 0, sizes)) ||
       failed(windows.readStarts()))
     return failure();
@@ -302,12 +307,14 @@ static LogicalResult buildGeneralGather(Node &node) {
 }
 
 static LogicalResult buildScatter(Node &node) {
-  const auto &options = node.laterOptions<StablehloScatterOptions>();
-  IndexedWindows windows(node, readList(options.update_window_dims()),
-                         readList(options.inserted_window_dims()),
-                         readList(options.scatter_dims_to_operand_dims()),
-                         options.index_vector_dim());
-  auto kind = readCombiner(node, options.update_computation_subgraph_index());
+  auto options = node.options<StablehloScatterOptions>();
+  IndexedWindows windows(
+      node, readList(NN_OPTION(options, update_window_dims)),
+      readList(NN_OPTION(options, inserted_window_dims)),
+      readList(NN_OPTION(options, scatter_dims_to_operand_dims)),
+      NN_OPTION(options, index_vector_dim));
+  auto kind =
+      readCombiner(node, NN_OPTION(options, update_computation_subgraph_index));
   if (failed(kind) || failed(windows.readStarts()))
     return failure();
   return windows.scatter(node.input(2), *kind);

@@ -15,9 +15,10 @@ constexpr StringLiteral kVariableAttr = "variable";
 static LogicalResult buildHandle(Node &node) {
   if (node.getStoredResult(0).type() != TensorType::RESOURCE)
     return node.error() << "the result must be a resource";
-  const auto &options = node.options<VarHandleOptions>();
+  auto options = node.options<VarHandleOptions>();
   Variables::Id id = node.getImporter().getModel().variables.findResource(
-      toText(options.container()), toText(options.shared_name()));
+      toText(NN_OPTION(options, container)),
+      toText(NN_OPTION(options, shared_name)));
   auto handle = UnrealizedConversionCastOp::create(node, node.getResultType(0),
                                                    ValueRange());
   handle->setAttr(kVariableAttr, node.getIndexAttr(id));
@@ -47,7 +48,7 @@ static LogicalResult buildAssign(Node &node) {
   FailureOr<Variables::Id> id = findVariable(node, node.getStoredInput(1));
   if (failed(id))
     return failure();
-  Value value = node.getStoredValues()[1];
+  Value value = node.getStoredValue(1);
   // A float16 constant was widened when it was read.
   if (node.getStoredInput(1).type() == TensorType::FLOAT16)
     value = node.convert(value, node.getF16Type());
@@ -57,7 +58,8 @@ static LogicalResult buildAssign(Node &node) {
 
 static LogicalResult buildCallOnce(Node &node) {
   ModelScope &model = node.getImporter().getModel();
-  int64_t subgraph = node.options<CallOnceOptions>().init_subgraph_index();
+  int64_t subgraph =
+      NN_OPTION(node.options<CallOnceOptions>(), init_subgraph_index);
   if (!model.initializers.insert(subgraph).second)
     return success();
   llvm::SaveAndRestore initializing(model.variables.isInitializing, true);
@@ -65,12 +67,12 @@ static LogicalResult buildCallOnce(Node &node) {
 }
 
 static LogicalResult buildComposite(Node &node) {
-  const auto *options =
-      node.getOperator().builtin_options_2_as_StableHLOCompositeOptions();
-  if (!options)
+  auto options = node.options<StableHLOCompositeOptions>();
+  if (!options.isStored())
     return node.error() << "it has no decomposition";
   FailureOr<SmallVector<Value>> results = node.getImporter().call(
-      node, options->decomposition_subgraph_index(), node.getStoredValues());
+      node, NN_OPTION(options, decomposition_subgraph_index),
+      node.getStoredValues());
   if (failed(results))
     return failure();
   if (std::ssize(*results) != node.getResultCount())

@@ -1,5 +1,7 @@
 #include "SubgraphImporter.h"
 
+#include "StoredTypes.h"
+
 #include "nn/Dialect/Quantization.h"
 #include "llvm/ADT/ScopeExit.h"
 
@@ -149,17 +151,8 @@ LogicalResult SubgraphImporter::checkTypes(const Operator &op,
   return success();
 }
 
-/// Complex numbers are split and joined at static shapes only.
-static LogicalResult checkStaticShapes(Node &node, const OpEntry &entry) {
-  auto isComplexResult = [&](int64_t index) {
-    return node.getStoredResult(index).type() == TensorType::COMPLEX64;
-  };
-  auto isComplexInput = [](Value input) { return input && isComplex(input); };
-  if (entry.takes != Takes::StaticShapes &&
-      llvm::none_of(node.getInputs(), isComplexInput) &&
-      llvm::none_of(llvm::seq(node.getResultCount()), isComplexResult))
-    return success();
-  for (auto [index, input] : llvm::enumerate(node.getInputs()))
+static LogicalResult checkStaticShapes(Node &node, ArrayRef<Value> inputs) {
+  for (auto [index, input] : llvm::enumerate(inputs))
     if (input &&
         failed(node.checkStatic(input, "input " + std::to_string(index))))
       return failure();
@@ -169,7 +162,12 @@ static LogicalResult checkStaticShapes(Node &node, const OpEntry &entry) {
 LogicalResult SubgraphImporter::importNode(const Operator &op,
                                            Location location) {
   const OpEntry *entry = findOp(file.getCode(op), location);
-  if (!entry || failed(checkArity(op, *entry, location)) ||
+  if (!entry)
+    return failure();
+  if (std::optional<std::string> part = findNewerPart(op, file.getCode(op)))
+    return emitError(location)
+           << getOpName(file.getCode(op)) << ": " << *part << kIsNewer;
+  if (failed(checkArity(op, *entry, location)) ||
       failed(checkTypes(op, *entry, location)))
     return failure();
   if (entry == &getUnknownOp())
@@ -184,22 +182,12 @@ LogicalResult SubgraphImporter::importNode(const Operator &op,
     inputs.push_back(*input);
   }
   Node node(GraphBuilder(location, builder), *this, op, inputs);
-  if (node.hasFailed() || failed(checkStaticShapes(node, *entry)) ||
-      failed(entry->build(node)))
+  if (node.hasFailed() ||
+      (entry->takes == Takes::StaticShapes &&
+       failed(checkStaticShapes(node, inputs))) ||
+      failed(entry->build(node)) || failed(node.checkAllUsed()))
     return failure();
   return defineResults(op, node);
-}
-
-/// Builders compute with real numbers, or else with the stored integers.
-static Value quantizeIfStoredSo(Node &node, Value value, Type stored) {
-  if (stored.isF16() && elementTypeOf(value).isF32())
-    return node.convert(value, stored);
-  std::optional<Quantization> type = Quantization::of(stored);
-  if (type && elementTypeOf(value).isF32())
-    return quantize(node, value, stored);
-  if (type && elementTypeOf(value) == type->storage)
-    return node.makeAs<StorageCastOp>(stored, value);
-  return value;
 }
 
 LogicalResult SubgraphImporter::defineResults(const Operator &op, Node &node) {
@@ -207,7 +195,8 @@ LogicalResult SubgraphImporter::defineResults(const Operator &op, Node &node) {
   Shape results = toList(op.outputs());
   for (auto [tensor, computed] : llvm::zip_equal(results, node.getResults())) {
     RankedTensorType stored = *tensors.getType(tensor, location);
-    Value value = quantizeIfStoredSo(node, computed, stored.getElementType());
+    Value value = convertToStored(node, computed, tensors.get(tensor),
+                                  stored.getElementType());
     if (!value)
       return failure();
     Type element = elementTypeOf(value);

@@ -3,11 +3,11 @@
 #include "OpTable.h"
 #include "QuantizedTypes.h"
 #include "Sparse.h"
+#include "StoredTypes.h"
 
 #include "mlir/IR/Builders.h"
 #include "nn/Dialect/Constants.h"
 #include "nn/Dialect/Limits.h"
-#include "llvm/Support/Endian.h"
 
 using namespace mlir;
 
@@ -37,55 +37,6 @@ InFlightDiagnostic TensorReader::emitError(int64_t index, Location user) const {
   return mlir::emitError(user) << "tensor '" << getName(index) << "' ";
 }
 
-static std::string getTypeName(TensorType type) {
-  StringRef name = EnumNameTensorType(type);
-  return name.empty() ? "number " + std::to_string(static_cast<int>(type))
-                      : name.lower();
-}
-
-/// The bits that an element takes in the file, if several share a byte.
-static std::optional<unsigned> getPackedBits(TensorType type) {
-  if (type == TensorType::INT4 || type == TensorType::UINT4)
-    return 4;
-  return type == TensorType::INT2 ? std::optional(2U) : std::nullopt;
-}
-
-static Type getPlainType(TensorType type, Builder b) {
-  switch (type) {
-  case TensorType::FLOAT16:
-    return b.getF16Type();
-  case TensorType::FLOAT32:
-    return b.getF32Type();
-  case TensorType::FLOAT64:
-    return b.getF64Type();
-  case TensorType::COMPLEX64:
-    return ComplexType::get(b.getF32Type());
-  case TensorType::BOOL:
-    return b.getI1Type();
-  case TensorType::INT2:
-  case TensorType::INT4:
-  case TensorType::INT8:
-    return b.getI8Type();
-  case TensorType::INT16:
-    return b.getI16Type();
-  case TensorType::INT32:
-    return b.getI32Type();
-  case TensorType::INT64:
-    return b.getI64Type();
-  case TensorType::UINT4:
-  case TensorType::UINT8:
-    return b.getIntegerType(8, /*isSigned=*/false);
-  case TensorType::UINT16:
-    return b.getIntegerType(16, /*isSigned=*/false);
-  case TensorType::UINT32:
-    return b.getIntegerType(32, /*isSigned=*/false);
-  case TensorType::UINT64:
-    return b.getIntegerType(64, /*isSigned=*/false);
-  default:
-    return {};
-  }
-}
-
 static const BlockwiseQuantization *getBlocks(const Tensor &tensor) {
   const QuantizationParameters *parameters = tensor.quantization();
   return parameters ? parameters->details_as_BlockwiseQuantization() : nullptr;
@@ -95,7 +46,9 @@ FailureOr<Type> TensorReader::getElementType(int64_t index,
                                              Location user) const {
   TensorType type = get(index).type();
   Builder builder(user.getContext());
-  if (type == TensorType::FLOAT16 && isConstant(index))
+  if (std::optional<std::string> part = findNewerPart(get(index)))
+    return emitError(index, user) << "cannot be read: " << *part << kIsNewer;
+  if (getNarrowFloat(type) && isConstant(index))
     return Type(builder.getF32Type());
   if (type == TensorType::RESOURCE && !isConstant(index) &&
       !get(index).is_variable())
@@ -103,10 +56,11 @@ FailureOr<Type> TensorReader::getElementType(int64_t index,
   if (getBlocks(get(index)) && isConstant(index))
     return Type(builder.getF32Type());
   Type plain = getPlainType(type, builder);
-  if (!plain || (getPackedBits(type) && !isConstant(index)))
+  if (!plain)
     return emitError(index, user)
            << "has type " << getTypeName(type) << ", which is "
-           << (plain ? "supported only for constants" : "not supported");
+           << (getNarrowFloat(type) ? "supported only for constants"
+                                    : "not supported");
   return readQuantizedType(get(index), plain, isConstant(index),
                            [&] { return emitError(index, user); });
 }
@@ -128,11 +82,13 @@ FailureOr<RankedTensorType> TensorReader::getType(int64_t index,
   return RankedTensorType::get(shape, *element);
 }
 
-static void widenHalves(ArrayRef<char> halves, MutableArrayRef<char> floats) {
-  using namespace llvm::support;
-  for (size_t index = 0; index < halves.size() / 2; ++index) {
-    APInt bits(16, endian::read16le(&halves[2 * index]));
-    float value = APFloat(APFloat::IEEEhalf(), bits).convertToFloat();
+static void widenFloats(ArrayRef<char> narrow, const llvm::fltSemantics &format,
+                        MutableArrayRef<char> floats) {
+  unsigned bits = APFloat::getSizeInBits(format);
+  for (size_t index = 0; index < floats.size() / sizeof(float); ++index) {
+    uint64_t word = 0;
+    std::memcpy(&word, &narrow[index * bits / 8], bits / 8);
+    float value = APFloat(format, APInt(bits, word)).convertToFloat();
     std::memcpy(&floats[sizeof value * index], &value, sizeof value);
   }
 }
@@ -151,12 +107,13 @@ static void unpack(ArrayRef<char> packed, unsigned bits, bool isSigned,
 FailureOr<ElementsAttr>
 TensorReader::decode(int64_t index, RankedTensorType type, Location user) {
   const Tensor &tensor = get(index);
-  bool isHalf = tensor.type() == TensorType::FLOAT16;
+  const llvm::fltSemantics *narrow = getNarrowFloat(tensor.type());
   ArrayRef<char> data = file.getData(tensor);
   std::optional<unsigned> packedBits = getPackedBits(tensor.type());
-  int64_t needed = packedBits
-                       ? llvm::divideCeil(getByteSize(type) * *packedBits, 8)
-                       : getByteSize(type) / (isHalf ? 2 : 1);
+  int64_t bits =
+      narrow ? APFloat::getSizeInBits(*narrow)
+             : packedBits.value_or(8 * getElementBytes(type.getElementType()));
+  int64_t needed = llvm::divideCeil(type.getNumElements() * bits, 8);
   if (std::ssize(data) != needed)
     return emitError(index, user)
            << "has " << data.size() << " bytes of data, but "
@@ -167,9 +124,10 @@ TensorReader::decode(int64_t index, RankedTensorType type, Location user) {
       elements[{data.data(), static_cast<int>(tensor.type())}];
   if (shared && shared.size() != type.getNumElements())
     shared = nullptr;
-  if (!shared && isHalf)
-    shared = makeElements(
-        type, [&](MutableArrayRef<char> floats) { widenHalves(data, floats); });
+  if (!shared && narrow)
+    shared = makeElements(type, [&](MutableArrayRef<char> floats) {
+      widenFloats(data, *narrow, floats);
+    });
   else if (!shared && packedBits)
     shared = makeElements(type, [&](MutableArrayRef<char> bytes) {
       unpack(data, *packedBits, tensor.type() != TensorType::UINT4, bytes);
@@ -179,41 +137,79 @@ TensorReader::decode(int64_t index, RankedTensorType type, Location user) {
   return reshapeElements(shared, type.getShape());
 }
 
-/// Each run of `block_size` elements along the last axis has its own scale.
+FailureOr<std::vector<float>>
+TensorReader::readBlockParameters(int64_t index, int64_t source, StringRef role,
+                                  int64_t count, Location user) {
+  auto refuse = [&] {
+    return emitError(index, user) << "needs a constant with the " << role
+                                  << " of its " << count << " blocks";
+  };
+  if (source < 0 || source >= sizeOf(graph.tensors()) ||
+      getBlocks(get(source)) || !isConstant(source))
+    return refuse();
+  FailureOr<ElementsAttr> data = getElements(source, user);
+  if (failed(data))
+    return failure();
+  Type element = getPlainType(get(source).type(), Builder(user.getContext()));
+  if (data->size() != count ||
+      !(data->getElementType().isF32() || element.isInteger()))
+    return refuse();
+  ConstantBytes bytes(*data);
+  std::vector<float> values;
+  for (int64_t i : llvm::seq(count))
+    values.push_back(data->getElementType().isF32()
+                         ? bytes.at<float>(i)
+                         : readInteger(bytes, element, i));
+  return values;
+}
+
+/// The scales lie in row-major order of the blocks.
 FailureOr<ElementsAttr> TensorReader::dequantizeBlocks(int64_t index,
                                                        RankedTensorType type,
                                                        Location user) {
   const BlockwiseQuantization &blocks = *getBlocks(get(index));
-  int64_t size = blocks.block_size(), source = blocks.scales();
-  if (!llvm::is_contained(
-          {TensorType::INT2, TensorType::INT4, TensorType::INT8},
-          get(index).type()) ||
-      blocks.zero_points() != kOmitted || size < 1 || type.getRank() == 0 ||
-      type.getShape().back() % size != 0)
+  ArrayRef<int64_t> shape = type.getShape();
+  Shape block = toList(blocks.block_shape()), grid;
+  if (block.empty() && !shape.empty()) {
+    block.assign(shape.size(), 1);
+    block.back() = blocks.block_size();
+  }
+  Type storage = getPlainType(get(index).type(), Builder(user.getContext()));
+  if (!storage || !storage.isInteger(8) || shape.empty() ||
+      get(index).sparsity() ||
+      !llvm::equal(shape, block, [](int64_t size, int64_t side) {
+        return side > 0 && size % side == 0;
+      }))
     return emitError(index, user)
-           << "is quantised in blocks of " << size
-           << ", which needs signed integers of up to 8 bits, no zero points, "
-              "and whole blocks on the last axis";
-  int64_t count = type.getNumElements() / size;
-  auto lacksScales = [&] {
-    return emitError(index, user)
-           << "needs a float constant with the scales of its " << count
-           << " blocks";
-  };
-  if (source < 0 || source >= sizeOf(graph.tensors()) || getBlocks(get(source)))
-    return lacksScales();
-  FailureOr<ElementsAttr> scales = getElements(source, user);
-  FailureOr<ElementsAttr> steps =
-      decode(index, type.clone(Builder(user.getContext()).getI8Type()), user);
-  if (failed(scales) || failed(steps))
+           << "is quantised in blocks of " << formatList(block)
+           << ", which needs dense integers of up to 8 bits, and whole blocks";
+  for (auto [size, side] : llvm::zip(shape, block))
+    grid.push_back(size / side);
+  int64_t count = countElements(grid);
+  auto scales =
+      readBlockParameters(index, blocks.scales(), "scales", count, user);
+  if (failed(scales))
     return failure();
-  if (!scales->getElementType().isF32() || scales->size() != count)
-    return lacksScales();
+  auto zeroPoints = blocks.zero_points() == kOmitted
+                        ? std::vector<float>(count)
+                        : readBlockParameters(index, blocks.zero_points(),
+                                              "zero points", count, user);
+  FailureOr<ElementsAttr> steps = decode(index, type.clone(storage), user);
+  if (failed(zeroPoints) || failed(steps))
+    return failure();
 
-  ConstantBytes factors(*scales), integers(*steps);
+  ConstantBytes integers(*steps);
+  Shape strides = getStrides(shape), gridStrides = getStrides(grid);
   return makeElements(type, [&](MutableArrayRef<char> floats) {
-    for (int64_t i = 0; i < count * size; ++i) {
-      float value = factors.at<float>(i / size) * integers.at<int8_t>(i);
+    for (int64_t i = 0, own = 0; i < type.getNumElements(); ++i) {
+      if (i % block.back() == 0) {
+        own = 0;
+        for (size_t axis = 0; axis < shape.size(); ++axis)
+          own +=
+              i / strides[axis] % shape[axis] / block[axis] * gridStrides[axis];
+      }
+      float value = (*scales)[own] *
+                    (readInteger(integers, storage, i) - (*zeroPoints)[own]);
       std::memcpy(&floats[i * sizeof value], &value, sizeof value);
     }
   });

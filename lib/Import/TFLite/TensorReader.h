@@ -21,7 +21,7 @@ public:
   bool isConstant(int64_t index) const;
 
   /// With the stored shape, which only inputs and constants are sure to have.
-  /// A float16 constant is read as float32, and a resource as `index`.
+  /// A narrower float constant is read as float32, and a resource as `index`.
   mlir::FailureOr<mlir::RankedTensorType> getType(int64_t index,
                                                   mlir::Location user) const;
   mlir::FailureOr<mlir::ElementsAttr> getElements(int64_t index,
@@ -35,6 +35,9 @@ private:
   /// The elements that the file holds, which `type` has as many of.
   mlir::FailureOr<mlir::ElementsAttr>
   decode(int64_t index, mlir::RankedTensorType type, mlir::Location user);
+  mlir::FailureOr<std::vector<float>>
+  readBlockParameters(int64_t index, int64_t source, llvm::StringRef role,
+                      int64_t count, mlir::Location user);
   mlir::FailureOr<mlir::ElementsAttr>
   dequantizeBlocks(int64_t index, mlir::RankedTensorType type,
                    mlir::Location user);

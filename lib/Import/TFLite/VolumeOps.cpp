@@ -19,20 +19,21 @@ struct VolumeWindow {
 
 static FailureOr<VolumeWindow> readWindow(Node &node, Value input,
                                           Value filter) {
-  const auto &options = node.options<Conv3DOptions>();
+  auto options = node.options<Conv3DOptions>();
   if (failed(node.checkRank(input, "the input", 5)) ||
       failed(node.checkRank(filter, "the filter", 5)))
     return failure();
   ArrayRef<int64_t> size = shapeOf(filter);
   VolumeWindow window{
-      {options.padding(),
+      {NN_OPTION(options, padding),
        {size[0], 1},
-       {options.stride_d(), 1},
-       {options.dilation_d_factor(), 1}},
-      {options.padding(),
+       {NN_OPTION(options, stride_d), 1},
+       {NN_OPTION(options, dilation_d_factor), 1}},
+      {NN_OPTION(options, padding),
        {size[1], size[2]},
-       {options.stride_h(), options.stride_w()},
-       {options.dilation_h_factor(), options.dilation_w_factor()}}};
+       {NN_OPTION(options, stride_h), NN_OPTION(options, stride_w)},
+       {NN_OPTION(options, dilation_h_factor),
+        NN_OPTION(options, dilation_w_factor)}}};
   if (failed(window.depth.check(node)) || failed(window.image.check(node)))
     return failure();
   return window;
@@ -76,7 +77,7 @@ static Value stackFilter(Node &node, Value filter, int64_t outputAxis,
 static LogicalResult yieldVolume(Node &node, int64_t batch, int64_t depth,
                                  function_ref<Value(Activation)> convolve) {
   return node.yieldFused(
-      node.options<Conv3DOptions>().fused_activation_function(),
+      NN_OPTION(node.options<Conv3DOptions>(), fused_activation_function),
       [&](Activation activation) -> Value {
         Value images = convolve(activation);
         if (!images)
