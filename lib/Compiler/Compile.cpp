@@ -11,11 +11,13 @@
 #include "nn/Import/NNAPI.h"
 #include "nn/Import/ONNX.h"
 #include "nn/Import/TFLite.h"
+#include "nn/Runtime/weights_file.h"
 #include "nn/Support/Diagnostics.h"
 #include "nn/Support/Files.h"
 #include "nn/Target/Emit.h"
 #include "nn/Transforms/Claims.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -96,33 +98,65 @@ static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
   return module;
 }
 
-/// For files that may not exist yet.
-static SmallString<128> normalize(StringRef path) {
-  SmallString<128> absolute(path);
-  if (llvm::sys::fs::make_absolute(absolute))
-    return path;
-  llvm::sys::path::remove_dots(absolute, /*remove_dot_dot=*/true);
-  return absolute;
-}
-
-static LogicalResult checkDestinations(const CompileJob &job,
-                                       MLIRContext &context) {
-  for (const std::string &path : {job.output, job.header}) {
-    if (llvm::sys::fs::is_directory(path))
-      return fail(context) << "cannot write '" << path << "': it is a folder";
-    if (llvm::sys::fs::equivalent(path, job.model) ||
-        llvm::sys::fs::equivalent(path, job.partition.devices))
-      return fail(context) << "cannot write '" << path << "': it is an input";
-  }
-  if (normalize(job.header) == normalize(job.output))
-    return fail(context) << "-o and --header are both '" << job.output << "'";
-  return success();
-}
-
-static LogicalResult save(ArrayRef<OutputFile> files, MLIRContext &context) {
-  if (llvm::Error error = writeFiles(files))
+static LogicalResult report(llvm::Error error, MLIRContext &context) {
+  if (error)
     return fail(context) << "cannot write " << toString(std::move(error));
   return success();
+}
+
+/// Writing checks them too, but only after all the work.
+static LogicalResult checkOutputs(const CompileJob &job, MLIRContext &context) {
+  if (job.printsInfo)
+    return success();
+  std::string weights = job.output + ".weights";
+  SmallVector<StringRef> paths{job.output};
+  if (!job.header.empty())
+    paths.push_back(job.header);
+  if (job.separatesWeights)
+    paths.push_back(weights);
+  return report(checkDestinations(paths), context);
+}
+
+static std::string getPendingPath(StringRef weightsPath, uint64_t checksum) {
+  std::string path = weightsPath.str();
+  llvm::raw_string_ostream(path) << llvm::format(
+      NN_PENDING_WEIGHTS_SUFFIX, static_cast<unsigned long long>(checksum));
+  return path;
+}
+
+/// Those of compiles that were killed, which no model needs any more.
+static void removePendingWeights(StringRef weightsPath) {
+  namespace path = llvm::sys::path;
+  SmallString<128> folder = path::parent_path(weightsPath);
+  path::append(folder, ".");
+  std::error_code error;
+  for (llvm::sys::fs::directory_iterator file(folder, error), end;
+       file != end && !error; file.increment(error)) {
+    StringRef name = path::filename(file->path());
+    uint64_t checksum = 0;
+    if (!name.rsplit('.').second.getAsInteger(16, checksum) &&
+        name == getPendingPath(path::filename(weightsPath), checksum) &&
+        !errorToBool(checkDestinations({file->path()})))
+      std::remove(file->path().c_str());
+  }
+}
+
+/// In the order that nn/Runtime/weights_file.h gives.
+static llvm::Error writeWithWeights(SmallVectorImpl<OutputFile> &files,
+                                    StringRef path, WeightsFile &weights) {
+  auto paths = llvm::map_to_vector(
+      files, [](const OutputFile &file) { return file.path; });
+  paths.push_back(path);
+  if (llvm::Error error = checkDestinations(paths))
+    return error;
+  std::string pending = getPendingPath(path, weights.checksum);
+  files.push_back({pending, std::move(*weights.bytes)});
+  if (llvm::Error error = writeFiles(files))
+    return error;
+  if (std::error_code error = llvm::sys::fs::rename(pending, path))
+    return llvm::createFileError(path, error);
+  removePendingWeights(path);
+  return llvm::Error::success();
 }
 
 static LogicalResult writeOutputs(const CompileJob &job, ModuleOp module) {
@@ -140,13 +174,15 @@ static LogicalResult writeOutputs(const CompileJob &job, ModuleOp module) {
               &weights)) ||
       (!job.header.empty() && failed(add(job.header, emitHeader))))
     return failure();
-  if (weights.bytes) {
-    if (!job.separatesWeights)
-      emitRemark(module.getLoc())
-          << "the weights pass 2 GB, so they go into '" << weightsPath << "'";
-    files.push_back({weightsPath, std::move(*weights.bytes)});
-  }
-  return save(files, *module.getContext());
+  if (!job.inputList.empty())
+    files.push_back({job.inputList,
+                     llvm::join(getNotedInputs(), StringRef("\0", 1)) + '\0'});
+  if (weights.bytes && !job.separatesWeights)
+    emitRemark(module.getLoc())
+        << "the weights pass 2 GB, so they go into '" << weightsPath << "'";
+  return report(weights.bytes ? writeWithWeights(files, weightsPath, weights)
+                              : writeFiles(files),
+                *module.getContext());
 }
 
 LogicalResult nn::compile(const CompileJob &job) {
@@ -157,17 +193,22 @@ LogicalResult nn::compile(const CompileJob &job) {
   // It would break into what these print.
   Progress progress(context, !job.printsInfo && !job.partition.explain &&
                                  job.partition.explainFormat.empty());
-  if (!job.printsInfo && failed(checkDestinations(job, context)))
+  noteInput(job.model);
+  noteInput(job.partition.devices);
+  if (failed(checkOutputs(job, context)))
     return failure();
   FailureOr<OwningOpRef<ModuleOp>> module = OwningOpRef<ModuleOp>();
   if (!job.isSurvey || !job.model.empty())
     module = load(job, context);
-  if (failed(module))
+  // The model may have named more files.
+  if (failed(module) || failed(checkOutputs(job, context)))
     return failure();
   if (job.isSurvey) {
     FailureOr<std::string> answer =
         survey(job.partition.devices, **module, context);
-    return failed(answer) ? failure() : save({{job.output, *answer}}, context);
+    return failed(answer)
+               ? failure()
+               : report(writeFiles({{job.output, *answer}}), context);
   }
   if (job.printsInfo)
     return printInfo(**module, llvm::outs());

@@ -1,6 +1,7 @@
 #include "WeightFiles.h"
 
 #include "mlir/IR/Diagnostics.h"
+#include "nn/Support/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -32,6 +33,7 @@ nn::openWeightFile(StringRef modelPath, StringRef name, Location location) {
     return refuse("it lies outside the model's folder, or links there");
   if (!fs::is_regular_file(file))
     return refuse("it is not a regular file");
+  noteInput(file);
   auto contents = llvm::MemoryBuffer::getFile(file);
   if (!contents)
     return refuse(contents.getError().message());

@@ -1,5 +1,6 @@
 #include "nn/Support/Tool.h"
 
+#include "nn/Support/Files.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Signals.h"
 
@@ -22,4 +23,26 @@ void nn::setUpTool(const char *name) {
         std::_Exit(1);
       },
       const_cast<char *>(name));
+}
+
+int nn::convertFile(
+    const char *tool, StringRef input, StringRef output,
+    function_ref<bool(std::unique_ptr<MemoryBuffer>, raw_ostream &)> convert) {
+  auto refuse = [&](const char *action, Error error) {
+    errs() << tool << ": error: cannot " << action << " "
+           << toString(std::move(error)) << "\n";
+    return 1;
+  };
+  auto contents = MemoryBuffer::getFileOrSTDIN(input);
+  if (!contents)
+    return refuse("read", createFileError(input, contents.getError()));
+  if (output == "-")
+    return !convert(std::move(*contents), outs());
+  noteInput(input == "-" ? "/dev/stdin" : input);
+  OutputFile file{output, ""};
+  raw_string_ostream os(file.bytes);
+  if (!convert(std::move(*contents), os))
+    return 1;
+  Error error = writeFiles(file);
+  return error ? refuse("write", std::move(error)) : 0;
 }

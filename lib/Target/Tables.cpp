@@ -116,7 +116,7 @@ private:
       return createStringError("weights above 2 GB need a file of their own, "
                                "which only nn-compile writes");
     root.link(&nn_model::weights_file, text(file->name));
-    root->weights_checksum = xxHash64(weights.bytes);
+    root->weights_checksum = file->checksum = xxHash64(weights.bytes);
     file->bytes = std::move(weights.bytes);
     return Error::success();
   }

@@ -3,6 +3,7 @@
 #include "nn/Dialect/Schedule.h"
 #include "nn/Support/DataTypes.h"
 #include "nn/Support/Drivers.h"
+#include "nn/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -323,6 +324,7 @@ FailureOr<Machine> nn::readDeviceFile(StringRef path, MLIRContext *context) {
   if (path.empty())
     return Machine();
   Node::File file{FileLineColLoc::get(context, path, 0, 0)};
+  noteInput(path);
   auto buffer = llvm::MemoryBuffer::getFile(path);
   if (!buffer)
     return emitError(file.loc)

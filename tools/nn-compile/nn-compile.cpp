@@ -63,6 +63,8 @@ int main(int argc, char **argv) {
   cl::opt<bool> survey(
       "survey", ours, cl::Hidden,
       cl::desc("Describe the devices to libneuralnetworks.so"));
+  Text inputList("list-inputs", ours, cl::Hidden,
+                 cl::desc("Tell nn-run which files were read"));
   cl::HideUnrelatedOptions(options);
   cl::ParseCommandLineOptions(argc, argv, "Compiles a model ahead of time\n");
   if (model.empty() && !survey) {
@@ -87,5 +89,6 @@ int main(int argc, char **argv) {
        .target = {target, cpu},
        .isSurvey = survey,
        .separatesWeights = separateWeights,
-       .printsInfo = info}));
+       .printsInfo = info,
+       .inputList = inputList}));
 }

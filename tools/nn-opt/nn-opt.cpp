@@ -2,12 +2,23 @@
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "nn/Compiler/Registration.h"
 #include "nn/Support/Tool.h"
+#include "llvm/Support/InitLLVM.h"
 
 int main(int argc, char **argv) {
   nn::setUpTool("nn-opt");
   mlir::DialectRegistry registry;
   nn::registerDialects(registry);
   nn::registerPasses();
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "Runs nn-mlir's passes\n", registry));
+  auto [input, output] = mlir::registerAndParseCLIOptions(
+      argc, argv, "Runs nn-mlir's passes\n", registry);
+  if (output == "-")
+    return mlir::asMainReturnCode(
+        mlir::MlirOptMain(argc, argv, input, output, registry));
+  llvm::InitLLVM init(argc, argv);
+  return nn::convertFile(
+      "nn-opt", input, output, [&](auto contents, llvm::raw_ostream &os) {
+        return mlir::succeeded(
+            mlir::MlirOptMain(os, std::move(contents), registry,
+                              mlir::MlirOptMainConfig::createFromCLOptions()));
+      });
 }

@@ -25,6 +25,9 @@ struct CompileJob {
   bool separatesWeights = false;
   /// Describes the model on standard output, and writes no file.
   bool printsInfo = false;
+  /// Gets the path of each file that was read, each ended by a null character.
+  /// None if empty.
+  std::string inputList;
 };
 
 /// Writes all of the job's files, or prints errors and writes none.

@@ -11,7 +11,15 @@ struct OutputFile {
   std::string bytes;
 };
 
-/// Replaces the files only once all are written whole.
+/// Notes a file that this process reads, so that no output may replace it.
+void noteInput(llvm::StringRef path);
+llvm::ArrayRef<std::string> getNotedInputs();
+
+/// Refuses a folder, a noted input, and two paths to one place.
+llvm::Error checkDestinations(llvm::ArrayRef<llvm::StringRef> paths);
+
+/// Checks the destinations, and replaces them only once all are written whole:
+/// from the last to the first.
 llvm::Error writeFiles(llvm::ArrayRef<OutputFile> files);
 
 } // namespace nn

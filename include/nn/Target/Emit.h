@@ -14,6 +14,7 @@ struct WeightsFile {
   bool isWanted = false;
   /// Set if the weights went here.
   std::optional<std::string> bytes;
+  uint64_t checksum = 0;
 };
 
 mlir::LogicalResult emitObject(mlir::ModuleOp module, llvm::StringRef name,
