@@ -91,18 +91,15 @@ TEST(Runtime, Overheads) {
     nn_compilation_inject_fault(open, NN_FAULT_LAUNCH, NN_ALL_DEVICE_STEPS);
     nn_compilation_set_quarantine(open, 1, hour, hour);
   };
-  auto isolate = [](nn_compilation *open) {
-    nn_compilation_set_isolation(open, nullptr);
-  };
   std::list<Row> rows;
   rows.emplace_back("On the CPU, with no device", onCpu, NN_FALLBACK_NONE);
   rows.emplace_back("On the CPU, with the device quarantined", onNpu,
                     NN_FALLBACK_STEP, quarantine);
-  rows.emplace_back("On sim, in process", onNpu, NN_FALLBACK_NONE);
-  rows.emplace_back("On sim, over a socket", onNpu, NN_FALLBACK_NONE, isolate);
+  rows.emplace_back("On sim, in process", onNpu, NN_FALLBACK_NONE, inProcess);
+  rows.emplace_back("On sim, over a socket", onNpu, NN_FALLBACK_NONE);
   rows.emplace_back("On sim, in a polling burst", onNpu, NN_FALLBACK_NONE,
-                    isolate, /*isBurst=*/true);
-  pinApartFrom(childProcesses().back());
+                    Configure(), /*isBurst=*/true);
+  pinApartFrom(hostProcesses().back());
   for (int batch = 0; batch < batchCount; ++batch)
     for (Row &row : rows)
       row.timeBatch();

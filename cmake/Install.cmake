@@ -29,7 +29,7 @@ install(FILES ${PROJECT_BINARY_DIR}/nn-mlir.pc DESTINATION lib/pkgconfig)
 
 install(DIRECTORY examples/devices DESTINATION share/nn-mlir)
 install(DIRECTORY docs DESTINATION share/doc/nn-mlir)
-install(FILES README.md LICENSE DESTINATION share/doc/nn-mlir)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/nn-mlir)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The nn-mlir project")

@@ -88,6 +88,14 @@ struct Compilation {
     return steps;
   }
 
+  /// The library, and the name and contents of its weights file.
+  nb::tuple getFiles() const {
+    auto files = ask<nn_library_info>(nn_library_describe, library.get());
+    return nb::make_tuple(
+        nb::bytes(files.file, files.file_bytes), nb::bytes(info.weights_file),
+        nb::bytes(files.weights_file, files.weights_file_bytes));
+  }
+
   Owned<nn_library> library;
   const nn_model *model;
   nn_model_info info;
@@ -184,8 +192,7 @@ NB_MODULE(_runtime, module) {
            })
       .def("steps", &C::describeSteps)
       .def("has_state", [](C &self) { return self.info.state_count > 0; })
-      .def("weights_file",
-           [](C &self) { return bytes(self.info.weights_file); })
+      .def("files", &C::getFiles)
       .def("set_mode",
            [](C &self, int mode) {
              check(nn_compilation_set_mode(self.handle.get(), nn_mode(mode)));
@@ -201,7 +208,11 @@ NB_MODULE(_runtime, module) {
                  self.handle.get(), folder.c_str(), nullptr, 0));
            })
       .def("set_threads", method<C, uint32_t>(nn_compilation_set_threads))
-      .def("set_isolation", method<C, bytes>(nn_compilation_set_isolation))
+      .def("set_cache_limit",
+           method<C, uint64_t>(nn_compilation_set_cache_limit))
+      .def("disable_isolation", method<C>(nn_compilation_disable_isolation))
+      .def("disable_result_checks",
+           method<C>(nn_compilation_disable_result_checks))
       .def("set_driver_library",
            method<C, bytes, bytes>(nn_compilation_set_driver_library))
       .def("set_step_timeout",

@@ -35,7 +35,7 @@ target_link_libraries(neuralnetworks PRIVATE NNAPIGraph nnrt)
 target_link_options(neuralnetworks PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:--no-undefined LINKER:--gc-sections LINKER:-z,nodelete)
-add_dependencies(neuralnetworks nn-compile nn-driver-host)
+add_dependencies(neuralnetworks nn-compile)
 
 # No time is spent here, so -O1 only shortens the build.
 foreach(target NNAPIGraph neuralnetworks)

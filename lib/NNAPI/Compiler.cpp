@@ -26,7 +26,8 @@ static const fs::path programFolder = [] {
   return fs::canonical(library.dli_fname, ignored).parent_path() / "../bin";
 }();
 
-std::string findProgram(const char *name) {
+/// In the `bin` beside this library's folder, or else a bare name, for PATH.
+static std::string findProgram(const char *name) {
   fs::path beside = programFolder / name;
   return access(beside.c_str(), X_OK) == 0 ? beside.string() : name;
 }

@@ -6,10 +6,6 @@
 
 namespace nn::nnapi {
 
-/// The path of one of our programs: in the `bin` beside this library's folder,
-/// or else its bare name, for PATH.
-std::string findProgram(const char *name);
-
 /// What nn-compile writes for `model`, an .nnapi file or empty. Any failure is
 /// OP_FAILED, with what it printed.
 std::vector<std::byte> runCompiler(Bytes model, std::vector<std::string> flags,

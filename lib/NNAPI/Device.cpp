@@ -3,6 +3,8 @@
 #include "Compiler.h"
 #include "Graph/Files.h"
 
+#include "Runtime/Fork.h"
+
 #include <algorithm>
 #include <filesystem>
 #include <mutex>
@@ -40,7 +42,7 @@ struct Machine {
 
   std::string file;
   std::vector<Device> devices;
-  std::mutex mutex;
+  runtime::ForkSafeMutex mutex;
   /// Each has its position, plus one, as its number.
   std::vector<std::string> extensions;
 };

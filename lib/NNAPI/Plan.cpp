@@ -4,12 +4,11 @@
 #include "Graph/Files.h"
 
 #include "Runtime/Cache/Sha256.h"
+#include "Runtime/MemoryFile.h"
 
 #include <algorithm>
-#include <cstring>
 #include <fcntl.h>
 #include <filesystem>
-#include <sys/mman.h>
 
 namespace nn::nnapi {
 
@@ -33,9 +32,10 @@ static void configure(nn_compilation *compilation, const Settings &settings) {
   check(nn_compilation_set_priority(compilation, settings.priority));
   check(nn_compilation_set_threads(
       compilation, parseCount("NN_THREADS", getSetting("NN_THREADS"))));
-  if (getSetting("NN_ISOLATE") == "1")
-    check(nn_compilation_set_isolation(compilation,
-                                       findProgram("nn-driver-host").c_str()));
+  if (getSetting("NN_ISOLATE") == "0")
+    check(nn_compilation_disable_isolation(compilation));
+  if (getSetting("NN_RESULT_CHECKS") == "0")
+    check(nn_compilation_disable_result_checks(compilation));
   for (const Device *device : settings.devices)
     if (std::string library = device->getOption("library"); !library.empty())
       check(nn_compilation_set_driver_library(
@@ -51,11 +51,10 @@ static void configure(nn_compilation *compilation, const Settings &settings) {
 }
 
 Variant::Variant(Bytes code, const Settings &settings, Deadline deadline) {
-  // A copy of its own, which no change to the cache can reach.
-  runtime::FileDescriptor file(memfd_create("nnapi-model", MFD_CLOEXEC));
-  if (!file || !file.writeAt(0, code))
+  runtime::FileDescriptor file;
+  if (runtime::makeMemoryFile("nnapi-model", code, file) != NN_OK)
     fail(ANEURALNETWORKS_OP_FAILED,
-         "cannot hold the compiled model: ", std::strerror(errno));
+         "cannot hold the compiled model: ", nn_last_error());
   library = acquire<decltype(library)>(
       nn_library_open, ("/proc/self/fd/" + toText(file.get())).c_str());
   compilation =
@@ -252,8 +251,9 @@ std::shared_ptr<Variant> Plan::build(const Graph &graph,
   }
   count(NN_NNAPI_COMPILED);
   variant = std::make_shared<Variant>(code, settings, deadline);
-  if (caching)
-    caching->code->write(key, 0, code);
+  if (caching && code.size() < NN_DEFAULT_CACHE_LIMIT_BYTES &&
+      caching->code->write(key, 0, code))
+    caching->code->trim(NN_DEFAULT_CACHE_LIMIT_BYTES);
   return variant;
 }
 

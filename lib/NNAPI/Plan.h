@@ -5,6 +5,7 @@
 #include "Device.h"
 
 #include "Runtime/Cache/FileCache.h"
+#include "Runtime/Fork.h"
 
 #include <atomic>
 #include <list>
@@ -69,7 +70,7 @@ public:
 private:
   Owned<nn_library, nn_library_close> library;
   Owned<nn_compilation, nn_compilation_free> compilation;
-  std::mutex mutex;
+  runtime::ForkSafeMutex mutex;
   RuntimeExecution idle;
 };
 
@@ -98,7 +99,7 @@ private:
 
   /// The variant that was compiled at once, if any.
   std::shared_ptr<Variant> standard;
-  mutable std::mutex mutex;
+  mutable runtime::ForkSafeMutex mutex;
   /// By their descriptions. The one that was used last comes first.
   mutable std::list<std::pair<std::string, std::shared_ptr<Variant>>> variants;
 };

@@ -1,9 +1,9 @@
 #include "Compilation.h"
 
 #include "CpuFeatures.h"
+#include "DriverApi.h"
 #include "Error.h"
 #include "Library.h"
-#include "LocalDriver.h"
 #include "ThreadPool.h"
 #include "WeightsFile.h"
 
@@ -32,13 +32,18 @@ nn_status setFault(const ModelTables &model, nn_fault fault, uint32_t step,
   return NN_OK;
 }
 
-nn_status checkSurvivable(nn_fault fault, const DeviceSettings &settings) {
-  if (settings.isolate || (fault != NN_FAULT_HANG && fault != NN_FAULT_CRASH))
+nn_status Compilation::checkSurvivable(nn_fault fault, uint32_t step) const {
+  if (fault != NN_FAULT_HANG && fault != NN_FAULT_CRASH)
     return NN_OK;
-  return fail(
-      NN_INVALID_ARGUMENT,
-      "the fault '%s' is a real one, so it needs nn_compilation_set_isolation",
-      fault == NN_FAULT_HANG ? "hang" : "crash");
+  for (uint32_t i = 0; i < tables.steps.size(); ++i)
+    if ((i == step || step == NN_ALL_DEVICE_STEPS) && usesDevice(i) &&
+        !devices[tables.steps[i].device].driver.isIsolated)
+      return fail(NN_INVALID_ARGUMENT,
+                  "the fault '%s' is a real one, and the driver of '%s' runs "
+                  "in this process",
+                  fault == NN_FAULT_HANG ? "hang" : "crash",
+                  tables.deviceName(tables.steps[i]));
+  return NN_OK;
 }
 
 nn_status Compilation::load(const nn_model *source) {
@@ -49,7 +54,7 @@ nn_status Compilation::load(const nn_model *source) {
   deviceSettings.preference = tables.header.preference;
   deviceSettings.prepareFaults = runFaultByStep =
       std::vector<uint8_t>(tables.steps.size());
-  runsByStep = std::vector<std::atomic<uint64_t>>(tables.steps.size());
+  records = std::vector<StepRecord>(tables.steps.size());
   devices = std::vector<Device>(tables.devices.size());
   for (size_t i = 0; i < devices.size(); ++i) {
     DriverSource &driver = devices[i].driver;
@@ -89,7 +94,7 @@ nn_status Compilation::setWeightsFile(const char *path) {
   if (!tables.header.weights_file)
     return fail(NN_INVALID_ARGUMENT, "model '%s' holds its own weights",
                 tables.header.name);
-  return mapWeights(tables.header, path, separateWeights);
+  return readWeights(tables.header, path, separateWeights);
 }
 
 nn_status Compilation::findDevice(const char *name, uint32_t &index) const {
@@ -128,18 +133,16 @@ nn_status Compilation::keepOnlyDevices(std::span<const char *const> names) {
   return NN_OK;
 }
 
-void Compilation::setDriverLibrary(const char *name, const char *path) {
+void Compilation::setDriverLibrary(const char *name, const std::string &path) {
   for (Device &device : devices)
     if (std::strcmp(device.driver.name, name) == 0)
       device.driver.pluginPath = path;
 }
 
-nn_status Compilation::setDriver(const char *name, const nn_driver *driver) {
-  NN_TRY(verifyDriver(name, driver));
+void Compilation::setDriver(const char *name, const nn_driver *driver) {
   for (size_t i = 0; i < devices.size(); ++i)
     if (std::strcmp(tables.devices[i].driver_name, name) == 0)
       devices[i].driver = {tables.devices[i].driver_name, driver, ""};
-  return NN_OK;
 }
 
 nn_status Compilation::injectFault(nn_fault fault, uint32_t step) {
@@ -150,11 +153,11 @@ nn_status Compilation::injectFault(nn_fault fault, uint32_t step) {
 
 nn_status Compilation::finish() {
   state = State::Invalid;
-  int64_t deadline = deadlineAfter(finishTimeout);
+  int64_t deadline = deadlineAfter(deviceSettings.setUpTimeout);
   if (tables.header.weights_file) {
     if (!separateWeights)
       NN_TRY(
-          mapWeightsBeside(tables.header, "/proc/self/exe", separateWeights));
+          readWeightsBeside(tables.header, "/proc/self/exe", separateWeights));
     tables.header.weights = separateWeights.get();
   }
   NN_TRY(chooseVariant());
@@ -176,11 +179,9 @@ nn_status Compilation::finish() {
 }
 
 nn_status Compilation::configureDevices() {
-  for (uint8_t fault : runFaultByStep)
-    NN_TRY(checkSurvivable(nn_fault(fault), deviceSettings));
-  deviceSettings.stepTimeout = stepTimeout.value_or(
-      deviceSettings.isolate ? NN_DEFAULT_ISOLATED_STEP_TIMEOUT_NS : 0);
   for (uint32_t i = 0; i < devices.size(); ++i) {
+    DriverSource &driver = devices[i].driver;
+    driver.isIsolated = isIsolating && canBeHosted && canBeHosted(driver);
     NN_TRY(devices[i].tolerances.readOverrides(tables.devices[i]));
     for (uint32_t step = 0; step < tables.steps.size(); ++step)
       if (tables.steps[step].device == int32_t(i) &&
@@ -193,6 +194,8 @@ nn_status Compilation::configureDevices() {
       own.failedRuns = 0;
     devices[i].health.configure(tables.devices[i].name, own);
   }
+  for (uint32_t step = 0; step < tables.steps.size(); ++step)
+    NN_TRY(checkSurvivable(nn_fault(runFaultByStep[step]), step));
   return NN_OK;
 }
 
@@ -219,10 +222,10 @@ nn_status Compilation::prepareStep(uint32_t step, int64_t deadline) const {
                ? NN_OK
                : fail(NN_DEVICE_UNAVAILABLE, "the device is switched off, and "
                                              "the step has no CPU version");
-  uint32_t device = tables.steps[step].device;
-  if (!devices[device].session)
-    openSession(device, deadline);
-  nn_status status = devices[device].session->checkReady(step);
+  uint32_t index = tables.steps[step].device;
+  if (!devices[index].lastSession())
+    devices[index].open(tables, index, deviceSettings, deadline);
+  nn_status status = devices[index].lastSession()->checkReady(step);
   if (status == NN_OK)
     return NN_OK;
   const char *obstacle = whyNoFallback(step, status);
@@ -247,42 +250,6 @@ const char *Compilation::whyNoFallback(uint32_t step, nn_status failure) const {
   if (!region(step).run)
     return " (the step has no CPU version)";
   return nullptr;
-}
-
-bool Compilation::isSampled(uint32_t step) const {
-  auto run = double(runsByStep[step].fetch_add(1, std::memory_order_relaxed));
-  return uint64_t((run + 1) * *shareToCheck) != uint64_t(run * *shareToCheck);
-}
-
-void Compilation::openSession(uint32_t index, int64_t deadline) const {
-  if (deadline == never && deviceSettings.isolate)
-    deadline = deadlineAfter(60 * second);
-  const Device &device = devices[index];
-  device.session.reset();
-  device.session = std::make_shared<DeviceSession>(tables, index, device.driver,
-                                                   deviceSettings, deadline);
-}
-
-std::shared_ptr<DeviceSession> Compilation::session(uint32_t index,
-                                                    int64_t deadline) const {
-  const Device &device = devices[index];
-  std::lock_guard lock(device.mutex);
-  if (device.session && !device.session->isLost())
-    return device.session;
-  ++device.health.restarts;
-  if (device.isIndispensable)
-    deadline = never;
-  openSession(index, deadline);
-  // A device that was there before may yet come back, so the next run asks
-  // again.
-  if (!device.session->isOpen() || hasPassed(deadline))
-    device.session->markLost();
-  return device.session;
-}
-
-std::shared_ptr<DeviceSession> Compilation::lastSession(uint32_t index) const {
-  std::lock_guard lock(devices[index].mutex);
-  return devices[index].session;
 }
 
 } // namespace nn::runtime

@@ -1,13 +1,11 @@
 #ifndef NN_RUNTIME_COMPILATION_H
 #define NN_RUNTIME_COMPILATION_H
 
-#include "DeviceHealth.h"
-#include "DeviceSession.h"
+#include "Device.h"
 #include "ModelTables.h"
-#include "Tolerances.h"
+#include "Pace.h"
 
 #include <memory>
-#include <mutex>
 
 namespace nn::runtime {
 
@@ -22,11 +20,21 @@ struct ThreadOptions {
 nn_status setFault(const ModelTables &model, nn_fault fault, uint32_t step,
                    std::span<uint8_t> faults);
 
-/// Refuses a fault that would take the application down with its driver.
-nn_status checkSurvivable(nn_fault fault, const DeviceSettings &settings);
+struct CheckOptions {
+  bool areOn = true;
+  /// Of a proven step's runs. Without one, a check's cost sets the sample.
+  std::optional<double> share;
+};
+
+/// What is known of a device step, over all executions and sessions.
+struct StepRecord {
+  Pace pace;
+  Sampler sampler;
+  std::atomic<bool> wasWrong = false;
+};
 
 /// A model with its CPU code chosen and its devices prepared. Once finished it
-/// changes only by replacing lost sessions, under a lock.
+/// changes only in its devices and its steps' records, which threads may share.
 class Compilation {
 public:
   nn_status load(const nn_model *source);
@@ -41,13 +49,12 @@ public:
   void setThreads(ThreadOptions options) { threadOptions = options; }
   nn_status disableDevice(const char *name);
   nn_status keepOnlyDevices(std::span<const char *const> names);
-  nn_status setDriver(const char *name, const nn_driver *driver);
-  void setDriverLibrary(const char *name, const char *path);
+  void setDriver(const char *name, const nn_driver *driver);
+  void setDriverLibrary(const char *name, const std::string &path);
+  void setIsolating(bool value) { isIsolating = value; }
   DeviceSettings &settings() { return deviceSettings; }
   HealthPolicy &healthPolicy() { return policy; }
-  void setStepTimeout(uint64_t nanoseconds) { stepTimeout = nanoseconds; }
-  void setTimeout(uint64_t nanoseconds) { finishTimeout = nanoseconds; }
-  void setCheckedShare(double share) { shareToCheck = share; }
+  CheckOptions &checks() { return checkOptions; }
   nn_status injectFault(nn_fault fault, uint32_t step);
   nn_status finish();
 
@@ -61,15 +68,9 @@ public:
   const ThreadOptions &threads() const { return threadOptions; }
   const std::vector<uint8_t> &runFaults() const { return runFaultByStep; }
   const DeviceSettings &settings() const { return deviceSettings; }
-  /// Nothing if results are not checked.
-  std::optional<double> checkedShare() const { return shareToCheck; }
-  /// Counts a run of the step over all executions, and says whether it falls in
-  /// the checked share.
-  bool isSampled(uint32_t step) const;
-  const Tolerances &tolerances(uint32_t device) const {
-    return devices[device].tolerances;
-  }
-  DeviceHealth &health(uint32_t device) const { return devices[device].health; }
+  const CheckOptions &checks() const { return checkOptions; }
+  Device &device(uint32_t index) const { return devices[index]; }
+  StepRecord &record(uint32_t step) const { return records[step]; }
   nn_status findDevice(const char *name, uint32_t &index) const;
 
   /// Whether the step is for a device that is switched on.
@@ -83,29 +84,15 @@ public:
   /// what to add to the error, which may be empty.
   const char *whyNoFallback(uint32_t step, nn_status failure) const;
 
-  /// The device's session, opened again if it was lost. That ends by
-  /// `deadline`, unless the CPU could not take the device's place.
-  std::shared_ptr<DeviceSession> session(uint32_t device,
-                                         int64_t deadline) const;
-  /// The session as it is, lost or not.
-  std::shared_ptr<DeviceSession> lastSession(uint32_t device) const;
+  /// Refuses a fault that would take the application down with its driver. The
+  /// step may be NN_ALL_DEVICE_STEPS.
+  nn_status checkSurvivable(nn_fault fault, uint32_t step) const;
 
 private:
   enum class State { Open, Finished, Invalid };
 
-  struct Device {
-    DriverSource driver;
-    Tolerances tolerances;
-    mutable DeviceHealth health;
-    bool isEnabled = true;
-    bool isIndispensable = false;
-    mutable std::mutex mutex;
-    mutable std::shared_ptr<DeviceSession> session;
-  };
-
   nn_status chooseVariant();
   nn_status configureDevices();
-  void openSession(uint32_t device, int64_t deadline) const;
   nn_status prepareStep(uint32_t step, int64_t deadline) const;
 
   std::shared_ptr<void> library; ///< First, so that it is unloaded last.
@@ -116,12 +103,11 @@ private:
   ThreadOptions threadOptions;
   DeviceSettings deviceSettings;
   HealthPolicy policy;
-  std::optional<uint64_t> stepTimeout;
-  uint64_t finishTimeout = 0;
-  std::optional<double> shareToCheck;
-  mutable std::vector<std::atomic<uint64_t>> runsByStep;
+  CheckOptions checkOptions;
+  bool isIsolating = true;
+  mutable std::vector<StepRecord> records; ///< Sessions point into these.
   std::vector<uint8_t> runFaultByStep;
-  std::vector<Device> devices;
+  mutable std::vector<Device> devices;
   const Variant *chosenVariant = nullptr;
 };
 

@@ -61,17 +61,6 @@ nn_status nn_compilation_disable_device(nn_compilation *compilation,
   });
 }
 
-nn_status nn_compilation_set_driver(nn_compilation *compilation,
-                                    const char *driver_name,
-                                    const nn_driver *driver) {
-  NN_REQUIRE(compilation);
-  NN_REQUIRE(driver_name);
-  NN_REQUIRE(driver);
-  return whileOpen(compilation, [&](Compilation &open) {
-    return open.setDriver(driver_name, driver);
-  });
-}
-
 nn_status nn_compilation_disable_cpu_features(nn_compilation *compilation,
                                               uint64_t features) {
   NN_REQUIRE(compilation);

@@ -3,6 +3,8 @@
 #include "FloatMode.h"
 #include "ThreadPool.h"
 
+#include <utility>
+
 namespace nn::runtime {
 
 CpuRunner::CpuRunner(const Compilation &compilation, Tensors &tensors)
@@ -61,6 +63,16 @@ nn_status CpuRunner::run(uint32_t step) {
   const Region &region = compilation.region(step);
   NN_TRY(call(region.run, step));
   return region.infer_shapes ? tensors.adoptOutputs(step) : NN_OK;
+}
+
+nn_status CpuRunner::runAside(nn_region_fn function, uint32_t step,
+                              const nn_tensor *inputs, nn_tensor *outputs) {
+  constants = constantsByStep[step].data();
+  arenaAside.reset();
+  auto profiling = std::exchange(kernel_done, nullptr);
+  nn_status status = RegionContext::call(function, inputs, outputs, arenaAside);
+  kernel_done = profiling;
+  return status;
 }
 
 void CpuRunner::loopOnPool(nn_context *context, nn_task task, void *args,

@@ -24,6 +24,10 @@ public:
   /// Runs the step's shape function, and gives memory to its outputs.
   nn_status sizeOutputs(uint32_t step);
   nn_status run(uint32_t step);
+  /// Calls one of the step's functions on other tensors than the execution's,
+  /// unseen by the profiler.
+  nn_status runAside(nn_region_fn function, uint32_t step,
+                     const nn_tensor *inputs, nn_tensor *outputs);
 
   Profiler profiler;
 
@@ -41,6 +45,7 @@ private:
   Buffer scratchMemory;
   std::vector<std::vector<const void *>> constantsByStep;
   std::vector<RunArena> arenaByStep;
+  RunArena arenaAside;
 };
 
 } // namespace nn::runtime

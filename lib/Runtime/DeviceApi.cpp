@@ -6,17 +6,10 @@
 
 using namespace nn::runtime;
 
-nn_status nn_compilation_set_driver_library(nn_compilation *compilation,
-                                            const char *driver_name,
-                                            const char *path) {
+nn_status nn_compilation_disable_isolation(nn_compilation *compilation) {
   NN_REQUIRE(compilation);
-  NN_REQUIRE(driver_name);
-  NN_REQUIRE(path);
   return whileOpen(compilation, [&](Compilation &open) {
-    if (!*path)
-      return fail(NN_INVALID_ARGUMENT, "the path of driver '%s' is empty",
-                  driver_name);
-    open.setDriverLibrary(driver_name, path);
+    open.setIsolating(false);
     return NN_OK;
   });
 }
@@ -58,7 +51,7 @@ nn_status nn_compilation_set_timeout(nn_compilation *compilation,
                                      uint64_t nanoseconds) {
   NN_REQUIRE(compilation);
   return whileOpen(compilation, [&](Compilation &open) {
-    open.setTimeout(nanoseconds);
+    open.settings().setUpTimeout = nanoseconds;
     return NN_OK;
   });
 }
@@ -67,7 +60,7 @@ nn_status nn_compilation_set_step_timeout(nn_compilation *compilation,
                                           uint64_t nanoseconds) {
   NN_REQUIRE(compilation);
   return whileOpen(compilation, [&](Compilation &open) {
-    open.setStepTimeout(nanoseconds);
+    open.settings().stepTimeout = nanoseconds;
     return NN_OK;
   });
 }
@@ -80,7 +73,15 @@ nn_status nn_compilation_set_result_checks(nn_compilation *compilation,
       return fail(NN_INVALID_ARGUMENT,
                   "the share of runs to check must be from 0 to 1, not %g",
                   share);
-    open.setCheckedShare(share);
+    open.checks() = {true, share};
+    return NN_OK;
+  });
+}
+
+nn_status nn_compilation_disable_result_checks(nn_compilation *compilation) {
+  NN_REQUIRE(compilation);
+  return whileOpen(compilation, [&](Compilation &open) {
+    open.checks().areOn = false;
     return NN_OK;
   });
 }
@@ -128,7 +129,7 @@ nn_status nn_compilation_device_health(const nn_compilation *compilation,
     NN_TRY(finished.checkFinished());
     uint32_t device = 0;
     NN_TRY(finished.findDevice(device_name, device));
-    return fillStruct(health, finished.health(device).describe());
+    return fillStruct(health, finished.device(device).health.describe());
   });
 }
 
@@ -143,7 +144,7 @@ nn_status nn_compilation_describe_step(const nn_compilation *compilation,
   NN_TRY(checkIndex("step", index, model.steps.size()));
   nn_prepared_step_info step{sizeof step, NN_OK, cpuName, NN_CACHE_UNUSED};
   if (finished.usesDevice(index)) {
-    auto session = finished.lastSession(model.steps[index].device);
+    auto session = finished.device(model.steps[index].device).lastSession();
     step.status = session ? session->checkReady(index) : NN_DEVICE_LOST;
     step.cache_use = session ? session->cacheUse(index) : NN_CACHE_UNUSED;
     if (step.status == NN_OK)

@@ -2,6 +2,7 @@
 #define NN_RUNTIME_DEVICEHEALTH_H
 
 #include "Clock.h"
+#include "Fork.h"
 #include "nn/Runtime/runtime.h"
 
 #include <atomic>
@@ -45,7 +46,7 @@ private:
   std::atomic<uint64_t> goodRuns = 0, failedRuns = 0, skippedRuns = 0,
                         quarantines = 0;
   std::atomic<uint64_t> backOff = 0;
-  std::mutex mutex; ///< For entering and leaving a quarantine.
+  ForkSafeMutex mutex; ///< For entering and leaving a quarantine.
 };
 
 } // namespace nn::runtime

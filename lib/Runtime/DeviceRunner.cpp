@@ -7,8 +7,8 @@ namespace nn::runtime {
 
 DeviceRunner::DeviceRunner(const Compilation &compilation, uint32_t device,
                            Tensors &tensors)
-    : compilation(compilation), model(compilation.model()), device(device),
-      tensors(tensors), memories(model.slots.size()) {
+    : owner(compilation.device(device)), model(compilation.model()),
+      device(device), tensors(tensors), memories(model.slots.size()) {
   size_t mostArguments = 0;
   for (const Step &step : model.steps)
     mostArguments =
@@ -22,13 +22,16 @@ void DeviceRunner::beginRun(Lane *burst, int64_t runDeadline) {
   if (std::exchange(hasRunAStep, false))
     forgetContents();
   firstFailure[0] = '\0';
-  admission = compilation.health(device).admit();
-  if (!isQuarantined() && (!session || session->isLost())) {
+  admission = owner.health.admit();
+  if (isQuarantined())
+    return;
+  owner.retry(halfwayTo(runDeadline));
+  if (!session || session->isLost()) {
     releaseMemory();
     ownLane.channel.reset();
     ownLane.session.reset();
     session.reset();
-    session = compilation.session(device, halfwayTo(runDeadline));
+    session = owner.session(halfwayTo(runDeadline));
   }
 }
 
@@ -83,9 +86,9 @@ void DeviceRunner::endRun() {
     }
   }
   if (firstFailure[0])
-    compilation.health(device).recordFailure(admission, firstFailure);
+    owner.health.recordFailure(admission, firstFailure);
   else if (hasRunAStep)
-    compilation.health(device).recordSuccess(admission);
+    owner.health.recordSuccess(admission);
 }
 
 nn_status DeviceRunner::blame(nn_status status) {
@@ -126,9 +129,10 @@ nn_status DeviceRunner::checkReady(uint32_t step) {
   return NN_OK;
 }
 
-nn_status DeviceRunner::run(uint32_t step, StepCall &call, bool downloadsAll) {
+nn_status DeviceRunner::run(uint32_t step, StepCall &call,
+                            Downloads downloads) {
   hasRunAStep = true;
-  return blame(launch(step, call, downloadsAll));
+  return blame(launch(step, call, downloads));
 }
 
 nn_status DeviceRunner::connect() {
@@ -142,7 +146,7 @@ nn_status DeviceRunner::connect() {
 }
 
 nn_status DeviceRunner::launch(uint32_t index, StepCall &call,
-                               bool downloadsAll) {
+                               Downloads downloads) {
   NN_TRY(connect());
   const Step &step = model.steps[index];
   nn_driver_tensor *next = arguments.data();
@@ -153,7 +157,9 @@ nn_status DeviceRunner::launch(uint32_t index, StepCall &call,
   for (uint32_t i = 0; i < step.output_count; ++i) {
     uint32_t slot = step.outputs[i];
     NN_TRY(describeArgument(slot, *next++));
-    isDownloaded[i] = downloadsAll || !staysHere(slot);
+    isDownloaded[i] = downloads == Downloads::All || !staysHere(slot) ||
+                      (downloads == Downloads::Floats &&
+                       Elements::isFloat(model.slots[slot].dtype));
   }
 
   call.inputs = {arguments.data(), step.input_count};
@@ -223,6 +229,12 @@ nn_status DeviceRunner::fetch(uint32_t slot) {
 
 nn_status DeviceRunner::fetchInputs(uint32_t step) {
   for (uint32_t slot : model.steps[step].inputSlots())
+    NN_TRY(fetch(slot));
+  return NN_OK;
+}
+
+nn_status DeviceRunner::fetchOutputs(uint32_t step) {
+  for (uint32_t slot : model.steps[step].outputSlots())
     NN_TRY(fetch(slot));
   return NN_OK;
 }

@@ -19,6 +19,9 @@ struct Lane {
 /// memory holds in the current run.
 class DeviceRunner {
 public:
+  /// Which of a step's outputs come to the host, beyond those that it needs.
+  enum class Downloads { Needed, Floats, All };
+
   DeviceRunner(const Compilation &compilation, uint32_t device,
                Tensors &tensors);
   ~DeviceRunner() { releaseMemory(); }
@@ -45,20 +48,20 @@ public:
   /// Fails with the reason why the step cannot be launched here, if any.
   nn_status checkReady(uint32_t step);
   /// Copies in what the device lacks, runs the step, and copies out its
-  /// outputs: the resident ones only if `downloadsAll`. Of `call`, the caller
-  /// sets the fault, the deadline and the timing.
-  nn_status run(uint32_t step, StepCall &call, bool downloadsAll);
+  /// outputs. Of `call`, the caller sets the fault, the limit and the timing.
+  nn_status run(uint32_t step, StepCall &call, Downloads downloads);
   /// Holds the thread's error against the device, unless it is the caller's
   /// mistake. Returns `status`.
   nn_status blame(nn_status status);
   /// After a step whose outputs turned out to be wrong.
   void forgetOutputs(uint32_t step);
-  std::atomic<bool> &isTrusted(uint32_t step) {
-    return session->isTrusted(step);
-  }
+  Proof &proof(uint32_t step) { return session->proof(step); }
+  bool hasRunInSession(uint32_t step) const { return session->hasRun(step); }
+  bool isIsolated() const { return owner.driver.isIsolated; }
 
   /// Copies to the host those of the step's inputs that are only here.
   nn_status fetchInputs(uint32_t step);
+  nn_status fetchOutputs(uint32_t step);
 
   /// Whether the device was lost with a tensor that this step or a later one
   /// reads, or with one of the model's outputs.
@@ -78,12 +81,12 @@ private:
   nn_status fetch(uint32_t slot);
   bool staysHere(uint32_t slot) const;
   nn_status sendInput(uint32_t slot);
-  nn_status launch(uint32_t index, StepCall &call, bool downloadsAll);
+  nn_status launch(uint32_t index, StepCall &call, Downloads downloads);
   nn_status connect();
   nn_status collectOutputs(const Step &step);
   void releaseMemory();
 
-  const Compilation &compilation;
+  Device &owner;
   const ModelTables &model;
   uint32_t device;
   Tensors &tensors;

@@ -1,8 +1,8 @@
 #include "DeviceSession.h"
 
 #include "CpuFeatures.h"
+#include "DriverApi.h"
 #include "Error.h"
-#include "LocalDriver.h"
 #include "Tolerances.h"
 
 namespace nn::runtime {
@@ -21,26 +21,55 @@ static std::vector<const char *> driverOptions(const nn_device &device) {
 
 DeviceSession::DeviceSession(const ModelTables &model, uint32_t deviceIndex,
                              const DriverSource &source,
-                             const DeviceSettings &settings, int64_t deadline)
+                             const DeviceSettings &settings, const Limit &limit)
     : model(model), settings(settings),
-      link(settings.isolate ? settings.isolate(source, settings)
-                            : std::make_unique<LocalDriver>(source)),
+      link(makeLink ? makeLink(source, settings) : nullptr),
       options(driverOptions(model.devices[deviceIndex])),
       programs(model.steps.size()) {
-  nn_status status = explain("cannot open the device",
-                             link->open(options, deadline, identity));
+  nn_status status =
+      explain("cannot open the device",
+              link ? link->open(options, limit, identity)
+                   : fail(NN_DEVICE_UNAVAILABLE,
+                          "the program has no driver '%s': give it one with "
+                          "nn_compilation_set_driver or "
+                          "nn_compilation_set_driver_library",
+                          source.name));
   opened = status == NN_OK;
   for (uint32_t i = 0; i < model.steps.size(); ++i) {
     if (model.steps[i].device != int32_t(deviceIndex))
       continue;
     Program &program = programs[i];
-    program.failure = opened ? prepare(i, deadline) : status;
-    if (program.failure != NN_OK)
+    program.proof = std::make_unique<Proof>();
+    program.isHopeless = !link;
+    program.failure = opened ? prepare(i, limit) : status;
+    if (program.failure != NN_OK) {
       program.cause = nn_last_error();
+      noteFailure(program, program.failure);
+    }
+  }
+  if (settings.cache && identity.savesPrograms)
+    settings.cache->trim(settings.cacheLimit);
+}
+
+void DeviceSession::noteFailure(Program &program, nn_status status) {
+  if (!program.isHopeless && lastPassingFailure != NN_OUT_OF_MEMORY)
+    lastPassingFailure = status;
+}
+
+void DeviceSession::prepareAgain(const Limit &limit) {
+  lastPassingFailure = NN_OK;
+  for (uint32_t i = 0; i < programs.size(); ++i) {
+    Program &program = programs[i];
+    if (program.failure == NN_OK || program.isHopeless)
+      continue;
+    if (nn_status status = prepare(i, limit))
+      noteFailure(program, status);
+    else
+      program.failure = NN_OK;
   }
 }
 
-nn_status DeviceSession::prepare(uint32_t index, int64_t deadline) {
+nn_status DeviceSession::prepare(uint32_t index, const Limit &limit) {
   const Step &step = model.steps[index];
   uint64_t missingFeatures = 0;
   for (const Payload &payload : step.payloadList) {
@@ -62,11 +91,12 @@ nn_status DeviceSession::prepare(uint32_t index, int64_t deadline) {
                             .constant_count = payload.constant_count,
                             .constants = constants.data(),
                             .priority = settings.priority};
-    NN_TRY(explain("cannot prepare the step",
-                   prepareOrLoad(index, offer, deadline)));
+    NN_TRY(
+        explain("cannot prepare the step", prepareOrLoad(index, offer, limit)));
     if (programs[index].handle)
       return NN_OK;
   }
+  programs[index].isHopeless = true;
   if (missingFeatures)
     return fail(NN_DEVICE_UNAVAILABLE, "the step's payload needs a CPU with %s",
                 cpuFeatureNames(missingFeatures).c_str());
@@ -77,12 +107,12 @@ nn_status DeviceSession::prepare(uint32_t index, int64_t deadline) {
 
 nn_status DeviceSession::prepareOrLoad(uint32_t index,
                                        const nn_driver_payload &offer,
-                                       int64_t deadline) {
+                                       const Limit &limit) {
   Program &program = programs[index];
   auto fault = nn_fault(settings.prepareFaults[index]);
   const ProgramCache *cache = settings.cache.get();
   if (!cache || !identity.savesPrograms)
-    return link->prepare(offer, {}, fault, deadline, program.handle);
+    return link->prepare(offer, {}, fault, limit, program.handle);
 
   ProgramCache::Key key = cache->keyOf(offer, identity, options);
   uint32_t position =
@@ -90,14 +120,15 @@ nn_status DeviceSession::prepareOrLoad(uint32_t index,
                     [](const Step &step) { return step.isForDevice(); });
   std::vector<std::byte> saved = cache->read(key, position);
   if (!saved.empty() &&
-      link->prepare(offer, saved, fault, deadline, program.handle) == NN_OK &&
+      link->prepare(offer, saved, fault, limit, program.handle) == NN_OK &&
       program.handle) {
     program.cacheUse = NN_CACHE_HIT;
     return NN_OK;
   }
-  NN_TRY(link->prepare(offer, {}, fault, deadline, program.handle));
+  NN_TRY(link->prepare(offer, {}, fault, limit, program.handle));
   if (program.handle) {
-    bool isStored = link->save(program.handle, deadline, saved) == NN_OK &&
+    bool isStored = link->save(program.handle, limit, saved) == NN_OK &&
+                    saved.size() < settings.cacheLimit &&
                     cache->write(key, position, saved);
     program.cacheUse = isStored ? NN_CACHE_STORED : NN_CACHE_NOT_STORED;
   }
@@ -106,8 +137,8 @@ nn_status DeviceSession::prepareOrLoad(uint32_t index,
 
 nn_status DeviceSession::checkReady(uint32_t step) const {
   const Program &program = programs[step];
-  if (program.failure != NN_OK)
-    return fail(program.failure, "%s", program.cause.c_str());
+  if (nn_status failure = program.failure)
+    return fail(failure, "%s", program.cause.c_str());
   return isLost() ? fail(NN_DEVICE_LOST, "the device was lost") : NN_OK;
 }
 
@@ -145,7 +176,9 @@ nn_status DeviceSession::openChannel(std::optional<uint64_t> pollNanoseconds,
 
 nn_status DeviceSession::execute(uint32_t step, StepCall &call) {
   call.program = programs[step].handle;
-  return explain("cannot execute the step", link->execute(call));
+  NN_TRY(explain("cannot execute the step", link->execute(call)));
+  programs[step].hasRun.store(true, std::memory_order_relaxed);
+  return NN_OK;
 }
 
 } // namespace nn::runtime

@@ -1,8 +1,10 @@
 #ifndef NN_RUNTIME_DEVICESESSION_H
 #define NN_RUNTIME_DEVICESESSION_H
 
+#include "Fork.h"
 #include "ModelTables.h"
 #include "ProgramCache.h"
+#include "Proof.h"
 
 namespace nn::runtime {
 
@@ -11,14 +13,14 @@ struct DeviceSettings {
   uint64_t cpuFeatures = 0;
   uint32_t preference = NN_PREFER_FAST;
   uint32_t priority = NN_PRIORITY_MEDIUM;
-  /// In nanoseconds; zero is no limit.
-  uint64_t stepTimeout = 0;
+  /// In nanoseconds, and zero is no limit. Without one, an isolated step's
+  /// limit follows from its pace.
+  std::optional<uint64_t> stepTimeout;
+  /// For opening and preparing. Zero leaves it to each device.
+  uint64_t setUpTimeout = 0;
   std::vector<uint8_t> prepareFaults; ///< By step.
   std::unique_ptr<ProgramCache> cache;
-  /// Null unless drivers are isolated. A program that never sets it links none
-  /// of that code.
-  std::unique_ptr<DriverLink> (*isolate)(const DriverSource &,
-                                         const DeviceSettings &) = nullptr;
+  uint64_t cacheLimit = NN_DEFAULT_CACHE_LIMIT_BYTES;
   std::string hostPath;
 };
 
@@ -30,20 +32,24 @@ public:
   /// Opens the device and prepares its steps, remembering what fails.
   DeviceSession(const ModelTables &model, uint32_t deviceIndex,
                 const DriverSource &source, const DeviceSettings &settings,
-                int64_t deadline);
+                const Limit &limit);
 
   bool isOpen() const { return opened; }
   const DriverIdentity &driver() const { return identity; }
-  bool isLost() const { return link->isLost(); }
+  bool isLost() const { return link && link->isLost(); }
   void markLost() { link->markLost(); }
+  bool isFinishingLate() { return link->isFinishingLate(); }
+
+  /// Why opening or a step failed, if another try might go better.
+  nn_status passingFailure() const { return lastPassingFailure; }
+  /// One thread at a time, while others may run the prepared steps.
+  void prepareAgain(const Limit &limit);
 
   /// Fails with the reason why the step cannot be launched here, if any.
   nn_status checkReady(uint32_t step) const;
   nn_cache_use cacheUse(uint32_t step) const { return programs[step].cacheUse; }
-  /// Whether the step's last result check in this session was a match.
-  std::atomic<bool> &isTrusted(uint32_t step) {
-    return programs[step].isTrusted;
-  }
+  Proof &proof(uint32_t step) { return *programs[step].proof; }
+  bool hasRun(uint32_t step) const { return programs[step].hasRun; }
 
   nn_status allocate(uint64_t bytes, void *&memory);
   void release(void *memory);
@@ -56,22 +62,26 @@ public:
 private:
   struct Program {
     void *handle = nullptr;
-    nn_status failure = NN_OK;
-    std::string cause;
-    nn_cache_use cacheUse = NN_CACHE_UNUSED;
-    std::atomic<bool> isTrusted = false;
+    std::atomic<nn_status> failure = NN_OK;
+    std::string cause; ///< Of the first failure.
+    bool isHopeless = false;
+    std::atomic<nn_cache_use> cacheUse = NN_CACHE_UNUSED;
+    std::atomic<bool> hasRun = false;
+    std::unique_ptr<Proof> proof;
   };
 
-  nn_status prepare(uint32_t index, int64_t deadline);
+  void noteFailure(Program &program, nn_status status);
+  nn_status prepare(uint32_t index, const Limit &limit);
   nn_status prepareOrLoad(uint32_t index, const nn_driver_payload &offer,
-                          int64_t deadline);
+                          const Limit &limit);
 
   const ModelTables &model;
   const DeviceSettings &settings;
-  std::unique_ptr<DriverLink> link;
+  std::unique_ptr<DriverLink> link; ///< Null if there is no driver.
   std::vector<const char *> options;
   DriverIdentity identity;
   bool opened = false;
+  nn_status lastPassingFailure = NN_OK;
   std::vector<Program> programs; ///< By step.
 };
 

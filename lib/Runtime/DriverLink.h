@@ -25,6 +25,28 @@ struct DriverSource {
   const char *name = nullptr;
   const nn_driver *table = nullptr;
   std::string pluginPath;
+  bool isIsolated = false;
+};
+
+constexpr int64_t longestWait = 60 * second;
+
+/// How long to wait for an isolated driver, where the application has set no
+/// limit. The driver is not told, since the wait may grow while it works.
+struct Patience {
+  int64_t slack = 0; ///< For a busy machine. Zero if the wait has no end.
+  int64_t work = 0;  ///< A generous bound on what the call should take.
+  /// Up to `longestWait` does not count, while the host touches new memory.
+  bool mayCompile = false;
+  /// Unless zero, the device is lost when the wait ends, but its host goes on
+  /// for this long. If the call then ends, its time is put in `lateTime`.
+  int64_t grace = 0;
+  std::atomic<int64_t> *lateTime = nullptr;
+};
+
+/// Whichever ends first.
+struct Limit {
+  int64_t deadline = never;
+  Patience patience;
 };
 
 struct DriverIdentity {
@@ -45,7 +67,7 @@ struct StepCall {
   /// into the call.
   const uint8_t *isDownloaded = nullptr;
   nn_fault fault = NN_FAULT_NONE;
-  int64_t deadline = never;
+  Limit limit;
   Channel *channel = nullptr;
   bool isTimed = false;
 
@@ -63,16 +85,18 @@ public:
   /// Once lost, it stays so.
   virtual bool isLost() const { return lost; }
   void markLost() { lost = true; }
+  /// Whether a lost device is still at a call that was given up on.
+  virtual bool isFinishingLate() { return false; }
 
   /// `options` holds keys and values in turn.
-  virtual nn_status open(std::span<const char *const> options, int64_t deadline,
-                         DriverIdentity &identity) = 0;
+  virtual nn_status open(std::span<const char *const> options,
+                         const Limit &limit, DriverIdentity &identity) = 0;
   /// Loads the program from `saved`, unless that is empty. `program` stays null
   /// if the driver does not support the payload. It lasts as long as the link.
   virtual nn_status prepare(const nn_driver_payload &payload, Bytes saved,
-                            nn_fault fault, int64_t deadline,
+                            nn_fault fault, const Limit &limit,
                             void *&program) = 0;
-  virtual nn_status save(void *program, int64_t deadline,
+  virtual nn_status save(void *program, const Limit &limit,
                          std::vector<std::byte> &saved) = 0;
 
   virtual nn_status allocate(uint64_t bytes, void *&memory) = 0;

@@ -151,7 +151,7 @@ nn_status nn_execution_inject_fault(nn_execution *execution, nn_fault fault,
                 "an execution's steps are prepared already: use "
                 "nn_compilation_inject_fault");
   return exclusively(execution, [&] {
-    NN_TRY(checkSurvivable(fault, execution->compilation->settings()));
+    NN_TRY(execution->compilation->checkSurvivable(fault, step));
     return setFault(execution->model, fault, step,
                     execution->launcher.faults());
   });

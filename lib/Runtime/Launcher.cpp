@@ -24,6 +24,8 @@ nn_status Launcher::run(std::span<Lane> burst, const BoundMemories &memories) {
   runDeadline = deadlineAfter(timeout);
   tensors.beginPass();
   cpu.beginPass();
+  if (!devices.empty())
+    checker.beginRun(memories);
   for (size_t i = 0; i < devices.size(); ++i)
     if (devices[i])
       devices[i]->beginRun(burst.empty() ? nullptr : &burst[i], runDeadline);
@@ -150,37 +152,66 @@ nn_status Launcher::dispatch(Launch launch) {
     NN_TRY(device->fetchInputs(launch.step));
   if (isDynamic)
     NN_TRY(cpu.sizeOutputs(launch.step));
+  if (launch.onDevice)
+    return runOnDevice(launch.step, *device);
   cpu.profiler.beginStep(launch.step);
-  if (!launch.onDevice)
-    return cpu.run(launch.step);
-  NN_TRY(runOnDevice(launch.step, *device));
-  cpu.profiler.endEvent(model.deviceName(model.steps[launch.step]), "", 0);
-  return NN_OK;
+  return cpu.run(launch.step);
 }
 
 nn_status Launcher::runOnDevice(uint32_t step, DeviceRunner &device) {
   NN_TRY(device.checkReady(step));
-  bool isChecked = checker.isDue(step, device);
-  if (isChecked)
-    NN_TRY(device.fetchInputs(step));
+  Pace *pace = paceOf(step);
+  ResultChecker::Check check;
+  NN_TRY(checker.begin(
+      step, device, pace && !pace->covers(tensors.bytesOfStep(step)), check));
   StepCall call;
   call.fault = nn_fault(faultByStep[step]);
-  call.deadline = deadlineOf(step);
+  call.limit.deadline = deadlineOf(step);
   call.isTimed = isTimed;
+  cpu.profiler.beginStep(step);
   int64_t start = isTimed ? now() : 0;
-  NN_TRY(device.run(step, call, /*downloadsAll=*/isChecked));
+  NN_TRY(pace ? launchAtPace(step, call, check)
+              : device.run(step, call, check.downloads));
   if (isTimed) {
     report.timing.device_ns += now() - start;
     report.timing.driver_ns += call.driverNanoseconds;
   }
-  if (isChecked)
-    NN_TRY(checker.check(step, device));
-  report.setRoute(step, call.transport, isChecked);
+  cpu.profiler.endEvent(model.deviceName(model.steps[step]), "", 0);
+  if (nn_status status = checker.finish(step, device, check)) {
+    device.forgetOutputs(step);
+    return status;
+  }
+  report.setRoute(step, call.transport, check.hasMatched);
   return NN_OK;
 }
 
+Pace *Launcher::paceOf(uint32_t step) const {
+  return deviceOf(step)->isIsolated() && !compilation.settings().stepTimeout
+             ? &compilation.record(step).pace
+             : nullptr;
+}
+
+nn_status Launcher::launchAtPace(uint32_t step, StepCall &call,
+                                 const ResultChecker::Check &check) {
+  DeviceRunner &device = *deviceOf(step);
+  Pace &pace = *paceOf(step);
+  Pace::Run run{.bytes = tensors.bytesOfStep(step),
+                .isFirstInSession = !device.hasRunInSession(step),
+                .mayFallBack = mayFallBack(step, NN_DEADLINE_MISSED),
+                .cpuTime = check.cpuTime,
+                .cpuThreads = compilation.threads().count};
+  call.limit.patience = pace.patienceFor(run);
+  int64_t start = now();
+  nn_status status = device.run(step, call, check.downloads);
+  if (status == NN_OK)
+    pace.recordSuccess(run, call.limit.patience, now() - start);
+  else if (status == NN_DEADLINE_MISSED)
+    pace.recordMiss();
+  return status;
+}
+
 int64_t Launcher::deadlineOf(uint32_t step) const {
-  int64_t own = deadlineAfter(compilation.settings().stepTimeout);
+  int64_t own = deadlineAfter(compilation.settings().stepTimeout.value_or(0));
   if (runDeadline == never)
     return own;
   return std::min(own, mayFallBack(step, NN_DEADLINE_MISSED)

@@ -39,6 +39,10 @@ private:
   nn_status attempt(Launch launch);
   nn_status dispatch(Launch launch);
   nn_status runOnDevice(uint32_t step, DeviceRunner &device);
+  /// Null unless the step's limit follows from what it should take.
+  Pace *paceOf(uint32_t step) const;
+  nn_status launchAtPace(uint32_t step, StepCall &call,
+                         const ResultChecker::Check &check);
   /// Null unless the step is for a device that is switched on.
   DeviceRunner *deviceOf(uint32_t step) const { return runnerByStep[step]; }
 

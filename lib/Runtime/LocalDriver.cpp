@@ -1,10 +1,10 @@
 #include "LocalDriver.h"
 
+#include "DriverLibrary.h"
 #include "Error.h"
 #include "ModelTables.h"
 
 #include <cstdio>
-#include <dlfcn.h>
 
 namespace nn::runtime {
 
@@ -31,6 +31,7 @@ static nn_status checkInTime(int64_t deadline) {
 template <typename Function, typename... Arguments>
 nn_status LocalDriver::call(nn_fault fault, int64_t deadline, Function function,
                             Arguments... arguments) {
+  Visitors::Visit visit(visitors);
   if (isLost())
     return fail(NN_DEVICE_LOST, "the device was lost");
   char reason[errorCapacity / 2];
@@ -54,34 +55,20 @@ nn_status LocalDriver::call(nn_fault fault, int64_t deadline, Function function,
 }
 
 LocalDriver::~LocalDriver() {
+  if (visitors.hasLostOne())
+    return;
   for (void *program : programs)
     driver.release_program(device, program);
   if (device)
     driver.close(device);
 }
 
-/// It is never unloaded: vendors' libraries leave threads behind.
-nn_status LocalDriver::loadPlugin() {
-  void *library = dlopen(source.pluginPath.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (!library)
-    return fail(NN_DEVICE_UNAVAILABLE, "%s", dlerror());
-  std::string symbol = std::string("nn_driver_") + source.name;
-  source.table = static_cast<const nn_driver *>(dlsym(library, symbol.c_str()));
-  return source.table ? NN_OK
-                      : fail(NN_DEVICE_UNAVAILABLE, "'%s' exports no %s",
-                             source.pluginPath.c_str(), symbol.c_str());
-}
-
 nn_status LocalDriver::open(std::span<const char *const> options,
-                            int64_t deadline, DriverIdentity &identity) {
+                            const Limit &limit, DriverIdentity &identity) {
   if (!source.pluginPath.empty())
-    NN_TRY(loadPlugin());
+    NN_TRY(loadDriverLibrary(source.pluginPath, source.name, source.table));
   if (!source.table)
-    return fail(
-        NN_DEVICE_UNAVAILABLE,
-        "the program has no driver '%s': give it one with "
-        "nn_compilation_set_driver or nn_compilation_set_driver_library",
-        source.name);
+    return fail(NN_DEVICE_UNAVAILABLE, "there is no driver '%s'", source.name);
   NN_TRY(verifyDriver(source.name, source.table));
   driver = readStruct(source.table);
   nn_driver_info info{};
@@ -95,24 +82,26 @@ nn_status LocalDriver::open(std::span<const char *const> options,
               cache.save_program && cache.load_program};
 
   void *handle = nullptr;
-  NN_TRY(call(NN_FAULT_NONE, deadline, driver.open, options.data(),
+  NN_TRY(call(NN_FAULT_NONE, limit.deadline, driver.open, options.data(),
               uint32_t(options.size() / 2), &handle));
   device = handle;
   return device ? NN_OK : fail(NN_DEVICE_FAILED, "the driver opened no device");
 }
 
 nn_status LocalDriver::prepare(const nn_driver_payload &payload, Bytes saved,
-                               nn_fault fault, int64_t deadline,
+                               nn_fault fault, const Limit &limit,
                                void *&program) {
-  NN_TRY(checkInTime(deadline));
+  NN_TRY(checkInTime(limit.deadline));
+  Visitors::Visit visit(visitors);
   if (!isLost() && !driver.supports(device, &payload))
     return NN_OK;
   programs.reserve(programs.size() + 1);
   void *handle = nullptr;
   if (saved.empty() || !cache.load_program)
-    NN_TRY(call(fault, deadline, driver.prepare, device, &payload, &handle));
+    NN_TRY(
+        call(fault, limit.deadline, driver.prepare, device, &payload, &handle));
   else
-    NN_TRY(call(fault, deadline, cache.load_program, device, &payload,
+    NN_TRY(call(fault, limit.deadline, cache.load_program, device, &payload,
                 saved.data(), saved.size(), &handle));
   if (!handle)
     return fail(NN_DEVICE_FAILED, "the driver prepared no program");
@@ -120,16 +109,16 @@ nn_status LocalDriver::prepare(const nn_driver_payload &payload, Bytes saved,
   return NN_OK;
 }
 
-nn_status LocalDriver::save(void *program, int64_t deadline,
+nn_status LocalDriver::save(void *program, const Limit &limit,
                             std::vector<std::byte> &saved) {
   if (!cache.save_program)
     return fail(NN_DEVICE_FAILED, "the driver saves no programs");
   uint64_t bytes = 0;
-  NN_TRY(call(NN_FAULT_NONE, deadline, cache.save_program, device, program,
-              nullptr, &bytes));
+  NN_TRY(call(NN_FAULT_NONE, limit.deadline, cache.save_program, device,
+              program, nullptr, &bytes));
   saved.resize(bytes);
-  return call(NN_FAULT_NONE, deadline, cache.save_program, device, program,
-              saved.data(), &bytes);
+  return call(NN_FAULT_NONE, limit.deadline, cache.save_program, device,
+              program, saved.data(), &bytes);
 }
 
 nn_status LocalDriver::allocate(uint64_t bytes, void *&memory) {
@@ -141,7 +130,8 @@ nn_status LocalDriver::allocate(uint64_t bytes, void *&memory) {
 }
 
 void LocalDriver::release(void *memory) {
-  driver.release_memory(device, memory);
+  if (Visitors::Visit visit(visitors); !visitors.hasLostOne())
+    driver.release_memory(device, memory);
 }
 
 nn_status LocalDriver::upload(void *memory, const void *source,
@@ -160,14 +150,14 @@ nn_status LocalDriver::execute(StepCall &step) {
   // No driver is asked to act this one out, so it works with all of them.
   bool corrupts = step.fault == NN_FAULT_CORRUPT;
   int64_t start = step.isTimed ? now() : 0;
-  NN_TRY(call(corrupts ? NN_FAULT_NONE : step.fault, step.deadline,
+  NN_TRY(call(corrupts ? NN_FAULT_NONE : step.fault, step.limit.deadline,
               driver.execute, device, step.program, step.inputs.data(),
               step.outputs.data()));
   step.driverNanoseconds = step.isTimed ? now() - start : 0;
   if (corrupts)
     for (const nn_driver_tensor &output : step.outputs)
       NN_TRY(corrupt(output));
-  return checkInTime(step.deadline);
+  return checkInTime(step.limit.deadline);
 }
 
 /// Flips a high bit of each element, in the device's own memory.

@@ -2,6 +2,7 @@
 #define NN_RUNTIME_LOCALDRIVER_H
 
 #include "DriverLink.h"
+#include "Fork.h"
 
 namespace nn::runtime {
 
@@ -15,11 +16,17 @@ public:
   explicit LocalDriver(DriverSource source) : source(std::move(source)) {}
   ~LocalDriver() override;
 
-  nn_status open(std::span<const char *const> options, int64_t deadline,
+  /// A driver that another thread was in at a fork is never called again.
+  bool isLost() const final {
+    return DriverLink::isLost() || visitors.hasLostOne();
+  }
+
+  nn_status open(std::span<const char *const> options, const Limit &limit,
                  DriverIdentity &identity) override;
   nn_status prepare(const nn_driver_payload &payload, Bytes saved,
-                    nn_fault fault, int64_t deadline, void *&program) override;
-  nn_status save(void *program, int64_t deadline,
+                    nn_fault fault, const Limit &limit,
+                    void *&program) override;
+  nn_status save(void *program, const Limit &limit,
                  std::vector<std::byte> &saved) override;
   nn_status allocate(uint64_t bytes, void *&memory) override;
   void release(void *memory) override;
@@ -28,13 +35,13 @@ public:
   nn_status execute(StepCall &step) override;
 
 private:
-  nn_status loadPlugin();
   nn_status corrupt(const nn_driver_tensor &output);
   template <typename Function, typename... Arguments>
   nn_status call(nn_fault fault, int64_t deadline, Function function,
                  Arguments... arguments);
 
   DriverSource source;
+  Visitors visitors;
   nn_driver driver{};
   nn_driver_cache cache{};
   bool actsOutFaults = false;

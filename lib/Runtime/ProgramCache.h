@@ -22,6 +22,8 @@ public:
   virtual std::vector<std::byte> read(const Key &key,
                                       uint32_t position) const = 0;
   virtual bool write(const Key &key, uint32_t position, Bytes saved) const = 0;
+  /// Deletes the least recently used entries, until the rest fit.
+  virtual void trim(uint64_t /*mostBytes*/) const {}
 };
 
 } // namespace nn::runtime

@@ -1,59 +1,150 @@
 #include "ResultChecker.h"
 
+#include "Hash.h"
+
 namespace nn::runtime {
 
-static uint64_t padded(uint64_t bytes) {
-  return (bytes + NN_ALIGNMENT - 1) / NN_ALIGNMENT * NN_ALIGNMENT;
-}
+using Downloads = DeviceRunner::Downloads;
 
 ResultChecker::ResultChecker(const Compilation &compilation, Tensors &tensors,
                              CpuRunner &cpu)
     : compilation(compilation), model(compilation.model()), tensors(tensors),
-      cpu(cpu) {}
-
-bool ResultChecker::isDue(uint32_t step, DeviceRunner &device) {
-  return compilation.checkedShare() && compilation.region(step).run &&
-         (!device.isTrusted(step) || compilation.isSampled(step));
+      referee(compilation, tensors, cpu) {
+  for (uint32_t slot = 0; slot < model.slots.size(); ++slot)
+    if (uint32_t kind = model.slots[slot].kind;
+        kind == NN_SLOT_INPUT || kind == NN_SLOT_STATE_IN)
+      givenSlots.push_back(slot);
 }
 
-nn_status ResultChecker::check(uint32_t step, DeviceRunner &device) {
-  nn_status status = compareWithCpu(step);
-  device.isTrusted(step) = status == NN_OK;
-  DeviceHealth &health = compilation.health(model.steps[step].device);
-  ++health.checks;
-  if (status != NN_OK)
-    device.forgetOutputs(step);
-  if (status != NN_DEVICE_FAILED)
-    return status;
-  ++health.mismatches;
-  return device.blame(status);
+void ResultChecker::beginRun(const BoundMemories &memories) {
+  runHash.reset();
+  areGivenOnHost = std::ranges::all_of(
+      std::span(memories).first(model.header.input_count),
+      [](const auto &memory) { return !memory || memory->isOnHost; });
 }
 
-nn_status ResultChecker::compareWithCpu(uint32_t step) {
-  std::span<const uint32_t> outputs = model.steps[step].outputSlots();
-  uint64_t total = 0;
-  for (uint32_t slot : outputs)
-    total += padded(tensors.bytes(slot));
-  auto *first = static_cast<std::byte *>(deviceResults.resize(total));
-  if (!first)
-    return fail(NN_OUT_OF_MEMORY, "no memory for the result check");
+uint64_t ResultChecker::hashOf(std::span<const uint32_t> slots) const {
+  uint64_t hash = 0;
+  for (uint32_t slot : slots) {
+    Shape shape = tensors.shape(slot);
+    hash = hashBytes(shape.data(), shape.size_bytes(), hash + slot);
+    hash = hashBytes(tensors.data(slot), tensors.bytes(slot), hash);
+  }
+  return hash | uint64_t(1) << 63; // Zero is an empty place in a Proof.
+}
 
-  std::byte *kept = first;
-  for (uint32_t slot : outputs) {
-    copyBytes(kept, tensors.data(slot), tensors.bytes(slot));
-    kept += padded(tensors.bytes(slot));
+std::optional<uint64_t> ResultChecker::hashOfRun() {
+  if (!runHash && areGivenOnHost)
+    runHash = hashOf(givenSlots);
+  return runHash;
+}
+
+nn_status ResultChecker::findIfDue(uint32_t step, DeviceRunner &device,
+                                   bool &isDue) {
+  StepRecord &record = compilation.record(step);
+  Proof &proof = device.proof(step);
+  isDue = true;
+  if (record.wasWrong || !proof.covers(tensors.bytesOfStep(step)))
+    return NN_OK;
+  if (!proof.isComplete()) {
+    // An input that has matched before has nothing new to show.
+    if (!proof.acceptsRepeats())
+      return NN_OK;
+    std::optional<uint64_t> run = hashOfRun();
+    if (!run || !proof.hasMatchedOn(*run)) {
+      NN_TRY(device.fetchInputs(step));
+      if (!proof.hasMatchedOn(hashOf(model.steps[step].inputSlots())))
+        return NN_OK;
+    }
   }
-  NN_TRY(explain("in the result check", cpu.run(step)));
-  const Tolerances &tolerances =
-      compilation.tolerances(model.steps[step].device);
-  kept = first;
-  for (uint32_t slot : outputs) {
-    NN_TRY(tolerances.compare(model.slots[slot], kept, tensors.data(slot),
-                              tensors.bytes(slot)));
-    copyBytes(tensors.data(slot), kept, tensors.bytes(slot));
-    kept += padded(tensors.bytes(slot));
-  }
+  std::optional<double> share = compilation.checks().share;
+  isDue = share ? record.sampler.isInShare(*share) : record.sampler.isPaidFor();
   return NN_OK;
+}
+
+nn_status ResultChecker::runOnCpu(uint32_t step, DeviceRunner &device,
+                                  Check &check) {
+  NN_TRY(device.fetchInputs(step));
+  int64_t start = now();
+  nn_status status = referee.computeExpected(step);
+  check.cpuTime = std::max<int64_t>(now() - start, 1);
+  return status == NN_INVALID_ARGUMENT ? status
+                                       : explain("in the result check", status);
+}
+
+nn_status ResultChecker::begin(uint32_t step, DeviceRunner &device,
+                               bool wantsCpuTime, Check &check) {
+  if (!compilation.checks().areOn || !compilation.region(step).run)
+    return NN_OK;
+  // On every run, so that a sampled one allocates nothing.
+  NN_TRY(referee.makeRoom(step));
+  bool isDue = wantsCpuTime;
+  if (!isDue)
+    NN_TRY(findIfDue(step, device, isDue));
+  check.start = now();
+  check.downloads = isDue ? Downloads::All : Downloads::Floats;
+  return isDue ? runOnCpu(step, device, check) : NN_OK;
+}
+
+/// A tensor of one value, such as zeros, hides most faults of indexing.
+static bool isInformative(const void *data, uint64_t bytes, size_t width) {
+  return bytes == width ||
+         (bytes > 0 &&
+          std::memcmp(data, static_cast<const std::byte *>(data) + width,
+                      bytes - width) != 0);
+}
+
+void ResultChecker::recordMatch(uint32_t step, Proof &proof) {
+  std::span<const uint32_t> inputs = model.steps[step].inputSlots();
+  bool informs = std::ranges::any_of(inputs, [&](uint32_t slot) {
+    return isInformative(tensors.data(slot), tensors.bytes(slot),
+                         nn_dtype_bytes(model.slots[slot].dtype));
+  });
+  proof.addMatch(hashOf(inputs), tensors.bytesOfStep(step), informs);
+  if (std::optional<uint64_t> run = hashOfRun())
+    proof.remember(*run);
+}
+
+nn_status ResultChecker::finish(uint32_t step, DeviceRunner &device,
+                                Check &check) {
+  if (check.downloads == Downloads::Needed)
+    return NN_OK;
+  StepRecord &record = compilation.record(step);
+  const Step &planned = model.steps[step];
+  if (!check.cpuTime) {
+    if (std::ranges::all_of(planned.outputSlots(), [&](uint32_t slot) {
+          return Elements(model.slots[slot].dtype, tensors.data(slot),
+                          tensors.bytes(slot))
+              .areAllFinite();
+        })) {
+      record.sampler.earn(now() - check.start);
+      return NN_OK;
+    }
+    NN_TRY(device.fetchOutputs(step));
+    NN_TRY(runOnCpu(step, device, check));
+  }
+
+  Referee::Verdict verdict = referee.judge(step, !record.wasWrong);
+  DeviceHealth &health = compilation.device(planned.device).health;
+  ++health.checks;
+  if (verdict == Referee::Verdict::Right) {
+    check.hasMatched = true;
+    recordMatch(step, device.proof(step));
+    record.sampler.charge(now() - check.start);
+    return NN_OK;
+  }
+  if (verdict == Referee::Verdict::Wrong) {
+    record.wasWrong = true;
+    ++health.mismatches;
+    return device.blame(
+        explain("the result check found a mismatch", NN_DEVICE_FAILED));
+  }
+  // The CPU's outputs are the safer ones, but the device is not to blame.
+  device.proof(step).startAgain();
+  if (compilation.whyNoFallback(step, NN_DEVICE_FAILED) && !record.wasWrong)
+    return NN_OK;
+  return explain("the result check cannot tell whether the device is right",
+                 NN_DEVICE_FAILED);
 }
 
 } // namespace nn::runtime

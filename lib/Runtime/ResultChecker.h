@@ -1,32 +1,55 @@
 #ifndef NN_RUNTIME_RESULTCHECKER_H
 #define NN_RUNTIME_RESULTCHECKER_H
 
-#include "CpuRunner.h"
 #include "DeviceRunner.h"
+#include "Referee.h"
 
 namespace nn::runtime {
 
-/// Compares device steps with their CPU versions: until a step has matched in
-/// its session, and then on a share of its runs.
+/// Decides which of an execution's device steps are compared with their CPU
+/// versions, and keeps the score. A step is compared:
+///
+///  - until it has proved right in its session, and then on a sample of runs;
+///  - whenever it gives a NaN or an infinity;
+///  - always, once it has been caught wrong.
 class ResultChecker {
 public:
+  /// One step's check, from before its launch until after it.
+  struct Check {
+    DeviceRunner::Downloads downloads = DeviceRunner::Downloads::Needed;
+    /// Of the CPU version. Zero unless that has run.
+    int64_t cpuTime = 0;
+    bool hasMatched = false;
+    int64_t start = 0;
+  };
+
   ResultChecker(const Compilation &compilation, Tensors &tensors,
                 CpuRunner &cpu);
 
-  bool isDue(uint32_t step, DeviceRunner &device);
-  /// The step has just run on the device, and its inputs and outputs are all on
-  /// the host. The outputs stay the device's, so that a check changes no
-  /// result.
-  nn_status check(uint32_t step, DeviceRunner &device);
+  void beginRun(const BoundMemories &memories);
+  /// If a check is due, or the step's deadline `wantsCpuTime`, the CPU goes
+  /// first.
+  nn_status begin(uint32_t step, DeviceRunner &device, bool wantsCpuTime,
+                  Check &check);
+  /// After the device's success. The outputs stay the device's, so that a check
+  /// that passes changes no result.
+  nn_status finish(uint32_t step, DeviceRunner &device, Check &check);
 
 private:
-  nn_status compareWithCpu(uint32_t step);
+  nn_status findIfDue(uint32_t step, DeviceRunner &device, bool &isDue);
+  nn_status runOnCpu(uint32_t step, DeviceRunner &device, Check &check);
+  void recordMatch(uint32_t step, Proof &proof);
+  uint64_t hashOf(std::span<const uint32_t> slots) const;
+  /// Of the model's inputs and state, which is cheaper than each step's own.
+  std::optional<uint64_t> hashOfRun();
 
   const Compilation &compilation;
   const ModelTables &model;
   Tensors &tensors;
-  CpuRunner &cpu;
-  GrowingBuffer deviceResults;
+  Referee referee;
+  std::vector<uint32_t> givenSlots; ///< The model's inputs and state.
+  bool areGivenOnHost = true;
+  std::optional<uint64_t> runHash;
 };
 
 } // namespace nn::runtime

@@ -1,6 +1,7 @@
 #include "SharedObject.h"
 
 #include "Error.h"
+#include "Fork.h"
 
 #include <cerrno>
 #include <cstring>
@@ -27,6 +28,7 @@ nn_status SharedObject::load(int descriptor) {
   if (fstat(descriptor, &file) != 0)
     return fail(NN_FAILED, "%s", std::strerror(errno));
   std::string path = uniquePath(descriptor, file);
+  ForkDelay delay; // A child would find the loader's lists half changed.
   handle.reset(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
   if (handle)
     return NN_OK;
@@ -41,6 +43,9 @@ void *SharedObject::find(const char *symbol) const {
   return dlsym(handle.get(), symbol);
 }
 
-void SharedObject::Unload::operator()(void *handle) const { dlclose(handle); }
+void SharedObject::Unload::operator()(void *handle) const {
+  ForkDelay delay;
+  dlclose(handle);
+}
 
 } // namespace nn::runtime

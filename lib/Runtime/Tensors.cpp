@@ -52,6 +52,15 @@ void Tensors::place(uint32_t slot, void *data, uint64_t capacity) {
   }
 }
 
+uint64_t Tensors::bytesOfStep(uint32_t step) const {
+  uint64_t total = 0;
+  for (auto slots :
+       {model.steps[step].inputSlots(), model.steps[step].outputSlots()})
+    for (uint32_t slot : slots)
+      total += bytes(slot);
+  return total;
+}
+
 void Tensors::setShape(uint32_t slot, Shape shape) {
   // The caller may hand back the dims that a query gave it.
   if (shape.data() != places[slot].dims.data())

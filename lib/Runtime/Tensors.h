@@ -27,6 +27,9 @@ public:
                                         : byteSize(declared.dtype, shape(slot));
   }
 
+  /// Of its inputs and outputs, whose shapes must be known.
+  uint64_t bytesOfStep(uint32_t step) const;
+
   void setShape(uint32_t slot, Shape shape);
   /// Binds the caller's buffer to one of the model's inputs or outputs.
   void bind(uint32_t slot, void *data, uint64_t bytes);

@@ -1,9 +1,11 @@
 #ifndef NN_RUNTIME_TOLERANCES_H
 #define NN_RUNTIME_TOLERANCES_H
 
+#include "Elements.h"
 #include "ModelTables.h"
 
 #include <array>
+#include <cmath>
 #include <string_view>
 
 namespace nn::runtime {
@@ -17,6 +19,20 @@ class Tolerances {
 public:
   Tolerances();
   nn_status readOverrides(const nn_device &device);
+
+  double relative(uint32_t dtype) const { return byType[dtype].relative; }
+  /// Whether a quantised result may be a level off.
+  bool allowsRoundingOfLevels() const { return byType[NN_INT8].absolute >= 1; }
+  /// How far off each element of a tensor may be.
+  Number allowance(uint32_t dtype, const Elements &onCpu) const;
+  static bool agree(Number onDevice, Number onCpu, Number allowed) {
+    return onDevice == onCpu || std::abs(onDevice - onCpu) <= allowed ||
+           (std::isnan(onDevice) && std::isnan(onCpu));
+  }
+  /// Sets the thread's error text, and returns NN_DEVICE_FAILED.
+  static nn_status describeMismatch(const Slot &slot, size_t index,
+                                    Number onDevice, Number onCpu,
+                                    Number allowed);
 
   /// The error names the first element that is too far off.
   nn_status compare(const Slot &slot, const void *onDevice, const void *onCpu,

@@ -8,13 +8,14 @@
 
 namespace nn::runtime {
 
-/// Maps the file, if its size and checksum are those in the model's `header`.
-nn_status mapWeights(const nn_model &header, const char *path,
-                     std::shared_ptr<const void> &weights);
+/// Reads the file, if its size and checksum are those in the model's `header`.
+/// What becomes of the file afterwards does not matter.
+nn_status readWeights(const nn_model &header, const char *path,
+                      std::shared_ptr<const void> &weights);
 
 /// The same, for the file that the header names in the folder of `neighbour`.
-nn_status mapWeightsBeside(const nn_model &header, const char *neighbour,
-                           std::shared_ptr<const void> &weights);
+nn_status readWeightsBeside(const nn_model &header, const char *neighbour,
+                            std::shared_ptr<const void> &weights);
 
 } // namespace nn::runtime
 

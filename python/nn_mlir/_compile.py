@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._model import Model
-from ._options import TOOLS, RunOptions, StrPath, check_options
+from ._options import RunOptions, StrPath, check_options
 from ._runtime import ArgumentError, Error
 from ._tensors import shape_text
+
+_COMPILER = Path(__file__).with_name("bin") / "nn-compile"
 
 
 class CompileError(Error):
@@ -68,7 +70,7 @@ def compile(
     with tempfile.TemporaryDirectory() as folder:
         library = os.fspath(output or Path(folder, "model.so"))
         compiler = subprocess.run(
-            [TOOLS / "nn-compile", f"-o={library}", *flags, "--", os.fspath(path)],
+            [_COMPILER, f"-o={library}", *flags, "--", os.fspath(path)],
             capture_output=True,
             text=True,
             errors="replace",

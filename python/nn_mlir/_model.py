@@ -1,11 +1,12 @@
 """A loaded model."""
 
+import contextlib
 import math
-import mmap
 import os
 import tempfile
 import threading
 import warnings
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,9 +75,26 @@ class _Runner:
                 return outputs
 
 
-def _map(path: Path) -> bytes | mmap.mmap:
-    with path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) if file.read(1) else b""
+_shared_runners: weakref.WeakSet[_Runner] = weakref.WeakSet()
+_held_for_fork = threading.local()
+
+
+def _pause_shared_runners() -> None:
+    """A fork waits for their runs, so that the child finds them free and their state whole."""
+    _held_for_fork.locks = locks = contextlib.ExitStack()
+    for runner in sorted(_shared_runners.copy(), key=id):
+        locks.enter_context(runner.lock)
+
+
+def _resume_shared_runners() -> None:
+    _held_for_fork.locks.close()
+
+
+os.register_at_fork(
+    before=_pause_shared_runners,
+    after_in_parent=_resume_shared_runners,
+    after_in_child=_resume_shared_runners,
+)
 
 
 class Model:
@@ -89,7 +107,7 @@ class Model:
     def __init__(self, path: StrPath, **options: Unpack[RunOptions]) -> None:
         check_options(options)
         self._options = options
-        library = Path(path).resolve(strict=True)
+        self._name = Path(path).resolve(strict=True).name
         self._compilation = compilation = Compilation(os.fsencode(path))
         configure(compilation, options)
         compilation.finish()
@@ -97,12 +115,11 @@ class Model:
         self.outputs = tuple(map(describe, compilation.outputs()))
         self.plan = tuple(Step(device, tuple(ops)) for device, ops in compilation.steps())
 
-        # For pickling, which must work after the files are replaced or gone.
-        names = filter(None, [library.name, os.fsdecode(compilation.weights_file())])
-        self._files = {name: _map(library.with_name(name)) for name in names}
         self._has_warned = False
         # State is the model's own, so then all threads take turns at one runner.
         self._shared_runner = self._make_runner() if compilation.has_state() else None
+        if self._shared_runner:
+            _shared_runners.add(self._shared_runner)
         self._thread = threading.local()
 
     def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[Array]:
@@ -130,7 +147,11 @@ class Model:
             runner.execution.reset_state()
 
     def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[Any, ...]]:
-        return _restore, ({name: data[:] for name, data in self._files.items()}, self._options)
+        library, weights_name, weights = self._compilation.files()
+        files = {self._name: library}
+        if weights_name:
+            files[os.fsdecode(weights_name)] = weights
+        return _restore, (files, self._options)
 
     def __repr__(self) -> str:
         inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))

@@ -9,8 +9,6 @@ from ._runtime import ArgumentError, Compilation
 
 StrPath = str | os.PathLike[str]
 
-TOOLS = Path(__file__).with_name("bin")
-
 # In the order of nn_mode and nn_fault.
 _MODES = ("cpu-only", "fallback", "no-fallback")
 _FAULTS = ("prepare", "launch", "error", "lost", "hang", "crash", "corrupt")
@@ -25,6 +23,8 @@ class RunOptions(TypedDict, total=False):
     isolate: bool
     drivers: Mapping[str, StrPath]
     cache_dir: StrPath
+    cache_limit: int
+    result_checks: bool
     checked_share: float
     step_timeout: float
     loop_timeout: float
@@ -44,6 +44,8 @@ def check_options(options: RunOptions) -> None:
     for name, number in numbers.items():
         if not 0 <= number < 2**31:
             raise ArgumentError(f"{name} must be from 0 to {2**31 - 1}, not {number}")
+    if not 0 <= options.get("cache_limit", 0) < 2**64:
+        raise ArgumentError(f"cache_limit must be a count of bytes, not {options['cache_limit']}")
 
 
 def _parse_fault(text: str) -> tuple[int, int]:
@@ -56,13 +58,17 @@ def _parse_fault(text: str) -> tuple[int, int]:
 def configure(compilation: Compilation, options: RunOptions) -> None:
     compilation.set_mode(_MODES.index(options.get("mode", "fallback")))
     compilation.set_threads(options.get("threads", 0))
-    if options.get("isolate"):
-        compilation.set_isolation(bytes(TOOLS / "nn-driver-host"))
+    if not options.get("isolate", True):
+        compilation.disable_isolation()
     for name, library in options.get("drivers", {}).items():
         compilation.set_driver_library(name.encode(), bytes(Path(library).absolute()))
     if "cache_dir" in options:
         compilation.set_cache_directory(os.fsencode(options["cache_dir"]))
-    if "checked_share" in options:
+    if "cache_limit" in options:
+        compilation.set_cache_limit(options["cache_limit"])
+    if not options.get("result_checks", True):
+        compilation.disable_result_checks()
+    elif "checked_share" in options:
         compilation.set_result_checks(options["checked_share"])
     if "step_timeout" in options:
         compilation.set_step_timeout(round(options["step_timeout"] * 1e9))

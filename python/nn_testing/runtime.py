@@ -82,7 +82,9 @@ class Runtime:
 class Execution:
     """One execution, which may run at many shapes."""
 
-    def __init__(self, runtime: Runtime, model: Path, fallback: bool = True) -> None:
+    def __init__(
+        self, runtime: Runtime, model: Path, fallback: bool = True, checks: bool = True
+    ) -> None:
         self.runtime = runtime
         library = runtime.create("nn_library_open", bytes(model))
         loaded = ctypes.c_void_p(runtime.api.nn_library_model(library))
@@ -94,6 +96,8 @@ class Execution:
         runtime.call("nn_compilation_set_threads", compilation, 1)
         if not fallback:
             runtime.call("nn_compilation_set_mode", compilation, MODE_NO_FALLBACK)
+        if not checks:
+            runtime.call("nn_compilation_disable_result_checks", compilation)
         runtime.call("nn_compilation_finish", compilation)
         self.handle = runtime.create("nn_execution_create", compilation)
         runtime.api.nn_compilation_free(compilation)

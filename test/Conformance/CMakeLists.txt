@@ -5,7 +5,7 @@ target_include_directories(nn-check-driver PRIVATE ${PROJECT_SOURCE_DIR}/lib/Run
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS NN_VERSION="${PROJECT_VERSION}")
 target_compile_options(nn-check-driver PRIVATE -O0)
 target_link_libraries(nn-check-driver PRIVATE NNRunTool GTest::gtest)
-add_dependencies(nn-check-driver nn-compile nn-driver-host)
+add_dependencies(nn-check-driver nn-compile)
 
 # It finds its models from its own place, in the build folder and when installed.
 set(models share/nn-mlir/driver-models)

@@ -18,9 +18,10 @@ namespace {
 
 /// One of a subject's devices. Its payloads and constants are copies, which are
 /// overwritten once the steps are prepared.
-struct Device {
-  Device(const Subject &subject, uint32_t index, bool isIsolated)
-      : subject(subject), index(index), tables(subject.model()),
+struct Candidate {
+  Candidate(const Subject &subject, uint32_t index, bool isIsolated)
+      : subject(subject), index(index), isIsolated(isIsolated),
+        tables(subject.model()),
         compilation(subject.newCompilation(isIsolated)) {
     for (uint32_t step = 0; step < tables.steps.size(); ++step)
       if (tables.steps[step].device == int32_t(index))
@@ -40,7 +41,7 @@ struct Device {
     DeviceSettings &settings = compilation->shared->settings();
     settings.stepTimeout = NN_DEFAULT_ISOLATED_STEP_TIMEOUT_NS;
     auto session = std::make_unique<DeviceSession>(
-        copy, index, subject.driverOf(index), settings, never);
+        copy, index, subject.driverOf(index, isIsolated), settings, Limit());
     for (Data &data : lent)
       std::ranges::fill(data, std::byte(0));
     return session;
@@ -48,6 +49,7 @@ struct Device {
 
   const Subject &subject;
   uint32_t index;
+  bool isIsolated;
   ModelTables tables;
   OwnCompilation compilation;
   std::vector<uint32_t> steps;
@@ -58,7 +60,7 @@ struct Device {
 /// One step, with memories and a channel of its own.
 class StepTrial {
 public:
-  StepTrial(const Device &device, DeviceSession &session, uint32_t index,
+  StepTrial(const Candidate &device, DeviceSession &session, uint32_t index,
             const Sample &sample)
       : device(device), session(session), index(index),
         step(device.tables.steps[index]), sample(sample) {}
@@ -103,7 +105,7 @@ private:
     StepCall call{.inputs = std::span(tensors).first(step.input_count),
                   .outputs = std::span(tensors).last(step.output_count),
                   .isDownloaded = flags.data(),
-                  .deadline = deadlineAfter(60 * second),
+                  .limit = {deadlineAfter(longestWait), {}},
                   .channel = channel.get()};
     NN_TRY(session.execute(index, call));
     const Compilation &reference = device.subject.reference();
@@ -116,14 +118,14 @@ private:
       if (expected.size() == i)
         expected.push_back(reference.region(index).run ? sample[slot].data
                                                        : data);
-      NN_TRY(reference.tolerances(device.index)
-                 .compare(device.tables.slots[slot], data.data(),
-                          expected[i].data(), data.size()));
+      NN_TRY(reference.device(device.index)
+                 .tolerances.compare(device.tables.slots[slot], data.data(),
+                                     expected[i].data(), data.size()));
     }
     return NN_OK;
   }
 
-  const Device &device;
+  const Candidate &device;
   DeviceSession &session;
   uint32_t index;
   const Step &step;
@@ -133,7 +135,7 @@ private:
   std::vector<Data> expected;
 };
 
-void trySteps(const Device &device, DeviceSession &session,
+void trySteps(const Candidate &device, DeviceSession &session,
               const Sample &sample) {
   for (uint32_t step : device.steps)
     if (StepTrial trial(device, session, step, sample); trial.runTwice())
@@ -157,7 +159,7 @@ struct Driver : testing::TestWithParam<bool> {
       for (uint32_t i = 0; i < subject.model().devices.size(); ++i)
         devices.emplace_back(subject, i, GetParam());
   }
-  std::list<Device> devices;
+  std::list<Candidate> devices;
 };
 
 INSTANTIATE_TEST_SUITE_P(, Driver, testing::Bool(), [](const auto &info) {
@@ -165,7 +167,7 @@ INSTANTIATE_TEST_SUITE_P(, Driver, testing::Bool(), [](const auto &info) {
 });
 
 TEST_P(Driver, DescribesItself) {
-  for (Device &device : devices) {
+  for (Candidate &device : devices) {
     DriverIdentity identity = device.open()->driver();
     EXPECT_EQ(identity.name, device.tables.devices[device.index].driver_name);
     EXPECT_NE(identity.version, "");
@@ -174,7 +176,7 @@ TEST_P(Driver, DescribesItself) {
 
 TEST_P(Driver, NamesAnUnknownOption) {
   const char *const options[] = {"no_such_option", "1"};
-  for (Device &device : devices) {
+  for (Candidate &device : devices) {
     device.tables.devices[device.index].options = options;
     device.tables.devices[device.index].option_count = 1;
     auto session = device.open();
@@ -185,7 +187,7 @@ TEST_P(Driver, NamesAnUnknownOption) {
 
 TEST_P(Driver, DoesNotSupportAForeignPayload) {
   const std::string junk(4096, 'x');
-  Device &device = devices.front();
+  Candidate &device = devices.front();
   for (uint64_t bytes : {0, 1, 4096}) {
     for (Step &step : device.tables.steps)
       for (Payload &payload : step.payloadList) {
@@ -202,7 +204,7 @@ TEST_P(Driver, DoesNotSupportAForeignPayload) {
 
 /// An isolated driver's memory is reached only through steps.
 TEST(Memory, KeepsItsBytesOnSeveralThreads) {
-  Device device(subjects.front(), 0, /*isIsolated=*/false);
+  Candidate device(subjects.front(), 0, /*isIsolated=*/false);
   auto session = device.open();
   check(session->checkReady(device.steps[0]));
   onThreads(2, [&](size_t seed) {
@@ -221,7 +223,7 @@ TEST(Memory, KeepsItsBytesOnSeveralThreads) {
 }
 
 TEST_P(Driver, StepsMatchTheCpuAndLeaveTheirInputs) {
-  for (Device &device : devices) {
+  for (Candidate &device : devices) {
     auto session = device.open();
     for (const Sample &sample : device.subject.samples)
       trySteps(device, *session, sample);
@@ -229,7 +231,7 @@ TEST_P(Driver, StepsMatchTheCpuAndLeaveTheirInputs) {
 }
 
 TEST_P(Driver, RunsOneProgramOnSeveralThreads) {
-  for (Device &device : devices) {
+  for (Candidate &device : devices) {
     auto session = device.open();
     onThreads(device.subject.samples.size(), [&](size_t thread) {
       trySteps(device, *session, device.subject.samples[thread]);
@@ -238,14 +240,14 @@ TEST_P(Driver, RunsOneProgramOnSeveralThreads) {
 }
 
 TEST_P(Driver, OutlivesAnotherOpeningOfItsDevice) {
-  Device &device = devices.front();
+  Candidate &device = devices.front();
   auto session = device.open();
   session = device.open();
   trySteps(device, *session, device.subject.samples[0]);
 }
 
 TEST_P(Driver, LoadsWhatItSaved) {
-  for (Device &device : devices) {
+  for (Candidate &device : devices) {
     nn::run::TemporaryFolder folder(testing::TempDir());
     check(nn_compilation_set_cache_directory(
         device.compilation.get(), folder.path().c_str(), nullptr, 0));
@@ -260,7 +262,7 @@ TEST_P(Driver, LoadsWhatItSaved) {
 
 /// The whole model, in a burst, with each device step checked against the CPU.
 TEST_P(Driver, WorksAgainAfterEachFault) {
-  const Device &device = devices.front();
+  const Candidate &device = devices.front();
   const ModelTables &model = device.tables;
   nn_compilation *compilation = device.compilation.get();
   check(nn_compilation_set_result_checks(compilation, 1));

@@ -26,14 +26,14 @@ OwnCompilation Subject::newCompilation(bool isIsolated) const {
   for (const auto &[driver, path] : options.driverLibraries)
     check(nn_compilation_set_driver_library(created, driver.c_str(),
                                             path.c_str()));
-  if (isIsolated)
-    check(nn_compilation_set_isolation(created, nullptr));
+  if (!isIsolated)
+    check(nn_compilation_disable_isolation(created));
   return compilation;
 }
 
-DriverSource Subject::driverOf(uint32_t device) const {
+DriverSource Subject::driverOf(uint32_t device, bool isIsolated) const {
   const char *name = model().devices[device].driver_name;
-  DriverSource source{name, builtInDriver(name), ""};
+  DriverSource source{name, builtInDriver(name), "", isIsolated};
   for (const auto &[driver, path] : options.driverLibraries)
     if (driver == name)
       source.pluginPath = path;

@@ -28,7 +28,7 @@ public:
 
   /// Still open. It has the plug-in, if there is one.
   OwnCompilation newCompilation(bool isIsolated) const;
-  runtime::DriverSource driverOf(uint32_t device) const;
+  runtime::DriverSource driverOf(uint32_t device, bool isIsolated) const;
   const runtime::Compilation &reference() const { return *finished->shared; }
   const runtime::ModelTables &model() const { return reference().model(); }
   const std::string &name() const { return options.model; }

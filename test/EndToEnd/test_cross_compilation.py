@@ -35,6 +35,15 @@ def test_the_example_runs_and_falls_back(prefix, tmp_path):
         assert output.count("fell back") == fallbacks
 
 
+def test_a_crash_of_the_host_is_survived(prefix, compiled, tmp_path):
+    options = "--target=aarch64-linux-gnu", "--devices", tools.SIM_CONV, "--policy", "per-op"
+    np.save(tmp_path / "x.npy", digits_example.PIXELS)
+    files = ["--input", tmp_path / "x.npy", "--output-dir", tmp_path]
+    runner = [*QEMU, prefix / "bin/nn-run", compiled(digits_example.MODEL, *options), *files]
+    assert "SIGSEGV" in tools.command(*runner, "--fault", "crash@0")
+    digits_example.check([np.load(tmp_path / "output_0.npy")])
+
+
 @pytest.mark.parametrize("name", ["resnet8_f32", "vww_mobilenet_int8"])
 def test_neon_computes_the_goldens(prefix, golden, compiled, name, tmp_path):
     model = golden(name)

@@ -62,7 +62,7 @@ def run(fake_folder, golden, compiled, tmp_path, monkeypatch):
         monkeypatch.setenv("FAKE_CUDA_ERROR", str(error))
         log.write_text("")
         library = compiled(model.path, *CUDA)
-        if failing or "--check-results" in options:
+        if "--no-result-checks" not in options:
             report = checked_report(model, library, *options)
         else:
             report = tools.run_model(library, model.inputs, *options).report
@@ -74,10 +74,10 @@ def run(fake_folder, golden, compiled, tmp_path, monkeypatch):
 
 
 def test_a_step_is_one_graph_and_its_weights_go_up_once(run, tmp_path):
-    step, once, passed = run("--cache-dir", tmp_path)
+    step, once, passed = run("--no-result-checks", "--cache-dir", tmp_path)
     assert step["ran_on"] == "gpu"
     assert once == passed
-    step, often, _ = run("--repeat", 5, "--cache-dir", tmp_path)
+    step, often, _ = run("--no-result-checks", "--repeat", 5, "--cache-dir", tmp_path)
     assert set(once - often) == {
         f"cuLink{x}" for x in ("Create_v2", "AddData_v2", "Complete", "Destroy")
     }
@@ -87,7 +87,7 @@ def test_a_step_is_one_graph_and_its_weights_go_up_once(run, tmp_path):
 
 
 def test_wrong_numbers_are_caught(run):
-    step, _, _ = run("--check-results")
+    step, _, _ = run()
     assert step["ran_on"] == "cpu"
 
 
@@ -115,11 +115,11 @@ def test_each_error_falls_back_and_leaks_nothing(failing, run):
         assert passed[made] == passed[freed], made
 
 
-@pytest.mark.parametrize("place", [(), ("--isolate",)], ids=["in_process", "isolated"])
+@pytest.mark.parametrize("place", [("--in-process",), ()], ids=["in_process", "isolated"])
 def test_a_sticky_error_loses_the_context(place, run):
     step, calls, passed = run("--repeat", 2, *place, failing="cuGraphLaunch", error=ILLEGAL_ADDRESS)
     assert step["ran_on"] == "cpu"
     assert "(700)" in step["cause"]
     assert calls["cuInit"] == 2
     # Only a new process gets past it.
-    assert passed["cuInit"] == (2 if place else 1)
+    assert passed["cuInit"] == (1 if place else 2)

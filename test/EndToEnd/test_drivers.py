@@ -20,7 +20,7 @@ ONEDNN = DEVICES / "onednn.json"
 BUILT_IN = [
     "sim-conv.json",
 ]
-PLACES = pytest.mark.parametrize("place", [(), ("--isolate",)], ids=["in_process", "isolated"])
+PLACES = pytest.mark.parametrize("place", [("--in-process",), ()], ids=["in_process", "isolated"])
 
 
 @pytest.fixture(autouse=True)

@@ -119,6 +119,7 @@ def test_random_graphs_devices_and_faults(case, seed, tmp_path):
     for rate in [0, *[0.2, 0.4, 0.8] * 4]:
         faults = {index: rng.choice(FAULTS) for index in on_device if rng.random() < rate}
         flags = [word for index, kind in faults.items() for word in ("--fault", f"{kind}@{index}")]
+        flags += rng.choice([[], ["--no-result-checks"], ["--in-process", "--no-result-checks"]])
         run = tools.run_model(library, inputs, "--repeat", rng.randint(1, 3), *flags)
         for ours, on_cpu in zip(run.outputs, reference.outputs, strict=True):
             np.testing.assert_array_equal(ours, on_cpu, err_msg=str(faults))
@@ -164,7 +165,9 @@ def ladder(tmp_path_factory):
     ids=str,
 )
 def test_each_rung_is_the_one_taken(ladder, faults, rung, moved):
-    run = tools.run_model(ladder, [X], *(word for fault in faults for word in ("--fault", fault)))
+    # Checks would bring the tensor to the host.
+    flags = ["--no-result-checks", *(f"--fault={fault}" for fault in faults)]
+    run = tools.run_model(ladder, [X], *flags)
     assert_close(run.outputs[0], ANSWER, 1e-6, 1e-4, "the output")
     assert [step["device"] for step in run.report["steps"]] == ["npu0", "cpu"] * 2 + ["npu0"]
     assert (run.report["fallback"], moved_steps(run.report)) == (rung, moved)

@@ -77,7 +77,7 @@ def test_a_missing_device_is_a_reported_fallback(devices, golden, tmp_path):
 
 
 @NEEDS_CUDA
-@pytest.mark.parametrize("place", [(), ("--isolate",)], ids=["in_process", "isolated"])
+@pytest.mark.parametrize("place", [("--in-process",), ()], ids=["in_process", "isolated"])
 def test_a_real_kernel_fault_falls_back(place, compiled, tmp_path):
     model = goldens.GoldenModel("resnet8_f32")
     library = compiled(model.path, *on(REPOSITORY / "examples/devices/cuda.json")).read_bytes()

@@ -131,9 +131,10 @@ def test_a_chosen_device_gains_no_cpu(library):
     assert 0 < hardware[0] <= driver[0] < 2**63
 
 
-@pytest.mark.parametrize("fault", ["prepare", "launch", "error", "lost", "crash"])
-def test_a_failing_device_falls_back_and_says_so(library, cache, capfd, monkeypatch, fault):
-    monkeypatch.setenv("NN_ISOLATE", str(int(fault == "crash")))
+@pytest.mark.parametrize(
+    "fault", ["prepare", "launch", "error", "lost", "crash", "hang", "corrupt"]
+)
+def test_a_failing_device_falls_back_and_says_so(library, cache, capfd, fault):
     compilation = with_fault(library, three_operations(), fault, cache=cache)
     compilation.call("finish")
     execution = prepare(compilation, y := np.zeros(4, np.float32))
@@ -141,6 +142,17 @@ def test_a_failing_device_falls_back_and_says_so(library, cache, capfd, monkeypa
     assert y.tolist() == [-2, -1, -4, -3]
     assert nnapi.steps_of(execution) == [("quick", "cpu"), ("cpu", "cpu")]
     assert "step 0 fell back from 'quick'" in capfd.readouterr().err
+
+
+def test_a_program_may_opt_out_of_checks_and_isolation(library, cache, monkeypatch):
+    monkeypatch.setenv("NN_RESULT_CHECKS", "0")
+    monkeypatch.setenv("NN_ISOLATE", "0")
+    compilation = with_fault(library, three_operations(), "corrupt", cache=cache)
+    compilation.call("finish")
+    execution = prepare(compilation, np.zeros(4, np.float32))
+    execution.call("compute")
+    assert nnapi.steps_of(execution) == [("quick", "quick"), ("cpu", "cpu")]
+    assert with_fault(library, adder(), "crash", cache=cache).result("finish") == "OP_FAILED"
 
 
 def test_a_chosen_device_never_falls_back(library, cache):

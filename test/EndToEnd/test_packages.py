@@ -86,5 +86,5 @@ def test_the_deb_names_its_libraries_and_runs_a_model(tmp_path):
         owners = re.findall(r"^[^:,]+", tools.command("dpkg", "-S", f"*/{library}"), re.MULTILINE)
         assert set(owners) & set(depends), library
     devices = programs / "../share/nn-mlir/devices/sim-conv.json"
-    options = ["--devices", devices, "--policy", "per-op", "--isolate", "--no-fallback"]
+    options = ["--devices", devices, "--policy", "per-op", "--no-fallback"]
     assert "2 on devices" in tools.command(programs / "nn-run", digits_example.MODEL, *options)

@@ -165,7 +165,7 @@ def test_other_errors(nn, build, tmp_path):
 
 def test_a_fallback_warns_once_and_is_reported(nn, tmp_path):
     library = tmp_path / "digits é.so"
-    model = nn.compile(MODEL, output=library, **ON_SIM, isolate=True, faults=["crash@all"])
+    model = nn.compile(MODEL, output=library, **ON_SIM, faults=["crash@all"])
     assert model.report is None
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -177,6 +177,45 @@ def test_a_fallback_warns_once_and_is_reported(nn, tmp_path):
     assert [(step.ran_on, bool(step.cause)) for step in failed] == [("cpu", True)] * 2
     with pytest.raises(nn.Error, match="injected"):
         nn.load(library, mode="no-fallback", faults=["error@all"]).run(PIXELS)
+
+
+def test_safety_is_the_default_and_a_program_may_opt_out(nn, compiled):
+    library = compiled(MODEL, "--devices", tools.SIM_CONV, "--policy", "per-op")
+    with pytest.warns(nn.FallbackWarning, match="mismatch"):
+        digits_example.check(nn.load(library, faults=["corrupt@all"]).run(PIXELS))
+    trusting = nn.load(library, faults=["corrupt@all"], result_checks=False)
+    trusting.run(PIXELS)
+    assert trusting.report.fallback == "none"
+    with pytest.raises(nn.ArgumentError, match="runs in this process"):
+        nn.load(library, faults=["crash@all"], isolate=False)
+
+
+def test_a_model_and_its_pickle_outlive_a_copy_over_its_files(nn, tmp_path):
+    model = nn.compile(MODEL, output=tmp_path / "m.so", cpu="native", separate_weights=True)
+    for file in tmp_path.iterdir():
+        file.write_bytes(b"")
+    for each in model, pickle.loads(pickle.dumps(model)):
+        digits_example.check(each.run(PIXELS))
+
+
+def test_a_fork_while_another_thread_runs_a_model_with_state(site, golden, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    script = """if True:
+        import os, signal, sys, threading, nn_mlir, numpy
+        model = nn_mlir.compile(sys.argv[1], cpu="native")
+        x = numpy.ones(model.inputs[0].shape, "f4")
+        def work():
+            while True:
+                model.run(x)
+        threading.Thread(target=work, daemon=True).start()
+        for _ in range(10):
+            if os.fork() == 0:
+                signal.alarm(60)
+                model.run(x)
+                os._exit(0)
+            print(os.wait()[1], flush=True)
+        os._exit(0)"""
+    assert tools.command(sys.executable, "-c", script, golden("mnist_lstm_f32").path) == "0\n" * 10
 
 
 def test_state_lasts_across_threads_until_it_is_reset(nn, golden):

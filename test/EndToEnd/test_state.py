@@ -128,8 +128,9 @@ def stateful(tmp_path_factory):
     return Stateful(tmp_path_factory.mktemp("stateful"))
 
 
-def test_twenty_runs_with_faults_in_some(stateful, runtime):
-    execution = Execution(runtime, stateful.library)
+@pytest.mark.parametrize("checks", [True, False])
+def test_twenty_runs_with_faults_in_some(stateful, runtime, checks):
+    execution = Execution(runtime, stateful.library, checks=checks)
     faults = dict(zip(range(1, 20, 2), stateful.faults, strict=False))
     assert len(faults) == len(stateful.faults)
     rungs = set()
@@ -137,7 +138,8 @@ def test_twenty_runs_with_faults_in_some(stateful, runtime):
         stateful.check_run(execution, index, faults.get(index))
         assert (execution.rung() == "none") == (index not in faults)
         rungs.add(execution.rung())
-    assert rungs == {"none", "step", "model"}
+    # Checks leave the device with no tensor to lose.
+    assert rungs == ({"none", "step"} if checks else {"none", "step", "model"})
 
 
 def test_a_failed_run_leaves_the_state_unchanged(stateful, runtime):

@@ -23,7 +23,7 @@ def test_a_library_takes_the_weights_beside_it(compiled):
     weights = Path("m.so.weights").read_bytes()
     assert weights in compiled(MODEL, *options).read_bytes()
     assert weights not in library.read_bytes()
-    for more in [], ["--isolate", "--no-fallback"], ["--fault", "lost@all"]:
+    for more in [], ["--in-process", "--no-fallback"], ["--fault", "lost@all"]:
         digits_example.check(tools.run_model(library, [PIXELS], *more).outputs)
 
     flipped = weights[:-1] + bytes([weights[-1] ^ 1])

@@ -126,7 +126,7 @@ nn_status Server::open(Exchange &exchange) {
   driver = std::make_unique<LocalDriver>(DriverSource{
       driverName.c_str(), builtInDriver(driverName.c_str()), pluginPath});
   DriverIdentity identity;
-  NN_TRY(driver->open(options, deadline, identity));
+  NN_TRY(driver->open(options, {deadline, {}}, identity));
   isOpen = true;
   exchange.reply.addText(identity.name)
       .addText(identity.version)
@@ -167,7 +167,7 @@ nn_status Server::prepare(Exchange &exchange) {
 
   void *handle = nullptr;
   NN_TRY(driver->prepare(payload, bytesAt(parts[1].data, parts[1].bytes), fault,
-                         deadline, handle));
+                         {deadline, {}}, handle));
   std::lock_guard lock(mutex);
   if (handle)
     programs.push_back({handle, payload.input_count, payload.output_count});
@@ -181,7 +181,7 @@ nn_status Server::save(Exchange &exchange) {
   int64_t deadline = exchange.request.number(never);
   NN_TRY(exchange.request.finish());
   std::vector<std::byte> saved;
-  NN_TRY(driver->save(program.handle, deadline, saved));
+  NN_TRY(driver->save(program.handle, {deadline, {}}, saved));
   return exchange.attachment.writeAt(0, saved)
              ? NN_OK
              : fail(NN_DEVICE_FAILED, "cannot hand over the saved program");
@@ -313,7 +313,7 @@ nn_status Server::execute(Exchange &exchange) {
                 .outputs =
                     std::span(exchange.arguments).subspan(step.inputCount),
                 .fault = step.fault,
-                .deadline = step.deadline,
+                .limit = {step.deadline, {}},
                 .isTimed = step.isTimed};
   NN_TRY(copy(&LocalDriver::upload, 0, step.inputCount));
   NN_TRY(driver->execute(call));

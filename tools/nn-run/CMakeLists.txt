@@ -2,6 +2,7 @@ add_library(NNRunTool STATIC
   Array.cpp
   Calibrate.cpp
   Compare.cpp
+  Destinations.cpp
   Inputs.cpp
   ModelFile.cpp
   Npy.cpp
@@ -17,7 +18,6 @@ target_link_libraries(NNRunTool PUBLIC nnrt)
 add_executable(nn-run main.cpp)
 target_link_libraries(nn-run PRIVATE NNRunTool)
 target_compile_definitions(nn-run PRIVATE NN_VERSION="${PROJECT_VERSION}")
-add_dependencies(nn-run nn-driver-host)
 if(NN_BUILD_COMPILER)
   add_dependencies(nn-run nn-calibrate)
 endif()

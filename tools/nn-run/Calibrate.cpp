@@ -1,5 +1,6 @@
 #include "Calibrate.h"
 
+#include "Destinations.h"
 #include "Failure.h"
 
 #include <cerrno>
@@ -17,6 +18,7 @@ void nn::run::calibrate(const Options &options) {
       throw Failure("--calibrate takes no model, but the .json file to write, "
                     "not '" +
                     options.model + "'");
+    checkDestinations({options.model}, {}, options);
     command.push_back("-o=" + options.model);
   }
   for (const std::string &flag : options.compilerFlags) {
@@ -29,7 +31,9 @@ void nn::run::calibrate(const Options &options) {
       command.push_back("--run-option=" + option);
   };
   pass(options.threads, "--threads=" + std::to_string(options.threads));
-  pass(options.isolate, "--isolate");
+  // Few runs are timed, and a steady run is not checked.
+  pass(true, "--no-result-checks");
+  pass(options.inProcess, "--in-process");
   pass(options.burst, "--burst");
   pass(!options.driverHost.empty(), "--driver-host=" + options.driverHost);
   for (auto [name, library] : options.driverLibraries)

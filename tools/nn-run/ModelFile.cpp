@@ -1,5 +1,6 @@
 #include "ModelFile.h"
 
+#include "Destinations.h"
 #include "TemporaryFolder.h"
 
 #include <algorithm>
@@ -49,10 +50,13 @@ static int runProgram(std::vector<std::string> command, bool outputToStderr) {
   return status;
 }
 
-static void compile(const Options &options, const fs::path &library) {
+/// Returns the files that the compiler read.
+static std::vector<fs::path> compile(const Options &options,
+                                     const fs::path &library) {
+  std::string list = library.string() + ".inputs";
   std::vector<std::string> command = {
       fs::read_symlink("/proc/self/exe").replace_filename("nn-compile"),
-      options.model, "-o", library};
+      options.model, "-o", library, "--list-inputs=" + list};
   command.insert(command.end(), options.compilerFlags.begin(),
                  options.compilerFlags.end());
   if (std::ranges::none_of(options.compilerFlags, [](const std::string &flag) {
@@ -61,8 +65,13 @@ static void compile(const Options &options, const fs::path &library) {
     command.emplace_back("--cpu=native");
 
   int status = runProgram(command, options.json);
-  if (status == 0)
-    return;
+  if (status == 0) {
+    std::vector<fs::path> sources;
+    std::ifstream paths(list);
+    for (std::string path; std::getline(paths, path, '\0');)
+      sources.emplace_back(path);
+    return sources;
+  }
   std::string message = "cannot compile '" + options.model + "'";
   if (WIFSIGNALED(status))
     message += std::string(": nn-compile died: ") + strsignal(WTERMSIG(status));
@@ -73,15 +82,25 @@ Library openModel(const Options &options) {
   if (!isCompiled(options.model)) {
     // A loaded library no longer needs its file.
     TemporaryFolder folder(fs::temp_directory_path());
-    compile(options, folder.path() / "model.so");
-    return openLibrary(folder.path() / "model.so");
+    std::vector<fs::path> sources =
+        compile(options, folder.path() / "model.so");
+    Library library = openLibrary(folder.path() / "model.so");
+    checkDestinations(nn_library_model(library.get()), sources, options);
+    return library;
   }
   if (!options.compilerFlags.empty())
     throw Failure("'" + options.model + "' is compiled already, so " +
                   options.compilerFlags[0] +
                   " comes too late: give it to "
                   "nn-compile, or run the source model");
-  return openLibrary(options.model);
+  Library library = openLibrary(options.model);
+  const nn_model *model = nn_library_model(library.get());
+  fs::path weights =
+      fs::weakly_canonical(options.model)
+          .replace_filename(
+              query<nn_model_info>(nn_model_describe, model).weights_file);
+  checkDestinations(model, {options.model, weights}, options);
+  return library;
 }
 
 } // namespace nn::run

@@ -11,7 +11,7 @@
 namespace nn::run {
 
 const char *const usage = R"(usage: nn-run MODEL|OUT.so [options]
-       nn-run --calibrate [OUT.json] [--devices FILE] [--threads N] [--isolate]
+       nn-run --calibrate [OUT.json] [--devices FILE] [--threads N] [--in-process]
 
 Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it.
 --calibrate times the CPU and the devices that are present, and writes a device file.
@@ -27,15 +27,18 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
   --loop-timeout-ms N end the run if one loop takes longer (default 15000; 0: never)
   --fault KIND@STEP   make a device fail: KIND is prepare, launch, error, lost,
                       hang, crash or corrupt, and STEP is a step's index or `all`
-  --isolate           run each device's driver in a child process
-  --driver-host FILE  the program for --isolate (default: nn-driver-host, beside
-                      this one or on PATH)
+  --in-process        run drivers in this process, which their crashes and hangs
+                      then reach
+  --isolate           run each driver in a child process, as by default
+  --driver-host FILE  the program for that (default: a built-in nn-driver-host)
   --driver NAME=FILE  take the driver NAME from a shared library
   --burst             reach isolated drivers through shared memory
-  --step-timeout-ms N fail a device step that takes longer (0: never; the default
-                      is 10000 with --isolate, and else 0)
-  --check-results     compare device steps with the CPU: the first run, and 1 in 100
+  --step-timeout-ms N fail a device step that takes longer (0: never; by default
+                      it follows from what an isolated step should take)
+  --no-result-checks  never compare device steps with the CPU
+  --check-results     compare proven steps on 1 run in 100, whatever that costs
   --cache-dir DIR     keep prepared steps there
+  --cache-limit-mb N  and at most N MiB of them (default 1024; 0: no limit)
   --no-fallback       treat a device's failure as an error
   --cpu-only          run every step on the CPU
   --profile           print each kernel's time, node and speed (to standard
@@ -126,16 +129,19 @@ parseDriver(const std::string &text) {
           std::filesystem::absolute(text.substr(equals + 1))};
 }
 
-static void checkIsolation(const Options &options) {
-  if (options.isolate)
+static void checkConflicts(const Options &options) {
+  if (options.checkResults && options.noResultChecks)
+    throw Failure("--check-results does not go with --no-result-checks");
+  if (!options.inProcess)
     return;
-  if (!options.driverHost.empty())
-    throw Failure("--driver-host needs --isolate");
+  if (options.isolate || !options.driverHost.empty())
+    throw Failure(std::string(options.isolate ? "--isolate" : "--driver-host") +
+                  " does not go with --in-process");
   for (Fault fault : options.faults)
     if (fault.kind == NN_FAULT_HANG || fault.kind == NN_FAULT_CRASH)
       throw Failure(std::string("the fault '") +
                     (fault.kind == NN_FAULT_HANG ? "hang" : "crash") +
-                    "' is a real one, so it needs --isolate");
+                    "' is a real one, so it does not go with --in-process");
 }
 
 /// False if `flag` is not one of those that take no value.
@@ -146,6 +152,10 @@ static bool applySwitch(Options &options, const std::string &flag) {
     options.cpuOnly = true;
   else if (flag == "--isolate")
     options.isolate = true;
+  else if (flag == "--in-process")
+    options.inProcess = true;
+  else if (flag == "--no-result-checks")
+    options.noResultChecks = true;
   else if (flag == "--burst")
     options.burst = true;
   else if (flag == "--check-results")
@@ -201,6 +211,8 @@ static void applyValue(Options &options, const std::string &flag,
     options.stepTimeoutMilliseconds = parseCount(flag, takeValue(), 0);
   else if (flag == "--cache-dir")
     options.cacheFolder = takeValue();
+  else if (flag == "--cache-limit-mb")
+    options.cacheLimitMegabytes = parseCount(flag, takeValue(), 0);
   else if (flag == "--driver-host")
     options.driverHost = takeValue();
   else if (flag == "--driver")
@@ -246,7 +258,7 @@ Options parseOptions(std::span<const std::string> arguments) {
   if (options.model.empty() && !options.help && !options.version &&
       !options.calibrate)
     throw Failure("no model was given (see nn-run --help)");
-  checkIsolation(options);
+  checkConflicts(options);
   return options;
 }
 

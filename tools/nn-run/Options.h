@@ -29,13 +29,16 @@ struct Options {
   std::vector<Fault> faults;
   bool noFallback = false;
   bool cpuOnly = false;
-  bool isolate = false;
+  bool isolate = false; ///< Asked for, though it is the default.
+  bool inProcess = false;
   std::string driverHost;
   /// Each driver's name and the path of its library.
   std::vector<std::pair<std::string, std::string>> driverLibraries;
   std::optional<uint32_t> stepTimeoutMilliseconds;
-  bool checkResults = false;
+  bool checkResults = false; ///< On a fixed share of the runs.
+  bool noResultChecks = false;
   std::string cacheFolder;
+  std::optional<uint32_t> cacheLimitMegabytes;
   bool burst = false;
   bool profile = false;
   std::string traceFile;

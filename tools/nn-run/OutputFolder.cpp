@@ -1,5 +1,6 @@
 #include "OutputFolder.h"
 
+#include "Destinations.h"
 #include "Npy.h"
 #include "TemporaryFolder.h"
 
@@ -8,10 +9,6 @@
 namespace fs = std::filesystem;
 
 namespace nn::run {
-
-static std::string fileName(size_t index) {
-  return "output_" + std::to_string(index) + ".npy";
-}
 
 static Failure cannotWrite(const fs::path &path, const std::string &reason) {
   return Failure("cannot write '" + path.string() + "': " + reason);
@@ -28,17 +25,17 @@ void writeOutputs(const std::string &folderName,
   // All that is likely to fail happens before the first file takes its place.
   TemporaryFolder staging(folder);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (fs::is_directory(folder / fileName(i), error))
-      throw cannotWrite(folder / fileName(i), "it is a folder");
-    std::ofstream file(staging.path() / fileName(i), std::ios::binary);
+    if (fs::is_directory(outputPath(folder, i), error))
+      throw cannotWrite(outputPath(folder, i), "it is a folder");
+    std::ofstream file(outputPath(staging.path(), i), std::ios::binary);
     file << npyHeader(outputs[i]);
     file.write(outputs[i].data.data(), std::ssize(outputs[i].data));
     file.close();
     if (!file)
-      throw cannotWrite(folder / fileName(i), std::strerror(errno));
+      throw cannotWrite(outputPath(folder, i), std::strerror(errno));
   }
   for (size_t i = 0; i < outputs.size(); ++i)
-    fs::rename(staging.path() / fileName(i), folder / fileName(i));
+    fs::rename(outputPath(staging.path(), i), outputPath(folder, i));
 }
 
 } // namespace nn::run

@@ -21,15 +21,20 @@ using Burst = std::unique_ptr<nn_burst, decltype(&nn_burst_free)>;
 static void configureDevices(nn_compilation *open, const Options &options) {
   for (const auto &[name, path] : options.driverLibraries)
     check(nn_compilation_set_driver_library(open, name.c_str(), path.c_str()));
-  if (options.isolate)
-    check(nn_compilation_set_isolation(open, options.driverHost.empty()
-                                                 ? nullptr
-                                                 : options.driverHost.c_str()));
+  if (options.inProcess)
+    check(nn_compilation_disable_isolation(open));
+  if (!options.driverHost.empty())
+    check(nn_compilation_set_isolation(open, options.driverHost.c_str()));
   if (options.stepTimeoutMilliseconds)
     check(nn_compilation_set_step_timeout(
         open, *options.stepTimeoutMilliseconds * uint64_t{1000000}));
   if (options.checkResults)
     check(nn_compilation_set_result_checks(open, NN_DEFAULT_CHECKED_SHARE));
+  if (options.noResultChecks)
+    check(nn_compilation_disable_result_checks(open));
+  if (options.cacheLimitMegabytes)
+    check(nn_compilation_set_cache_limit(
+        open, uint64_t{*options.cacheLimitMegabytes} << 20));
   if (!options.cacheFolder.empty())
     check(nn_compilation_set_cache_directory(open, options.cacheFolder.c_str(),
                                              nullptr, 0));

@@ -31,9 +31,9 @@ static std::string runTool(const Options &options) {
     return "nn-run " NN_VERSION "\n";
   if (options.calibrate)
     calibrate(options);
-  if (!options.checkResults &&
+  if (options.noResultChecks &&
       std::ranges::count(options.faults, NN_FAULT_CORRUPT, &Fault::kind) > 0)
-    std::cerr << "nn-run: warning: only --check-results catches the fault "
+    std::cerr << "nn-run: warning: only result checks catch the fault "
                  "'corrupt', so the outputs may be wrong\n";
   auto start = std::chrono::steady_clock::now();
   Library library = openModel(options);

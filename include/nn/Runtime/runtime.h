@@ -39,11 +39,24 @@ size_t nn_dtype_bytes(uint32_t dtype);
 /* ---- Models ---- */
 
 /* Loads a shared library that nn-compile wrote. Any other file is refused
- * before code in it runs. Separate weights must lie beside it. */
+ * before code in it runs. Separate weights must lie beside it. Both are read
+ * into memory, so the files may change afterwards. */
 nn_status nn_library_open(const char *path, nn_library **library);
 const nn_model *nn_library_model(const nn_library *library);
 /* The library is unloaded once its model's compilations are gone too. */
 void nn_library_close(nn_library *library);
+
+/* What the library's files held when it was opened. It lasts until the library
+ * is closed. */
+typedef struct nn_library_info {
+  uint32_t struct_size;
+  const void *file;
+  uint64_t file_bytes;
+  const void *weights_file; /* null if the library holds its weights */
+  uint64_t weights_file_bytes;
+} nn_library_info;
+
+nn_status nn_library_describe(const nn_library *library, nn_library_info *info);
 
 typedef struct nn_model_info {
   uint32_t struct_size;
@@ -101,8 +114,8 @@ typedef enum nn_fault {
   NN_FAULT_LAUNCH = 2,  /* the step fails before it touches anything */
   NN_FAULT_ERROR = 3,   /* it scribbles over its outputs, then fails */
   NN_FAULT_LOST = 4,    /* the same, and the device's memory is destroyed */
-  NN_FAULT_HANG = 5,    /* the driver's host waits for ever; needs isolation */
-  NN_FAULT_CRASH = 6,   /* the driver's host dies of SIGSEGV; needs isolation */
+  NN_FAULT_HANG = 5,    /* the driver's host waits for ever */
+  NN_FAULT_CRASH = 6,   /* the driver's host dies of SIGSEGV */
   NN_FAULT_CORRUPT = 7  /* the step succeeds, with wrong outputs */
 } nn_fault;
 
@@ -133,12 +146,13 @@ nn_status nn_compilation_disable_device(nn_compilation *compilation,
 nn_status nn_compilation_set_devices(nn_compilation *compilation,
                                      const char *const *device_names,
                                      uint32_t count);
-/* Uses `driver` for the devices that name it, in place of any built-in one. */
+/* Uses `driver` for the devices that name it, in place of any built-in one.
+ * Unless it is that one, it runs in this process. */
 nn_status nn_compilation_set_driver(nn_compilation *compilation,
                                     const char *driver_name,
                                     const struct nn_driver *driver);
 /* The same, with the table `nn_driver_<driver_name>` of a shared library. It is
- * loaded when the device is opened, and with isolation only into the host. */
+ * loaded when the device is opened, and only into its host. */
 nn_status nn_compilation_set_driver_library(nn_compilation *compilation,
                                             const char *driver_name,
                                             const char *path);
@@ -152,24 +166,34 @@ nn_status nn_compilation_disable_cpu_features(nn_compilation *compilation,
 nn_status nn_compilation_inject_fault(nn_compilation *compilation,
                                       nn_fault fault, uint32_t step);
 
-/* Runs each device's driver in a child process, nn-driver-host. If `host_path`
- * is null, that program is looked for beside this one, and then on PATH. */
+/* Built-in and library drivers each run in a child process, from a copy of
+ * nn-driver-host that the runtime holds. This starts the program at `host_path`
+ * in its place, unless that is null. */
 nn_status nn_compilation_set_isolation(nn_compilation *compilation,
                                        const char *host_path);
+/* Runs all drivers in this process, which their crashes and hangs then reach.
+ */
+nn_status nn_compilation_disable_isolation(nn_compilation *compilation);
 
+/* The least that an isolated step gets if it cannot fall back. */
 #define NN_DEFAULT_ISOLATED_STEP_TIMEOUT_NS UINT64_C(10000000000)
 
 /* A device step that takes longer has failed, and an isolated driver is killed.
- * Zero is no limit, which is the default without isolation. */
+ * Zero is no limit. By default an isolated step's limit follows from what it
+ * should take, and a step in this process has none. */
 nn_status nn_compilation_set_step_timeout(nn_compilation *compilation,
                                           uint64_t nanoseconds);
 
+/* A usual `share`, for those who want a fixed one. */
 #define NN_DEFAULT_CHECKED_SHARE 0.01
 
-/* Compares each device step with its CPU version until it has matched once, and
- * then on this share of its runs, from 0 to 1. */
+/* Each device step is compared with its CPU version until it has proved right,
+ * and then on a sample that costs at most 2% of its time. This makes the sample
+ * a fixed share of its runs, from 0 to 1. */
 nn_status nn_compilation_set_result_checks(nn_compilation *compilation,
                                            double share);
+/* Believes every result of a device, even a NaN. */
+nn_status nn_compilation_disable_result_checks(nn_compilation *compilation);
 
 /* A device that fails in `failed_runs` runs in a row is left alone for a time
  * that doubles with each failed trial. The defaults are 3, 1 s and 60 s. Zero
@@ -215,6 +239,13 @@ nn_status nn_compilation_set_cache_descriptors(nn_compilation *compilation,
                                                const void *token,
                                                size_t token_bytes);
 
+#define NN_DEFAULT_CACHE_LIMIT_BYTES UINT64_C(1073741824)
+
+/* The cache's directory keeps its most recently used entries, up to this size.
+ * Zero is no limit. */
+nn_status nn_compilation_set_cache_limit(nn_compilation *compilation,
+                                         uint64_t bytes);
+
 /* A hint for drivers, as is the preference. */
 typedef enum nn_priority {
   NN_PRIORITY_MEDIUM = 0,
@@ -227,9 +258,10 @@ nn_status nn_compilation_set_priority(nn_compilation *compilation,
 /* The default is the one that the model was compiled for. The plan stays. */
 nn_status nn_compilation_set_preference(nn_compilation *compilation,
                                         nn_preference preference);
-/* For nn_compilation_finish. A step that is not prepared in time falls back
- * like any other that fails. Zero is the default: no limit, but 60 s for each
- * isolated device. */
+/* For nn_compilation_finish, and for each later attempt to open a device. A
+ * step that is not prepared in time falls back like any other that fails. Zero
+ * is the default: an isolated driver is given up on after 10 s without
+ * progress. */
 nn_status nn_compilation_set_timeout(nn_compilation *compilation,
                                      uint64_t nanoseconds);
 

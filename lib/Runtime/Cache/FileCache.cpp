@@ -6,11 +6,12 @@
 #include "FileCache.h"
 
 #include "CompilationApi.h"
+#include "MemoryFile.h"
 #include "Sha256.h"
 
+#include <algorithm>
 #include <fcntl.h>
 #include <filesystem>
-#include <sys/resource.h>
 
 using namespace nn::runtime;
 
@@ -52,11 +53,8 @@ std::vector<std::byte> readEntry(const FileDescriptor &file, const Key &key) {
 
 bool writeEntry(const FileDescriptor &file, const Key &key, Bytes contents) {
   Sha256::Digest head = checksum(key, contents);
-  // Past this limit a write would raise SIGXFSZ.
-  rlimit limit{};
-  getrlimit(RLIMIT_FSIZE, &limit);
-  return head.size() + contents.size() <=
-             std::min<rlim_t>(limit.rlim_cur, mostEntryBytes) &&
+  uint64_t bytes = head.size() + contents.size();
+  return bytes <= mostEntryBytes && isWithinFileSizeLimit(bytes) &&
          ftruncate(file.get(), 0) == 0 &&
          file.writeAt(0, std::as_bytes(std::span(head))) &&
          file.writeAt(head.size(), contents);
@@ -98,9 +96,13 @@ public:
 
   std::vector<std::byte> read(const Key &key, uint32_t) const override {
     // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-    return readEntry(FileDescriptor(open(pathOf(key).c_str(),
-                                         O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
-                     key);
+    FileDescriptor file(
+        open(pathOf(key).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    std::vector<std::byte> entry = readEntry(file, key);
+    // A file's time is that of its last use.
+    if (!entry.empty())
+      futimens(file.get(), nullptr);
+    return entry;
   }
 
   bool write(const Key &key, uint32_t, Bytes saved) const override {
@@ -117,12 +119,41 @@ public:
     return false;
   }
 
+  void trim(uint64_t mostBytes) const override {
+    namespace fs = std::filesystem;
+    std::vector<std::tuple<fs::file_time_type, uint64_t, fs::path>> entries;
+    std::error_code error, gone;
+    for (fs::directory_iterator file(directory, error);
+         !error && file != fs::directory_iterator(); file.increment(error)) {
+      if (!isOurs(file->path().filename().string()))
+        continue;
+      if (uint64_t bytes = file->file_size(gone); !gone)
+        entries.emplace_back(file->last_write_time(gone), bytes, file->path());
+    }
+    std::ranges::sort(entries, std::greater());
+    uint64_t total = 0;
+    for (const auto &[time, bytes, path] : entries)
+      if ((total += bytes) > mostBytes)
+        unlink(path.c_str());
+  }
+
 private:
+  // The folder may hold the user's own files, even ones named by a hash.
+  static constexpr std::string_view prefix = "nn-", digits = "0123456789abcdef";
+
+  /// An entry, or what a killed writer left of one.
+  static bool isOurs(std::string_view name) {
+    constexpr size_t length = prefix.size() + 2 * sizeof(Key);
+    return name.starts_with(prefix) && name.size() >= length &&
+           std::min(name.find_first_not_of(digits, prefix.size()),
+                    name.size()) == length;
+  }
+
   std::string pathOf(const Key &key) const {
-    std::string name;
+    std::string name(prefix);
     for (uint8_t byte : key)
       for (int digit : {byte >> 4, byte & 15})
-        name += "0123456789abcdef"[digit];
+        name += digits[digit];
     return directory / name;
   }
 
@@ -199,6 +230,15 @@ nn_status nn_compilation_set_cache_descriptors(nn_compilation *compilation,
                     descriptor, std::strerror(errno));
     open.settings().cache =
         makeDescriptorCache(std::move(files), bytesAt(token, token_bytes));
+    return NN_OK;
+  });
+}
+
+nn_status nn_compilation_set_cache_limit(nn_compilation *compilation,
+                                         uint64_t bytes) {
+  NN_REQUIRE(compilation);
+  return whileOpen(compilation, [&](Compilation &open) {
+    open.settings().cacheLimit = bytes ? bytes : UINT64_MAX;
     return NN_OK;
   });
 }

@@ -2,6 +2,7 @@
 #define NN_RUNTIME_DRIVERS_ANSWER_H
 
 #include "Api.h"
+#include "Linked.h"
 #include "nn/Runtime/driver.h"
 
 #include <cstdio>

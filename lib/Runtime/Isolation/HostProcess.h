@@ -1,6 +1,7 @@
 #ifndef NN_RUNTIME_ISOLATION_HOSTPROCESS_H
 #define NN_RUNTIME_ISOLATION_HOSTPROCESS_H
 
+#include "Keeper.h"
 #include "Socket.h"
 
 #include <mutex>
@@ -8,18 +9,24 @@
 namespace nn::runtime {
 
 /// A running nn-driver-host, which is killed and reaped with this object. It
-/// also ends itself when its owner dies.
+/// also ends when its owner dies.
 class HostProcess {
 public:
   ~HostProcess() { stop(Delivery::Closed); }
 
-  /// Searches for the program if `path` is empty.
+  /// Starts the runtime's own copy of the program if `path` is empty.
   nn_status start(const std::string &path, Socket &control);
 
   /// Kills it because of a failed delivery, and returns the status for that.
   nn_status stop(Delivery reason);
   /// Valid after `stop`.
   const char *howItEnded() const { return ending; }
+  /// For when nobody may come to `stop` it.
+  void stopAfter(int64_t nanoseconds);
+
+  /// It grows while a driver loads or compiles code, and not while it waits or
+  /// spins.
+  uint64_t countPageFaults() const;
 
   /// After a fork, the host still belongs to the parent, and the child must
   /// leave it alone.
@@ -27,9 +34,9 @@ public:
 
 private:
   std::mutex mutex;
-  pid_t pid = 0;
+  Keeper keeper;
+  uint32_t generation = 0; ///< Zero until it has started.
   bool hasEnded = false;
-  uint32_t forksAtStart = 0;
   char ending[160] = "the device was lost";
 };
 

@@ -9,14 +9,13 @@
 #include "HostedDriver.h"
 
 #include "Buffer.h"
-#include "Drivers/BuiltIn.h"
-#include "HostProcess.h"
+#include "MemoryFile.h"
 #include "Ring.h"
 #include "SharedMemory.h"
+#include "Watchdog.h"
 
 #include <algorithm>
 #include <deque>
-#include <sys/mman.h>
 
 namespace nn::runtime {
 namespace {
@@ -30,9 +29,10 @@ struct MemorySlot {
   Latest latest = Latest::InBoth;
 };
 
-struct StepChannel : Channel {
-  explicit StepChannel(const HostProcess &host) : host(host) {}
-  ~StepChannel() override {
+/// A socket, or a burst's rings. It outlives its channel if a reply is late.
+struct Wire {
+  explicit Wire(const HostProcess &host) : host(host) {}
+  ~Wire() {
     if (requests && !host.isInherited())
       requests->close();
   }
@@ -42,6 +42,10 @@ struct StepChannel : Channel {
   SharedMemory rings;
   std::optional<RingSender> requests;
   std::optional<RingReceiver> results;
+};
+
+struct StepChannel : Channel {
+  std::shared_ptr<Wire> wire;
   StepRequest step;
   PacketWriter packet;
 };
@@ -50,17 +54,19 @@ class HostedDriver : public DriverLink {
 public:
   HostedDriver(DriverSource source, const DeviceSettings &settings)
       : source(std::move(source)), settings(settings) {}
-  ~HostedDriver() override;
+  ~HostedDriver() override { closeDevice(); }
 
   bool isLost() const final {
     return DriverLink::isLost() || host.isInherited();
   }
+  bool isFinishingLate() override { return watchdog.isFinishingLate(); }
 
-  nn_status open(std::span<const char *const> options, int64_t deadline,
+  nn_status open(std::span<const char *const> options, const Limit &limit,
                  DriverIdentity &identity) override;
   nn_status prepare(const nn_driver_payload &payload, Bytes saved,
-                    nn_fault fault, int64_t deadline, void *&program) override;
-  nn_status save(void *program, int64_t deadline,
+                    nn_fault fault, const Limit &limit,
+                    void *&program) override;
+  nn_status save(void *program, const Limit &limit,
                  std::vector<std::byte> &saved) override;
   nn_status allocate(uint64_t bytes, void *&memory) override;
   void release(void *memory) override;
@@ -71,30 +77,37 @@ public:
   nn_status execute(StepCall &call) override;
 
 private:
+  nn_status checkNotLost() const {
+    return isLost() ? fail(NN_DEVICE_LOST, "the device was lost") : NN_OK;
+  }
+  nn_status giveUp(Delivery delivery);
   /// These leave `reply` at what follows the head of a successful reply.
-  nn_status readHead(Delivery delivery, Words packet, PacketReader &reply);
-  nn_status ask(Socket &socket, Words request, int attachment, int64_t deadline,
-                PacketReader &reply);
-  nn_status askInBurst(StepChannel &channel, int64_t deadline,
+  /// `receive` must be of use for as long as a copy of it lives.
+  template <typename Receive>
+  nn_status awaitReply(const Limit &limit, Receive receive,
                        PacketReader &reply);
+  nn_status ask(Words request, int attachment, const Limit &limit,
+                PacketReader &reply);
+  nn_status askOn(const std::shared_ptr<Wire> &wire, Words request,
+                  const Limit &limit, PacketReader &reply);
   /// Leaves `wanted` empty if the step ran.
   nn_status askForStep(StepCall &call, std::vector<uint64_t> &wanted);
   nn_status provide(const StepCall &call, Words wanted);
   /// Sends `controlRequest`, for a reply of one number or none.
-  nn_status askControl(int attachment, int64_t deadline,
+  nn_status askControl(int attachment, const Limit &limit,
                        uint64_t *number = nullptr);
   /// For calls that are not a step's own, but may have to wait for one.
-  int64_t choreDeadline() const {
-    return deadlineAfter(settings.stepTimeout
-                             ? std::max<uint64_t>(settings.stepTimeout, second)
-                             : 0);
-  }
+  Limit choreLimit() const;
+  void closeDevice();
 
   DriverSource source;
   const DeviceSettings &settings;
   HostProcess host;
-  std::mutex controlMutex;
+  ForkSafeMutex controlMutex;
   Socket control;
+  Watchdog watchdog{host};
+  std::atomic<int64_t> longestStepWait = second;
+  std::atomic<bool> isGivenUp = false;
   PacketWriter controlRequest;
   std::atomic<uint64_t> lastSlot = 0;
   std::deque<uint64_t> programNumbers; ///< A program's handle points to one.
@@ -109,13 +122,32 @@ static uint64_t numberOf(void *program) {
   return *static_cast<uint64_t *>(program);
 }
 
-nn_status HostedDriver::readHead(Delivery delivery, Words packet,
-                                 PacketReader &reply) {
-  if (delivery != Delivery::Done) {
+nn_status HostedDriver::giveUp(Delivery delivery) {
+  markLost();
+  isGivenUp = true;
+  nn_status status = host.stop(delivery);
+  return fail(status, "%s", host.howItEnded());
+}
+
+template <typename Receive>
+nn_status HostedDriver::awaitReply(const Limit &limit, Receive receive,
+                                   PacketReader &reply) {
+  int64_t start = limit.patience.grace ? now() : 0;
+  Words packet;
+  Delivery delivery = watchdog.await(
+      limit, [&](int64_t deadline) { return receive(packet, deadline); });
+  if (delivery == Delivery::TimedOut && limit.patience.grace &&
+      !hasPassed(limit.deadline)) {
+    watchdog.allowToFinishLate(limit.patience, start, [receive] {
+      Words ignored;
+      return receive(ignored, 0);
+    });
     markLost();
-    nn_status status = host.stop(delivery);
-    return fail(status, "%s", host.howItEnded());
+    isGivenUp = true;
+    return fail(NN_DEADLINE_MISSED, "the deadline passed (timeout)");
   }
+  if (delivery != Delivery::Done)
+    return giveUp(delivery);
   reply = PacketReader(packet);
   bool isDeviceLost = false;
   nn_status status = readReplyStatus(reply, isDeviceLost);
@@ -124,67 +156,91 @@ nn_status HostedDriver::readHead(Delivery delivery, Words packet,
   return status;
 }
 
-nn_status HostedDriver::ask(Socket &socket, Words request, int attachment,
-                            int64_t deadline, PacketReader &reply) {
-  if (isLost())
-    return fail(NN_DEVICE_LOST, "the device was lost");
-  if (request.size() > maxPacketWords)
-    return fail(NN_DEVICE_FAILED,
-                "a request of %zu words is too long for the driver's host",
-                request.size());
-  Words packet;
-  Delivery delivery = socket.send(request, attachment, deadline);
-  if (delivery == Delivery::Done)
-    delivery = socket.receive(packet, nullptr, deadline);
-  return readHead(delivery, packet, reply);
+static nn_status checkLength(Words request) {
+  return request.size() <= maxPacketWords
+             ? NN_OK
+             : fail(NN_DEVICE_FAILED,
+                    "a request of %zu words is too long for the driver's host",
+                    request.size());
 }
 
-nn_status HostedDriver::askInBurst(StepChannel &channel, int64_t deadline,
-                                   PacketReader &reply) {
-  if (isLost())
-    return fail(NN_DEVICE_LOST, "the device was lost");
-  channel.requests->send(channel.packet.words());
-  Words packet;
-  Delivery delivery = channel.results->receive(packet, deadline, &control);
-  return readHead(delivery, packet, reply);
+nn_status HostedDriver::ask(Words request, int attachment, const Limit &limit,
+                            PacketReader &reply) {
+  NN_TRY(checkNotLost());
+  NN_TRY(checkLength(request));
+  if (Delivery sent = control.send(request, attachment, limit.deadline);
+      sent != Delivery::Done)
+    return giveUp(sent);
+  return awaitReply(
+      limit,
+      [this](Words &packet, int64_t deadline) {
+        return control.receive(packet, nullptr, deadline);
+      },
+      reply);
 }
 
-nn_status HostedDriver::askControl(int attachment, int64_t deadline,
+nn_status HostedDriver::askOn(const std::shared_ptr<Wire> &wire, Words request,
+                              const Limit &limit, PacketReader &reply) {
+  NN_TRY(checkNotLost());
+  NN_TRY(checkLength(request));
+  if (wire->requests)
+    wire->requests->send(request);
+  else if (Delivery sent = wire->socket.send(request, -1, limit.deadline);
+           sent != Delivery::Done)
+    return giveUp(sent);
+  return awaitReply(
+      limit,
+      [this, wire](Words &packet, int64_t deadline) {
+        return wire->results
+                   ? wire->results->receive(packet, deadline, &control)
+                   : wire->socket.receive(packet, nullptr, deadline);
+      },
+      reply);
+}
+
+Limit HostedDriver::choreLimit() const {
+  if (!settings.stepTimeout)
+    return {never, {.slack = longestStepWait}};
+  uint64_t timeout = *settings.stepTimeout;
+  return {deadlineAfter(timeout ? std::max<uint64_t>(timeout, second) : 0), {}};
+}
+
+nn_status HostedDriver::askControl(int attachment, const Limit &limit,
                                    uint64_t *number) {
   PacketReader reply;
-  NN_TRY(ask(control, controlRequest.words(), attachment, deadline, reply));
+  NN_TRY(ask(controlRequest.words(), attachment, limit, reply));
   if (number)
     *number = reply.number();
   return reply.finish();
 }
 
 /// The driver gets a moment to close its device before `host` is killed.
-HostedDriver::~HostedDriver() {
+void HostedDriver::closeDevice() {
   auto close = uint64_t(Request::Close);
   int64_t deadline = deadlineAfter(second);
-  if (!host.isInherited() &&
+  if (!host.isInherited() && !isGivenUp &&
       control.send({&close, 1}, -1, deadline) == Delivery::Done)
     control.waitForHangUp(deadline);
+  host.stop(Delivery::Closed);
 }
 
 nn_status HostedDriver::open(std::span<const char *const> options,
-                             int64_t deadline, DriverIdentity &identity) {
-  if (source.pluginPath.empty() && source.table &&
-      source.table != builtInDriver(source.name))
-    return fail(NN_DEVICE_UNAVAILABLE,
-                "driver '%s' is a table in this program, which another process "
-                "cannot load: use nn_compilation_set_driver_library",
-                source.name);
+                             const Limit &limit, DriverIdentity &identity) {
   NN_TRY(host.start(settings.hostPath, control));
   controlRequest.begin(Request::Open)
-      .add(protocolVersion, deadline)
+      .add(protocolVersion, limit.deadline)
       .addText(source.name)
       .addText(source.pluginPath)
       .add(options.size());
   for (const char *option : options)
     controlRequest.addText(option);
   PacketReader reply;
-  NN_TRY(ask(control, controlRequest.words(), -1, deadline, reply));
+  if (nn_status status = ask(controlRequest.words(), -1, limit, reply)) {
+    // An absent device needs no process.
+    if (!isGivenUp)
+      closeDevice();
+    return status;
+  }
   identity.name = reply.text();
   identity.version = reply.text();
   identity.savesPrograms = reply.number(1);
@@ -192,7 +248,7 @@ nn_status HostedDriver::open(std::span<const char *const> options,
 }
 
 nn_status HostedDriver::prepare(const nn_driver_payload &payload, Bytes saved,
-                                nn_fault fault, int64_t deadline,
+                                nn_fault fault, const Limit &limit,
                                 void *&program) {
   std::vector<Bytes> parts = {bytesAt(payload.data, payload.bytes), saved};
   for (const nn_driver_bytes &constant :
@@ -207,7 +263,7 @@ nn_status HostedDriver::prepare(const nn_driver_payload &payload, Bytes saved,
 
   std::lock_guard lock(controlMutex);
   controlRequest.begin(Request::Prepare)
-      .add(fault, deadline, payload.preference, payload.priority,
+      .add(fault, limit.deadline, payload.preference, payload.priority,
            payload.scratch_bytes, payload.input_count, payload.output_count,
            parts.size());
   uint64_t offset = 0, number = 0;
@@ -216,19 +272,20 @@ nn_status HostedDriver::prepare(const nn_driver_payload &payload, Bytes saved,
     copyBytes(memory.data() + offset, part.data(), part.size());
     offset = nextPartOffset(offset, part.size());
   }
-  NN_TRY(askControl(file.get(), deadline, &number));
+  NN_TRY(askControl(file.get(), limit, &number));
   if (number != 0)
     program = &programNumbers.emplace_back(number);
   return NN_OK;
 }
 
-nn_status HostedDriver::save(void *program, int64_t deadline,
+nn_status HostedDriver::save(void *program, const Limit &limit,
                              std::vector<std::byte> &saved) {
   constexpr uint64_t mostBytes = uint64_t(1) << 32;
-  FileDescriptor file(memfd_create("nn-saved", MFD_CLOEXEC));
+  FileDescriptor file;
+  NN_TRY(makeMemoryFile("nn-saved", 0, file));
   std::lock_guard lock(controlMutex);
-  controlRequest.begin(Request::Save).add(numberOf(program), deadline);
-  NN_TRY(askControl(file.get(), deadline));
+  controlRequest.begin(Request::Save).add(numberOf(program), limit.deadline);
+  NN_TRY(askControl(file.get(), limit));
   // It is read, not mapped, since the host can still change its size.
   return file.readAll(saved, mostBytes)
              ? NN_OK
@@ -249,7 +306,7 @@ void HostedDriver::release(void *memory) {
     return;
   std::lock_guard lock(controlMutex);
   controlRequest.begin(Request::Release).add(slot->number);
-  askControl(-1, choreDeadline());
+  askControl(-1, choreLimit());
 }
 
 nn_status HostedDriver::upload(void *memory, const void *data, uint64_t bytes) {
@@ -260,11 +317,14 @@ nn_status HostedDriver::upload(void *memory, const void *data, uint64_t bytes) {
 
 nn_status HostedDriver::download(void *memory, void *destination,
                                  uint64_t bytes) {
+  // The parent of a fork goes on using the shared memory.
+  if (host.isInherited())
+    return checkNotLost();
   MemorySlot &slot = slotOf(memory);
   if (slot.latest == MemorySlot::Latest::OnDevice) {
     std::lock_guard lock(controlMutex);
     controlRequest.begin(Request::Download).add(slot.number, bytes);
-    NN_TRY(askControl(-1, choreDeadline()));
+    NN_TRY(askControl(-1, choreLimit()));
   }
   copyBytes(destination, slot.staging.data(), bytes);
   return NN_OK;
@@ -272,20 +332,22 @@ nn_status HostedDriver::download(void *memory, void *destination,
 
 nn_status HostedDriver::openChannel(std::optional<uint64_t> pollNanoseconds,
                                     std::unique_ptr<Channel> &result) {
-  auto channel = std::make_unique<StepChannel>(host);
+  auto wire = std::make_shared<Wire>(host);
   FileDescriptor theirs;
   std::lock_guard lock(controlMutex);
   if (pollNanoseconds) {
-    NN_TRY(channel->rings.create(sizeof(BurstRings), theirs));
-    auto &rings = *reinterpret_cast<BurstRings *>(channel->rings.data());
-    channel->requests.emplace(rings.requests);
-    channel->results.emplace(rings.results, *pollNanoseconds);
+    NN_TRY(wire->rings.create(sizeof(BurstRings), theirs));
+    auto &rings = *reinterpret_cast<BurstRings *>(wire->rings.data());
+    wire->requests.emplace(rings.requests);
+    wire->results.emplace(rings.results, *pollNanoseconds);
     controlRequest.begin(Request::OpenBurst).add(*pollNanoseconds);
   } else {
-    NN_TRY(Socket::makePair(channel->socket, theirs));
+    NN_TRY(Socket::makePair(wire->socket, theirs));
     controlRequest.begin(Request::OpenSocket);
   }
-  NN_TRY(askControl(theirs.get(), choreDeadline()));
+  NN_TRY(askControl(theirs.get(), choreLimit()));
+  auto channel = std::make_unique<StepChannel>();
+  channel->wire = std::move(wire);
   result = std::move(channel);
   return NN_OK;
 }
@@ -293,7 +355,7 @@ nn_status HostedDriver::openChannel(std::optional<uint64_t> pollNanoseconds,
 static void describeStep(const StepCall &call, StepRequest &step) {
   step.program = numberOf(call.program);
   step.fault = call.fault;
-  step.deadline = call.deadline;
+  step.deadline = call.limit.deadline;
   step.isTimed = call.isTimed;
   step.inputCount = call.inputs.size();
   step.tensors.clear();
@@ -316,14 +378,14 @@ nn_status HostedDriver::askForStep(StepCall &call,
   PacketReader reply;
   std::unique_lock lock(controlMutex, std::defer_lock);
   call.transport = NN_TRANSPORT_SOCKET;
-  if (!channel.requests) {
-    NN_TRY(ask(channel.socket, request, -1, call.deadline, reply));
-  } else if (RingSender::fits(request)) {
-    call.transport = NN_TRANSPORT_BURST;
-    NN_TRY(askInBurst(channel, call.deadline, reply));
+  bool isBurst = channel.wire->requests.has_value();
+  if (!isBurst || RingSender::fits(request)) {
+    if (isBurst)
+      call.transport = NN_TRANSPORT_BURST;
+    NN_TRY(askOn(channel.wire, request, call.limit, reply));
   } else {
     lock.lock();
-    NN_TRY(ask(control, request, -1, call.deadline, reply));
+    NN_TRY(ask(request, -1, call.limit, reply));
   }
   Words slots;
   NN_TRY(decodeWantedSlots(reply, channel.step, slots));
@@ -342,7 +404,7 @@ nn_status HostedDriver::provide(const StepCall &call, Words wanted) {
         continue;
       controlRequest.begin(Request::Provide).add(slot.number);
       NN_TRY(explain("cannot allocate device memory",
-                     askControl(slot.unfetched.get(), call.deadline)));
+                     askControl(slot.unfetched.get(), call.limit)));
       slot.unfetched = FileDescriptor();
     }
   }
@@ -351,6 +413,9 @@ nn_status HostedDriver::provide(const StepCall &call, Words wanted) {
 
 nn_status HostedDriver::execute(StepCall &call) {
   auto &channel = *static_cast<StepChannel *>(call.channel);
+  if (int64_t wait = call.limit.patience.slack + call.limit.patience.work;
+      wait > longestStepWait)
+    longestStepWait = wait;
   describeStep(call, channel.step);
   encodeStepRequest(channel.step, channel.packet);
   std::vector<uint64_t> wanted;

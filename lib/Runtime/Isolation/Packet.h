@@ -14,6 +14,8 @@ constexpr uint64_t protocolVersion = 2;
 constexpr size_t maxPacketWords = 8192;
 /// The host's end of the control socket.
 constexpr int controlDescriptor = 3;
+/// The file that the host was started from, if that lies in memory.
+constexpr int imageDescriptor = 4;
 
 /// A request's first word. A reply begins with a status, whether the device is
 /// lost, and an error text.

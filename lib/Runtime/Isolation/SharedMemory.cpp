@@ -1,6 +1,7 @@
 #include "SharedMemory.h"
 
 #include "Error.h"
+#include "MemoryFile.h"
 
 #include <cstring>
 #include <fcntl.h>
@@ -10,14 +11,8 @@
 namespace nn::runtime {
 
 nn_status SharedMemory::create(uint64_t bytes, FileDescriptor &file) {
-  file = FileDescriptor(
-      memfd_create("nn-shared", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  if (!file || ftruncate(file.get(), bytes) != 0 ||
-      fcntl(file.get(), F_ADD_SEALS,
-            F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
-    return fail(NN_OUT_OF_MEMORY,
-                "cannot make %" PRIu64 " bytes of shared memory: %s", bytes,
-                std::strerror(errno));
+  NN_TRY(makeMemoryFile("nn-shared", bytes, file));
+  fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL);
   return map(file);
 }
 

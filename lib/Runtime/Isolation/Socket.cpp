@@ -10,7 +10,7 @@ namespace nn::runtime {
 nn_status Socket::makePair(Socket &ours, FileDescriptor &theirs) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-    return fail(NN_DEVICE_UNAVAILABLE, "cannot make a socket: %s",
+    return fail(NN_OUT_OF_MEMORY, "cannot make a socket: %s",
                 std::strerror(errno));
   ours = Socket(FileDescriptor(ends[0]));
   theirs = FileDescriptor(ends[1]);

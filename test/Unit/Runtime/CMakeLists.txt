@@ -4,6 +4,8 @@ add_executable(nn-runtime-tests
   AllocationCount.cpp
   ApiTest.cpp
   CacheTest.cpp
+  CheckTest.cpp
+  DeadlineTest.cpp
   DynamicTest.cpp
   ExecutionTest.cpp
   GuestTest.cpp
@@ -12,6 +14,7 @@ add_executable(nn-runtime-tests
   LadderTest.cpp
   MemoryTest.cpp
   PacketTest.cpp
+  RecoveryTest.cpp
   SoakTest.cpp
   TestModel.cpp
   ThreadPoolTest.cpp
@@ -41,6 +44,8 @@ nn_test_library(sim_payload sim_payload.c)
 nn_test_library(times_two scale_model.c FACTOR=2)
 nn_test_library(times_three scale_model.c FACTOR=3)
 nn_test_library(foreign foreign.c)
+nn_test_library(moody_driver moody_driver.c)
+target_compile_options(moody_driver PRIVATE -Wno-unused-function -Wno-unused-parameter)
 
 # Built only on request. It borrows the tests' model.
 add_library(nn-bench-model OBJECT EXCLUDE_FROM_ALL AllocationCount.cpp TestModel.cpp)
@@ -74,16 +79,16 @@ endfunction()
 foreach(sanitizer thread address)
   set(host nn-driver-host-${sanitizer})
   set(tests nn-runtime-tests-${sanitizer})
-  add_library(nnrt-${sanitizer} OBJECT EXCLUDE_FROM_ALL)
+  add_library(nnrt-objects-${sanitizer} OBJECT EXCLUDE_FROM_ALL)
   add_executable(${host} EXCLUDE_FROM_ALL)
   add_executable(${tests} EXCLUDE_FROM_ALL)
-  foreach(original nnrt nn-driver-host nn-runtime-tests)
+  foreach(original nnrt-objects nn-driver-host nn-runtime-tests)
     nn_sanitized_copy(${original} ${sanitizer})
   endforeach()
   set_target_properties(${host} PROPERTIES
     OUTPUT_NAME nn-driver-host RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${sanitizer}/host)
-  target_link_libraries(${host} PRIVATE nnrt-${sanitizer})
-  target_link_libraries(${tests} PRIVATE nnrt-${sanitizer} NNRunTool GTest::gmock_main)
+  target_link_libraries(${host} PRIVATE nnrt-objects-${sanitizer})
+  target_link_libraries(${tests} PRIVATE nnrt-objects-${sanitizer} NNRunTool GTest::gmock_main)
   target_compile_definitions(${tests} PRIVATE
     NN_TEST_INPUTS="${inputs}" NN_TEST_HOST="$<TARGET_FILE:${host}>")
   add_dependencies(${tests} ${host} nn-test-inputs)

@@ -101,6 +101,30 @@ TEST_F(Cache, DamagedOrRefusedEntriesAreReplaced) {
   EXPECT_EQ(use(withDriver(refusing)), stored);
 }
 
+TEST_F(Cache, LimitDropsTheLeastRecentlyUsedAndNothingForeign) {
+  use();
+  uint64_t perModel = 3 * fs::directory_iterator(directory)->file_size();
+  fs::path foreign = directory / std::string(64, 'a');
+  std::ofstream(foreign) << std::string(3 * perModel, 'x');
+  auto useAs = [&](const char *name, uint64_t limit) {
+    for (const fs::directory_entry &entry : fs::directory_iterator(directory))
+      fs::last_write_time(entry,
+                          entry.last_write_time() - std::chrono::hours(1));
+    token = name;
+    return use([&](nn_compilation *open) {
+      EXPECT_OK(nn_compilation_set_cache_limit(open, limit));
+    });
+  };
+  EXPECT_EQ(useAs("second", 2 * perModel), stored);
+  EXPECT_EQ(useAs("", 2 * perModel), hits);
+  EXPECT_EQ(useAs("third", 2 * perModel), stored);
+  EXPECT_EQ(countEntries(directory), 1 + 2 * 3);
+  EXPECT_EQ(useAs("", 2 * perModel), hits);
+  EXPECT_EQ(useAs("second", 100), notStored);
+  EXPECT_THAT(std::vector<fs::path>(fs::directory_iterator(directory), {}),
+              testing::ElementsAre(foreign));
+}
+
 TEST_F(Cache, UnusableDirectoryCostsNoResult) {
   std::ofstream(folder.path() / "new") << "a file in its way";
   EXPECT_EQ(use(), notStored);

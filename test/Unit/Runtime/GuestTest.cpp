@@ -2,9 +2,11 @@
 #include "DeviceFixture.h"
 
 #include <csignal>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -37,7 +39,10 @@ int statusOfChild(const std::function<bool()> &body) {
   return status;
 }
 
-void onOneThread(nn_compilation *open) { nn_compilation_set_threads(open, 1); }
+void onOneThread(nn_compilation *open) {
+  nn_compilation_set_threads(open, 1);
+  inProcess(open);
+}
 
 TEST_F(Guest, SteadyRunOnOneThreadMakesNoSystemCall) {
   TestRun run(model, onOneThread);
@@ -120,6 +125,61 @@ TEST_F(Guest, PoolIsSizedByAffinity) {
               CPU_SET(sched_getcpu(), &one);
               return sched_setaffinity(0, sizeof one, &one) == 0 &&
                      nn::runtime::usableCpuCount() == 1;
+            }),
+            0);
+}
+
+TEST_F(Guest, ModelWithNoDeviceStartsNoProcess) {
+  TestModel plain;
+  plain.addStep(onCpu, {TestModel::input}, {TestModel::output}, 1);
+  TestRun run(plain);
+  EXPECT_OK(run.run());
+  EXPECT_THAT(childProcesses(), testing::IsEmpty());
+}
+
+TEST_F(Guest, HostIsUnseenByWaitAndSigchld) {
+  static volatile sig_atomic_t signals = 0;
+  for (sighandler_t handler : {+[](int) { signals = 1; }, SIG_IGN})
+    EXPECT_EQ(statusOfChild([&] {
+                signal(SIGCHLD, handler);
+                TestRun run(model);
+                EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
+                nn_execution_inject_fault(run.execution, NN_FAULT_CRASH, 0);
+                EXPECT_EQ(run.result(), answer);
+                EXPECT_THAT(run.step(0).cause, testing::HasSubstr("SIGSEGV"));
+                return !signals && !HasFailure();
+              }),
+              0);
+}
+
+TEST_F(Guest, HostHoldsNoDescriptorAndMissesTheGroupsSignals) {
+  EXPECT_EQ(statusOfChild([&] {
+              setpgid(0, 0);
+              signal(SIGINT, [](int) {});
+              int ends[2];
+              EXPECT_EQ(pipe2(ends, O_NONBLOCK), 0);
+              dup2(ends[1], STDIN_FILENO);
+              TestRun run(model);
+              close(ends[1]);
+              close(STDIN_FILENO);
+              char byte;
+              EXPECT_EQ(read(ends[0], &byte, 1), 0);
+              kill(0, SIGINT);
+              expectRun(run, NN_FALLBACK_NONE, asPlanned);
+              return !HasFailure();
+            }),
+            0);
+}
+
+TEST_F(Guest, NeedsNoStandardStreamsAndHeedsALimitOnFileSizes) {
+  EXPECT_EQ(statusOfChild([&] {
+              closefrom(0);
+              TestRun closed(model);
+              rlimit none{};
+              setrlimit(RLIMIT_FSIZE, &none);
+              TestRun limited(model);
+              return limited.result() == answer &&
+                     limited.ranOn() == allOnCpu && hostProcesses().size() == 1;
             }),
             0);
 }

@@ -50,13 +50,13 @@ TEST_P(Transport, SteadyRunFollowsThePlanAndAllocatesNothing) {
 }
 
 TEST_P(Transport, RetryFetchesResidentTensorFromTheHost) {
-  Run run(finish(isolate));
+  Run run(finish(withoutChecks));
   EXPECT_OK(nn_execution_inject_fault(run.execution, NN_FAULT_ERROR, 4));
   expectRun(run, NN_FALLBACK_STEP, {"npu", "cpu", "npu", "cpu", "cpu"});
 }
 
 TEST_P(Transport, CrashNamesItsSignalAndTheHostIsStartedAgain) {
-  Run run(finish(isolate));
+  Run run(finish(withoutChecks));
   EXPECT_OK(nn_execution_inject_fault(run.execution, NN_FAULT_CRASH, 2));
   expectRun(run, NN_FALLBACK_MODEL, allOnCpu);
   EXPECT_THAT(run.step(2).cause, HasSubstr("signal 11 (SIGSEGV)"));
@@ -80,10 +80,11 @@ TEST_P(Transport, HangEndsAtTheDeadline) {
 TEST_P(Transport, HostKilledBetweenRunsCostsOneFallback) {
   Run run(finish(isolate));
   expectRun(run, NN_FALLBACK_NONE, asPlanned);
-  pid_t host = childProcesses().at(0);
+  pid_t host = hostProcesses().at(0);
+  pid_t keeper = childProcesses().at(0);
   kill(host, SIGKILL);
   siginfo_t info;
-  waitid(P_PID, host, &info, WEXITED | WNOWAIT);
+  waitid(P_PID, keeper, &info, WEXITED | WNOWAIT | __WALL);
   expectRun(run, NN_FALLBACK_STEP, allOnCpu);
   EXPECT_THAT(run.step(0).cause, HasSubstr("SIGKILL"));
   expectRun(run, NN_FALLBACK_NONE, asPlanned);
@@ -120,10 +121,11 @@ TEST_P(Transport, HungHostEndsWhenItsOwnerIsKilled) {
     run.run();
     _exit(1);
   }
-  int ended = 0;
-  for (int status = 0; wait(&status) > 0; ++ended)
-    EXPECT_EQ(WTERMSIG(status), SIGKILL);
-  EXPECT_EQ(ended, 2);
+  // The owner, and the keeper once it has reaped the host.
+  std::vector<int> statuses;
+  for (int status = 0; wait(&status) > 0;)
+    statuses.push_back(status);
+  EXPECT_THAT(statuses, testing::UnorderedElementsAre(SIGKILL, 0));
   prctl(PR_SET_CHILD_SUBREAPER, 0);
 }
 
@@ -145,44 +147,41 @@ TEST_F(Isolation, HostThatCannotStartIsAReportedFallback) {
   }
 }
 
-TEST_F(Isolation, HostIsFoundOnPath) {
-  std::string saved = getenv("PATH");
-  auto search = [](nn_compilation *open) {
-    EXPECT_OK(nn_compilation_set_isolation(open, nullptr));
-  };
-  setenv("PATH", "/no/such/folder", 1);
-  TestRun without(model, search);
-  setenv("PATH", std::filesystem::path(NN_TEST_HOST).parent_path().c_str(), 1);
-  TestRun with(model, search);
-  setenv("PATH", saved.c_str(), 1);
-  expectRun(without, NN_FALLBACK_STEP, allOnCpu);
-  expectRun(with, NN_FALLBACK_NONE, asPlanned);
-}
-
-TEST_F(Isolation, ProgramsOwnTableIsNeverRunInProcess) {
+TEST_F(Isolation, IsTheDefaultForBuiltInDriversOnly) {
   nn_driver own = nn_driver_sim;
-  TestRun run(model, [&](nn_compilation *open) {
-    isolate(open);
-    EXPECT_OK(nn_compilation_set_driver(open, "sim", &own));
-  });
-  expectRun(run, NN_FALLBACK_STEP, allOnCpu);
-  EXPECT_THAT(run.step(0).cause, HasSubstr("set_driver_library"));
+  auto withTable = [](const nn_driver &table) -> Configure {
+    return [&](nn_compilation *open) {
+      EXPECT_OK(nn_compilation_set_driver(open, "sim", &table));
+    };
+  };
+  for (const auto &[configure, hosts] : {std::pair<Configure, size_t>{{}, 1},
+                                         {withTable(nn_driver_sim), 1},
+                                         {withTable(own), 0},
+                                         {inProcess, 0}}) {
+    TestRun run(model, configure);
+    expectRun(run, NN_FALLBACK_NONE, asPlanned);
+    EXPECT_EQ(childProcesses().size(), hosts);
+    EXPECT_EQ(run.step(0).transport,
+              hosts ? NN_TRANSPORT_SOCKET : NN_TRANSPORT_DIRECT);
+  }
 }
 
 TEST_F(Isolation, FatalFaultsNeedIt) {
   EXPECT_FAILS(tryCompile(model,
                           [](nn_compilation *open) {
+                            inProcess(open);
                             nn_compilation_inject_fault(open, NN_FAULT_HANG, 0);
                           }),
-               NN_INVALID_ARGUMENT, "needs nn_compilation_set_isolation");
-  EXPECT_FAILS(
-      nn_execution_inject_fault(TestRun(model).execution, NN_FAULT_CRASH, 0),
-      NN_INVALID_ARGUMENT, "'crash'");
+               NN_INVALID_ARGUMENT, "runs in this process");
+  EXPECT_FAILS(nn_execution_inject_fault(TestRun(model, inProcess).execution,
+                                         NN_FAULT_CRASH, NN_ALL_DEVICE_STEPS),
+               NN_INVALID_ARGUMENT, "'crash'");
 }
 
 TEST_F(Isolation, DeadlinesHoldInProcessAndWhilePreparing) {
   model.deviceOptions = {"launch_us", "1e9"};
   TestRun late(model, [](nn_compilation *open) {
+    inProcess(open);
     EXPECT_OK(nn_compilation_set_step_timeout(open, 1'000'000));
   });
   expectRun(late, NN_FALLBACK_STEP, allOnCpu);
@@ -190,6 +189,7 @@ TEST_F(Isolation, DeadlinesHoldInProcessAndWhilePreparing) {
 
   model.deviceOptions = {"prepare_us", "1e9"};
   TestRun unprepared(model, [](nn_compilation *open) {
+    inProcess(open);
     EXPECT_OK(nn_compilation_set_timeout(open, 1'000'000));
   });
   expectRun(unprepared, NN_FALLBACK_STEP, allOnCpu);
@@ -198,7 +198,7 @@ TEST_F(Isolation, DeadlinesHoldInProcessAndWhilePreparing) {
 
 TEST_F(Isolation, BurstServesItsExecutionsAndSlotsAreMappedOnceAndFreed) {
   SharedCompilation compilation = finish(isolate);
-  pid_t host = childProcesses().at(0);
+  pid_t host = hostProcesses().at(0);
   SharedBurst sleeping = makeBurst(compilation, 0);
   for (int i = 0; i < 2; ++i) {
     TestRun run(compilation.get());
@@ -218,8 +218,8 @@ TEST_F(Isolation, BurstServesItsExecutionsAndSlotsAreMappedOnceAndFreed) {
 
 TEST_F(Isolation, HostFetchesASlotOnlyWhenAStepNamesIt) {
   SharedCompilation compilation = finish(isolate);
-  pid_t host = childProcesses().at(0);
-  auto session = compilation->shared->lastSession(0);
+  pid_t host = hostProcesses().at(0);
+  auto session = compilation->shared->device(0).lastSession();
   void *memory = nullptr;
   EXPECT_OK(session->allocate(8, memory));
   EXPECT_EQ(countSharedMappings(getpid()), 1);

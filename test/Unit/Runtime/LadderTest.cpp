@@ -8,9 +8,11 @@ using testing::HasSubstr;
 
 namespace {
 
+/// Only without checks do float tensors stay on the device.
 Configure faultAt(nn_fault fault, uint32_t step,
                   nn_mode mode = NN_MODE_FALLBACK) {
   return [=](nn_compilation *compilation) {
+    withoutChecks(compilation);
     EXPECT_OK(nn_compilation_set_mode(compilation, mode));
     EXPECT_OK(nn_compilation_inject_fault(compilation, fault, step));
   };
@@ -161,6 +163,7 @@ TEST_F(Ladder, ResidentTensorIsCopiedBackOnlyForARetry) {
     return nn_driver_sim.copy_from_device(arguments...);
   };
   TestRun run(model, [&](nn_compilation *open) {
+    withoutChecks(open);
     EXPECT_OK(nn_compilation_set_driver(open, "sim", &counting));
   });
   copies = 0;

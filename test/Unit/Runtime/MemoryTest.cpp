@@ -68,6 +68,7 @@ TEST_F(Memories, TensorStaysOnTheDeviceBetweenRuns) {
     return ++copies, nn_driver_sim.copy_from_device(arguments...);
   };
   SharedCompilation compilation = finish([&](nn_compilation *open) {
+    withoutChecks(open);
     nn_compilation_set_driver(open, "sim", &counting);
   });
   OwnedMemory a = onDevice(compilation, NN_INPUT),
@@ -86,10 +87,14 @@ TEST_F(Memories, TensorStaysOnTheDeviceBetweenRuns) {
 }
 
 TEST_F(Memories, FallbackFetchesAnInputUnlessItsOnlyCopyWasLost) {
-  for (const Configure &configure : {Configure(), Configure(isolate)}) {
+  for (const Configure &configure :
+       {Configure(inProcess), Configure(isolate)}) {
     for (nn_fault fault : {NN_FAULT_ERROR, NN_FAULT_LOST}) {
       for (uint32_t step : {0, 2, 4}) {
-        SharedCompilation compilation = finish(configure);
+        SharedCompilation compilation = finish([&](nn_compilation *open) {
+          configure(open);
+          withoutChecks(open);
+        });
         OwnedMemory a = onDevice(compilation, NN_INPUT),
                     b = onDevice(compilation, NN_OUTPUT);
         TestRun run(compilation.get());
@@ -110,6 +115,20 @@ TEST_F(Memories, FallbackFetchesAnInputUnlessItsOnlyCopyWasLost) {
       }
     }
   }
+}
+
+TEST_F(Memories, WrongOutputNeverStaysOnTheDevice) {
+  SharedCompilation compilation = finish();
+  OwnedMemory a = onDevice(compilation, NN_INPUT),
+              b = onDevice(compilation, NN_OUTPUT);
+  TestRun run(compilation.get());
+  EXPECT_OK(nn_memory_write(a.get(), run.input.data(), 8));
+  bind(run, a, b);
+  EXPECT_OK(nn_execution_inject_fault(run.execution, NN_FAULT_CORRUPT, 4));
+  EXPECT_OK(run.run());
+  bind(run, b, a);
+  EXPECT_OK(run.run());
+  EXPECT_EQ(read(a), secondAnswer);
 }
 
 } // namespace

@@ -40,7 +40,7 @@ TEST_F(Soak, RandomFaultsAndKillsGiveNoWrongAnswer) {
       else if (roll < 167)
         inject(NN_FAULT_HANG);
       else if (roll < 175)
-        for (pid_t host : childProcesses())
+        for (pid_t host : roll % 2 ? hostProcesses() : childProcesses())
           kill(host, SIGKILL);
       run.burst = random() % 2 ? burst.get() : nullptr;
       auto x = float(random() % 100);

@@ -82,6 +82,7 @@ nn_status tryCompile(TestModel &model, const Configure &configure = {});
 /// An execution with its input bound to {1, 2}.
 class TestRun {
 public:
+  TestRun() = default;
   explicit TestRun(TestModel &model, const Configure &configure = {})
       : TestRun(model.get(), configure) {}
   explicit TestRun(const nn_model *model, const Configure &configure = {});

@@ -126,8 +126,9 @@ TEST(Npy, RefusesDamage) {
 TEST(Options, RefusesMistakes) {
   auto parse = [](const char *flag) { return parseOptions(Names{"m", flag}); };
   EXPECT_EQ(parse("--fault=lost@all").faults[0].step, NN_ALL_DEVICE_STEPS);
-  EXPECT_REFUSED(parse("--fault=hang@0"), "needs --isolate");
-  EXPECT_REFUSED(parse("--fault=crash@0"), "needs --isolate");
+  for (const char *flag : {"--fault=hang@0", "--fault=crash@0", "--isolate"})
+    EXPECT_REFUSED(parseOptions(Names{"m", flag, "--in-process"}),
+                   "does not go with --in-process");
   EXPECT_REFUSED(parse("--driver=sim"), "NAME=FILE");
   EXPECT_REFUSED(parse("--fault=error"), "KIND@STEP");
   EXPECT_REFUSED(parse("--repeat=0"), "not '0'");

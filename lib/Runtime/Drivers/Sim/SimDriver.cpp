@@ -4,12 +4,11 @@
 #include "../Answer.h"
 #include "Buffer.h"
 #include "Clock.h"
-#include "FileDescriptor.h"
+#include "MemoryFile.h"
 #include "RegionContext.h"
 #include "SharedObject.h"
 #include "nn/Runtime/driver.h"
 
-#include <cerrno>
 #include <charconv>
 #include <cmath>
 #include <cstdio>
@@ -17,7 +16,6 @@
 #include <list>
 #include <mutex>
 #include <string_view>
-#include <sys/mman.h>
 
 namespace nn::runtime {
 namespace {
@@ -112,10 +110,8 @@ static nn_status loadCode(SimProgram &program, const void *code,
                           uint64_t bytes) {
   const auto *first = static_cast<const std::byte *>(code);
   program.image.assign(first, first + bytes);
-  FileDescriptor file(memfd_create("nn-sim", MFD_CLOEXEC));
-  if (!file || !file.writeAt(0, program.image))
-    return fail(NN_DEVICE_FAILED, "cannot hold the payload in memory: %s",
-                std::strerror(errno));
+  FileDescriptor file;
+  NN_TRY(makeMemoryFile("nn-sim", program.image, file));
   if (program.code.load(file.get()) != NN_OK)
     return fail(NN_DEVICE_FAILED, "the payload is bad: %s", nn_last_error());
   program.entryPoint =

@@ -1,0 +1,13 @@
+#ifndef NN_RUNTIME_ISOLATION_HOSTIMAGE_H
+#define NN_RUNTIME_ISOLATION_HOSTIMAGE_H
+
+#include "DriverLink.h"
+
+namespace nn::runtime {
+
+/// The program nn-driver-host, so that an application needs no file of ours.
+Bytes hostImage();
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_ISOLATION_HOSTIMAGE_H

@@ -1,0 +1,61 @@
+#ifndef NN_RUNTIME_ISOLATION_WATCHDOG_H
+#define NN_RUNTIME_ISOLATION_WATCHDOG_H
+
+#include "HostProcess.h"
+
+namespace nn::runtime {
+
+/// Decides when a host has taken too long over a reply.
+class Watchdog {
+public:
+  explicit Watchdog(HostProcess &host) : host(host) {}
+
+  /// `receive` waits for the reply until the time that it is given.
+  template <typename Receive>
+  Delivery await(const Limit &limit, Receive receive) {
+    if (limit.patience.slack == 0)
+      return receive(limit.deadline);
+    Wait wait;
+    queuedWork += limit.patience.work;
+    Delivery delivery;
+    do
+      delivery = receive(std::min(limit.deadline, now() + slice));
+    while (delivery == Delivery::TimedOut && !hasPassed(limit.deadline) &&
+           goesOn(wait, limit.patience));
+    queuedWork -= limit.patience.work;
+    return delivery;
+  }
+
+  /// Lets a call that was given up on run for its patience's grace.
+  /// `lookForReply` must not wait.
+  void allowToFinishLate(const Patience &patience, int64_t start,
+                         std::function<Delivery()> lookForReply);
+  /// Once that is over, it notes the call's time and stops the host.
+  bool isFinishingLate();
+
+private:
+  /// Time is counted in slices, so a suspension of any length counts as one.
+  static constexpr int64_t slice = 50 * millisecond;
+
+  struct Wait {
+    int64_t time = 0, lastProgress = 0, mostQueued = 0;
+    uint64_t pageFaults = 0;
+  };
+  struct LateCall {
+    Patience patience;
+    int64_t start, end;
+    std::function<Delivery()> lookForReply;
+  };
+
+  bool goesOn(Wait &wait, const Patience &patience) const;
+
+  HostProcess &host;
+  /// Of all calls in progress, since a device may take them in turn.
+  std::atomic<int64_t> queuedWork = 0;
+  std::mutex mutex;
+  std::optional<LateCall> late;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_ISOLATION_WATCHDOG_H

@@ -1,0 +1,88 @@
+#ifndef NN_RUNTIME_PROOF_H
+#define NN_RUNTIME_PROOF_H
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace nn::runtime {
+
+/// The evidence that a step is right in one session. Inputs are known by their
+/// hashes. Threads share it.
+class Proof {
+public:
+  /// A device that is wrong on one input in five gets this far less than once
+  /// in a million times.
+  static constexpr uint32_t inputsNeeded = 64;
+  /// Before an input that has matched is believed to match again.
+  static constexpr uint32_t matchesForRepeats = 32;
+
+  bool isComplete() const { return distinctInputs >= inputsNeeded; }
+  /// Another size may take another path through the driver.
+  bool covers(uint64_t bytes) const { return bytes / 2 <= largestBytes; }
+  bool acceptsRepeats() const { return matches >= matchesForRepeats; }
+  bool hasMatchedOn(uint64_t input) const {
+    return std::find(recentInputs.begin(), recentInputs.end(), input) !=
+           recentInputs.end();
+  }
+
+  void addMatch(uint64_t input, uint64_t bytes, bool isInformative) {
+    if (!acceptsRepeats())
+      ++matches;
+    largestBytes = std::max<uint64_t>(largestBytes, bytes);
+    remember(input);
+    uint64_t bit = uint64_t(1) << input % 64;
+    if (isInformative && !(seen[input / 64 % seen.size()].fetch_or(bit) & bit))
+      ++distinctInputs;
+  }
+  /// Another name for an input that has matched.
+  void remember(uint64_t input) {
+    if (!hasMatchedOn(input))
+      recentInputs[remembered++ % recentInputs.size()] = input;
+  }
+  void startAgain() {
+    distinctInputs = matches = 0;
+    std::ranges::fill(seen, 0);
+    std::ranges::fill(recentInputs, 0);
+  }
+
+private:
+  std::atomic<uint32_t> distinctInputs = 0, matches = 0, remembered = 0;
+  std::atomic<uint64_t> largestBytes = 0;
+  /// A bit for each input. A collision only asks for one more.
+  std::array<std::atomic<uint64_t>, 8> seen{};
+  std::array<std::atomic<uint64_t>, 4 * inputsNeeded> recentInputs{};
+};
+
+/// Chooses the runs on which a proven step is checked. Threads share it.
+class Sampler {
+public:
+  /// Counts a run, and says whether it falls in this share of all runs.
+  bool isInShare(double share) {
+    auto run = double(runs.fetch_add(1, std::memory_order_relaxed));
+    return uint64_t((run + 1) * share) != uint64_t(run * share);
+  }
+
+  /// Whether unchecked runs have paid for the last check.
+  bool isPaidFor() const { return debt <= 0; }
+  void earn(int64_t uncheckedTime) { debt -= uncheckedTime; }
+  void charge(int64_t checkedTime) {
+    // One stall, such as a suspension, must not end the checks for hours.
+    if (int64_t last = lastCost)
+      checkedTime = std::min(checkedTime, 4 * last);
+    lastCost = checkedTime;
+    debt = checkedTime * timeForEachCheck;
+  }
+
+private:
+  /// It leaves some of 2% for the caches that a check empties.
+  static constexpr int64_t timeForEachCheck = 64;
+
+  std::atomic<uint64_t> runs = 0;
+  std::atomic<int64_t> debt = 0, lastCost = 0;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_PROOF_H

@@ -1,0 +1,127 @@
+#include "DeviceFixture.h"
+#include "Pace.h"
+
+#include <csignal>
+#include <sys/wait.h>
+#include <thread>
+
+using namespace nn::runtime;
+using testing::HasSubstr;
+
+namespace {
+
+using Deadlines = MoodyFixture;
+
+TEST_F(Deadlines, HangNeedsNoOptionAndARestartCuresIt) {
+  TestRun run(model);
+  expectRun(run, NN_FALLBACK_NONE, {"npu"});
+  EXPECT_OK(nn_execution_inject_fault(run.execution, NN_FAULT_HANG, 0));
+  expectRun(run, NN_FALLBACK_STEP, {"cpu"});
+  EXPECT_EQ(run.step(0).status, NN_DEADLINE_MISSED);
+  EXPECT_THAT(childProcesses(), testing::IsEmpty());
+  EXPECT_OK(nn_execution_clear_faults(run.execution));
+  expectRun(run, NN_FALLBACK_NONE, {"npu"});
+}
+
+TEST_F(Deadlines, SpinningIsNoProgressButCompilingIs) {
+  TestRun spinning(inMood("spins"), withMoodyDriver);
+  expectRun(spinning, NN_FALLBACK_STEP, {"cpu"});
+  EXPECT_THAT(spinning.step(0).cause, HasSubstr("deadline passed"));
+  TestRun compiling(inMood("compiles"), withMoodyDriver);
+  expectRun(compiling, NN_FALLBACK_NONE, {"npu"});
+}
+
+TEST_F(Deadlines, SlowDeviceIsTimedInTheBackgroundAndThenUsed) {
+  inMood("dawdles");
+  SharedCompilation compilation = finish([](nn_compilation *open) {
+    withMoodyDriver(open);
+    EXPECT_OK(nn_compilation_set_quarantine(open, 0, 0, 0));
+  });
+  TestRun run(compilation.get());
+  expectRun(run, NN_FALLBACK_STEP, {"cpu"});
+  EXPECT_TRUE(comesToUseTheDevice(run));
+  expectRun(run, NN_FALLBACK_NONE, {"npu"});
+  // None of the runs in between waited for a host.
+  EXPECT_LE(healthOf(compilation).restarts, 2);
+}
+
+TEST_F(Deadlines, OpeningAndPreparingHaveThem) {
+  for (const char *mood : {"hangs in open", "hangs in prepare"}) {
+    TestRun run(inMood(mood), [](nn_compilation *open) {
+      withMoodyDriver(open);
+      EXPECT_OK(nn_compilation_set_timeout(open, 50 * millisecond));
+    });
+    expectRun(run, NN_FALLBACK_STEP, {"cpu"});
+    EXPECT_EQ(run.step(0).status, NN_DEADLINE_MISSED);
+    EXPECT_THAT(childProcesses(), testing::IsEmpty());
+  }
+}
+
+/// As when a container is frozen: both sides stop, and the clock goes on.
+TEST_F(Deadlines, SuspensionDoesNotCount) {
+  pid_t application = fork();
+  if (application == 0) {
+    auto run = std::make_unique<TestRun>(model);
+    expectRun(*run, NN_FALLBACK_NONE, {"npu"});
+    pid_t host = hostProcesses().at(0);
+    kill(host, SIGSTOP);
+    std::jthread freezer([&] {
+      usleep(20'000);
+      kill(getpid(), SIGSTOP);
+      usleep(20'000);
+      kill(host, SIGCONT);
+    });
+    expectRun(*run, NN_FALLBACK_NONE, {"npu"});
+    run.reset();
+    _exit(HasFailure());
+  }
+  int status = -1;
+  waitpid(application, &status, WUNTRACED);
+  ASSERT_TRUE(WIFSTOPPED(status));
+  usleep(1'200'000);
+  kill(application, SIGCONT);
+  waitpid(application, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+int64_t waitFor(Pace &pace, const Pace::Run &run) {
+  Patience patience = pace.patienceFor(run);
+  return patience.slack + patience.work;
+}
+
+void succeed(Pace &pace, const Pace::Run &run, int64_t time) {
+  pace.recordSuccess(run, pace.patienceFor(run), time);
+}
+
+TEST(Pace, FollowsTheCpuAndThenTheDevice) {
+  Pace pace;
+  Pace::Run first{.bytes = 100, .isFirstInSession = true, .cpuTime = second};
+  EXPECT_EQ(waitFor(pace, first), 5 * second);
+  succeed(pace, first, 300 * millisecond);
+  succeed(pace, {100}, 10 * millisecond);
+  EXPECT_EQ(waitFor(pace, {100}), 540 * millisecond);
+  EXPECT_EQ(waitFor(pace, {200}), 660 * millisecond);
+  EXPECT_EQ(waitFor(pace, {.bytes = 100, .mayFallBack = false}),
+            10'040 * millisecond);
+  EXPECT_FALSE(pace.covers(1000));
+  // Small runs say nothing of a large one.
+  for (int i = 0; i < 100; ++i)
+    succeed(pace, {1}, 1);
+  EXPECT_EQ(waitFor(pace, {100}), 540 * millisecond);
+}
+
+TEST(Pace, HangsAndStallsDoNotStretchIt) {
+  Pace pace;
+  succeed(pace, {100, true}, millisecond);
+  succeed(pace, {100}, millisecond);
+  for (int i = 0; i < 100; ++i)
+    pace.recordMiss();
+  EXPECT_EQ(waitFor(pace, {100}), 504 * millisecond);
+  succeed(pace, {100}, 3600 * second);
+  EXPECT_LT(waitFor(pace, {100}), 3 * second);
+  for (int i = 0; i < 200; ++i)
+    succeed(pace, {100}, millisecond);
+  EXPECT_EQ(waitFor(pace, {100}), 504 * millisecond);
+}
+
+} // namespace
