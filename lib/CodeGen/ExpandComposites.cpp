@@ -36,8 +36,9 @@ static Value expand(GraphBuilder &b, AttentionOp op) {
   Shape keys{rankOf(scores) - 1};
   Value powers = b.make<ExpOp>(
       b.make<SubOp>(scores, b.make<ReduceOp>(scores, Reduction::Max, keys)));
-  Value factors = b.make<DivOp>(b.scalar(1),
-                                b.make<ReduceOp>(powers, Reduction::Sum, keys));
+  // The sum is at least 1, unless there are no keys, which gives zeros.
+  Value sums = b.make<ReduceOp>(powers, Reduction::Sum, keys);
+  Value factors = b.make<DivOp>(b.scalar(1), b.clamp(sums, 0.5, INFINITY));
   return b.make<MulOp>(
       b.make<MatMulOp>(powers, op.getValue(), Value(), /*transpose_rhs=*/false),
       factors);

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from onnx_node_cases import FOLDER
+from onnx_node_cases import all_models
 from op_cases import GENERATORS, write_cases
 
 MOST_BYTES = 16_000
@@ -16,7 +16,7 @@ def with_constant_inputs(model, folder, first):
     """Constants reach the decoders and the folds, which inputs do not."""
     for index, port in reversed(list(enumerate(model.graph.input))[first:]):
         if port.type.HasField("tensor_type"):
-            tensor = onnx.load_tensor(folder / f"test_data_set_0/input_{index}.pb")
+            tensor = onnx.load_tensor(folder / f"input_{index}.pb")
             tensor.name = port.name
             model.graph.initializer.append(tensor)
             del model.graph.input[index]
@@ -26,7 +26,7 @@ def with_constant_inputs(model, folder, first):
 def main(root):
     for name in "onnx", "tflite", "npy":
         (root / name).mkdir(parents=True)
-    for index, path in enumerate(sorted(FOLDER.glob("*/model.onnx"))):
+    for index, path in enumerate(all_models()):
         model = with_constant_inputs(onnx.load(path), path.parent, index % 3)
         onnx.save(model, root / "onnx" / path.parent.name)
     for op in GENERATORS:

@@ -43,6 +43,7 @@ def make_model(nodes, given, constants, outputs, opset):
     stored = [numpy_helper.from_array(np.asarray(each), name) for name, each in constants.items()]
     results = [helper.make_empty_tensor_value_info(name) for name in outputs]
     imports = [helper.make_opsetid("", opset), helper.make_opsetid(MICROSOFT, 1)]
+    imports.append(helper.make_opsetid("ai.onnx.ml", 3))
     graph = helper.make_graph(nodes, "test", inputs, results, stored)
     return helper.make_model(graph, opset_imports=imports, ir_version=10)
 

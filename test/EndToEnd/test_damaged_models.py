@@ -11,7 +11,7 @@ import pytest
 from fuzz_seeds import with_constant_inputs
 from nn_testing import tools
 from nn_testing.tflite_writer import schema
-from onnx_node_cases import FOLDER
+from onnx_node_cases import all_models
 from op_cases import GENERATORS, write_cases
 
 EXTREMES = [0, 1, -1, 2, -2, 3, 17, 2**16, 2**31 - 1, -(2**31)]
@@ -143,7 +143,7 @@ def check_compile(path):
 
 def test_wrong_onnx_numbers(seed, tmp_path):
     rng = random.Random(seed)
-    for source in rng.sample(sorted(FOLDER.glob("*/model.onnx")), 40):
+    for source in rng.sample(all_models(), 40):
         model = with_constant_inputs(onnx.load(source), source.parent, 1)
         damage_onnx(model.graph, rng)
         onnx.save(model, tmp_path / "model.onnx")

@@ -46,11 +46,35 @@ def test_ranks_that_differ_until_after_an_outer_branch(tmp_path):
     compare(save(text, tmp_path), *([floats(3, n), d] for n in (1, 2) for d in (YES, NO)))
 
 
-def test_an_output_needs_one_rank(tmp_path):
-    text = f"g (float[A, B] x) => (v) <int64[1] last = {{-1}}> {{ {IS_THIN} {SQUEEZE} }}"
+@pytest.mark.parametrize(("declared", "fits", "other"), [("[?]", 1, 2), ("[?, ?]", 2, 1)])
+def test_an_output_has_the_rank_that_it_declares(declared, fits, other, tmp_path):
+    text = f"""g (float[A, B] x) => (float{declared} y) <int64[1] last = {{-1}}>
+               {{ {IS_THIN} {SQUEEZE} y = Neg(v) }}"""
     path = save(text, tmp_path)
-    assert "results of different ranks, [?] and [?, ?]" in refusal(imported, path)
-    assert "-> (tensor<3xf32>" in imported(path, "--input-shape=x=3x1")
+    compiled = compare(path, [floats(3, fits)])
+    message = refusal(tools.run_model, compiled, [floats(3, other)])
+    assert "is compiled for the ranks of" in message or "a squeezed axis is 2" in message
+    outputs = tools.run_model(path, [floats(3, other)], f"--input-shape=x=?x{other}").outputs
+    assert outputs[0].ndim == other
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "v = Squeeze(x) y = Shape(v)",
+        "v = Squeeze(x) w = Neg(x) u = Squeeze(w) t = Mul(u, v) y = Flatten<axis=0>(t)",
+        branch("v", "yes", "vt = Squeeze(x)", "ve = Neg(x)") + " y = Shape(v)",
+    ],
+)
+def test_squeezing_whichever_sizes_are_1(nodes, tmp_path):
+    path = save(f"g (float[A, 1, B, 2] x, bool yes) => (y) {{ {nodes} }}", tmp_path)
+    compare(path, *([floats(a, 1, b, 2), YES] for a in (1, 3) for b in (0, 1, 2)))
+
+
+def test_a_squeezed_batch_reaches_a_dense_layer(tmp_path):
+    text = """g (float[N, 4, 1, 1] x, float[3, 4] w) => (float[?, 3] y) {
+        v = Squeeze(x) y = Gemm<transB=1>(v, w) }"""
+    compare(save(text, tmp_path), *([floats(n, 4, 1, 1), floats(3, 4)] for n in (1, 2)))
 
 
 def test_a_branch_whose_shapes_do_not_fit_fails_when_it_is_taken(tmp_path):

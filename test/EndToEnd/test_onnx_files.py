@@ -1,5 +1,6 @@
 """The ways in which an ONNX file can hold a model, and the ways in which it can be damaged."""
 
+import os
 import random
 
 import ml_dtypes
@@ -102,6 +103,59 @@ def test_bad_external_data(settings, message, tmp_path):
     for key, value in settings.items():
         tensor.external_data.add(key=key, value=value.format(root=tmp_path))
     assert message in refusal(imported, save(with_constants(SCALE, tensor), folder))
+
+
+def link(path, target):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.symlink_to(os.path.relpath(target, path.parent))
+
+
+def fill_hub_cache(cache, location, data):
+    """As huggingface_hub lays it out. The snapshot's `data` links to the file `data`."""
+    repository = cache / "models--someone--something"
+    folder = repository / "snapshots/1234/onnx"
+    for path in repository / "blobs/aa", cache / "blobs/bb/bbbb", cache / "token":
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(floats(8).tobytes())
+    (cache / "blobs/.huggingface-shared-blobs").write_text("1\n")
+    link(repository / "blobs/shared", cache / "blobs/bb/bbbb")
+    link(repository / "blobs/stray", cache / "token")
+    link(folder.parent / "sibling", repository / "blobs/aa")
+    link(folder / "store", repository / "blobs")
+    link(folder / "data", repository / data)
+    tensor = TensorProto(name="w", data_type=1, dims=[8], data_location=TensorProto.EXTERNAL)
+    tensor.external_data.add(key="location", value=location)
+    (repository / "blobs/cc").write_bytes(with_constants(SCALE, tensor).SerializeToString())
+    link(folder / "model.onnx", repository / "blobs/cc")
+    return folder / "model.onnx"
+
+
+@pytest.mark.parametrize("data", ["blobs/aa", "blobs/shared"])
+def test_external_data_in_the_hubs_cache(data, tmp_path):
+    outputs = tools.run_model(fill_hub_cache(tmp_path, "data", data), [floats(2, 8)]).outputs
+    assert_same(outputs, [floats(2, 8) * floats(8)])
+
+
+@pytest.mark.parametrize(
+    ("location", "data"),
+    [
+        ("data", "../token"),
+        ("data", "blobs/stray"),
+        ("../../../blobs/aa", "blobs/aa"),
+        ("../sibling", "blobs/aa"),
+        ("store/aa", "blobs/aa"),
+    ],
+)
+def test_the_hubs_cache_opens_no_other_way_out(location, data, tmp_path):
+    path = fill_hub_cache(tmp_path, location, data)
+    assert "outside the model's folder" in refusal(imported, path)
+
+
+def test_a_linked_model_does_not_open_its_targets_folder(tmp_path):
+    blobs = fill_hub_cache(tmp_path, "data", "blobs/aa").resolve().parent
+    link(tmp_path / "mine/model.onnx", blobs / "cc")
+    link(tmp_path / "mine/data", blobs / "aa")
+    assert "outside the model's folder" in refusal(imported, tmp_path / "mine/model.onnx")
 
 
 FUNCTION = '<domain: "local", opset_import: ["" : 18, "local" : 1]>'

@@ -360,7 +360,7 @@ FILTER = np.ones((4, 2, 3, 3), np.float32)
         ("Conv", [image(2), FILTER], {"group": 3}, "into 3 groups"),
         ("Conv", [image(3), FILTER], {}, "the input must have shape"),
         ("Conv", [image(2), FILTER], {"strides": [1]}, "2 values in 'strides'"),
-        ("Conv", [image(2), image(2)], {}, "filter of static shape"),
+        ("Conv", [image(2), FILTER], {"kernel_shape": [3, 2]}, "by kernel_shape, must have shape"),
         ("MaxPool", [image(2)], {"kernel_shape": [0, 2]}, "must be at least 1"),
         ("Resize", [image(2), None, np.float32([1, 1, 2, 2])], {"mode": "area"}, "area"),
         ("Resize", [image(2), None, np.float32([1, 1, 0, 2])], {}, "above 0"),

@@ -1,12 +1,13 @@
 """ONNX's own node tests. A slice runs by default, and all of them with --all-node-tests."""
 
+import contextlib
 import re
 
 import onnx
-import pytest
 
 import onnx_node_cases as cases
 from nn_testing import tools
+from onnx_text import imported, refusal, save
 
 
 def is_short_list(port):
@@ -37,35 +38,27 @@ def pytest_generate_tests(metafunc):
             metafunc.parametrize(name, chosen, ids=lambda case: case.name)
 
 
-def assert_refusal(error, words=""):
-    assert error.status == 1, error
-    assert re.search(f"error: .*{re.escape(words)}", error.stderr), error
+def check_or_refuse(case, listed_as, *options):
+    reason = cases.known_failures().get(listed_as)
+    if reason is None:
+        case.check(tools.run_model(case.path, case.load("input"), *options).outputs)
+    else:
+        message = refusal(tools.run_model, case.path, case.load("input"), *options)
+        assert re.search(f"error: .*{re.escape(reason)}", message)
 
 
 def test_node(case):
-    reason = cases.known_failures().get(case.name)
-    if reason is None:
-        case.check(tools.run_model(case.path, case.load("input")).outputs)
-        return
-    with pytest.raises(tools.CommandError) as refusal:
-        tools.run_model(case.path, case.load("input"))
-    assert_refusal(refusal.value, reason)
+    check_or_refuse(case, case.name)
 
 
-def test_node_with_dynamic_sizes(dynamic_case, tmp_path):
-    """A few ops need a static size, such as a filter's, and must say so."""
+def test_node_with_dynamic_sizes(dynamic_case):
     inputs = dynamic_case.load("input")
     options = [
         f"--input-shape={port.name}={'x'.join('?' * values.ndim)}"
         for port, values in zip(dynamic_case.model.graph.input, inputs, strict=True)
         if not is_short_list(port)
     ]
-    try:
-        model = tools.compile_model(dynamic_case.path, tmp_path / "m.so", "--cpu=native", *options)
-    except tools.CommandError as error:
-        assert_refusal(error, "with --input-shape")
-        return
-    dynamic_case.check(tools.run_model(model, inputs).outputs)
+    check_or_refuse(dynamic_case, f"{dynamic_case.name} dynamic", *options)
 
 
 def test_node_with_constant_operands(constant_case, tmp_path):
@@ -78,8 +71,36 @@ def test_node_with_constant_operands(constant_case, tmp_path):
     constant_case.check(tools.run_model(tmp_path / "model.onnx", [data]).outputs)
 
 
-def test_nine_in_ten_are_expected_to_pass():
-    names = {case.name for case in cases.all_cases()}
-    assert set(cases.known_failures()) <= names
-    assert len(names) > 1300
-    assert len(cases.known_failures()) + len(cases.CORRECTIONS) <= len(names) / 10
+def spell_out_defaults(model):
+    """As ONNX Runtime saves a model. A builder must read them on all of its paths."""
+    versions = {opset.domain: opset.version for opset in model.opset_import}
+    for node in model.graph.node:
+        if onnx.defs.has(node.op_type, versions.get(node.domain, 0), node.domain):
+            schema = onnx.defs.get_schema(node.op_type, versions[node.domain], node.domain)
+            given = {attribute.name for attribute in node.attribute}
+            defaults = (each.default_value for each in schema.attributes.values())
+            node.attribute.extend(each for each in defaults if each.name not in {"", *given})
+    return model
+
+
+def test_each_op_takes_its_defaults(tmp_path):
+    for case in cases.one_for_each_op():
+        imported(save(spell_out_defaults(onnx.load(case.path)), tmp_path))
+
+
+def test_97_percent_pass(request):
+    """Of all cases, or of a fixed sample. One whose stored output is wrong does not pass."""
+    runs_all = request.config.getoption("--all-node-tests")
+    chosen = [case for case in cases.all_cases() if runs_all or cases.is_sampled(case, 19)]
+    passes = 0
+    for case in chosen:
+        with contextlib.suppress(tools.CommandError):
+            case.check(tools.run_model(case.path, case.load("input")).outputs)
+            passes += case.name not in cases.CORRECTIONS
+    assert len(cases.all_cases()) > 1900
+    assert passes >= 0.97 * len(chosen)
+
+
+def test_listed_cases_exist():
+    listed = {name.removesuffix(" dynamic") for name in cases.known_failures()}
+    assert listed | set(cases.CORRECTIONS) <= {case.name for case in cases.all_cases()}

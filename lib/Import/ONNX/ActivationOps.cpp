@@ -61,9 +61,7 @@ static Expr gelu(Node &node, Expr x) {
   return x.with(node.make<GeluOp>(x, isApproximate));
 }
 
-static Expr softplus(Node &node, Expr x) {
-  return relu(node, x) + logOfOnePlus((-x.apply<AbsOp>()).apply<ExpOp>());
-}
+static Expr softplus(Node &, Expr x) { return softplusOf(x); }
 
 static Expr softsign(Node &, Expr x) { return x / (x.apply<AbsOp>() + 1.0); }
 
@@ -73,6 +71,12 @@ static Expr mish(Node &node, Expr x) {
 
 static Expr swish(Node &node, Expr x) {
   return x * x.scaledBy(node.getFloat("alpha", 1)).apply<SigmoidOp>();
+}
+
+template <Expr (*activate)(Node &, Expr)>
+static Expr gated(Node &node, Expr gate) {
+  return activate(node, gate) *
+         node.withShape(node.input(1), "B", dimsOf(gate));
 }
 
 static Expr shrink(Node &node, Expr input) {
@@ -147,6 +151,7 @@ ArrayRef<OpEntry> getActivationOps() {
       {"Celu", {1}, buildFormula<celu>},
       {"Clip", {1, 3}, buildFormula<clip>, Floats::Wide},
       {"Elu", {1}, buildFormula<elu>},
+      {"GeGLU", {2}, buildFormula<gated<gelu>>},
       {"Gelu", {1}, buildFormula<gelu>},
       {"HardSigmoid", {1}, buildFormula<hardSigmoid>, Floats::Wide},
       {"HardSwish", {1}, buildUnary<HardSwishOp>},
@@ -162,6 +167,7 @@ ArrayRef<OpEntry> getActivationOps() {
       {"Softmax", {1}, buildAlongAxis<normalize<SoftmaxOp>>},
       {"Softplus", {1}, buildFormula<softplus>},
       {"Softsign", {1}, buildFormula<softsign>, Floats::Wide},
+      {"SwiGLU", {2}, buildFormula<gated<swish>>},
       {"Swish", {1}, buildFormula<swish>},
       {"Tanh", {1}, buildUnary<TanhOp>},
       {"ThresholdedRelu", {1}, buildFormula<thresholdedRelu>, Floats::Wide},

@@ -54,7 +54,12 @@ static LogicalResult buildMod(Node &node) {
   // Only the plain remainder of sizes stays symbolic.
   if (node.getFlag("fmod") || (isNeverNegative(lhs) && isNeverNegative(rhs)))
     return buildBinary<RemOp>(node);
-  return node.yield(floorRemainder(node, lhs, rhs));
+  Expr rest(node, floorRemainder(node, lhs, rhs));
+  if (!isFloat(lhs))
+    return node.yield(Value(rest));
+  // A zero too has the divisor's sign.
+  Expr zero = rest.with(-0.0).where(Expr(node, rhs) < 0, 0);
+  return node.yield(Value(zero.where(rest.equals(0), rest)));
 }
 
 /// Null unless the exponent is a constant for which there is a cheaper way.

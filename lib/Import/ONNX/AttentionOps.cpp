@@ -1,182 +1,158 @@
-#include "Layers.h"
+// ONNX's own attention ops.
+
+#include "Attention.h"
 #include "OpTable.h"
+#include "Scope.h"
 
 using namespace mlir;
 
 namespace nn::onnx {
 
-/// [batch, length, heads * size] as [batch, heads, length, size], which an
-/// input of rank 4 is already.
-static Expr splitHeads(Node &node, Value input, StringRef role,
-                       StringRef attribute) {
-  int64_t heads = node.getInt(attribute);
-  if (rankOf(input) == 4)
-    return {node, input};
-  if (failed(node.checkRank(input, role, 3)) ||
-      failed(node.checkAtLeast(heads, attribute, 1)))
-    return {node, {}};
-  Dims shape = dimsOf(input);
-  Dim size = floorDiv(shape[2], heads);
-  Expr whole(node,
-             node.withShape(input, role, {shape[0], shape[1], size * heads}));
-  return whole.reshape({shape[0], shape[1], heads, size})
-      .transpose({0, 2, 1, 3});
-}
-
-/// Back to the rank of `original`.
-static Value joinHeads(Expr heads, Value original) {
-  if (!heads || rankOf(original) == 4)
-    return heads;
-  Dims shape = dimsOf(heads);
-  return heads.transpose({0, 2, 1, 3})
-      .reshape({shape[0], shape[2], shape[1] * shape[3]});
-}
-
-/// Each head serves a run of the query's.
-static Expr repeatHeads(Expr x, Dim heads) {
-  Dims shape = dimsOf(x);
-  if (shape[1] == heads || shape[1] == 1)
-    return x;
-  return x.expand(2)
-      .broadcast(
-          {shape[0], shape[1], floorDiv(heads, shape[1]), shape[2], shape[3]})
-      .reshape({shape[0], heads, shape[2], shape[3]});
-}
-
-/// What is added to the scores, [batch, heads, queries, keys], or null.
-static Value buildMask(Node &node, const Dims &scores) {
+/// From opset 24, the keys that a short mask does not reach are hidden.
+static void applyMask(Node &node, Attention &attention) {
   Expr mask(node, node.input(3));
-  if (mask && rankOf(mask) > 0 && node.getOpset() >= 24 &&
-      dimsOf(mask).back() != 1) {
+  if (!mask)
+    return;
+  if (rankOf(mask) > 0 && node.getOpset() >= 24 && dimsOf(mask).back() != 1) {
     Dims none(rankOf(mask), 0), missing = none;
-    missing.back() = scores[3] - dimsOf(mask).back();
+    missing.back() = attention.getScoreShape()[3] - dimsOf(mask).back();
+    if (!elementTypeOf(mask).isInteger(1))
+      mask = mask.as(elementTypeOf(node.input(0)));
     Value filler = mask.with(isFloat(mask) ? -INFINITY : 0);
     if (missing != none)
       mask = mask.with(
           node.make<PadOp>(mask, filler, PadMode::Constant, none, missing));
   }
-  auto allowOnly = [&](Value isVisible) {
-    mask = (mask ? mask : Expr::real(node, 0)).where(isVisible, -INFINITY);
-  };
-  if (mask && elementTypeOf(mask).isInteger(1))
-    allowOnly(std::exchange(mask, {node, {}}));
-  else if (mask)
-    mask = mask.toReal();
-  Expr keys(node, node.iota(scores[3], 1, 2));
-  if (node.getFlag("is_causal"))
-    allowOnly(keys <= Expr(node, node.iota(scores[2], 0, 2)) +
-                          (node.input(4) ? dimsOf(node.input(4))[2] : Dim(0)));
-  if (node.input(6)) {
-    Expr lengths(
-        node, node.withShape(node.input(6), "nonpad_kv_seqlen", {scores[0]}));
-    allowOnly(keys.as(node.getI64Type()) <
-              lengths.reshape({scores[0], 1, 1, 1}));
-  }
-  return mask;
+  if (elementTypeOf(node.input(3)).isInteger(1))
+    attention.allowOnly(mask);
+  else
+    attention.addBias(mask.as(elementTypeOf(node.input(0))));
 }
 
-/// The scores after each stage, as "qk_matmul_output_mode" numbers them.
-static SmallVector<Expr> computeScores(Node &node, Expr query, Expr key,
-                                       Expr scale, Value mask) {
-  Expr scaled =
-      query.with(node.make<MatMulOp>(query, key, Value(), /*transposeRhs=*/true,
-                                     Activation::None)) *
-      scale;
-  Expr masked = mask ? scaled + mask : scaled, capped = masked;
-  // What is masked out stays so.
-  if (float cap = node.getFloat("softcap"); cap > 0)
-    capped = ((masked / cap).apply<TanhOp>() * cap)
-                 .where(masked > -INFINITY, masked);
-  return {scaled, masked, capped, capped.with(node.make<SoftmaxOp>(capped, 3))};
+/// Hides the keys that are padding, in the future or outside the window.
+static void applyPositions(Node &node, Attention &attention) {
+  Dims shape = attention.getScoreShape();
+  Type wide = node.getI64Type();
+  Expr keys = attention.numberKeys(), queries = attention.numberQueries();
+  if (node.input(4))
+    queries = queries + dimsOf(node.input(4))[2];
+  if (node.input(6)) {
+    Expr lengths = Expr(node, node.withShape(node.input(6), "nonpad_kv_seqlen",
+                                             {shape[0]}))
+                       .reshape({shape[0], 1, 1, 1});
+    keys = keys.as(wide);
+    queries = queries.as(wide);
+    attention.allowOnly(keys < lengths);
+    // The queries are the last of the keys that count.
+    if (!node.input(4))
+      queries = queries + lengths - shape[2];
+  }
+  if (node.getFlag("is_causal"))
+    attention.allowOnly(keys <= queries);
+  for (bool isLeft : {true, false}) {
+    StringRef name = isLeft ? "left_window_size" : "right_window_size";
+    int64_t reach = std::min(node.getInt(name, -1), kMaxDimension);
+    if (succeeded(node.checkAtLeast(reach, name, -1)) && reach >= 0)
+      attention.allowOnly((isLeft ? queries - keys : keys - queries) <=
+                          Dim(reach));
+  }
+}
+
+/// A query that sees no key gives zeros.
+static Expr clearHiddenRows(Node &node, const Attention &attention, Expr rows) {
+  Expr bias = attention.getBias();
+  // Causality alone leaves each query the first key.
+  if (!bias ||
+      (!node.input(3) && !node.input(6) && !node.has("left_window_size")))
+    return rows;
+  Expr best = bias.reduce(
+      Reduction::Max,
+      axesBetween(std::max<int64_t>(rankOf(bias) - 1, 0), rankOf(bias)));
+  return rows.where(best.is(Comparison::NotEqual, -INFINITY), 0);
 }
 
 static LogicalResult buildAttention(Node &node) {
   Expr query = splitHeads(node, node.input(0), "Q", "q_num_heads");
-  Expr key = splitHeads(node, node.input(1), "K", "kv_num_heads");
-  Expr value = splitHeads(node, node.input(2), "V", "kv_num_heads");
-  if (node.input(4))
-    key = key.with(node.concat({node.input(4), key}, 2));
-  if (node.input(5))
-    value = value.with(node.concat({node.input(5), value}, 2));
+  Expr key = extendCache(node.input(4),
+                         splitHeads(node, node.input(1), "K", "kv_num_heads"));
+  Expr value = extendCache(
+      node.input(5), splitHeads(node, node.input(2), "V", "kv_num_heads"));
   int64_t stage = node.getInt("qk_matmul_output_mode");
   node.checkRange(Dim(stage), 0, 3, "qk_matmul_output_mode");
+  float cap = node.getFloat("softcap");
+  // The softmax is in float32 at least, and is rounded to the inputs' type.
+  node.ignore({"softmax_precision"});
   if (node.hasFailed())
     return failure();
-  Dims shape = dimsOf(query);
-  Value mask = buildMask(node, shape.takeFront(3).join({dimsOf(key)[2]}));
-  Expr keys = repeatHeads(key, shape[1]), values = repeatHeads(value, shape[1]);
-  Expr scale = node.has("scale")
-                   ? query.with(node.getFloat("scale"))
-                   : query.with(1) / query.with(shape[3]).pow(0.5);
-  auto knownScale = scale ? readConstant(scale) : std::nullopt;
+  Attention attention(node, query, key, value.as(elementTypeOf(query)));
+  applyMask(node, attention);
+  applyPositions(node, attention);
 
-  Value result, shown;
-  if (knownScale && !node.wants(3) && node.getFloat("softcap") <= 0) {
-    result = node.make<AttentionOp>(
-        query, keys, values, mask,
-        APFloat(static_cast<float>(knownScale->front())));
+  Expr result(node, {});
+  Value shown;
+  if (node.wants(3) || cap > 0) {
+    Expr scaled = attention.score();
+    Expr capped = cap > 0 ? (scaled / cap).apply<TanhOp>() * cap : scaled;
+    Expr biased = attention.getBias() ? capped + attention.getBias() : capped;
+    Expr weights = clearHiddenRows(
+        node, attention, biased.with(node.make<SoftmaxOp>(biased, 3)));
+    result = attention.mix(weights);
+    shown = std::array{scaled, capped, biased, weights}[stage];
   } else {
-    SmallVector<Expr> scores = computeScores(node, query, keys, scale, mask);
-    result = multiplyMatrices(node, scores.back(), values);
-    shown = scores[stage];
+    result = clearHiddenRows(node, attention, attention.attend());
   }
-  if (node.hasFailed() ||
-      failed(node.checkRank(result, "the masked result", 4)))
+  node.keepPrecision(2);
+  return node.yield({joinHeads(result, node.input(0)), key,
+                     value.as(elementTypeOf(node.getOperand(2).tensor)),
+                     shown});
+}
+
+/// What the graph of this name makes of `scores`, if the node has one.
+static Expr modify(Node &node, StringRef name, Expr scores,
+                   DataType precision) {
+  const proto::Graph *graph =
+      node.has(name) ? getSubgraph(node, name, 1) : nullptr;
+  Value argument = graph ? roundTo(node, scores, precision) : Value();
+  if (!argument)
+    return scores;
+  FailureOr<Operands> outputs =
+      Scope(node.getScope(), *graph).import(node, Operand(argument));
+  if (failed(outputs) || outputs->size() != 1 || !outputs->front().tensor) {
+    node.error() << "needs one tensor from the graph '" << name << "'";
+    return {node, {}};
+  }
+  return scores
+      .with(node.withShape(outputs->front().tensor, name, dimsOf(scores)))
+      .as(elementTypeOf(scores));
+}
+
+static LogicalResult buildFlexAttention(Node &node) {
+  for (Value input : node.getInputs())
+    if (failed(node.checkRank(input, "each input", 4)))
+      return failure();
+  DataType usual = node.getStoredType(0) == DataType::Double ? DataType::Double
+                                                             : DataType::Float;
+  if (!node.getElement("softmax_precision", usual))
     return failure();
-  result = node.withShape(result, "the masked result",
-                          shape.takeFront(3).join({dimsOf(value)[3]}));
+  auto precision = static_cast<DataType>(
+      node.getInt("softmax_precision", static_cast<int64_t>(usual)));
+  Attention attention(node, {node, node.input(0)}, {node, node.input(1)},
+                      {node, node.input(2)});
+  if (!node.has("score_mod") && !node.has("prob_mod"))
+    return node.yield(Value(attention.attend()));
+  Expr scores = modify(node, "score_mod", attention.score(), precision);
+  Expr weights = scores.with(node.make<SoftmaxOp>(scores, 3));
   return node.yield(
-      {joinHeads({node, result}, node.input(0)), key, value, shown});
-}
-
-/// A table of cosines or sines, as [batch, 1, length, half].
-static Expr readAngles(Node &node, size_t index, Dim length, Dim half) {
-  Value table = node.input(index), positions = node.input(3);
-  if (failed(node.checkRank(table, "a cache", positions ? 2 : 3)))
-    return {node, {}};
-  if (positions && succeeded(node.checkRank(positions, "position_ids", 2))) {
-    node.checkRange(positions, 0, dimsOf(table)[0] - 1, "a position");
-    table = take(node, table, positions, 0);
-  }
-  if (node.hasFailed())
-    return {node, {}};
-  return Expr(node, node.withShape(table, "a cache's rows",
-                                   {dimsOf(table)[0], length, half}))
-      .expand(1);
-}
-
-static LogicalResult buildRotaryEmbedding(Node &node) {
-  Expr x = splitHeads(node, node.input(0), "the input", "num_heads");
-  if (node.hasFailed())
-    return failure();
-  Dims shape = dimsOf(x);
-  int64_t stated = node.getInt("rotary_embedding_dim");
-  Dim half = floorDiv(stated ? Dim(stated) : shape[3], 2);
-  Expr cosines = readAngles(node, 1, shape[2], half),
-       sines = readAngles(node, 2, shape[2], half);
-  bool isInterleaved = node.getFlag("interleaved");
-  Expr first = x.slice(3, 0, half, 1 + isInterleaved);
-  Expr second = isInterleaved ? x.slice(3, 1, half, 2) : x.slice(3, half, half);
-  int64_t pairAxis = isInterleaved ? 4 : 3;
-  Value rotated =
-      node.concat({(cosines * first - sines * second).expand(pairAxis),
-                   (sines * first + cosines * second).expand(pairAxis)},
-                  pairAxis);
-  rotated = node.reshape(rotated, shape.takeFront(3).join({2 * half}));
-  if (shape[3] != 2 * half)
-    rotated =
-        node.concat({rotated, x.slice(3, 2 * half, shape[3] - 2 * half)}, 3);
-  return node.yield(joinHeads({node, rotated}, node.input(0)));
+      Value(attention.mix(modify(node, "prob_mod", weights, precision))));
 }
 
 ArrayRef<OpEntry> getAttentionOps() {
   static const OpEntry ops[] = {
-      {"Attention",
-       {3, 7, 4},
-       buildAttention,
-       Floats::Single,
-       "`softcap` applies after the mask is added, as in ONNX 1.20"},
-      {"RotaryEmbedding", {3, 4}, buildRotaryEmbedding},
+      {"Attention", {3, 7, 4}, buildAttention},
+      {.name = "FlexAttention",
+       .arity = {3},
+       .build = buildFlexAttention,
+       .domain = kPreview},
   };
   return ops;
 }

@@ -17,7 +17,9 @@ target_link_libraries(NNONNXSchema PUBLIC protobuf::libprotobuf-lite)
 target_sources(NNImport PRIVATE
   ActivationOps.cpp
   ArithmeticOps.cpp
+  Attention.cpp
   AttentionOps.cpp
+  BertOps.cpp
   BlockOps.cpp
   BranchOps.cpp
   ConstructionOps.cpp
@@ -26,6 +28,8 @@ target_sources(NNImport PRIVATE
   DataType.cpp
   DetectionOps.cpp
   EinsumOps.cpp
+  FeatureOps.cpp
+  Fork.cpp
   FusedOps.cpp
   GatherOps.cpp
   Import.cpp
@@ -43,6 +47,7 @@ target_sources(NNImport PRIVATE
   NormalizationOps.cpp
   OpTable.cpp
   OrderNodes.cpp
+  PackingOps.cpp
   PoolingOps.cpp
   QLinearOps.cpp
   QuantizationOps.cpp
@@ -50,16 +55,21 @@ target_sources(NNImport PRIVATE
   RecurrentOps.cpp
   RandomOps.cpp
   ReductionOps.cpp
+  Repeat.cpp
   Resampler.cpp
   ResizeOps.cpp
+  RotaryOps.cpp
   RunTimeAxes.cpp
   SamplingOps.cpp
   ScatterOps.cpp
   Scope.cpp
   SelectionOps.cpp
+  Sequence.cpp
   SequenceOps.cpp
   ShapeOps.cpp
   SignalOps.cpp
   SliceOps.cpp
+  StateSpaceOps.cpp
   TensorReader.cpp
+  Versions.cpp
   Window.cpp)

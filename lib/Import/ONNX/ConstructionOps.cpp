@@ -4,7 +4,6 @@
 #include "Indices.h"
 #include "OpTable.h"
 #include "RunTimeAxes.h"
-#include "Scope.h"
 
 #include "nn/Dialect/Decompose.h"
 #include "nn/Dialect/Symbols.h"
@@ -23,12 +22,14 @@ static LogicalResult buildConstant(Node &node) {
     SmallVector<float> values = node.getFloats("value_floats");
     return node.yield(node.floats(std::ssize(values), values));
   }
-  // The node's own getters would clamp these.
-  if (const proto::Attribute *one = node.findAttribute("value_int"))
-    return node.yield(node.integers(node.getI64Type(), {}, one->integer()));
-  if (const proto::Attribute *list = node.findAttribute("value_ints"))
-    return node.yield(node.integers(node.getI64Type(), list->integers_size(),
-                                    llvm::to_vector(list->integers())));
+  if (node.has("value_int"))
+    return node.yield(
+        node.integers(node.getI64Type(), {}, node.getExactInt("value_int")));
+  if (node.has("value_ints")) {
+    Shape values = node.getExactInts("value_ints");
+    return node.yield(
+        node.integers(node.getI64Type(), std::ssize(values), values));
+  }
   return node.refuse() << "needs a value that is numbers or booleans";
 }
 
@@ -43,13 +44,13 @@ static LogicalResult buildConstantOfShape(Node &node) {
   return node.yieldOperands(filler);
 }
 
-/// A scalar that is a whole number, static or from shapes, whatever its type.
+/// A scalar that is a whole number, small or from shapes, whatever its type.
 static std::optional<Dim> getWholeNumber(Value scalar) {
   if (auto cast = scalar.getDefiningOp<CastOp>();
       cast && isFloat(scalar) && cast.getInput().getDefiningOp<SizesOp>())
     scalar = cast.getInput();
-  if (std::optional<Dims> known = getKnownElements(scalar))
-    return known->front();
+  if (scalar.getDefiningOp<SizesOp>())
+    return getKnownElements(scalar)->front();
   std::optional<SmallVector<double>> real = readConstant(scalar);
   if (!real || std::abs(real->front()) > kMaxDimension ||
       real->front() != std::floor(real->front()))
@@ -57,44 +58,49 @@ static std::optional<Dim> getWholeNumber(Value scalar) {
   return static_cast<int64_t>(real->front());
 }
 
-static FailureOr<Dim> countSteps(Node &node, Expr start, Expr limit,
-                                 Expr delta) {
-  std::optional<Dim> first = getWholeNumber(start), end = getWholeNumber(limit);
-  std::optional<Dim> step = getWholeNumber(delta);
-  if (first && end && step)
-    return maxOf(ceilDiv(*end - *first, *step), 0);
-  auto widen = [&](Value x, Type type) {
-    return start.with(node.convert(x, type));
-  };
-  Type real = node.getF64Type(), whole = node.getI64Type();
+/// The distance between two int64 may need all 64 bits.
+static Expr countWholeSteps(Expr start, Expr limit, Expr delta) {
+  Type word = start.getBuilder().getIntegerType(64, /*isSigned=*/false);
+  Expr rises = delta > 0;
+  Expr low = start.where(rises, limit), high = limit.where(rises, start);
   Expr count =
-      isFloat(start)
-          ? (widen(limit - start, real) / widen(delta, real)).apply<CeilOp>()
-          : -start.with(floorDivide(node,
-                                    widen(start, whole) - widen(limit, whole),
-                                    widen(delta, whole)));
-  FailureOr<Dims> read = node.readDims(widen(count, whole));
-  if (failed(read))
-    return failure();
-  return maxOf(read->front(), 0);
+      (high.as(word) - low.as(word) - 1) / delta.apply<AbsOp>().as(word) + 1;
+  return count.where(low < high, 0);
 }
 
 static LogicalResult buildRange(Node &node) {
+  // Fractions are worked out in float64, which is as wide as any that it names.
+  node.ignore({"stash_type"});
   Expr start{node, node.reshape(node.input(0), {})};
   Expr limit{node, node.reshape(node.input(1), {})};
   Expr delta{node, node.reshape(node.input(2), {})};
   node.check(delta, "the delta of Range is 0");
   if (node.hasFailed())
     return failure();
-  FailureOr<Dim> count = countSteps(node, start, limit, delta);
+  Type element = elementTypeOf(start), whole = node.getI64Type(),
+       real = node.getF64Type();
+  std::optional<Dim> first = getWholeNumber(start), end = getWholeNumber(limit),
+                     step = getWholeNumber(delta);
+  FailureOr<Dims> count;
+  if (first && end && step)
+    count = Dims{ceilDiv(*end - *first, *step)};
+  else if (isFloat(start))
+    count = node.readDims(((limit.as(real) - start.as(real)) / delta.as(real))
+                              .apply<CeilOp>()
+                              .as(whole));
+  else
+    count = node.readDims(
+        countWholeSteps(start.as(whole), limit.as(whole), delta.as(whole)));
   if (failed(count))
     return failure();
-  Value values = node.convert(node.iota(*count), elementTypeOf(start));
-  if (getWholeNumber(delta) != Dim(1))
-    values = node.make<MulOp>(values, delta);
-  if (getWholeNumber(start) != Dim(0))
-    values = node.make<AddOp>(values, start);
-  return node.yield(values);
+
+  Type working = isFloat(start) && !(first && step) ? real : element;
+  Expr values = Expr(node, node.iota(maxOf(count->front(), 0))).as(working);
+  if (step != Dim(1))
+    values = values * delta.as(working);
+  if (first != Dim(0))
+    values = values + start.as(working);
+  return node.yield(Value(values.as(element)));
 }
 
 /// For each element of a matrix, its column less its row.

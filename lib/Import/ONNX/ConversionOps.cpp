@@ -8,16 +8,24 @@ using namespace mlir;
 namespace nn::onnx {
 
 /// To the nearest float32 whose low half is zero, with ties to even.
-static Value roundToBFloat16(Node &node, Value input) {
-  Expr real{node, node.convert(input, node.getF32Type())};
-  Expr bits = real.with(node.makeAs<BitcastOp>(node.getI32Type(), real));
+static Value roundToBFloat16(GraphBuilder &b, Value input) {
+  Expr real = Expr(b, input).toReal();
+  Expr bits = real.with(b.makeAs<BitcastOp>(b.getI32Type(), real));
   Expr parity = bits.apply<ShiftRightOp>(16.0).apply<AndOp>(1.0);
   Expr rounded = (bits + parity + 0x7FFF).apply<AndOp>(-0x10000);
   return real.is(Comparison::Equal, real)
-      .choose(node.makeAs<BitcastOp>(node.getF32Type(), rounded), real);
+      .choose(b.makeAs<BitcastOp>(b.getF32Type(), rounded), real);
+}
+
+Value roundTo(GraphBuilder &b, Value input, DataType type) {
+  return type == DataType::BFloat16
+             ? roundToBFloat16(b, input)
+             : b.convert(input, getElementType(type, b.getContext()));
 }
 
 static LogicalResult castTo(Node &node, DataType type) {
+  // These are for 8-bit floats, which are refused.
+  node.ignore({"saturate", "round_mode"});
   if (type == DataType::BFloat16)
     return node.yieldOperands(
         Operand(roundToBFloat16(node, node.input(0)), type));
@@ -57,6 +65,9 @@ static LogicalResult buildIdentity(Node &node) {
 
 static LogicalResult buildDropout(Node &node) {
   Value input = node.input(0);
+  // Inference drops nothing.
+  node.ignore({"ratio", "seed"});
+  node.ignoreInput(1);
   if (Value isTraining = node.input(2)) {
     Value ratio = node.input(1) ? node.input(1) : node.scalar(0.5);
     Value drops =

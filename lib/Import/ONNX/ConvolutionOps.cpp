@@ -10,9 +10,15 @@ namespace nn::onnx {
 namespace {
 /// The input is [N, ..., C], and the filter [O, ..., C / groups].
 struct Convolution {
-  Value build(GraphBuilder &b) const {
+  Value build(Node &b) const {
     if (b.hasFailed())
       return {};
+    if (typeOf(filter).hasStaticShape() && typeOf(filter).getNumElements() > 0)
+      return buildStatic(b);
+    return multiplyPatches(b);
+  }
+
+  Value buildStatic(Node &b) const {
     if (window.getRank() == 2)
       return buildPlanar(b);
     if (window.getRank() > 2)
@@ -47,7 +53,7 @@ struct Convolution {
   }
 
   /// The axis's outputs become more images, and its taps more channels.
-  Value foldFirstAxis(GraphBuilder &b) const {
+  Value foldFirstAxis(Node &b) const {
     Dims shape = dimsOf(input), weights = dimsOf(filter),
          output = window.getOutput();
     Dims plane = window.image.dropFront();
@@ -70,6 +76,30 @@ struct Convolution {
     return b.reshape(result, Dims{shape[0]}.join(output).join({weights[0]}));
   }
 
+  /// For a filter of any shape: each output's taps are a row of a matrix.
+  Value multiplyPatches(Node &b) const {
+    Dims shape = dimsOf(input), weights = dimsOf(filter),
+         output = window.getOutput();
+    Dim rows = shape[0] * output.product(), taps = window.kernel.product(),
+        perGroup = weights.back();
+    Value pixels =
+        b.reshape(input, {shape[0], window.image.product(), shape.back()});
+    Value places = flattenCoordinates(b, window.locateAllTaps(b), window.image);
+    Expr patches = Expr(b, take(b, pixels, places, 1))
+                       .reshape({rows, taps, groups, perGroup})
+                       .transpose({2, 0, 1, 3})
+                       .reshape({groups, rows, taps * perGroup});
+    Expr columns =
+        Expr(b, filter)
+            .reshape({groups, floorDiv(weights[0], groups), taps * perGroup})
+            .transpose({0, 2, 1});
+    Expr result(b, multiplyMatrices(b, patches, columns,
+                                    elementTypeOf(input).isInteger(16)));
+    result = result.transpose({1, 0, 2}).reshape(
+        Dims{shape[0]}.join(output).join({weights[0]}));
+    return bias ? result + b.withShape(bias, "the bias", {weights[0]}) : result;
+  }
+
   Value input, filter, bias;
   Window window;
   int64_t groups;
@@ -77,26 +107,20 @@ struct Convolution {
 } // namespace
 
 /// Checks what all convolutions share, and reads their window.
-static FailureOr<Window> readFilterWindow(Node &node, Value input, Value filter,
-                                          int64_t groups) {
+static FailureOr<Window> readFilterWindow(Node &node, Value input,
+                                          Value &filter, int64_t groups) {
   if (node.hasFailed() || failed(node.checkMinRank(input, "the input", 3)) ||
       failed(node.checkRank(filter, "the filter", rankOf(input))))
     return failure();
-  if (!dimsOf(filter).isStatic())
-    return node.refuse() << "needs a filter of static shape, not "
-                         << formatList(dimsOf(filter))
-                         << "; fix its sizes with --input-shape";
-  if (failed(node.checkAtLeast(shapeOf(filter), "the filter's shape", 1)))
+  filter = withStatedKernel(node, filter);
+  if (!filter)
     return failure();
-  if (groups < 1 || shapeOf(filter)[0] % groups != 0)
-    return node.error() << "cannot divide the filter "
-                        << formatList(dimsOf(filter)) << " into " << groups
-                        << " groups";
-  Dims kernel = dimsOf(filter).dropFront(2);
-  if (Shape stated = node.getInts("kernel_shape");
-      !stated.empty() && Dims(stated) != kernel)
-    return node.error() << "has kernel_shape " << formatList(stated)
-                        << ", but a filter of " << formatList(dimsOf(filter));
+  Dims shape = dimsOf(filter), kernel = shape.dropFront(2);
+  if (groups < 1 || isNeverEqual(floorMod(shape[0], groups), 0))
+    return node.error() << "cannot divide the filter " << formatList(shape)
+                        << " into " << groups << " groups";
+  for (Dim size : kernel)
+    node.checkRange(size, 1, kMaxDimension, "a size of the filter's kernel");
   return Window::read(node, dimsOf(input).dropFront(2), kernel);
 }
 
@@ -154,8 +178,8 @@ static LogicalResult chooseCuts(Node &node, Window &window) {
 
 /// An ordinary convolution, by the mirrored filter, of the input with zeros
 /// between its pixels.
-static Value transposeByDilating(GraphBuilder &b, Value image, Value filter,
-                                 Value bias, Window window, int64_t groups) {
+static Value transposeByDilating(Node &b, Value image, Value filter, Value bias,
+                                 Window window, int64_t groups) {
   Dims shape = dimsOf(filter), low{0}, high{0};
   Dim perGroup = floorDiv(shape[0], groups), taps = window.kernel.product();
   Expr mirrored = Expr(b, filter)
@@ -192,8 +216,8 @@ static LogicalResult buildConvTranspose(Node &node) {
   Value image =
       moveChannelsLast(node, withChannels(node, node.input(0), shape[0]));
   int64_t rank = window->getRank();
-  if (groups > 1 || rank > 2 || !window->hasStaticPadding() ||
-      window->dilations != Shape(rank, 1))
+  if (groups > 1 || rank > 2 || shape.product().getStatic() < 1 ||
+      !window->hasStaticPadding() || window->dilations != Shape(rank, 1))
     return node.yield(moveChannelsFirst(
         node, transposeByDilating(node, image, filter, bias, *window, groups)));
 
@@ -239,14 +263,11 @@ static LogicalResult buildCol2Im(Node &node) {
 }
 
 ArrayRef<OpEntry> getConvolutionOps() {
-  constexpr StringLiteral kStaticFilter = "The filter's shape must be static";
+  constexpr StringLiteral kSlow =
+      "A filter of dynamic shape takes a slower way";
   static const OpEntry ops[] = {
-      {"Conv", {2, 3}, buildConv, Floats::Single, kStaticFilter},
-      {"ConvTranspose",
-       {2, 3},
-       buildConvTranspose,
-       Floats::Single,
-       kStaticFilter},
+      {"Conv", {2, 3}, buildConv, Floats::Single, kSlow},
+      {"ConvTranspose", {2, 3}, buildConvTranspose, Floats::Single, kSlow},
       {"Col2Im", {3}, buildCol2Im, Floats::Wide},
   };
   return ops;

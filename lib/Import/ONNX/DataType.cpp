@@ -7,15 +7,15 @@ using namespace mlir;
 namespace nn::onnx {
 
 std::string getTypeName(DataType type) {
-  constexpr std::array names{"undefined",      "float32",    "uint8",
-                             "int8",           "uint16",     "int16",
-                             "int32",          "int64",      "string",
-                             "bool",           "float16",    "float64",
-                             "uint32",         "uint64",     "complex64",
-                             "complex128",     "bfloat16",   "float8e4m3fn",
-                             "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz",
-                             "uint4",          "int4",       "float4e2m1",
-                             "float8e8m0",     "uint2",      "int2"};
+  constexpr std::array names{
+      "undefined",      "float32",      "uint8",          "int8",
+      "uint16",         "int16",        "int32",          "int64",
+      "string",         "bool",         "float16",        "float64",
+      "uint32",         "uint64",       "complex64",      "complex128",
+      "bfloat16",       "float8e4m3fn", "float8e4m3fnuz", "float8e5m2",
+      "float8e5m2fnuz", "uint4",        "int4",           "float4e2m1",
+      "float8e8m0",     "uint2",        "int2",           "float6e2m3",
+      "float6e3m2"};
   auto number = static_cast<int64_t>(type);
   return number >= 0 && number < std::ssize(names)
              ? names[number]

@@ -73,7 +73,7 @@ static LogicalResult buildRoiAlign(Node &node) {
   Shape bins{node.getInt("output_height", 1), node.getInt("output_width", 1)};
   bool takesMaximum = node.getChoice("mode", {"avg", "max"}) == "max";
   bool isHalfPixel =
-      node.getOpset() >= 16 &&
+      (node.getOpset() >= 16 || node.has("coordinate_transformation_mode")) &&
       node.getChoice("coordinate_transformation_mode",
                      {"half_pixel", "output_half_pixel"}) == "half_pixel";
   if (failed(node.checkRank(node.input(0), "the input", 4)) ||

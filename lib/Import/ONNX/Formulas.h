@@ -18,6 +18,11 @@ inline Expr logOfOnePlus(Expr x) {
       .choose(x, sum.apply<LogOp>() * correction);
 }
 
+inline Expr softplusOf(Expr x) {
+  return x.with(x.getBuilder().activate(x, Activation::Relu)) +
+         logOfOnePlus((-x.apply<AbsOp>()).apply<ExpOp>());
+}
+
 template <typename Op>
 mlir::LogicalResult buildUnary(Node &node) {
   return node.yield(node.make<Op>(node.input(0)));

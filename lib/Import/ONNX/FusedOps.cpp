@@ -1,5 +1,6 @@
 // What ONNX Runtime's optimiser makes of several ops.
 
+#include "Formulas.h"
 #include "Layers.h"
 #include "OpTable.h"
 
@@ -24,8 +25,17 @@ Function findActivation(Node &node, StringRef name, ArrayRef<float> &alphas,
   if (key == "softsign")
     return [](Expr x) { return x / (x.apply<AbsOp>() + 1); };
   if (key == "softplus")
-    return [](Expr x) {
-      return ((-x.apply<AbsOp>()).apply<ExpOp>() + 1).apply<LogOp>() + x.max(0);
+    return softplusOf;
+  if (key == "parametricsoftplus")
+    return [alpha = next(alphas, 1), beta = next(betas, 1)](Expr x) {
+      return softplusOf(x * beta) * alpha;
+    };
+  if (key == "hardswish")
+    return [](Expr x) { return x.apply<HardSwishOp>(); };
+  if (key == "selu")
+    return [alpha = next(alphas, 1.6732632F),
+            gamma = next(betas, 1.050701F)](Expr x) {
+      return (x.apply<EluOp>() * alpha).where(x < 0, x) * gamma;
     };
   if (key == "leakyrelu")
     return [alpha = next(alphas, 0.01F)](Expr x) {
@@ -53,13 +63,10 @@ Function findActivation(Node &node, StringRef name, ArrayRef<float> &alphas,
   return nullptr;
 }
 
-static LogicalResult buildFusedConv(Node &node) {
-  Expr result(node,
-              convolve(node, node.input(0), node.input(1), node.input(2)));
-  if (node.input(3))
-    result = result + node.input(3);
+/// `parameters` are those of the activation's own op, in their order.
+static LogicalResult yieldActivated(Node &node, Expr result,
+                                    ArrayRef<float> parameters) {
   StringRef name = node.getString("activation");
-  SmallVector<float> parameters = node.getFloats("activation_params");
   if (name.empty())
     return node.yield(Value(result));
   if (name == "Clip" && parameters.size() == 2)
@@ -70,13 +77,36 @@ static LogicalResult buildFusedConv(Node &node) {
   return activate ? node.yield(Value(activate(result))) : failure();
 }
 
+static LogicalResult buildFusedConv(Node &node) {
+  Expr result(node,
+              convolve(node, node.input(0), node.input(1), node.input(2)));
+  return yieldActivated(node, node.input(3) ? result + node.input(3) : result,
+                        node.getFloats("activation_params"));
+}
+
+static LogicalResult buildFusedGemm(Node &node) {
+  SmallVector<float> parameters;
+  if (node.has("activation_alpha")) {
+    parameters.push_back(node.getFloat("activation_alpha"));
+    StringRef second = node.getString("activation") == "Selu"
+                           ? "activation_gamma"
+                           : "activation_beta";
+    if (node.has(second))
+      parameters.push_back(node.getFloat(second));
+  }
+  return yieldActivated(
+      node,
+      {node, multiplyAndAdd(node, node.input(0), node.input(1), node.input(2))},
+      parameters);
+}
+
 static LogicalResult buildFusedMatMul(Node &node) {
   auto getFactor = [&](size_t index, StringRef letter) {
     Expr x(node, node.input(index));
     int64_t rank = rankOf(x);
-    if (rank > 2 && node.getFlag(("transBatch" + letter).str()))
+    if (node.getFlag(("transBatch" + letter).str()) && rank > 2)
       x = x.transpose(moveAxis(rank, 0, rank - 2));
-    if (rank > 1 && node.getFlag(("trans" + letter).str()))
+    if (node.getFlag(("trans" + letter).str()) && rank > 1)
       x = x.transpose(moveAxis(rank, rank - 1, rank - 2));
     return x;
   };
@@ -99,38 +129,16 @@ static LogicalResult buildQuickGelu(Node &node) {
       Value(x * (x * node.getFloat("alpha", 1.702F)).apply<SigmoidOp>()));
 }
 
-static LogicalResult buildSkipLayerNormalization(Node &node) {
-  if (node.wants(1) || node.wants(2))
-    return node.refuse()
-           << "does not give the mean and deviation, which only training needs";
-  Expr sum = Expr(node, node.input(0)) + node.input(1);
-  if (node.input(4))
-    sum = sum + node.input(4);
-  Value scale = node.input(2),
-        bias = node.input(3) ? node.input(3)
-                             : fillLike(node, scale, dimsOf(scale), 0);
-  return node.yield(
-      {node.make<LayerNormOp>(sum, scale, bias,
-                              APFloat(node.getFloat("epsilon", 1e-12F))),
-       {},
-       {},
-       sum});
-}
-
 ArrayRef<OpEntry> getFusedOps() {
-  auto microsoft = [](StringRef name, Arity arity,
-                      LogicalResult (*build)(Node &)) {
-    return OpEntry{name, arity, build, Floats::Single, "", kMicrosoft};
-  };
   static const OpEntry ops[] = {
       microsoft("BiasGelu", {2}, buildGelu<false>),
       microsoft("FastGelu", {1, 2}, buildGelu<true>),
       microsoft("FusedConv", {2, 4}, buildFusedConv),
+      microsoft("FusedGemm", {2, 3}, buildFusedGemm),
       microsoft("FusedMatMul", {2}, buildFusedMatMul),
       microsoft("Gelu", {1}, buildGelu<false>),
       microsoft("QuickGelu", {1}, buildQuickGelu),
-      microsoft("SkipLayerNormalization", {3, 5, 4},
-                buildSkipLayerNormalization),
+      microsoft("TransposeMatMul", {2}, buildFusedMatMul),
   };
   return ops;
 }

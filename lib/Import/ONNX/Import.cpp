@@ -3,6 +3,7 @@
 #include "../NodeLimit.h"
 #include "Inputs.h"
 #include "Prepare.h"
+#include "Versions.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
@@ -29,7 +30,7 @@ static LogicalResult parse(StringRef bytes, proto::Model &model,
         location, "this is not an ONNX model, or it is damaged or cut short");
   if (model.graph().outputs().empty())
     return emitError(location, "the model has no outputs");
-  return success();
+  return checkFormat(model, location);
 }
 
 static FailureOr<SmallVector<Value>> buildBody(GraphBuilder &b,

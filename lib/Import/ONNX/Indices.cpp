@@ -28,7 +28,7 @@ FailureOr<int64_t> getPointDepth(Node &node, Value points, int64_t rank) {
   if (ShapedType::isDynamic(depth))
     return node.refuse() << "the size of the indices' last axis must be known "
                             "at compile time; fix it with --input-shape";
-  if (depth < 1 || depth > rank)
+  if (depth > rank)
     return node.error() << "each index has " << depth << " coordinates, but "
                         << "there are " << rank << " axes to index";
   return depth;
@@ -37,6 +37,8 @@ FailureOr<int64_t> getPointDepth(Node &node, Value points, int64_t rank) {
 Value resolvePoints(GraphBuilder &b, Value points, const Dims &shape) {
   if (b.hasFailed())
     return {};
+  if (shapeOf(points).back() == 0)
+    return points;
   int64_t last = rankOf(points) - 1;
   SmallVector<Value> columns;
   for (int64_t axis : llvm::seq(shapeOf(points).back()))
@@ -74,6 +76,9 @@ Value reverseAxis(GraphBuilder &b, Value input, int64_t axis) {
 }
 
 Value pickFromAxis(GraphBuilder &b, Value input, int64_t axis, Dim index) {
+  // A loop over an empty axis makes no pass, but its body must still be built.
+  if (input && dimsOf(input)[axis] == 0 && !index.isStatic())
+    return take(b, input, b.integers(b.getI32Type(), {}, 0), axis);
   return removeAxis(b, sliceAxis(b, input, axis, index, 1), axis);
 }
 

@@ -1,5 +1,7 @@
 #include "Prepare.h"
 
+#include "Versions.h"
+
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -52,6 +54,9 @@ public:
       if (std::cmp_greater_equal(index, caller.inputs_size()) ||
           caller.inputs(index).empty())
         omitted.insert(name);
+    known.insert_range(function.parameters());
+    for (const proto::Attribute &attribute : function.defaults())
+      known.insert(attribute.name());
   }
 
   Nodes expand() {
@@ -73,6 +78,9 @@ public:
         link(prefix + formal, actual);
     return nodes;
   }
+
+  /// After `expand`: whether the function declares it or refers to it.
+  bool takesAttribute(StringRef name) const { return known.contains(name); }
 
 private:
   void rename(std::string &name) const {
@@ -96,33 +104,37 @@ private:
       for (auto *names : {node.mutable_inputs(), node.mutable_outputs()})
         for (std::string &name : *names)
           rename(name);
-      for (proto::Attribute &attribute : *node.mutable_attributes()) {
-        if (!attribute.reference().empty())
-          resolve(attribute);
-        else if (attribute.has_graph())
+      RepeatedPtrField<proto::Attribute> attributes;
+      attributes.Swap(node.mutable_attributes());
+      for (proto::Attribute &attribute : attributes) {
+        if (!attribute.reference().empty()) {
+          addResolved(attribute, node);
+          continue;
+        }
+        if (attribute.has_graph())
           adapt(*attribute.mutable_graph());
+        *node.add_attributes() = std::move(attribute);
       }
     }
   }
 
-  /// One that neither the caller nor a default gives is left without a name.
-  void resolve(proto::Attribute &attribute) const {
-    proto::Attribute resolved;
-    for (const auto *list : {&function.defaults(), &caller.attributes()}) {
+  /// One that neither the caller nor a default gives is left out.
+  void addResolved(const proto::Attribute &attribute, proto::Node &node) {
+    known.insert(attribute.reference());
+    for (const auto *list : {&caller.attributes(), &function.defaults()}) {
       for (const proto::Attribute &given : *list) {
-        if (given.name() != attribute.reference())
-          continue;
-        resolved = given;
-        resolved.set_name(attribute.name());
+        if (given.name() == attribute.reference()) {
+          (*node.add_attributes() = given).set_name(attribute.name());
+          return;
+        }
       }
     }
-    attribute = std::move(resolved);
   }
 
   const proto::Node &caller;
   const proto::Function &function;
   std::string prefix;
-  llvm::StringSet<> omitted;
+  llvm::StringSet<> omitted, known;
 };
 
 class Inliner {
@@ -166,6 +178,8 @@ private:
     if (!version)
       version = findVersion(model.opsets(), node.domain());
     node.set_opset(version.value_or(0));
+    if (failed(checkOpset(node, locate(node, context))))
+      return failure();
     for (proto::Attribute &attribute : *node.mutable_attributes())
       if (attribute.has_graph() &&
           failed(rewrite(*attribute.mutable_graph(), depth + 1)))
@@ -188,7 +202,11 @@ private:
       return blame() << "has " << function.inputs_size() << " inputs and "
                      << function.outputs_size() << " outputs, but the node has "
                      << node.inputs_size() << " and " << node.outputs_size();
-    Nodes body = Call(node, function, calls++).expand();
+    Call call(node, function, calls++);
+    Nodes body = call.expand();
+    for (const proto::Attribute &attribute : node.attributes())
+      if (!call.takesAttribute(attribute.name()))
+        return blame() << "has no attribute '" << attribute.name() << "'";
     inlinedNodes += body.size();
     for (const proto::Node &member : body)
       inlinedBytes += member.ByteSizeLong();

@@ -16,7 +16,7 @@ LogicalResult checkPortType(const proto::Port &port, StringRef kind,
   };
   const proto::PortType &type = port.type();
   if (type.has_sequence() || type.has_map() || type.has_maybe() ||
-      type.has_sparse_tensor())
+      type.has_sparse_tensor() || type.has_opaque())
     return blame() << "is a sequence, map, optional or sparse tensor, but a "
                    << "compiled model takes and gives only dense tensors";
   auto element = static_cast<DataType>(type.tensor().element());
@@ -28,8 +28,8 @@ LogicalResult checkPortType(const proto::Port &port, StringRef kind,
   return success();
 }
 
-/// The name that ties an axis to those of other inputs, or else nothing.
-/// Exporters also write names that only mean "any size".
+/// The name by which --input-shape fixes an axis with those of other inputs, or
+/// else nothing. Exporters also write names that only mean "any size".
 static StringRef getSharedName(const proto::TensorShape &shape, size_t axis) {
   if (std::cmp_greater_equal(axis, shape.axes_size()))
     return {};
@@ -138,15 +138,6 @@ private:
     return shape;
   }
 
-  Dim getSymbol(StringRef name) {
-    if (name.empty())
-      return makeSizeSymbol(b.getContext());
-    auto [entry, isNew] = symbols.try_emplace(name);
-    if (isNew)
-      entry->second = makeSizeSymbol(b.getContext());
-    return entry->second;
-  }
-
   FailureOr<Value> buildInput(const proto::Port &port) {
     if (failed(checkPortType(port, "input", b.getLoc())))
       return failure();
@@ -162,10 +153,8 @@ private:
       return b.emitError() << "the model does not say how many axes the input '"
                            << port.name() << "' has; give its shape, as in "
                            << "--input-shape " << port.name() << "=?x3";
-    Dims dims(**shape);
-    for (auto [axis, dim] : llvm::enumerate(dims))
-      if (!dim.isStatic())
-        dim = getSymbol(getSharedName(declared.shape(), axis));
+    // Exporters give one name to sizes that differ, so each has its own symbol.
+    Dims dims = nameUnknownDims(b.getContext(), **shape);
     return Value(
         b.getBlock()->addArgument(getTensorType(dims, element),
                                   NameLoc::get(b.getStringAttr(port.name()))));
@@ -177,7 +166,6 @@ private:
   llvm::StringSet<> initialized;
   // By the axes' shared names.
   llvm::DenseMap<StringRef, int64_t> fixedSizes;
-  llvm::StringMap<Dim> symbols;
 };
 } // namespace
 

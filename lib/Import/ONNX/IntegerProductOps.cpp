@@ -101,13 +101,18 @@ static LogicalResult buildConvInteger(Node &node) {
   return node.yield(convolve(node, centre(input, zeroPoint, 0), weights, {}));
 }
 
+Expr multiplyEncoded(Node &node, Value lhs, const Encoding &rows, Value rhs,
+                     const Encoding &columns) {
+  Expr sums =
+      multiplyIntegers(node, lhs, rows.zeroPoint, rhs, columns.zeroPoint);
+  return sums.toReal() *
+         (perColumn({node, rows.scale}) * perColumn({node, columns.scale}));
+}
+
 static LogicalResult yieldRealProduct(Node &node, Value lhs,
                                       const Encoding &rows,
                                       const Encoding &columns, Value bias) {
-  Expr sums = multiplyIntegers(node, lhs, rows.zeroPoint, node.input(1),
-                               columns.zeroPoint);
-  Expr result = sums.toReal() * (perColumn({node, rows.scale}) *
-                                 perColumn({node, columns.scale}));
+  Expr result = multiplyEncoded(node, lhs, rows, node.input(1), columns);
   return node.yield(Value(bias ? result + bias : result));
 }
 

@@ -1,183 +1,36 @@
-// Loop and Scan.
+// Loop, Scan and SequenceMap.
 
 #include "Indices.h"
 #include "OpTable.h"
+#include "Repeat.h"
 #include "RunTimeAxes.h"
-#include "Scope.h"
+#include "Sequence.h"
 
-#include "nn/Dialect/ControlFlow.h"
 #include "nn/Dialect/Decompose.h"
-#include "nn/Dialect/Symbols.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
 namespace nn::onnx {
 
-/// One pass through a body, whose first outputs take the place of `carried`.
-static FailureOr<Values> importPass(Node &node, GraphBuilder &b,
-                                    const proto::Graph &body,
-                                    ValueRange arguments, ValueRange carried,
-                                    size_t firstCarried = 0) {
+static FailureOr<Operands> importBody(Node &node, GraphBuilder &b,
+                                      const proto::Graph &body,
+                                      ArrayRef<Operand> arguments) {
   if (b.hasFailed())
     return failure();
-  FailureOr<Operands> outputs =
-      Scope(node.getScope(), body).import(b, Operands(arguments));
-  if (failed(outputs))
-    return failure();
-  Values tensors(llvm::map_range(*outputs, std::mem_fn(&Operand::tensor)));
+  ImportState &state = node.getScope().getState();
+  llvm::SaveAndRestore inLoop(state.isInLoop, true);
+  llvm::SaveAndRestore mayJoinLater(state.mayJoinLater, false);
+  return Scope(node.getScope(), body).import(b, arguments);
+}
+
+static FailureOr<Values> getTensors(Node &node, ArrayRef<Operand> outputs) {
+  Values tensors(llvm::map_range(outputs, std::mem_fn(&Operand::tensor)));
   if (llvm::is_contained(tensors, Value()))
-    return node.refuse() << "the body must give tensors";
-  for (auto [before, after] :
-       llvm::zip(carried, ArrayRef(tensors).drop_front(firstCarried)))
-    if (rankOf(before) != rankOf(after))
-      return node.refuse() << "a carried value must keep its rank, but "
-                           << formatList(dimsOf(before)) << " becomes "
-                           << formatList(dimsOf(after));
+    return node.refuse() << "the body gives a sequence or optional where it "
+                            "must give a tensor";
   return tensors;
 }
-
-static Iteration splitOutputs(ArrayRef<Value> outputs, size_t carriedCount) {
-  return {{},
-          Values(outputs.take_front(carriedCount)),
-          Values(outputs.drop_front(carriedCount))};
-}
-
-static bool isAlwaysTrue(Value condition) {
-  return readConstant(condition) == SmallVector<double>{1};
-}
-
-namespace {
-class LoopImporter {
-public:
-  LoopImporter(Node &node, const proto::Graph &body)
-      : node(node), body(body),
-        initial(node.getOperands().drop_front(
-            std::min<size_t>(2, node.getOperands().size()))) {
-    limit = node.input(0) ? node.convert(node.reshape(node.input(0), {}),
-                                         node.getI64Type())
-                          : node.integers(node.getI64Type(), {}, INT64_MAX);
-    condition = node.input(1) ? node.reshape(node.input(1), {})
-                              : node.integers(node.getI1Type(), {}, 1);
-  }
-
-  LogicalResult import() {
-    if (node.hasFailed())
-      return failure();
-    if (llvm::any_of(initial, isAbsent))
-      return node.refuse() << "a carried value must not be left out";
-    bool carriesTensors = llvm::all_of(
-        initial, [](const Operand &operand) { return !!operand.tensor; });
-    return carriesTensors ? build() : unroll();
-  }
-
-private:
-  /// The pass's number and the condition, with the ranks that the body
-  /// declares.
-  Values getFirstArguments(GraphBuilder &b, Value counter) const {
-    Values arguments{counter, b.integers(b.getI1Type(), {}, 1)};
-    for (auto [argument, port] : llvm::zip(arguments, body.inputs()))
-      if (port.type().tensor().shape().axes_size() == 1)
-        argument = b.reshape(argument, {1});
-    return arguments;
-  }
-
-  Value goesOn(GraphBuilder &b, Value counter, Value wish) const {
-    return b.make<AndOp>(b.compare(counter, Comparison::Less, limit),
-                         b.reshape(wish, {}));
-  }
-
-  /// Exporters write the greatest integer of a type for "no limit".
-  std::optional<Dim> getTripLimit() const {
-    std::optional<Dims> known = getKnownElements(limit);
-    if (!known || known->front().getStatic() >= kMaxDimension)
-      return std::nullopt;
-    return maxOf(known->front(), 0);
-  }
-
-  LogicalResult build() {
-    Values start{node.integers(node.getI64Type(), {}, 0)};
-    llvm::append_range(start,
-                       llvm::map_range(initial, std::mem_fn(&Operand::tensor)));
-    std::optional<Dim> trips = getTripLimit();
-    bool mayEndEarly = true;
-    auto buildPass = [&](GraphBuilder &b,
-                         ValueRange carried) -> FailureOr<Iteration> {
-      Values arguments = getFirstArguments(b, carried[0]);
-      llvm::append_range(arguments, carried.drop_front());
-      FailureOr<Values> outputs =
-          importPass(node, b, body, arguments, carried.drop_front(), 1);
-      if (failed(outputs))
-        return failure();
-      mayEndEarly = !isAlwaysTrue(condition) || !isAlwaysTrue(outputs->front());
-      Iteration next = splitOutputs(*outputs, carried.size());
-      next.carried[0] = b.make<AddOp>(carried[0], b.like(carried[0], 1));
-      next.goesOn = goesOn(b, next.carried[0], outputs->front());
-      return next;
-    };
-    FailureOr<Values> results =
-        buildLoop(node, goesOn(node, start[0], condition), start,
-                  /*isBounded=*/trips.has_value(), buildPass);
-    if (failed(results))
-      return failure();
-    if (trips && !mayEndEarly)
-      for (Value &stack : llvm::drop_begin(*results, start.size()))
-        stack =
-            node.reshape(stack, Dims{*trips}.join(dimsOf(stack).dropFront()));
-    return node.yield(ArrayRef(*results).drop_front());
-  }
-
-  /// A sequence exists only now, so each pass gets ops of its own.
-  LogicalResult unroll() {
-    Operands carried(initial);
-    std::vector<Values> items(body.outputs_size() - 1 - carried.size());
-    for (int64_t pass = 0;; ++pass) {
-      Value counter = node.integers(node.getI64Type(), {}, pass);
-      auto known = readConstant(goesOn(node, counter, condition));
-      if (!known || pass > kMaxUnrolledPasses)
-        return node.refuse() << "a loop that carries a sequence must make a "
-                             << "number of passes that is known at compile "
-                             << "time, and at most " << kMaxUnrolledPasses;
-      if (known->front() == 0)
-        break;
-      if (failed(unrollPass(counter, carried, items)))
-        return failure();
-    }
-    for (const Values &rows : items)
-      carried.push_back(node.concat(rows, 0));
-    return node.yieldOperands(carried);
-  }
-
-  LogicalResult unrollPass(Value counter, Operands &carried,
-                           std::vector<Values> &items) {
-    Operands arguments(ArrayRef<Value>(getFirstArguments(node, counter)));
-    arguments.append(carried);
-    FailureOr<Operands> outputs =
-        Scope(node.getScope(), body).import(node, arguments);
-    if (failed(outputs))
-      return failure();
-    ArrayRef<Operand> rest = ArrayRef(*outputs).drop_front();
-    condition = outputs->front().tensor;
-    if (!condition)
-      return node.refuse() << "the body's condition must be a tensor";
-    carried.assign(rest.take_front(carried.size()));
-    for (auto [rows, item] :
-         llvm::zip(items, rest.drop_front(carried.size()))) {
-      if (!item.tensor)
-        return node.refuse() << "the body's scan outputs must be tensors";
-      rows.push_back(insertAxis(node, item.tensor, 0));
-    }
-    return success();
-  }
-
-  static constexpr int64_t kMaxUnrolledPasses = 4096;
-
-  Node &node;
-  const proto::Graph &body;
-  ArrayRef<Operand> initial;
-  Value limit, condition;
-};
-} // namespace
 
 static LogicalResult checkOutputCount(Node &node, const proto::Graph &body,
                                       int64_t least) {
@@ -192,8 +45,73 @@ static LogicalResult buildLoopNode(Node &node) {
   const proto::Graph *body = getSubgraph(node, "body", inputCount);
   if (!body || failed(checkOutputCount(node, *body, inputCount - 1)))
     return failure();
-  llvm::SaveAndRestore inLoop(node.getScope().getState().isInLoop, true);
-  return LoopImporter(node, *body).import();
+  ArrayRef<Operand> initial = node.getOperands().take_back(inputCount - 2);
+  if (llvm::any_of(initial, isAbsent))
+    return node.refuse() << "a carried value must not be left out";
+  if (node.getOperand(0).sequence || node.getOperand(1).sequence)
+    return node.refuse() << "the limit and the condition must be tensors";
+  auto buildPass = [&](GraphBuilder &b, Value counter,
+                       ArrayRef<Operand> carried) -> FailureOr<Pass> {
+    // These two have the ranks that the body declares.
+    Operands arguments{counter, b.integers(b.getI1Type(), {}, 1)};
+    for (auto [argument, port] : llvm::zip(arguments, body->inputs()))
+      if (port.type().tensor().shape().axes_size() == 1)
+        argument = b.reshape(argument.tensor, {1});
+    arguments.append(carried.begin(), carried.end());
+    FailureOr<Operands> outputs = importBody(node, b, *body, arguments);
+    if (failed(outputs))
+      return failure();
+    ArrayRef<Operand> rest = ArrayRef(*outputs).drop_front();
+    FailureOr<Values> items = getTensors(node, rest.drop_front(carried.size()));
+    if (failed(items) || failed(getTensors(node, outputs->front())))
+      return failure();
+    return Pass{outputs->front().tensor,
+                Operands(rest.take_front(carried.size())), *items};
+  };
+  Value limit = node.input(0) ? node.convert(node.reshape(node.input(0), {}),
+                                             node.getI64Type())
+                              : node.integers(node.getI64Type(), {}, INT64_MAX);
+  Value condition = node.input(1) ? node.reshape(node.input(1), {})
+                                  : node.integers(node.getI1Type(), {}, 1);
+  FailureOr<Operands> results =
+      repeat(node, limit, condition, initial, buildPass);
+  return failed(results) ? failure() : node.yieldOperands(*results);
+}
+
+static LogicalResult buildSequenceMap(Node &node) {
+  ArrayRef<Operand> inputs = node.getOperands();
+  const proto::Graph *body = getSubgraph(node, "body", std::ssize(inputs));
+  if (!body)
+    return failure();
+  if (!inputs.front().sequence)
+    return node.refuse() << "input 0 must be a sequence";
+  Dim length = inputs.front().sequence->getLength();
+  for (const Operand &input : inputs)
+    if (input.sequence)
+      node.checkRange(input.sequence->getLength(), length, length,
+                      "a sequence's length");
+  auto buildPass = [&](GraphBuilder &b, Value counter,
+                       ArrayRef<Operand> carried) -> FailureOr<Pass> {
+    Dim position = bindSize(b, counter);
+    Operands arguments(inputs);
+    for (Operand &argument : arguments)
+      if (argument.sequence)
+        argument = argument.sequence->get(b, position);
+    FailureOr<Operands> outputs = importBody(node, b, *body, arguments);
+    if (failed(outputs) || failed(getTensors(node, *outputs)))
+      return failure();
+    for (auto [output, before] : llvm::zip(*outputs, carried))
+      output = before.sequence->insert(b, before.sequence->getLength(),
+                                       output.tensor);
+    return Pass{b.integers(b.getI1Type(), {}, 1), *outputs};
+  };
+  FailureOr<Operands> results =
+      Operands(body->outputs_size(), Sequence::make(node, {}));
+  if (length != 0)
+    results =
+        repeat(node, node.sizes(node.getI64Type(), {}, {length}),
+               node.integers(node.getI1Type(), {}, 1), *results, buildPass);
+  return failed(results) ? failure() : node.yieldOperands(*results);
 }
 
 /// Runs the body on the first `count` rows of `sequences`. Gives the last
@@ -210,15 +128,20 @@ static FailureOr<Values> scanRows(Node &node, GraphBuilder &outer,
       outer, count, states,
       [&](GraphBuilder &b, Dim pass,
           ValueRange carried) -> FailureOr<Iteration> {
-        Values arguments(carried);
+        Operands arguments(carried);
         for (auto [sequence, backward] : llvm::zip(sequences, isBackward))
           arguments.push_back(
               pickFromAxis(b, sequence, 0, backward ? count - 1 - pass : pass));
-        FailureOr<Values> outputs =
-            importPass(node, b, body, arguments, carried);
-        if (failed(outputs))
+        FailureOr<Operands> outputs = importBody(node, b, body, arguments);
+        if (failed(outputs) ||
+            failed(checkRanksAreKept(node, Operands(carried), *outputs)))
           return failure();
-        return splitOutputs(*outputs, carried.size());
+        FailureOr<Values> tensors = getTensors(node, *outputs);
+        if (failed(tensors))
+          return failure();
+        return Iteration{{},
+                         Values(ArrayRef(*tensors).take_front(carried.size())),
+                         Values(ArrayRef(*tensors).drop_front(carried.size()))};
       });
 }
 
@@ -309,7 +232,6 @@ static LogicalResult buildScan(Node &node) {
   const proto::Graph *body = getSubgraph(node, "body", std::ssize(inputs));
   if (!body || failed(checkOutputCount(node, *body, stateCount)))
     return failure();
-  llvm::SaveAndRestore inLoop(node.getScope().getState().isInLoop, true);
   if (hasBatch)
     return scanBatch(node, *body, inputs, stateCount);
   return scanSequences(node, *body, inputs.take_front(stateCount),
@@ -324,6 +246,13 @@ ArrayRef<OpEntry> getLoopOps() {
        "Runtime",
        "", true},
       {"Scan", any, buildScan, Floats::Stored},
+      {"SequenceMap",
+       {1, Arity::kAny, Arity::kAny},
+       buildSequenceMap,
+       Floats::Stored,
+       "",
+       "",
+       true},
   };
   return ops;
 }

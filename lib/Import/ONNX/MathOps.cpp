@@ -60,6 +60,15 @@ static Expr areaTangent(Node &, Expr x) {
   return (logOfOnePlus(x) - logOfOnePlus(-x)) * 0.5;
 }
 
+static Expr logPlusOne(Node &, Expr x) { return logOfOnePlus(x); }
+
+/// Near 0, the difference would lose the digits that tanh keeps.
+static Expr expMinusOne(Node &, Expr x) {
+  Expr half = (x * 0.5).apply<TanhOp>();
+  Expr small = x.where(x.apply<AbsOp>() < 1e-20, half * 2 / (x.with(1) - half));
+  return small.where(x.apply<AbsOp>() < 1, x.apply<ExpOp>() - 1);
+}
+
 ArrayRef<OpEntry> getMathOps() {
   static const OpEntry ops[] = {
       {"Acos", {1}, buildFormula<arcCosine>},
@@ -72,7 +81,9 @@ ArrayRef<OpEntry> getMathOps() {
       {"Cosh", {1}, buildFormula<hyperbolicCosine>},
       {"Erf", {1}, buildUnary<ErfOp>},
       {"Exp", {1}, buildUnary<ExpOp>},
+      {"Expm1", {1}, buildFormula<expMinusOne>},
       {"Log", {1}, buildUnary<LogOp>},
+      {"Log1p", {1}, buildFormula<logPlusOne>},
       {"Sin", {1}, buildUnary<SinOp>},
       {"Sinh", {1}, buildFormula<hyperbolicSine>},
       {"Sqrt", {1}, buildUnary<SqrtOp>, Floats::Wide},

@@ -1,5 +1,7 @@
+#include "Indices.h"
 #include "Layers.h"
 #include "OpTable.h"
+#include "RunTimeAxes.h"
 
 #include "nn/Dialect/ControlFlow.h"
 #include "nn/Dialect/Weights.h"
@@ -49,16 +51,22 @@ static Expr scaleBy(Expr x, float factor) {
 }
 
 Value multiplyAndAdd(Node &node, Value lhs, Value rhs, Value addend) {
-  if (node.hasFailed() || failed(node.checkRank(lhs, "A", 2)) ||
-      failed(node.checkRank(rhs, "B", 2)))
+  if (node.hasFailed() || failed(node.checkRank(rhs, "B", 2)))
+    return {};
+  bool takesAnyRank = node.getOpset() >= 29, isList = rankOf(lhs) == 1;
+  if (failed(takesAnyRank || isList ? node.checkMinRank(lhs, "A", 1)
+                                    : node.checkRank(lhs, "A", 2)))
     return {};
   float alpha = node.getFloat("alpha", 1), beta = node.getFloat("beta", 1);
-  bool transposesRhs = node.getFlag("transB");
+  bool transposesLhs = node.getFlag("transA"),
+       transposesRhs = node.getFlag("transB");
   Dim columns = dimsOf(rhs)[!transposesRhs];
   if (beta == 0)
     addend = nullptr;
-  if (node.getFlag("transA"))
-    lhs = node.transpose(lhs, {1, 0});
+  if (int64_t rank = rankOf(lhs); isList)
+    lhs = insertAxis(node, lhs, 0);
+  else if (transposesLhs)
+    lhs = node.transpose(lhs, moveAxis(rank, rank - 1, rank - 2));
 
   Expr product(node, {});
   if (elementTypeOf(rhs).isF32()) {
@@ -76,6 +84,9 @@ Value multiplyAndAdd(Node &node, Value lhs, Value rhs, Value addend) {
                          transposesRhs ? node.transpose(rhs, {1, 0}) : rhs)};
   }
   product = scaleBy(product, alpha);
+  // Before that opset, ONNX Runtime takes a list as a matrix of one row.
+  if (isList && takesAnyRank)
+    product = product.reshape({columns});
   if (!addend || !product)
     return product;
   return node.withShape(product + scaleBy({node, addend}, beta),
@@ -89,6 +100,45 @@ static LogicalResult buildMatMul(Node &node) {
 static LogicalResult buildGemm(Node &node) {
   return node.yield(
       multiplyAndAdd(node, node.input(0), node.input(1), node.input(2)));
+}
+
+/// One row at a time, so that no group's weights are copied or used in vain.
+static LogicalResult buildGroupedMatMul(Node &node) {
+  Value rows = node.input(0), weights = node.input(1);
+  if (failed(node.checkRank(rows, "the input", 2)) ||
+      failed(node.checkRank(weights, "the weights", 3)) ||
+      failed(node.checkRank(node.input(2), "group_indices", 2)))
+    return failure();
+  bool isTransposed = node.getFlag("transB");
+  Dim groups = dimsOf(weights)[0], width = dimsOf(weights)[2 - isTransposed];
+  Dim count = dimsOf(rows)[0], choices = dimsOf(node.input(2))[1];
+  Expr indices(
+      node, node.withShape(node.input(2), "group_indices", {count, choices}));
+  node.checkRange(indices, 0, groups - 1, "a group's index");
+  Value list = indices.reshape({count * choices});
+  if (isTransposed)
+    weights = node.transpose(weights, {0, 2, 1});
+  if (node.hasFailed())
+    return failure();
+  FailureOr<Values> products = buildCountedLoop(
+      node, count * choices, {},
+      [&](GraphBuilder &b, Dim pass, ValueRange) -> FailureOr<Iteration> {
+        auto pick = [&](Value all, Dim index) {
+          return Expr(b, pickFromAxis(b, all, 0, index));
+        };
+        Dim group = bindSize(b, pick(list, pass));
+        Expr row = pick(rows, floorDiv(pass, choices)).expand(1);
+        return Iteration{{}, {}, {(row * pick(weights, group)).sum(0)}};
+      });
+  if (failed(products))
+    return failure();
+  Expr result = Expr(node, products->front()).reshape({count, choices, width});
+  if (node.input(3))
+    result =
+        result +
+        take(node, node.withShape(node.input(3), "the bias", {groups, width}),
+             indices, 0);
+  return node.yield(Value(result));
 }
 
 /// One column of Gaussian elimination, with the greatest pivot. It carries the
@@ -138,6 +188,11 @@ ArrayRef<OpEntry> getMatrixOps() {
   static const OpEntry ops[] = {
       {"Det", {1}, buildDet, Floats::Wide},
       {"Gemm", {2, 3}, buildGemm, Floats::Wide, kSlow},
+      {"GroupedMatMul",
+       {3, 4},
+       buildGroupedMatMul,
+       Floats::Wide,
+       "No tuned kernel"},
       {"MatMul", {2}, buildMatMul, Floats::Wide, kSlow},
   };
   return ops;

@@ -29,11 +29,50 @@ std::optional<SmallVector<double>> readConstant(Value tensor) {
 Node::Node(const GraphBuilder &builder, Scope &scope, const proto::Node &source,
            ArrayRef<Operand> operands)
     : GraphBuilder(builder), scope(scope), source(source), operands(operands),
-      inputs(llvm::map_to_vector(operands, std::mem_fn(&Operand::tensor))) {}
+      inputs(llvm::map_to_vector(operands, std::mem_fn(&Operand::tensor))),
+      readInputs(operands.size()), readAttributes(source.attributes_size()) {}
 
 StringRef Node::getOpType() const { return source.op_type(); }
 
 int64_t Node::getOpset() const { return source.opset(); }
+
+Value Node::input(size_t index) const {
+  if (index >= inputs.size())
+    return {};
+  readInputs.set(index);
+  return inputs[index];
+}
+
+ArrayRef<Value> Node::getInputs() const {
+  readInputs.set();
+  return inputs;
+}
+
+Operand Node::getOperand(size_t index) const {
+  if (index >= operands.size())
+    return {};
+  readInputs.set(index);
+  return operands[index];
+}
+
+ArrayRef<Operand> Node::getOperands() const {
+  readInputs.set();
+  return operands;
+}
+
+LogicalResult Node::checkAllAreRead() {
+  constexpr StringLiteral cause =
+      "is not supported, or does not go with the rest of the node";
+  for (auto [index, operand] : llvm::enumerate(operands))
+    if (!readInputs[index] && !isAbsent(operand))
+      return refuse() << "input " << index << ", '" << source.inputs(index)
+                      << "', " << cause;
+  // ONNX leaves names that begin with two underscores to tools, for notes.
+  for (auto [index, attribute] : llvm::enumerate(source.attributes()))
+    if (!readAttributes[index] && !attribute.name().starts_with("__"))
+      return refuse() << "the attribute '" << attribute.name() << "' " << cause;
+  return success();
+}
 
 DataType Node::getStoredType(size_t index) const {
   if (!input(index))

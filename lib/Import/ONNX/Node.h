@@ -4,6 +4,7 @@
 #include "DataType.h"
 
 #include "nn/Dialect/GraphBuilder.h"
+#include "llvm/ADT/BitVector.h"
 
 namespace nn::onnx {
 
@@ -13,18 +14,21 @@ class Graph;
 class Node;
 } // namespace proto
 class Scope;
+class Sequence;
 
 /// What a name in a graph stands for. All is null for an input that is left
 /// out.
 struct Operand {
   Operand(mlir::Value tensor = {}, DataType narrowType = DataType::Undefined)
       : tensor(tensor), narrowType(narrowType) {}
+  Operand(std::shared_ptr<const Sequence> sequence)
+      : sequence(std::move(sequence)) {}
 
   mlir::Value tensor;
   /// The file's type, if the tensor holds it in a wider one.
-  DataType narrowType;
-  /// In place of a tensor: a sequence, whose length is static.
-  std::optional<llvm::SmallVector<mlir::Value>> sequence;
+  DataType narrowType = DataType::Undefined;
+  /// In place of a tensor.
+  std::shared_ptr<const Sequence> sequence;
   /// In place of both: an optional that holds nothing.
   bool isEmptyOptional = false;
 };
@@ -33,6 +37,9 @@ struct Operand {
 ///
 /// It has the inputs that its entry in the op table requires. Their ranks and
 /// types, and the attributes, are as the file has them.
+///
+/// It notes which inputs and attributes are read. A node that has any other is
+/// refused once it is built, so a builder cannot overlook one.
 ///
 /// Every error here makes `hasFailed()` hold, after which ops are null and
 /// `yield` fails. So a getter that fails just gives its default.
@@ -48,12 +55,13 @@ public:
   // Inputs
 
   /// Null for an optional input that is left out.
-  mlir::Value input(size_t index) const {
-    return index < inputs.size() ? inputs[index] : mlir::Value();
-  }
-  llvm::ArrayRef<mlir::Value> getInputs() const { return inputs; }
+  mlir::Value input(size_t index) const;
+  llvm::ArrayRef<mlir::Value> getInputs() const;
   /// Without the conversion that the table's `Floats` asks for.
-  llvm::ArrayRef<Operand> getOperands() const { return operands; }
+  Operand getOperand(size_t index) const;
+  llvm::ArrayRef<Operand> getOperands() const;
+  /// For one that cannot affect the results.
+  void ignoreInput(size_t index) const { (void)input(index); }
   /// The input's type in the file, such as Int4 where `input` has int8.
   DataType getStoredType(size_t index) const;
 
@@ -68,13 +76,19 @@ public:
 
   // Attributes. One of another type than asked for is an error.
 
-  bool has(llvm::StringRef name) const { return findAttribute(name); }
+  /// This alone does not count as reading it.
+  bool has(llvm::StringRef name) const;
+  /// For those that cannot affect the results.
+  void ignore(llvm::ArrayRef<llvm::StringRef> names) const;
   /// An error if the attribute is missing.
   mlir::LogicalResult require(llvm::StringRef name);
   /// Integers are clamped to `kMaxSizeValue`, so that a sum or product of two
   /// cannot overflow.
   int64_t getInt(llvm::StringRef name, int64_t otherwise = 0);
   Shape getInts(llvm::StringRef name, llvm::ArrayRef<int64_t> otherwise = {});
+  /// An integer, or a list of them, that is data and so is not clamped.
+  int64_t getExactInt(llvm::StringRef name, int64_t otherwise = 0);
+  Shape getExactInts(llvm::StringRef name);
   bool getFlag(llvm::StringRef name, bool otherwise = false) {
     return getInt(name, otherwise) != 0;
   }
@@ -143,6 +157,8 @@ public:
 
   /// Makes `input` give float32 in place of these, and `yield` convert back.
   void computeInFloat32(bool includesDoubles);
+  /// Refuses the node if it has an input or attribute that was not read.
+  mlir::LogicalResult checkAllAreRead();
   llvm::ArrayRef<Operand> getResults() const { return results; }
   const proto::Node &getSource() const { return source; }
   Scope &getScope() const { return scope; }
@@ -155,6 +171,7 @@ private:
   const proto::Node &source;
   llvm::ArrayRef<Operand> operands;
   llvm::SmallVector<mlir::Value> inputs;
+  mutable llvm::BitVector readInputs, readAttributes;
   llvm::SmallVector<Operand, 1> results;
   llvm::SmallVector<size_t> preciseResults;
   /// What float32 results become, or null.
@@ -163,6 +180,9 @@ private:
 
 /// The elements of a constant of any plain type, or nothing for another value.
 std::optional<llvm::SmallVector<double>> readConstant(mlir::Value tensor);
+
+/// Rounds to any float type, and gives the type that holds it.
+mlir::Value roundTo(GraphBuilder &b, mlir::Value input, DataType type);
 
 inline bool isFloat(mlir::Value tensor) {
   return llvm::isa<mlir::FloatType>(elementTypeOf(tensor));

@@ -23,10 +23,24 @@ static int64_t clampInteger(int64_t value) {
   return std::clamp(value, -kMaxSizeValue, kMaxSizeValue);
 }
 
+bool Node::has(StringRef name) const {
+  return llvm::any_of(source.attributes(), [&](const proto::Attribute &given) {
+    return given.name() == name;
+  });
+}
+
+void Node::ignore(ArrayRef<StringRef> names) const {
+  for (StringRef name : names)
+    findAttribute(name);
+}
+
 const proto::Attribute *Node::findAttribute(StringRef name) const {
-  for (const proto::Attribute &attribute : source.attributes())
-    if (attribute.name() == name)
-      return &attribute;
+  for (int index : llvm::seq(source.attributes_size())) {
+    if (source.attributes(index).name() == name) {
+      readAttributes.set(index);
+      return &source.attributes(index);
+    }
+  }
   return nullptr;
 }
 
@@ -45,16 +59,24 @@ LogicalResult Node::require(StringRef name) {
   return refuse() << "needs the attribute '" << name << "'";
 }
 
-int64_t Node::getInt(StringRef name, int64_t otherwise) {
+int64_t Node::getExactInt(StringRef name, int64_t otherwise) {
   const proto::Attribute *found = findAttribute(name, Integer, "an integer");
-  return found ? clampInteger(found->integer()) : otherwise;
+  return found ? found->integer() : otherwise;
+}
+
+Shape Node::getExactInts(StringRef name) {
+  const proto::Attribute *found =
+      findAttribute(name, Integers, "a list of integers");
+  return found ? llvm::to_vector(found->integers()) : Shape();
+}
+
+int64_t Node::getInt(StringRef name, int64_t otherwise) {
+  return clampInteger(getExactInt(name, otherwise));
 }
 
 Shape Node::getInts(StringRef name, ArrayRef<int64_t> otherwise) {
-  const proto::Attribute *found =
-      findAttribute(name, Integers, "a list of integers");
-  return found ? llvm::map_to_vector(found->integers(), clampInteger)
-               : Shape(otherwise);
+  return has(name) ? llvm::map_to_vector(getExactInts(name), clampInteger)
+                   : Shape(otherwise);
 }
 
 float Node::getFloat(StringRef name, float otherwise) {

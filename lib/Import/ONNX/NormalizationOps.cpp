@@ -56,6 +56,13 @@ struct Channels {
 };
 } // namespace
 
+/// In the precision that "stash_type" asks for, or a greater one.
+static Expr stash(Node &node, Value input) {
+  Expr x(node, input);
+  Type element = node.getElement("stash_type", DataType::Float);
+  return element && element.isF64() ? x.as(element) : x;
+}
+
 /// By the batch's own statistics, which also move the running ones.
 static LogicalResult normalizeInTraining(Node &node, const Channels &channels,
                                          float epsilon) {
@@ -80,6 +87,7 @@ static LogicalResult buildBatchNormalization(Node &node) {
   float epsilon = node.getFloat("epsilon", kUsualEpsilon);
   if (node.getFlag("training_mode"))
     return normalizeInTraining(node, *channels, epsilon);
+  node.ignore({"momentum"});
   if (llvm::any_of(llvm::seq(1, 5),
                    [&](int result) { return node.wants(result); }))
     return node.refuse() << "gives statistics only with training_mode; export "
@@ -112,12 +120,14 @@ static LogicalResult buildGroupNormalization(Node &node) {
   Dim perGroup = floorDiv(shape[1], groups);
   shape[1] = perGroup * groups;
   // Channels stay last, as convolutions have them.
-  Expr image(node, moveChannelsLast(node, node.withShape(node.input(0),
-                                                         "the input", shape)));
+  Expr image =
+      stash(node, moveChannelsLast(
+                      node, node.withShape(node.input(0), "the input", shape)));
   Expr result = Moments(image.reshape({shape[0], shape.dropFront(2).product(),
                                        groups, perGroup}),
                         {1, 3})
-                    .normalize(node.getFloat("epsilon", kUsualEpsilon));
+                    .normalize(node.getFloat("epsilon", kUsualEpsilon))
+                    .as(elementTypeOf(node.input(0)));
   // Before opset 21 there is one scale and bias for each group.
   Dim each = node.getOpset() < 21 ? 1 : perGroup;
   auto getParameter = [&](size_t index, StringRef role) {
@@ -142,9 +152,12 @@ static LogicalResult buildLayerNormalization(Node &node) {
   Value scale = node.input(1),
         bias = node.input(2) ? node.input(2) : node.like(x, 0);
   Dims inner = shape.dropFront(*axis);
-  Moments moments(x, axesBetween(*axis, shape.size()));
+  Expr stashed = stash(node, x);
+  Moments moments(stashed, axesBetween(*axis, shape.size()));
+  if (node.hasFailed())
+    return failure();
   Value result;
-  if (elementTypeOf(x).isF32() &&
+  if (elementTypeOf(stashed).isF32() &&
       std::max(rankOf(scale), rankOf(bias)) <= std::ssize(inner)) {
     if (dimsOf(scale).isStatic() && rankOf(scale) == std::ssize(inner) &&
         !llvm::is_contained(shapeOf(scale), 1))
@@ -160,29 +173,32 @@ static LogicalResult buildLayerNormalization(Node &node) {
                                             APFloat(epsilon)),
                      shape);
   } else {
-    result = node.withShape(moments.normalize(epsilon) * scale + bias,
-                            "the scaled result", shape);
+    result = node.withShape(
+        moments.normalize(epsilon).as(elementTypeOf(x)) * scale + bias,
+        "the scaled result", shape);
   }
   node.keepPrecision(1);
   node.keepPrecision(2);
-  return node.yield({result, moments.mean.toReal(),
-                     moments.getInverseDeviation(epsilon).toReal()});
+  Type statistic = node.getElement("stash_type", DataType::Float);
+  return node.yield({result, moments.mean.as(statistic),
+                     moments.getInverseDeviation(epsilon).as(statistic)});
 }
 
 static LogicalResult buildRMSNormalization(Node &node) {
-  Expr x(node, node.input(0));
-  FailureOr<int64_t> axis = node.getAxis(-1, rankOf(x));
-  if (failed(axis))
+  Expr x = stash(node, node.input(0));
+  FailureOr<int64_t> axis = node.getAxis(-1, rankOf(node.input(0)));
+  if (failed(axis) || !x)
     return failure();
   Expr power = x.pow(2).reduce(Reduction::Mean, axesBetween(*axis, rankOf(x)));
-  Expr result =
-      x *
-      (x.with(1) / (power + node.getFloat("epsilon", kUsualEpsilon)).pow(0.5));
-  result = result.as(elementTypeOf(node.input(1))) * node.input(1);
+  Expr factor =
+      x.with(1) / (power + node.getFloat("epsilon", kUsualEpsilon)).pow(0.5);
+  Expr result = (x * factor).as(elementTypeOf(node.input(1))) * node.input(1);
   node.keepPrecision(0);
+  node.keepPrecision(1);
   return node.yield(
-      node.withShape(result.as(elementTypeOf(node.getOperands()[1].tensor)),
-                     "the scaled result", dimsOf(x)));
+      {node.withShape(result.as(elementTypeOf(node.getOperand(1).tensor)),
+                      "the scaled result", dimsOf(x)),
+       factor.as(node.getElement("stash_type", DataType::Float))});
 }
 
 static LogicalResult buildLpNormalization(Node &node) {
@@ -193,16 +209,21 @@ static LogicalResult buildLpNormalization(Node &node) {
     return failure();
   if (order != 1 && order != 2)
     return node.error() << "needs p to be 1 or 2, not " << order;
+  // Relative to the greatest element, no square overflows or vanishes.
+  Expr peak = x.apply<AbsOp>().reduce(Reduction::Max, *axis);
+  x = x / peak.where((peak > 0) & (peak < INFINITY), 1);
   Expr norm = x.apply<AbsOp>().pow(order).sum(*axis).pow(1.0 / order);
-  return node.yield(Value(x / norm));
+  return node.yield(Value(x / norm.with(1).where(norm.equals(0), norm)));
 }
 
 static LogicalResult buildMeanVarianceNormalization(Node &node) {
-  constexpr double epsilon = 1e-9;
+  float epsilon = node.getFloat("epsilon", 1e-9F);
   FailureOr<Shape> axes =
       node.resolveAxes(node.getInts("axes", {0, 2, 3}), rankOf(node.input(0)));
   if (failed(axes))
     return failure();
+  if (axes->empty())
+    axes = axesBetween(0, rankOf(node.input(0)));
   llvm::sort(*axes);
   Moments moments({node, node.input(0)}, *axes);
   return node.yield(
@@ -234,17 +255,18 @@ ArrayRef<OpEntry> getNormalizationOps() {
       {"GroupNormalization", {3}, buildGroupNormalization, Floats::Wide},
       {"InstanceNormalization", {3}, buildInstanceNormalization, Floats::Wide},
       {"LayerNormalization", {2, 3, 3}, buildLayerNormalization, Floats::Wide},
-      {"LpNormalization",
-       {1},
-       buildLpNormalization,
-       Floats::Wide,
-       "All zeros give NaN, as in ONNX 1.20, where ONNX Runtime gives 0"},
+      {"LpNormalization", {1}, buildLpNormalization, Floats::Wide},
       {"LRN", {1}, buildLRN},
       {"MeanVarianceNormalization",
        {1},
        buildMeanVarianceNormalization,
        Floats::Wide},
       {"RMSNormalization", {2}, buildRMSNormalization, Floats::Wide},
+      {"SimplifiedLayerNormalization",
+       {2, 2, 2},
+       buildRMSNormalization,
+       Floats::Wide,
+       "ONNX Runtime's"},
   };
   return ops;
 }

@@ -30,12 +30,12 @@ const OpEntry *findOp(StringRef domain, StringRef name) {
 StringRef explainMissingOp(StringRef domain, StringRef name) {
   if (domain == "ai.onnx.preview.training")
     return ": it is for training; export the model for inference";
-  if (domain == "ai.onnx.ml")
+  if (domain == kClassical)
     return ": it is of classical machine learning, not of neural networks";
   if (domain == kMicrosoft || domain.starts_with("com.ms"))
     return ": ONNX Runtime's optimiser writes it; compile the model as it was "
            "before that";
-  if (!domain.empty())
+  if (!domain.empty() && domain != kPreview)
     return ": the model has no function that defines it";
   if (name.starts_with("String") || name == "RegexFullMatch" ||
       name == "TfIdfVectorizer")

@@ -3,6 +3,7 @@
 #define NN_LIB_IMPORT_ONNX_OPTABLE_H
 
 #include "Node.h"
+#include "Versions.h"
 
 namespace nn::onnx {
 
@@ -28,8 +29,6 @@ enum class Floats {
   Stored,
 };
 
-inline constexpr llvm::StringLiteral kMicrosoft = "com.microsoft";
-
 struct OpEntry {
   llvm::StringRef name;
   Arity arity;
@@ -42,6 +41,17 @@ struct OpEntry {
   /// Whether an input may be a sequence or an empty optional.
   bool takesSequences = false;
 };
+
+/// For an op of ONNX Runtime's own.
+inline OpEntry microsoft(llvm::StringRef name, Arity arity,
+                         mlir::LogicalResult (*build)(Node &),
+                         llvm::StringRef notes = "") {
+  return {.name = name,
+          .arity = arity,
+          .build = build,
+          .notes = notes,
+          .domain = kMicrosoft};
+}
 
 // One family for each file.
 #define NN_ONNX_FAMILY(name) llvm::ArrayRef<OpEntry> get##name##Ops();

@@ -1,5 +1,6 @@
 #include "Layers.h"
 #include "OpTable.h"
+#include "RunTimeAxes.h"
 #include "Window.h"
 
 #include "nn/Dialect/Quantization.h"
@@ -147,6 +148,7 @@ static Value findMaxima(Node &node, const Window &window) {
       .reshape(shape.takeFront(2).join(output));
 }
 
+template <bool IsChannelsLast>
 static LogicalResult buildMaxPool(Node &node) {
   Value input = node.input(0);
   Type element = elementTypeOf(input);
@@ -155,12 +157,16 @@ static LogicalResult buildMaxPool(Node &node) {
     return failure();
   if (quantized)
     input = dequantize(node, reinterpretAsQuantized(node, input, quantized));
-  Value image = moveChannelsLast(node, input);
+  Value image = IsChannelsLast ? input : moveChannelsLast(node, input);
   FailureOr<Window> window = readPoolWindow(node, image);
   if (failed(window))
     return failure();
   extend(*window, getOverhang(node, *window));
-  Value maxima = moveChannelsFirst(node, poolMaxima(node, image, *window));
+  if (!node.wants(1))
+    node.ignore({"storage_order"});
+  Value maxima = poolMaxima(node, image, *window);
+  if (!IsChannelsLast)
+    maxima = moveChannelsFirst(node, maxima);
   if (quantized)
     maxima =
         node.makeAs<StorageCastOp>(element, quantize(node, maxima, quantized));
@@ -205,22 +211,21 @@ static LogicalResult buildMaxUnpool(Node &node) {
   for (auto [axis, size] : llvm::enumerate(window->image))
     shape.push_back((size - 1) * window->strides[axis] + window->kernel[axis] -
                     window->before[axis] - window->after[axis]);
+  if (node.input(2)) {
+    FailureOr<Dims> given = node.readList(2, "output_shape", shape.size());
+    if (failed(given))
+      return failure();
+    for (auto [size, wanted] : llvm::zip(shape, *given))
+      size = requireSize(node, wanted, "a size");
+  }
   Value places = node.reshape(
       node.withShape(node.input(1), "the indices", input), {input.product()});
   node.checkRange(places, 0, shape.product() - 1, "an index");
   Value values = node.reshape(node.input(0), {input.product()});
-  Value result = node.reshape(
+  return node.yield(node.reshape(
       node.make<ScatterOp>(fillLike(node, values, {shape.product()}, 0), places,
                            values, 0, ReductionAttr()),
-      shape);
-  if (!node.input(2))
-    return node.yield(result);
-  FailureOr<Dims> extra = node.readList(2, "output_shape", shape.size());
-  if (failed(extra))
-    return failure();
-  for (auto [wanted, size] : llvm::zip(*extra, shape))
-    wanted -= size;
-  return node.yield(node.padWithZeros(result, Dims(shape.size(), 0), *extra));
+      shape));
 }
 
 ArrayRef<OpEntry> getPoolingOps() {
@@ -230,13 +235,9 @@ ArrayRef<OpEntry> getPoolingOps() {
       {"GlobalLpPool", {1}, buildLpPool<true>},
       {"GlobalMaxPool", {1}, buildGlobalPool<Reduction::Max>},
       {"LpPool", {1}, buildLpPool<false>},
-      {"MaxPool", {1, 1, 2}, buildMaxPool},
-      {"MaxUnpool",
-       {2, 3},
-       buildMaxUnpool,
-       Floats::Wide,
-       "`output_shape` pads the result, and does not change what the indices "
-       "mean"},
+      {"MaxPool", {1, 1, 2}, buildMaxPool</*IsChannelsLast=*/false>},
+      {"MaxUnpool", {2, 3}, buildMaxUnpool, Floats::Wide},
+      microsoft("NhwcMaxPool", {1}, buildMaxPool</*IsChannelsLast=*/true>),
   };
   return ops;
 }

@@ -30,8 +30,12 @@ static Value decodeBias(Node &node, Value bias, float factor = 1) {
 
 static LogicalResult buildQLinearConv(Node &node) {
   Value input = decodeInput(node, 0), filter = decodeInput(node, 3, /*axis=*/0);
+  bool isChannelsLast = node.getFlag("channels_last");
+  if (isChannelsLast && succeeded(node.checkMinRank(input, "the input", 3)))
+    input = moveChannelsFirst(node, input);
+  Value result = convolve(node, input, filter, decodeBias(node, node.input(8)));
   return yieldEncoded(
-      node, convolve(node, input, filter, decodeBias(node, node.input(8))), 6);
+      node, isChannelsLast ? moveChannelsLast(node, result) : result, 6);
 }
 
 static LogicalResult buildQLinearMatMul(Node &node) {
@@ -113,10 +117,6 @@ static LogicalResult buildQLinearAveragePool(Node &node) {
 }
 
 ArrayRef<OpEntry> getQLinearOps() {
-  auto microsoft = [](StringRef name, Arity arity,
-                      LogicalResult (*build)(Node &)) {
-    return OpEntry{name, arity, build, Floats::Single, "", kMicrosoft};
-  };
   static const OpEntry ops[] = {
       {"QLinearConv", {8, 9}, buildQLinearConv},
       {"QLinearMatMul", {8}, buildQLinearMatMul},
@@ -124,6 +124,7 @@ ArrayRef<OpEntry> getQLinearOps() {
       microsoft("QLinearAdd", {2, 8}, buildQLinearBinary<AddOp>),
       microsoft("QLinearAveragePool", {2, 5}, buildQLinearAveragePool<false>),
       microsoft("QLinearConcat", {5, Arity::kAny}, buildQLinearConcat),
+      microsoft("QLinearConv", {8, 9}, buildQLinearConv),
       microsoft("QLinearGlobalAveragePool", {5}, buildQLinearAveragePool<true>),
       microsoft("QLinearLeakyRelu", {2, 5}, buildQLinearLeakyRelu),
       microsoft("QLinearMul", {2, 8}, buildQLinearBinary<MulOp>),

@@ -118,12 +118,21 @@ Expr decode(Node &node, Value stored, const Encoding &encoding, DataType type) {
       "the scaled input", shape));
 }
 
-static Value roundToStorage(Expr real, Value scale, Value zeroPoint,
+/// A 16-bit quotient is the float32 one, rounded again.
+static Expr divideIn(DataType precision, Expr real, Value scale) {
+  auto round = [&](Value x) {
+    Expr rounded = real.with(roundTo(real.getBuilder(), x, precision));
+    return precision == DataType::Double ? rounded : rounded.toReal();
+  };
+  return round(round(real) / round(scale));
+}
+
+static Value roundToStorage(Expr quotient, Value zeroPoint,
                             const Quantization &storage) {
-  Expr steps = (real / scale).apply<RoundOp>();
+  Expr steps = quotient.apply<RoundOp>().toReal();
   if (zeroPoint)
     steps = steps + steps.with(zeroPoint).toReal();
-  return steps.with(real.getBuilder().clamp(steps, storage.min, storage.max))
+  return steps.with(steps.getBuilder().clamp(steps, storage.min, storage.max))
       .as(storage.storage);
 }
 
@@ -137,7 +146,8 @@ Value encode(Node &node, Value real, const Encoding &encoding, DataType type) {
   Dims shape = dimsOf(real);
   std::optional<Quantization> known = asType(*storage, encoding, shape);
   // The arithmetic folds for weights that are stored as floats.
-  if (known && !known->isForConstantsOnly() && !getConstantElements(real))
+  if (known && !known->isForConstantsOnly() && !getConstantElements(real) &&
+      encoding.precision == DataType::Float)
     return node.makeAs<StorageCastOp>(known->storage,
                                       quantize(node, real, known->getType()));
   Value scale =
@@ -147,7 +157,8 @@ Value encode(Node &node, Value real, const Encoding &encoding, DataType type) {
           ? spread(node, encoding.zeroPoint, "the zero point", encoding, shape)
           : Value();
   return node.withShape(
-      roundToStorage({node, real}, scale, zeroPoint, *storage),
+      roundToStorage(divideIn(encoding.precision, {node, real}, scale),
+                     zeroPoint, *storage),
       "the scaled input", shape);
 }
 
@@ -157,8 +168,8 @@ std::pair<Value, Encoding> encodeDynamically(Expr real) {
   Expr low = real.reduceAll(Reduction::Min).min(0),
        high = real.reduceAll(Reduction::Max).max(0);
   Expr scale = ((high - low) / Dim(storage.max)).where(high > low, 1);
-  Value zeroPoint = roundToStorage(-low, scale, {}, storage);
-  return {roundToStorage(real, scale, zeroPoint, storage), {scale, zeroPoint}};
+  Value zeroPoint = roundToStorage(-low / scale, {}, storage);
+  return {roundToStorage(real / scale, zeroPoint, storage), {scale, zeroPoint}};
 }
 
 static Encoding readEncoding(Node &node) {
@@ -168,13 +179,34 @@ static Encoding readEncoding(Node &node) {
   return encoding;
 }
 
+/// Without the attribute it is the scale's type, if that is a float.
+static DataType readPrecision(Node &node) {
+  constexpr std::array choices{DataType::Float, DataType::Float16,
+                               DataType::BFloat16, DataType::Double};
+  auto stated = static_cast<DataType>(node.getInt("precision"));
+  DataType type =
+      stated == DataType::Undefined ? node.getStoredType(1) : stated;
+  if (llvm::is_contained(choices, type))
+    return type;
+  if (type == stated)
+    node.refuse() << "cannot divide in " << getTypeName(type);
+  return DataType::Float;
+}
+
 static LogicalResult buildQuantizeLinear(Node &node) {
   auto stated = static_cast<DataType>(node.getInt("output_dtype"));
   DataType type = node.input(2)                   ? node.getStoredType(2)
                   : stated == DataType::Undefined ? DataType::UInt8
                                                   : stated;
-  Value stored = encode(node, Expr(node, node.input(0)).toReal(),
-                        readEncoding(node), type);
+  if (stated != DataType::Undefined && stated != type)
+    return node.refuse() << "has the output_dtype " << getTypeName(stated)
+                         << ", but a zero point of " << getTypeName(type);
+  // It is for 8-bit floats, which are refused.
+  node.ignore({"saturate"});
+  Encoding encoding = readEncoding(node);
+  encoding.precision = readPrecision(node);
+  Value stored =
+      encode(node, Expr(node, node.input(0)).toReal(), encoding, type);
   return node.yieldOperands(
       Operand(stored, isHeldWider(type) ? type : DataType::Undefined));
 }

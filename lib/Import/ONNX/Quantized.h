@@ -23,6 +23,8 @@ struct Encoding {
   int64_t axis = -1;
   /// If not 0, each scale serves this many elements of the axis.
   int64_t blockSize = 0;
+  /// The float type in which encoding divides by the scale.
+  DataType precision = DataType::Float;
 };
 
 // Constant encodings become the dialect's quantised types where they can, and
@@ -57,6 +59,10 @@ private:
   /// What each column of `values` lacks, or null.
   mlir::Value shift;
 };
+
+/// The float32 product of two matrices of 8-bit integers, by their encodings.
+Expr multiplyEncoded(Node &node, mlir::Value lhs, const Encoding &rows,
+                     mlir::Value rhs, const Encoding &columns);
 
 } // namespace nn::onnx
 

@@ -13,10 +13,14 @@ RecurrentLayer::read(Node &node, int64_t gates, Dim units, Dim features,
                      ArrayRef<StringRef> activations) {
   if (failed(node.checkRank(node.input(0), "X", 3)))
     return failure();
-  if (node.has("hidden_size") && units.isStatic() &&
-      units != node.getInt("hidden_size"))
-    return node.error() << "has hidden_size " << node.getInt("hidden_size")
-                        << ", but R is for " << units.str();
+  if (node.has("hidden_size")) {
+    // R's shape is checked against it when R is read.
+    Dim stated = node.getInt("hidden_size");
+    if (isNeverEqual(units, stated))
+      return node.error() << "has hidden_size " << stated.str()
+                          << ", but R is for " << units.str();
+    units = stated;
+  }
   RecurrentLayer layer(node, gates, units, features);
   StringRef direction =
       node.getChoice("direction", {"forward", "reverse", "bidirectional"});

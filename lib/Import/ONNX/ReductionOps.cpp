@@ -71,7 +71,7 @@ static FailureOr<Dims> getReducedAxes(Node &node, int64_t rank) {
   FailureOr<Dims> given = readListOrAttribute(node, 1, "axes");
   if (failed(given))
     return failure();
-  if (given->empty() && !node.getFlag("noop_with_empty_axes"))
+  if (!node.getFlag("noop_with_empty_axes") && given->empty())
     return Dims(llvm::to_vector(llvm::seq(rank)));
   if (!given->isStatic())
     return node.resolveRunTimeAxes(*given, rank);
@@ -172,6 +172,35 @@ static LogicalResult buildCumulative(Node &node) {
   return node.yield(node.reshape(result, shape));
 }
 
+/// It carries the greatest element so far, and the sum relative to that.
+static LogicalResult buildLogCumSumExp(Node &node) {
+  FailureOr<int64_t> axis = node.getAxis(0, rankOf(node.input(0)));
+  if (failed(axis))
+    return failure();
+  Expr rows(node, withAxisMoved(node, node.input(0), *axis, 0));
+  Dims shape = dimsOf(rows);
+  Type element = elementTypeOf(rows), wide = node.getF64Type();
+  FailureOr<Values> results = buildCountedLoop(
+      node, shape[0],
+      {rows.with(-INFINITY).broadcast(shape.dropFront()),
+       rows.with(0).as(wide).broadcast(shape.dropFront())},
+      [&](GraphBuilder &b, Dim pass, ValueRange before) {
+        Expr x(b, pickFromAxis(b, rows, 0, pass)), peak = x.max(before[0]);
+        auto weigh = [&](Expr term) {
+          // Infinity less itself is NaN.
+          return term.with(1)
+              .where(term.equals(peak), (term - peak).apply<ExpOp>())
+              .as(wide);
+        };
+        Expr sum = weigh({b, before[0]}) * before[1] + weigh(x);
+        return Iteration{
+            {}, {peak, sum}, {peak + logOfOnePlus((sum - 1).as(element))}};
+      });
+  return failed(results)
+             ? failure()
+             : node.yield(withAxisMoved(node, results->back(), 0, *axis));
+}
+
 ArrayRef<OpEntry> getReductionOps() {
   using enum Reduction;
   static const OpEntry ops[] = {
@@ -179,6 +208,7 @@ ArrayRef<OpEntry> getReductionOps() {
       {"ArgMin", {1}, buildArgExtreme<Min>, Floats::Wide},
       {"CumProd", {2}, buildCumulative<multiplyCumulatively>, Floats::Wide},
       {"CumSum", {2}, buildCumulative<sumCumulatively>, Floats::Wide},
+      {"LogCumSumExp", {1}, buildLogCumSumExp},
       {"ReduceL1", {1, 2}, buildReduce<sumOfSizes>, Floats::Wide},
       {"ReduceL2", {1, 2}, buildReduce<inFloats<length>>, Floats::Wide},
       {"ReduceLogSum", {1, 2}, buildReduce<inFloats<logOfSum>>},

@@ -7,7 +7,10 @@ using namespace mlir;
 namespace nn::onnx {
 
 Resampler::Resampler(Node &node)
-    : node(node), antialiases(node.getFlag("antialias")) {
+    : node(node), antialiases(node.getFlag("antialias")),
+      excludesOutside(node.getFlag("exclude_outside")),
+      cubicSlope(node.getFloat("cubic_coeff_a", -0.75F)),
+      extrapolation(node.getFloat("extrapolation_value")) {
   if (node.getOpType() == "Upsample" || node.getOpset() < 11) {
     mode =
         node.getChoice("mode", {"nearest", "linear", "bilinear"}) == "nearest"
@@ -26,39 +29,46 @@ Resampler::Resampler(Node &node)
                                       "floor", "ceil"});
 }
 
-// In float32 and in this order, as ONNX Runtime has it, so that ties fall the
-// same way.
+// In these types and in this order, as ONNX Runtime has it, so that ties fall
+// the same way.
 Expr Resampler::locate(const ResizedAxis &axis) const {
   Expr outputs = Expr(node, node.iota(axis.to)).toReal();
   Expr from = Expr::real(node, axis.from), to = Expr::real(node, axis.to);
-  Expr unrounded = axis.isExact ? to : from * axis.scale;
   if (mapping == "asymmetric")
     return outputs / axis.scale;
   if (mapping == "align_corners")
-    return (outputs * (from - 1) / (unrounded - 1)).where(to > 1, 0);
+    return (outputs * (from - 1) / (to - 1)).where(to > 1, 0);
   if (crops()) {
     if (!axis.start)
       return outputs;
     Expr start(node, axis.start), end(node, axis.end);
-    Expr points = start * (from - 1) +
-                  outputs * (end - start) * (from - 1) / (unrounded - 1);
+    Expr points =
+        start * (from - 1) + outputs * (end - start) * (from - 1) / (to - 1);
     return points.where(to > 1, (start + end) * 0.5 * (from - 1));
+  }
+  if (mapping == "half_pixel_symmetric") {
+    Type wide = node.getF64Type();
+    Expr shift = from * 0.5 * (to.with(1) - to / (from * axis.scale));
+    return (shift.as(wide) + (outputs.as(wide) + 0.5) / axis.scale.as(wide) -
+            0.5)
+        .toReal();
   }
   Expr centres = (outputs + 0.5) / axis.scale;
   if (mapping == "tf_half_pixel_for_nn")
     return centres;
-  if (mapping == "half_pixel_symmetric")
-    centres = from * 0.5 * (to.with(1) - to / unrounded) + centres;
   return mapping == "pytorch_half_pixel" ? (centres - 0.5).where(to > 1, 0)
                                          : centres - 0.5;
 }
 
 Expr Resampler::roundToPixels(Expr points, const ResizedAxis &axis) const {
-  if (rounding == "round_prefer_floor")
-    return (points - 0.5).apply<CeilOp>();
-  if (rounding == "round_prefer_ceil")
-    return (points + 0.5).apply<FloorOp>();
+  // A point that is halfway misses it by the rounding of the scale.
+  constexpr double slack = 1e-6;
   Expr down = points.apply<FloorOp>(), up = points.apply<CeilOp>();
+  Expr pastHalf = points - down - 0.5;
+  if (rounding == "round_prefer_floor")
+    return up.where(pastHalf > slack, down);
+  if (rounding == "round_prefer_ceil")
+    return down.where(pastHalf < -slack, up);
   // Before there was a choice, shrinking rounded up.
   if (rounding.empty())
     return up.where(axis.scale < 1, down);
@@ -67,9 +77,8 @@ Expr Resampler::roundToPixels(Expr points, const ResizedAxis &axis) const {
 
 Expr Resampler::interpolate(Expr input, int64_t index, Expr points,
                             const ResizedAxis &axis) const {
-  Filter filter = mode == "linear"
-                      ? Filter::linear()
-                      : Filter::cubic(node.getFloat("cubic_coeff_a", -0.75F));
+  Filter filter =
+      mode == "linear" ? Filter::linear() : Filter::cubic(cubicSlope);
   // Against aliasing, the filter widens as much as the axis shrinks.
   Expr narrowing = antialiases ? axis.scale.min(1) : points.with(1);
   Expr radius = narrowing.with(Dim(filter.radius)) / narrowing;
@@ -84,7 +93,6 @@ Expr Resampler::interpolate(Expr input, int64_t index, Expr points,
   Expr positions = (points - radius).apply<FloorOp>() + 1 +
                    Expr(node, node.iota(count, 1, 2)).toReal();
   Expr weights = filter.weigh((positions - points) * narrowing);
-  bool excludesOutside = node.getFlag("exclude_outside");
   if (excludesOutside)
     weights = weights.where(isInRange(node, positions, axis.from), 0);
   if (excludesOutside || antialiases)
@@ -101,7 +109,9 @@ Expr Resampler::interpolate(Expr input, int64_t index, Expr points,
                   positions.toIndex().max(0).min(axis.from - 1).reshape(taps),
                   2));
   shape[index] = axis.to;
-  return (picked * weights.reshape(taps)).sum(2).reshape(shape);
+  return (picked * weights.as(elementTypeOf(input)).reshape(taps))
+      .sum(2)
+      .reshape(shape);
 }
 
 /// Whether the nearest pixel of output `i` is `i / factor`, for a whole factor.
@@ -121,14 +131,16 @@ bool Resampler::repeatsPixels(const ResizedAxis &axis) const {
 Value Resampler::resizeImage(Expr image, const ResizedAxis &rows,
                              const ResizedAxis &columns) const {
   Dims size{rows.to, columns.to};
-  if (!rows.isExact || !columns.isExact || crops() || antialiases ||
+  bool goesBySizes =
+      (rows.isExact && columns.isExact) || mapping == "align_corners";
+  if (!goesBySizes || crops() || antialiases ||
       llvm::is_contained(size, Dim(0)))
     return {};
   if (mode == "nearest" && repeatsPixels(rows) && repeatsPixels(columns))
     return node.make<ResizeOp>(image, Interpolation::Nearest,
                                Sampling::HalfPixel, size);
   if (mode != "linear" || mapping == "tf_half_pixel_for_nn" ||
-      node.getFlag("exclude_outside"))
+      excludesOutside || !elementTypeOf(image).isF32())
     return {};
   // There, an only output is the first pixel and not the middle one.
   if (mapping == "pytorch_half_pixel")
@@ -167,7 +179,7 @@ Expr Resampler::resizeInOrder(Expr input, ArrayRef<ResizedAxis> axes) const {
               .reshape(Dims{axis.to}.join(Dims(axes.size() - 1 - index, 1))));
   }
   for (Value isInside : masks)
-    input = input.where(isInside, node.getFloat("extrapolation_value"));
+    input = input.where(isInside, extrapolation);
   return input;
 }
 
@@ -175,8 +187,9 @@ Expr Resampler::resize(Expr input, SmallVector<ResizedAxis> axes) const {
   Type element = elementTypeOf(input);
   bool isChannelsFirst =
       axes.size() > 2 && (axes[1].isUnchanged() || !axes.back().isUnchanged());
-  if (mode != "nearest")
-    input = input.toReal();
+  if (mode != "nearest" && element.isInteger())
+    input = getElementBytes(element) > 2 ? input.as(node.getF64Type())
+                                         : input.toReal();
   if (isChannelsFirst) {
     std::rotate(axes.begin() + 1, axes.begin() + 2, axes.end());
     input = input.with(moveChannelsLast(node, input));

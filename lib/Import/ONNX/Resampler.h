@@ -42,7 +42,8 @@ private:
 
   Node &node;
   llvm::StringRef mode, mapping, rounding;
-  bool antialiases;
+  bool antialiases, excludesOutside;
+  float cubicSlope, extrapolation;
 };
 
 } // namespace nn::onnx

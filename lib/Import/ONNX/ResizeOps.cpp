@@ -101,7 +101,7 @@ static void applyRegion(Node &node, ArrayRef<ResizedAxis *> axes) {
     node.error() << "needs 'roi' for tf_crop_and_resize";
     return;
   }
-  Expr region(node, node.withShape(given, "roi", {2 * count}));
+  Expr region = Expr(node, node.withShape(given, "roi", {2 * count})).toReal();
   auto known = region ? readConstant(region) : std::nullopt;
   for (auto [index, axis] : llvm::enumerate(axes)) {
     if (known && (*known)[index] == 0 && (*known)[count + index] == 1 &&
@@ -129,6 +129,8 @@ static LogicalResult buildResize(Node &node) {
   if (!scales == !getIfGiven(node, 3))
     return node.error() << "needs either 'scales' or 'sizes'";
   if (scales) {
+    // It is for sizes.
+    node.ignore({"keep_aspect_ratio_policy"});
     Expr list(node, node.withShape(scales, "scales", {std::ssize(axes)}));
     for (auto [index, axis] : llvm::enumerate(axes))
       applyScale(node, *axis, getElement(list, index));
@@ -137,6 +139,8 @@ static LogicalResult buildResize(Node &node) {
   }
   if (resampler.crops())
     applyRegion(node, axes);
+  else
+    node.ignoreInput(1);
   return node.hasFailed() ? failure()
                           : node.yield(Value(resampler.resize(input, all)));
 }
@@ -146,10 +150,9 @@ ArrayRef<OpEntry> getResizeOps() {
       {"Resize",
        {1, 4},
        buildResize,
-       Floats::Single,
-       "With `scales`, `align_corners` uses the unrounded size, as ONNX's "
-       "reference does"},
-      {"Upsample", {1, 2}, buildResize},
+       Floats::Wide,
+       "Points are located in float32, and rounded, as in ONNX Runtime"},
+      {"Upsample", {1, 2}, buildResize, Floats::Wide},
   };
   return ops;
 }

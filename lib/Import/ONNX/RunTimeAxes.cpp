@@ -22,6 +22,16 @@ Dim nameSize(GraphBuilder &b, Dim size) {
   return bindSymbol(b, size, makeSizeSymbol);
 }
 
+Dim bindSize(GraphBuilder &b, Value tensor) {
+  if (b.hasFailed())
+    return 0;
+  if (std::optional<Dims> known = getKnownElements(tensor))
+    return known->front();
+  Dim size = makeSizeSymbol(b.getContext());
+  SizeOp::create(b, tensor, 0, size);
+  return size;
+}
+
 Dim requireSize(GraphBuilder &b, Dim value, const Twine &subject) {
   if (isAlwaysAtMost(0, value))
     return value;

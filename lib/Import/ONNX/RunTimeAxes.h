@@ -9,6 +9,8 @@ namespace nn::onnx {
 
 /// A symbol for a size, so that what is built on it stays short.
 Dim nameSize(GraphBuilder &b, Dim size);
+/// The one element of an int32 or int64 tensor, which is not negative.
+Dim bindSize(GraphBuilder &b, mlir::Value tensor);
 /// `value`, which a run checks not to be negative.
 Dim requireSize(GraphBuilder &b, Dim value, const llvm::Twine &subject);
 

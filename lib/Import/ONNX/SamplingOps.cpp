@@ -138,7 +138,10 @@ static LogicalResult buildDeformConv(Node &node) {
       failed(node.checkAtLeast({groups, offsetGroups}, "group and offset_group",
                                1)))
     return failure();
-  Dims shape = dimsOf(node.input(0)), filter = dimsOf(node.input(1));
+  Value given = withStatedKernel(node, node.input(1));
+  if (!given)
+    return failure();
+  Dims shape = dimsOf(node.input(0)), filter = dimsOf(given);
   FailureOr<Window> window =
       Window::read(node, shape.dropFront(2), filter.dropFront(2));
   if (failed(window))
@@ -150,7 +153,7 @@ static LogicalResult buildDeformConv(Node &node) {
   samples = samples.reshape({shape[0] * output.product(), groups, depth})
                 .transpose({1, 0, 2});
   Value weights =
-      node.reshape(node.input(1), {groups, floorDiv(filter[0], groups), depth});
+      node.reshape(given, {groups, floorDiv(filter[0], groups), depth});
   Expr result(node,
               node.make<MatMulOp>(samples, weights, Value(),
                                   /*transposeRhs=*/true, Activation::None));

@@ -3,29 +3,67 @@
 #include "Indices.h"
 #include "OpTable.h"
 
-#include "nn/Dialect/Decompose.h"
+#include "nn/Dialect/Expr.h"
 
 using namespace mlir;
 
 namespace nn::onnx {
 
-static std::optional<Reduction> getReduction(Node &node) {
+/// Writes updates into a tensor that has the data's shape.
+using Writer = function_ref<Value(Value, Value, std::optional<Reduction>)>;
+
+/// `read` gives what lies at each update's place.
+static Value average(Expr data, Expr updates, Writer write,
+                     function_ref<Value(Value)> read) {
+  GraphBuilder &b = data.getBuilder();
+  Type element = elementTypeOf(data);
+  Type wide = isFloat(data)                   ? Type(b.getF64Type())
+              : element.isUnsignedInteger(64) ? element
+                                              : b.getI64Type();
+  auto add = [&](Value x, Value y) {
+    return data.with(write(x, y, Reduction::Sum));
+  };
+  Expr one = data.with(1).as(wide);
+  Expr counts =
+      add(one.broadcast(dimsOf(data)), one.broadcast(dimsOf(updates)));
+  data = data.as(wide);
+  updates = updates.as(wide);
+  if (element.isFloat())
+    return (add(data, updates) / counts).as(element);
+  // The sum itself could overflow.
+  Value shares = read(counts);
+  Expr rests =
+      add(floorRemainder(b, data, counts), floorRemainder(b, updates, shares));
+  return (add(floorDivide(b, data, counts), floorDivide(b, updates, shares)) +
+          rests / counts)
+      .as(element);
+}
+
+static Value applyReduction(Node &node, Value data, Value updates, Writer write,
+                            function_ref<Value(Value)> read) {
   StringRef name =
-      node.getChoice("reduction", {"none", "add", "mul", "max", "min"});
-  if (name == "add")
-    return Reduction::Sum;
-  return name == "mul" ? Reduction::Product : symbolizeReduction(name);
+      node.getChoice("reduction", {"none", "add", "mul", "max", "min", "mean"});
+  if (node.hasFailed())
+    return {};
+  if (name == "mean")
+    return average({node, data}, {node, updates}, write, read);
+  return write(data, updates,
+               name == "add"   ? Reduction::Sum
+               : name == "mul" ? Reduction::Product
+                               : symbolizeReduction(name));
 }
 
 static Value scatter(Node &node, Value data, Value indices, Value updates,
                      int64_t axis) {
-  std::optional<Reduction> kind = getReduction(node);
-  if (node.hasFailed())
-    return {};
-  ReductionAttr combiner;
-  if (kind)
-    combiner = node.getAttr<ReductionAttr>(adaptToBooleans(*kind, data));
-  return node.make<ScatterOp>(data, indices, updates, axis, combiner);
+  auto write = [&](Value target, Value values, std::optional<Reduction> kind) {
+    ReductionAttr combiner;
+    if (kind)
+      combiner = node.getAttr<ReductionAttr>(adaptToBooleans(*kind, data));
+    return node.make<ScatterOp>(target, indices, values, axis, combiner);
+  };
+  return applyReduction(node, data, updates, write, [&](Value source) {
+    return node.make<GatherOp>(source, indices, axis);
+  });
 }
 
 static LogicalResult buildScatterElements(Node &node) {
@@ -63,8 +101,12 @@ static LogicalResult buildScatterND(Node &node) {
       node.withShape(node.input(2), "the updates",
                      dimsOf(points).dropBack().join(shape.dropFront(*depth)));
   points = resolvePoints(node, points, shape);
-  return node.yield(
-      scatterPoints(node, data, points, updates, getReduction(node)));
+  return node.yield(applyReduction(
+      node, data, updates,
+      [&](Value target, Value values, std::optional<Reduction> kind) {
+        return scatterPoints(node, target, points, values, kind);
+      },
+      [&](Value source) { return gatherPoints(node, source, points); }));
 }
 
 static LogicalResult buildTensorScatter(Node &node) {

@@ -14,9 +14,9 @@ bool isAbsent(const Operand &operand) {
   return !operand.tensor && !operand.sequence && !operand.isEmptyOptional;
 }
 
-static LogicalResult checkArity(Node &node, const OpEntry &entry) {
+static LogicalResult checkArity(Node &node, ArrayRef<Operand> operands,
+                                const OpEntry &entry) {
   auto [required, most, maxResults, allowsGaps] = entry.arity;
-  ArrayRef<Operand> operands = node.getOperands();
   // Exporters may list inputs that are left out, even past the last.
   while (std::ssize(operands) > most && isAbsent(operands.back()))
     operands = operands.drop_back();
@@ -136,11 +136,15 @@ FailureOr<Operands> Scope::importNode(const GraphBuilder &builder,
                             "--input-shape";
   }
   const OpEntry &entry = *findOp(source.domain(), source.op_type());
-  if (failed(checkArity(node, entry)))
+  if (failed(checkArity(node, operands, entry)))
     return failure();
   if (entry.floats != Floats::Stored)
     node.computeInFloat32(entry.floats == Floats::Single);
-  if (failed(entry.build(node)) || node.hasFailed())
+  // Hints to the runtimes of that time.
+  if (source.domain().empty() && source.opset() < 7)
+    node.ignore({"broadcast", "consumed_inputs", "is_test", "output_sequence"});
+  if (failed(entry.build(node)) || node.hasFailed() ||
+      failed(node.checkAllAreRead()))
     return failure();
   ArrayRef<Operand> results = node.getResults();
   for (size_t index : llvm::seq<size_t>(outcome ? 0 : node.getResultCount()))
@@ -194,6 +198,12 @@ FailureOr<Operands> Scope::importRest(GraphBuilder &b,
   Scope rest(*this, graph, sequel);
   rest.define(graph.nodes(position), results);
   rest.position = position + 1;
+  return rest.importNodes(b);
+}
+
+FailureOr<Operands> Scope::importAgain(GraphBuilder &b) const {
+  Scope rest(*this, graph, sequel);
+  rest.position = position;
   return rest.importNodes(b);
 }
 

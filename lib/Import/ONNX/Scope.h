@@ -32,6 +32,12 @@ struct ImportState {
   /// Control flow builds some nodes several times, and this bounds the total.
   int64_t nodesLeft;
   bool hasNotedPrecision = false, isInLoop = false;
+  /// Whether a fork around the current node would be built again with the rest
+  /// of its graph, should that node's results differ in rank from run to run.
+  bool mayJoinLater = false;
+  /// The dynamic sizes on which forks around the current node depend, and
+  /// whether each is 1 here.
+  llvm::SmallVector<std::pair<Dim, bool>> unitSizes;
   /// The function's last argument, once a node has drawn random numbers.
   mlir::BlockArgument runCount;
   int64_t lastSeed = 0;
@@ -45,9 +51,10 @@ public:
       GraphBuilder &, llvm::ArrayRef<Operand>)>;
 
   Scope(ImportState &state, const proto::Graph &graph)
-      : state(state), graph(graph) {}
+      : state(state), graph(graph), ending(graph) {}
   Scope(const Scope &parent, const proto::Graph &graph, Sequel sequel = {})
-      : state(parent.state), graph(graph), parent(&parent), sequel(sequel),
+      : state(parent.state), graph(graph),
+        ending(sequel ? parent.ending : graph), parent(&parent), sequel(sequel),
         depth(parent.depth + 1) {}
 
   /// Gives the graph's outputs, or what the sequel makes of them. It goes on
@@ -61,6 +68,10 @@ public:
   /// Builds all that follows the node, as if it had given `results`.
   mlir::FailureOr<Operands> importRest(GraphBuilder &b,
                                        llvm::ArrayRef<Operand> results) const;
+  /// Builds the node once more, and all that follows it.
+  mlir::FailureOr<Operands> importAgain(GraphBuilder &b) const;
+  /// The graph whose outputs those two give.
+  const proto::Graph &getEnding() const { return ending; }
   /// Says that the node has built the rest, and what came of it.
   void finish(mlir::FailureOr<Operands> outputs) {
     outcome = std::move(outputs);
@@ -83,7 +94,7 @@ private:
                                const proto::SparseTensor *>;
 
   ImportState &state;
-  const proto::Graph &graph;
+  const proto::Graph &graph, &ending;
   const Scope *parent = nullptr;
   Sequel sequel;
   int depth = 0, position = 0;

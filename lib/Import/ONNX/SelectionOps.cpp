@@ -85,6 +85,8 @@ static LogicalResult buildTopK(Node &node) {
     return failure();
   node.checkRange(*k, 0, dimsOf(input)[*axis], "k");
   Dim count = requireSize(node, *k, "k");
+  // Without it, any order will do.
+  node.ignore({"sorted"});
   Value rows = withAxisMoved(node, input, *axis, last);
   Value indices = node.getFlag("largest", true)
                       ? node.makeAs<TopKOp>(node.getI32Type(), rows, count)

@@ -1,5 +1,6 @@
 // Ops that read or change a shape, and leave the elements as they are.
 
+#include "Fork.h"
 #include "OpTable.h"
 #include "RunTimeAxes.h"
 
@@ -94,16 +95,40 @@ static LogicalResult buildFlatten(Node &node) {
                                    shape.dropFront(*axis).product()}));
 }
 
-/// The rank must be static, so a dynamic size is taken not to be 1.
+/// Builds the rest of the graph both for `size` being 1 and for any other.
+static LogicalResult forkOnUnitSize(Node &node, Dim size, Value isNotOne) {
+  Scope &scope = node.getScope();
+  auto buildRest = [&](GraphBuilder &b, bool isTaken, bool) {
+    scope.getState().unitSizes.emplace_back(size, !isTaken);
+    FailureOr<Operands> outputs = scope.importAgain(b);
+    scope.getState().unitSizes.pop_back();
+    return outputs;
+  };
+  return buildFork(node, {isNotOne, buildRest,
+                          "Squeeze keeps an axis whose size is not 1",
+                          "Squeeze drops an axis whose size is 1",
+                          /*isImplicit=*/true});
+}
+
 static LogicalResult squeezeAll(Node &node) {
+  // Each doubles the code that follows.
+  constexpr size_t maxForks = 3;
+  const auto &unitSizes = node.getScope().getState().unitSizes;
   Dims kept;
   for (Dim size : dimsOf(node.input(0))) {
-    if (size == 1)
+    const auto *known =
+        std::ranges::find(unitSizes, size, &std::pair<Dim, bool>::first);
+    if (size == 1 || (known != unitSizes.end() && known->second))
       continue;
-    node.check(node.sizes(node.getI64Type(), {}, {size - 1}),
-               "Squeeze has no axes, so a dynamic size must not be 1; give it "
-               "axes, or fix the size with --input-shape");
     kept.push_back(size);
+    if (known != unitSizes.end() || isNeverEqual(size, 1))
+      continue;
+    Value isNotOne = node.sizes(node.getI1Type(), {}, {size - 1});
+    if (unitSizes.size() < maxForks)
+      return forkOnUnitSize(node, size, isNotOne);
+    node.check(isNotOne, "Squeeze has no axes, and too many dynamic sizes that "
+                         "may be 1; give it axes, or fix the sizes with "
+                         "--input-shape");
   }
   return node.yield(node.reshape(node.input(0), kept));
 }
@@ -207,7 +232,8 @@ ArrayRef<OpEntry> getShapeOps() {
        {1, 2},
        buildSqueeze,
        Floats::Stored,
-       "Without axes, a run fails if a dynamic size is 1"},
+       "Without axes, it [branches](#control-flow) on whether a dynamic size "
+       "is 1"},
       {"Tile", {2}, buildTile, Floats::Stored},
       {"Transpose", {1}, buildTranspose, Floats::Stored},
       {"Unsqueeze", {1, 2}, buildUnsqueeze, Floats::Stored},

@@ -12,10 +12,14 @@ using namespace mlir;
 
 namespace nn::onnx {
 
-/// The axes that an input or attribute lists, or else the first `count`.
-static FailureOr<Dims> readAxes(Node &node, size_t index, int64_t count) {
+/// The axes that an input or attribute lists, or else the first `count`. An
+/// input must have `length` of them, if that is given.
+static FailureOr<Dims> readAxes(Node &node, size_t index, int64_t count,
+                                std::optional<int64_t> length = std::nullopt) {
   FailureOr<Dims> axes = Dims(llvm::to_vector(llvm::seq(count)));
-  if (node.input(index) || node.has("axes"))
+  if (node.input(index) && length)
+    axes = node.readList(index, "the axes", *length);
+  else if (node.input(index) || node.has("axes"))
     axes = readListOrAttribute(node, index, "axes");
   if (failed(axes))
     return failure();
@@ -42,17 +46,43 @@ static std::pair<Dim, Dim> resolveRange(Node &node, Dim extent, Dim start,
   return {first, isOpen ? nameSize(node, count) : count};
 }
 
+/// The static length of any of Slice's lists, which is that of all.
+static std::optional<int64_t> findSliceCount(Node &node) {
+  if (!node.input(1))
+    return node.getInts("starts").size();
+  for (size_t index : {1, 2, 3, 4})
+    if (Value list = node.input(index); list && typeOf(list).hasStaticShape())
+      return typeOf(list).getNumElements();
+  return std::nullopt;
+}
+
 static LogicalResult buildSlice(Node &node) {
   if (!node.input(1) && failed(node.require("starts")))
     return failure();
-  FailureOr<Dims> starts = readListOrAttribute(node, 1, "starts");
+  std::optional<int64_t> stated = findSliceCount(node);
+  int64_t count = stated.value_or(rankOf(node.input(0)));
+  // Lists of unknown length get entries that leave the other axes whole.
+  auto read = [&](size_t index, StringRef name, int64_t whole) {
+    Value list = node.input(index);
+    if (!list || (node.input(3) && !stated))
+      return readListOrAttribute(node, index, name);
+    if (stated)
+      return node.readList(index, ("the " + name).str(), count);
+    Dim length = dimsOf(list).product(),
+        first = dimsOf(node.input(1)).product();
+    node.checkRange(length, first, minOf(first, count),
+                    "the number of " + name);
+    return node.readDims(
+        node.make<PadOp>(node.reshape(list, {length}),
+                         node.integers(elementTypeOf(list), {}, whole),
+                         PadMode::Constant, Dims{0}, Dims{count - length}));
+  };
+  FailureOr<Dims> starts = read(1, "starts", 0);
   if (failed(starts))
     return failure();
-  int64_t count = std::ssize(*starts);
-  FailureOr<Dims> ends = readListOrAttribute(node, 2, "ends");
-  FailureOr<Dims> axes = readAxes(node, 3, count);
-  FailureOr<Dims> steps =
-      node.input(4) ? node.readList(4, "the steps", count) : Dims(count, 1);
+  FailureOr<Dims> ends = read(2, "ends", kMaxDimension);
+  FailureOr<Dims> axes = readAxes(node, 3, count, count);
+  FailureOr<Dims> steps = node.input(4) ? read(4, "steps", 1) : Dims(count, 1);
   if (failed(ends) || failed(axes) || failed(steps))
     return failure();
   if (std::ssize(*ends) != count || std::ssize(*axes) != count)
@@ -170,10 +200,10 @@ static LogicalResult buildPad(Node &node) {
   Dims low = spreadOverAxes(node, *axes, pads->takeFront(count), Dims(rank, 0));
   Dims high = spreadOverAxes(node, *axes, pads->takeBack(count), Dims(rank, 0));
   PadMode mode = getPadMode(node);
-  return node.yield(
-      mode == PadMode::Constant
-          ? padOrCrop(node, node.input(0), low, high, getPadValue(node))
-          : padWithElements(node, mode, low, high));
+  Value filler = getPadValue(node);
+  return node.yield(mode == PadMode::Constant
+                        ? padOrCrop(node, node.input(0), low, high, filler)
+                        : padWithElements(node, mode, low, high));
 }
 
 static LogicalResult buildCenterCropPad(Node &node) {

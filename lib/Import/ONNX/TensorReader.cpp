@@ -77,6 +77,12 @@ static void widen(DataType type, StringRef stored, MutableArrayRef<char> held) {
   }
 }
 
+/// Of the keys of external data. ONNX Runtime notes where it has put a second
+/// copy, packed for its own kernels.
+static bool isNote(StringRef key) {
+  return key == "checksum" || key == "basepath" || key.starts_with("prepacked");
+}
+
 FailureOr<StringRef> TensorReader::readExternal(GraphBuilder &b,
                                                 const proto::Tensor &tensor,
                                                 uint64_t expectedBytes) {
@@ -86,8 +92,12 @@ FailureOr<StringRef> TensorReader::readExternal(GraphBuilder &b,
     StringRef key = setting.key(), value = setting.value();
     if (key == "location")
       name = value;
-    else if ((key == "offset" || key == "length") &&
-             value.getAsInteger(10, key == "offset" ? offset : length))
+    else if (isNote(key))
+      continue;
+    else if (key != "offset" && key != "length")
+      return blame(b, tensor)
+             << "has external data with the unknown key '" << key << "'";
+    else if (value.getAsInteger(10, key == "offset" ? offset : length))
       return blame(b, tensor) << "has the " << key << " '" << value
                               << "', which is not a count of bytes";
   }
@@ -115,8 +125,14 @@ ElementsAttr TensorReader::decode(GraphBuilder &b,
   uint64_t expected = llvm::divideCeil(type.getNumElements() * bits, 8);
   std::string packed;
   FailureOr<StringRef> stored = StringRef(tensor.raw());
-  if (tensor.is_external()) {
+  if (tensor.has_segment()) {
+    stored = blame(b, tensor)
+             << "is stored in segments, which are not supported";
+  } else if (tensor.place() == 1) {
     stored = readExternal(b, tensor, expected);
+  } else if (tensor.place() != 0) {
+    stored = blame(b, tensor)
+             << "has the unknown data_location " << tensor.place();
   } else if (tensor.raw().empty()) {
     packed = packTypedData(tensor, llvm::divideCeilSigned(bits, 8));
     stored = StringRef(packed);

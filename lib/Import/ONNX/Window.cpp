@@ -29,6 +29,14 @@ FailureOr<Shape> readPerAxis(Node &node, StringRef name, int64_t count,
   return values;
 }
 
+Value withStatedKernel(Node &node, Value filter) {
+  Shape kernel = node.getInts("kernel_shape");
+  return kernel.empty()
+             ? filter
+             : node.withShape(filter, "the filter, by kernel_shape,",
+                              dimsOf(filter).takeFront(2).join(kernel));
+}
+
 FailureOr<Window> Window::read(Node &node, const Dims &image,
                                const Dims &kernel) {
   int64_t rank = std::ssize(image);

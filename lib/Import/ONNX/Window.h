@@ -52,6 +52,9 @@ struct Window {
 mlir::FailureOr<Shape> readPerAxis(Node &node, llvm::StringRef name,
                                    int64_t count, int64_t least);
 
+/// A filter, [O, C, ...], with the sizes that "kernel_shape" states, if any.
+mlir::Value withStatedKernel(Node &node, mlir::Value filter);
+
 } // namespace nn::onnx
 
 #endif // NN_LIB_IMPORT_ONNX_WINDOW_H
