@@ -46,6 +46,7 @@ nn_compiler_library(NNDialect
   Recurrent/Rnn.cpp
   Recurrent/Svdf.cpp
   ReductionOps.cpp
+  Renaming.cpp
   Schedule.cpp
   ScheduleOps.cpp
   SizeFolds.cpp

@@ -1,6 +1,7 @@
 #include "KernelLibrary.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "nn/Dialect/Renaming.h"
 #include "nn/Dialect/Symbols.h"
 #include "nn/Runtime/model_abi.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -39,6 +40,13 @@ bool KernelBodyInfo::isEqual(Operation *a, Operation *b) {
                         OperationEquivalence::IgnoreLocations));
 }
 
+static KernelFunction withSymbols(KernelFunction kernel,
+                                  const Renaming &names) {
+  for (Dim *size : {&kernel.work.items, &kernel.work.operations})
+    *size = renameSymbols(*size, names);
+  return kernel;
+}
+
 KernelFunction KernelLibrary::get(KernelOp op) {
   auto multipliesIntegers = [](Operation &member) {
     return llvm::isa<ConvOp, DepthwiseOp>(member) &&
@@ -46,10 +54,21 @@ KernelFunction KernelLibrary::get(KernelOp op) {
   };
   if (base && llvm::none_of(op.getOps(), multipliesIntegers))
     return base->get(op);
-  auto [entry, isNew] = functions.try_emplace(op);
-  if (isNew)
-    entry->second = emit(op);
-  return entry->second;
+  // Layers that differ only in the names of their sizes share a function.
+  Renaming toKey, fromKey;
+  for (auto [index, symbol] : llvm::enumerate(getUsedSymbols(op))) {
+    toKey[symbol] = Atom::get(symbol->kind, {}, index);
+    fromKey[toKey[symbol]] = symbol;
+  }
+  OwningOpRef<Operation *> key = op->clone();
+  key.get()->setOperands({});
+  renameSymbols(*key, toKey);
+  auto [entry, isNew] = functions.try_emplace(*key);
+  if (isNew) {
+    entry->second = withSymbols(emit(op), toKey);
+    keys.push_back(std::move(key));
+  }
+  return withSymbols(entry->second, fromKey);
 }
 
 func::FuncOp KernelLibrary::getLauncher() {

@@ -40,6 +40,9 @@ public:
 private:
   KernelFunction emit(KernelOp op);
 
+  /// Copies of kernels, whose symbols are numbered in the order of their use.
+  /// The work of `functions` is in those symbols too.
+  std::vector<mlir::OwningOpRef<mlir::Operation *>> keys;
   llvm::DenseMap<mlir::Operation *, KernelFunction, KernelBodyInfo> functions;
   mlir::func::FuncOp launcher;
 };
