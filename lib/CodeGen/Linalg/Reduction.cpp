@@ -115,10 +115,26 @@ static Value lower(LinalgBuilder &b, SoftmaxOp op) {
 static Value lower(LinalgBuilder &b, LogSoftmaxOp op) {
   int64_t axis = op.getAxis();
   Value maxima = b.reduce(op.getInput(), axis, Combiner::maximumf);
-  Value sums = b.reduce(expOfDifferences(b, op.getInput(), maxima), axis,
-                        Combiner::addf);
-  Value logs = b.map(typeOf(sums), sums,
-                     [&](ValueRange x) { return b.op<math::LogOp>(x[0]); });
+  // The maxima's terms are 1, which would swallow small ones, so are summed
+  // apart.
+  auto sumWhere = [&](bool isMaximum) {
+    Value terms =
+        b.map(op.getType(), {op.getInput(), maxima}, [&](ValueRange x) {
+          Value gap = b.op<arith::SubFOp>(x[0], x[1]), zero = b.like(gap, 0);
+          Value isZero =
+              b.op<arith::CmpFOp>(arith::CmpFPredicate::OEQ, gap, zero);
+          return isMaximum ? b.select(isZero, b.like(gap, 1), zero)
+                           : b.select(isZero, zero, b.op<math::ExpOp>(gap));
+        });
+    return b.reduce(terms, axis, Combiner::addf);
+  };
+  Value logs = b.map(
+      typeOf(maxima), {sumWhere(true), sumWhere(false)}, [&](ValueRange x) {
+        Value sum = b.op<arith::AddFOp>(x[0], x[1]);
+        Value lost = b.op<arith::SubFOp>(x[1], b.op<arith::SubFOp>(sum, x[0]));
+        return b.op<arith::AddFOp>(b.op<math::LogOp>(sum),
+                                   b.op<arith::DivFOp>(lost, sum));
+      });
   return b.map(op.getType(), {op.getInput(), maxima, logs}, [&](ValueRange x) {
     return b.op<arith::SubFOp>(b.op<arith::SubFOp>(x[0], x[1]), x[2]);
   });
