@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # Races nn-mlir against LiteRT and ONNX Runtime, and prints Markdown tables. See --help.
-# With `plans` as its first word, it times the placement policies instead.
+# With `plans` as its first word, it times the placement policies instead, and with `growth`, how
+# costs grow with a model.
 set -euo pipefail
 source "$(dirname "$0")/../scripts/common.sh"
 
 scripts/build.sh nn-compile nn-run >&2
+install_debian_packages time >&2
 install_python_packages >&2
 program=race
-if [[ ${1-} == plans ]]; then
+if [[ ${1-} == plans || ${1-} == growth ]]; then
   program=$1
   shift
 fi

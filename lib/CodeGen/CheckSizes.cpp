@@ -55,11 +55,12 @@ static LogicalResult expand(CheckOp op) {
   GraphBuilder b(op);
   bool isFlag = elementTypeOf(op.getInput()).isInteger(1);
   Shape axes = llvm::to_vector(llvm::seq(rankOf(op.getInput())));
+  FailureOr<Dims> read = failure();
   for (Reduction kind : {Reduction::Min, Reduction::Max}) {
-    Value extreme = op.getInput();
-    if (dimsOf(extreme).product() != 1)
-      extreme = b.make<ReduceOp>(extreme, kind, axes);
-    FailureOr<Dims> read = b.readDims(extreme);
+    if (dimsOf(op.getInput()).product() != 1)
+      read = b.readDims(b.make<ReduceOp>(op.getInput(), kind, axes));
+    else if (failed(read))
+      read = b.readDims(op.getInput());
     if (failed(read))
       return failure();
     Dim value = read->front();

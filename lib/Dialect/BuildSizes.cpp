@@ -157,12 +157,16 @@ void GraphBuilder::check(Value booleans, const Twine &message) {
     fail() << message;
 }
 
-// Expressions can double in length with each op, so a long one gets a name.
+// Expressions can double in length with each op, or gain a symbol that every
+// later kernel must be given. So a long one gets a name.
 Value GraphBuilder::shortenSizes(Value value) {
-  constexpr size_t maxLength = 1500;
+  constexpr size_t maxLength = 1500, maxSymbols = 24;
   Dims dims = dimsOf(value);
   for (Dim &dim : dims) {
-    if (dim.isStatic() || dim.str().size() <= maxLength)
+    Symbols symbols;
+    dim.forEachSymbol([&](const Atom *symbol) { symbols.insert(symbol); });
+    if (dim.isStatic() ||
+        (symbols.size() <= maxSymbols && dim.str().size() <= maxLength))
       continue;
     Dim name = makeSizeSymbol(getContext());
     SizeOp::create(*this, sizes(getI64Type(), {}, {dim}), 0, name);

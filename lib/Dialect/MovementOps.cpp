@@ -84,7 +84,7 @@ FailureOr<Dims> ConcatOp::inferShape(SizeRules &rules) {
   int64_t axis = getAxis();
   if (failed(checkAxis(*this, axis, first.size())))
     return failure();
-  Dims shape = first;
+  Dims shape = first, lengths{first[axis]};
   for (Value input : getInputs().drop_front()) {
     Dims next = dimsOf(input);
     Dim added = next.size() == shape.size()
@@ -96,8 +96,12 @@ FailureOr<Dims> ConcatOp::inferShape(SizeRules &rules) {
                            << axis;
     for (auto [size, other] : llvm::zip(shape, next))
       size = other.isStatic() ? other : size;
-    shape[axis] += added;
+    lengths.push_back(added);
   }
+  // In pairs, since each sum takes as long as its polynomial is.
+  for (size_t i = 0; i + 1 < lengths.size(); i += 2)
+    lengths.push_back(lengths[i] + lengths[i + 1]);
+  shape[axis] = lengths.back();
   return shape;
 }
 

@@ -5,6 +5,9 @@
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <map>
+#include <set>
+
 using namespace llvm;
 using namespace nn;
 
@@ -37,11 +40,80 @@ static ArenaBuffer **placeInOrder(MutableArrayRef<ArenaBuffer *> order) {
       order, {}, [](ArenaBuffer *buffer) { return alignedEnd(*buffer); });
 }
 
+namespace {
+/// The free stretches of an arena. The last has no end.
+class Gaps {
+public:
+  Gaps() { add(0, INT64_MAX); }
+
+  /// From the smallest that is large enough.
+  int64_t take(int64_t bytes) {
+    auto [size, offset] = *bySize.lower_bound({bytes, 0});
+    remove(byOffset.find(offset));
+    add(offset + bytes, size - bytes);
+    return offset;
+  }
+
+  void release(int64_t offset, int64_t bytes) {
+    if (auto next = byOffset.find(offset + bytes); next != byOffset.end())
+      bytes += remove(next);
+    auto previous = byOffset.lower_bound(offset);
+    if (previous != byOffset.begin() &&
+        (--previous)->first + previous->second == offset) {
+      offset = previous->first;
+      bytes += remove(previous);
+    }
+    add(offset, bytes);
+  }
+
+private:
+  void add(int64_t offset, int64_t bytes) {
+    if (bytes == 0)
+      return;
+    byOffset[offset] = bytes;
+    bySize.emplace(bytes, offset);
+  }
+  int64_t remove(std::map<int64_t, int64_t>::iterator gap) {
+    int64_t bytes = gap->second;
+    bySize.erase({bytes, gap->first});
+    byOffset.erase(gap);
+    return bytes;
+  }
+
+  std::map<int64_t, int64_t> byOffset;
+  std::set<std::pair<int64_t, int64_t>> bySize;
+};
+} // namespace
+
+/// Allocates and frees in the order of time, which is quick and less tight.
+static int64_t placeByLinearScan(MutableArrayRef<ArenaBuffer> buffers) {
+  std::vector<std::tuple<int64_t, bool, ArenaBuffer *>> events;
+  for (ArenaBuffer &buffer : buffers) {
+    buffer.offset = 0;
+    if (buffer.bytes > 0 && buffer.first <= buffer.last)
+      events.insert(events.end(), {{buffer.first, false, &buffer},
+                                   {buffer.last, true, &buffer}});
+  }
+  sort(events);
+  Gaps gaps;
+  int64_t end = 0;
+  for (auto [time, isDeath, buffer] : events) {
+    int64_t bytes = alignTo(buffer->bytes, NN_ALIGNMENT);
+    if (isDeath)
+      gaps.release(buffer->offset, bytes);
+    else
+      buffer->offset = gaps.take(bytes);
+    end = std::max(end, alignedEnd(*buffer));
+  }
+  return end;
+}
+
 // The largest buffers go first. Each further try starts with the buffer that
 // ended highest in the one before.
 int64_t nn::planArena(MutableArrayRef<ArenaBuffer> buffers) {
-  if (buffers.empty())
-    return 0;
+  constexpr size_t maxSorted = 8192;
+  if (buffers.empty() || buffers.size() > maxSorted)
+    return placeByLinearScan(buffers);
   SmallVector<ArenaBuffer *> order(make_pointer_range(buffers)), best;
   sort(order, [](auto *a, auto *b) {
     return std::pair(-a->bytes, a) < std::pair(-b->bytes, b);

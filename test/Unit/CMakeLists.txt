@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED CONFIG)
 
 add_subdirectory(Runtime)
+add_subdirectory(Support)
 add_subdirectory(Transforms)

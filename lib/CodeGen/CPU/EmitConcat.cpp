@@ -14,16 +14,17 @@ Work nn::cpu::emitConcat(Kernel &kernel, ConcatOp op) {
            getElementBytes(elementTypeOf(tensor));
   };
   kernel.forEachItem({rows}, [&](const Position &row) {
-    Index target = row[0] * getRowBytes(op);
+    Value target =
+        b.address(kernel.output, b.getI8Type(), row[0] * getRowBytes(op));
     for (auto [index, input] : llvm::enumerate(op.getInputs())) {
       Dim bytes = getRowBytes(input);
       if (bytes != 0 && !isMadeInPlace(op, index)) {
         Value from =
             b.address(kernel.pointers.at(input), b.getI8Type(), row[0] * bytes);
-        b.copy(from, b.address(kernel.output, b.getI8Type(), target), bytes);
+        b.copy(from, target, bytes);
         copiedBytes += bytes * rows;
       }
-      target = target + bytes;
+      target = b.address(target, b.getI8Type(), bytes);
     }
   });
   return {copiedBytes == 0 ? 0 : rows, estimateSize(copiedBytes) / 16.0,

@@ -36,18 +36,19 @@ static bool isStreamed(Operation *op) {
 }
 
 /// LLVM's time grows faster than a function's length.
-static SmallVector<Ops> cutIntoParts(Block &body) {
-  constexpr int64_t kernelsInPart = 64;
+static SmallVector<Ops> cutIntoParts(ArrayRef<Operation *> ops) {
+  constexpr int64_t kernelsInPart = 64, checksInPart = 128;
   SmallVector<Ops> parts(1);
-  int64_t kernels = 0;
-  for (Operation &op : body) {
-    if (kernels >= kernelsInPart && isa<KernelOp>(op) &&
-        !isStreamed(op.getPrevNode())) {
+  int64_t kernels = 0, checks = 0;
+  for (Operation *op : ops) {
+    if ((kernels >= kernelsInPart || checks >= checksInPart) &&
+        isa<KernelOp, RequireOp>(op) && !isStreamed(op->getPrevNode())) {
       parts.emplace_back();
-      kernels = 0;
+      kernels = checks = 0;
     }
-    parts.back().push_back(&op);
-    op.walk([&](KernelOp) { ++kernels; });
+    parts.back().push_back(op);
+    op->walk([&](KernelOp) { ++kernels; });
+    checks += isa<RequireOp>(op);
   }
   return parts;
 }
@@ -61,12 +62,9 @@ public:
   void emit() {
     FlatSymbolRefAttr shapeFunction = emitShapeFunction();
     RegionFunction f(region, region.getName(), library, constants);
-    SmallVector<Ops> parts = cutIntoParts(region.front());
-    if (parts.size() == 1)
-      emitPart(f, parts.front());
-    else
-      callParts(f, parts);
-    f.finish(NN_OK);
+    emitInParts(f, region.getName(),
+                Ops(llvm::make_pointer_range(region.front())),
+                &RegionEmitter::emitPart);
 
     f.b.setInsertionPointAfter(f.function);
     ExportOp::create(
@@ -83,9 +81,19 @@ private:
                                               region.getResultTypes()),
                      [](Type type) { return dimsOf(type).isStatic(); }))
       return nullptr;
-    RegionFunction f(region, region.getName() + ".shapes", library, constants);
-    for (Operation &op : region.getOps()) {
-      f.b.setLoc(op.getLoc());
+    Ops ops;
+    for (Operation &op : region.getOps())
+      if (isa<SizeOp, RequireOp, YieldOp>(op))
+        ops.push_back(&op);
+    std::string name = region.getName().str() + ".shapes";
+    RegionFunction f(region, name, library, constants);
+    emitInParts(f, name, ops, &RegionEmitter::emitShapes);
+    return FlatSymbolRefAttr::get(f.function.getNameAttr());
+  }
+
+  void emitShapes(RegionFunction &f, ArrayRef<Operation *> ops) {
+    for (Operation *op : ops) {
+      f.b.setLoc(op->getLoc());
       if (auto size = dyn_cast<SizeOp>(op); size && canReadEarly(size))
         f.read(size);
       if (auto check = dyn_cast<RequireOp>(op);
@@ -93,6 +101,8 @@ private:
           f.scope.sizes.canEvaluate(check.getValues().join(check.getDetails())))
         f.require(check);
     }
+    if (!isa<YieldOp>(ops.back()))
+      return;
     for (auto [output, type] : llvm::enumerate(region.getResultTypes())) {
       Dims shape = dimsOf(type);
       for (Dim &size : shape) {
@@ -103,8 +113,6 @@ private:
       }
       f.storeOutputShape(output, shape);
     }
-    f.finish(NN_OK);
-    return FlatSymbolRefAttr::get(f.function.getNameAttr());
   }
 
   /// A view with dynamic sizes is safe only after checks that may come late.
@@ -133,15 +141,29 @@ private:
         f.storeOutputShape(output, dimsOf(region.getResultTypes()[output]));
   }
 
-  /// Gives each part a function, which `whole` calls.
-  void callParts(RegionFunction &whole, ArrayRef<Ops> parts) {
+  /// Finishes `whole`. If it is long, it calls a function for each part.
+  void emitInParts(RegionFunction &whole, StringRef name,
+                   ArrayRef<Operation *> all,
+                   void (RegionEmitter::*emitBody)(RegionFunction &,
+                                                   ArrayRef<Operation *>)) {
+    SmallVector<Ops> parts = cutIntoParts(all);
+    if (parts.size() == 1) {
+      (this->*emitBody)(whole, all);
+      return whole.finish(NN_OK);
+    }
     Frame frame;
     SmallVector<func::FuncOp> functions;
     for (auto [index, ops] : llvm::enumerate(parts)) {
-      RegionFunction f(region, region.getName() + ".part" + Twine(index),
-                       library, constants);
-      frame.restore(f, ops);
-      emitPart(f, ops);
+      Symbols needed = getNeededSymbols(ops);
+      if (isa<YieldOp>(ops.back()))
+        for (Type type : region.getResultTypes())
+          for (Dim size : dimsOf(type))
+            size.forEachSymbol(
+                [&](const Atom *symbol) { needed.insert(symbol); });
+      RegionFunction f(region, name + ".part" + Twine(index), library,
+                       constants, &needed);
+      frame.restore(f, ops, needed);
+      (this->*emitBody)(f, ops);
       frame.save(f, ops);
       f.finish(NN_OK);
       functions.push_back(f.function);
@@ -151,6 +173,7 @@ private:
     for (func::FuncOp function : functions)
       whole.returnIfFailed(
           func::CallOp::create(whole.b, function, operands).getResult(0));
+    whole.finish(NN_OK);
   }
 
   void emitOps(RegionFunction &f, ArrayRef<Operation *> ops) {

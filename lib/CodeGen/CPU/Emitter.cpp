@@ -58,7 +58,16 @@ Value Emitter::materializeSize(Dim size) {
     return op<arith::ConstantIndexOp>(size.getStatic());
   InsertionGuard guard(*this);
   setInsertionPoint(prologueEnd);
-  return op<arith::IndexCastOp>(getIndexType(), sizes.evaluate(*this, size));
+  Value value = sizes.evaluate(*this, size);
+  // LLVM's loop analysis would take more than linear time over a long sum.
+  constexpr size_t maxVisibleTerms = 8;
+  if (size.getTerms().size() > maxVisibleTerms)
+    value = LLVM::InlineAsmOp::create(
+                *this, value.getType(), value, "", "=r,0",
+                /*has_side_effects=*/false, /*is_align_stack=*/false,
+                LLVM::TailCallKind::None, nullptr, nullptr)
+                .getRes();
+  return op<arith::IndexCastOp>(getIndexType(), value);
 }
 
 Value Emitter::materialize(const Index &index) {

@@ -1,6 +1,7 @@
 #include "../Linalg/Lowering.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "nn/CodeGen/CPU/Ops.h"
 #include "nn/CodeGen/Passes.h"
@@ -80,6 +81,7 @@ static void wrapInKernel(Operation *root, Operation *last) {
   SetVector<Value> captured;
   getUsedValuesDefinedAbove(kernel.getBody(), captured);
   rewriter.setInsertionPointToStart(body);
+  IRMapping copies;
   for (Value outer : captured) {
     Operation *producer = outer.getDefiningOp();
     Value inner;
@@ -89,8 +91,14 @@ static void wrapInKernel(Operation *root, Operation *last) {
       inner = body->addArgument(outer.getType(), outer.getLoc());
       kernel.getInputsMutable().append(outer);
     }
-    replaceAllUsesInRegionWith(outer, inner, kernel.getBody());
+    copies.map(outer, inner);
   }
+  // Not by each value's uses, since a constant may have one in every kernel.
+  kernel.getBody().walk([&](Operation *member) {
+    for (OpOperand &operand : member->getOpOperands())
+      if (Value inner = copies.lookupOrNull(operand.get()))
+        operand.set(inner);
+  });
 }
 
 /// Puts the three kernels of a Winograd convolution side by side, if they take

@@ -11,12 +11,30 @@ static Value locate(RegionFunction &f, int64_t slot) {
   return f.b.address(f.function.getArguments().back(), f.b.getI64Type(), slot);
 }
 
-void Frame::restore(RegionFunction &f, ArrayRef<Operation *> ops) {
+Symbols nn::cpu::getNeededSymbols(ArrayRef<Operation *> ops) {
+  Symbols needed;
+  for (Operation *op : ops) {
+    needed.insert_range(getUsedSymbols(op));
+    // A view's address is computed where it is read.
+    op->walk([&](Operation *member) {
+      for (Value operand : member->getOperands())
+        if (isa<RankedTensorType>(operand.getType()))
+          locateInOwner(operand).second.forEachSymbol(
+              [&](const Atom *symbol) { needed.insert(symbol); });
+    });
+  }
+  return needed;
+}
+
+void Frame::restore(RegionFunction &f, ArrayRef<Operation *> ops,
+                    const Symbols &needed) {
   (void)f.function.insertArgument(f.function.getNumArguments(), f.pointer,
                                   nullptr, f.b.getLoc());
-  for (auto [symbol, slot] : symbols)
-    f.scope.sizes.bind(symbol,
-                       f.b.op<LLVM::LoadOp>(f.b.getI64Type(), locate(f, slot)));
+  for (const Atom *symbol : needed)
+    if (symbols.contains(symbol))
+      f.scope.sizes.bind(
+          symbol,
+          f.b.op<LLVM::LoadOp>(f.b.getI64Type(), locate(f, symbols[symbol])));
   for (Operation *op : ops) {
     op->walk([&](Operation *member) {
       for (Value operand : member->getOperands()) {

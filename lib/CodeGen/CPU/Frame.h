@@ -5,12 +5,16 @@
 
 namespace nn::cpu {
 
+/// Those that a function for these ops must know.
+Symbols getNeededSymbols(llvm::ArrayRef<mlir::Operation *> ops);
+
 /// The memory through which the parts of a long region hand on symbols, and the
 /// addresses that only a run can tell.
 class Frame {
 public:
   /// Makes the frame the function's last argument, and loads what `ops` need.
-  void restore(RegionFunction &f, llvm::ArrayRef<mlir::Operation *> ops);
+  void restore(RegionFunction &f, llvm::ArrayRef<mlir::Operation *> ops,
+               const Symbols &needed);
   /// Stores what `ops` have defined.
   void save(RegionFunction &f, llvm::ArrayRef<mlir::Operation *> ops);
   /// In values of 8 bytes.

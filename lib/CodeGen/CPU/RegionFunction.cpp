@@ -9,14 +9,15 @@ using namespace nn::cpu;
 
 RegionFunction::RegionFunction(RegionOp region, const Twine &name,
                                KernelLibrary &library,
-                               RegionConstants &constants)
+                               RegionConstants &constants,
+                               const Symbols *needed)
     : b(region.getLoc(), library.isa, library.globals),
       pointer(b.getPointerType()), region(region), constants(constants) {
   function =
       startFunction(b, name, {pointer, pointer, pointer}, b.getI32Type());
   for (BlockArgument input : region.getArguments()) {
     for (auto [axis, size] : llvm::enumerate(dimsOf(input))) {
-      if (!size.getSymbol())
+      if (!size.getSymbol() || (needed && !needed->contains(size.getSymbol())))
         continue;
       Value shape =
           loadPointer(getField(function.getArgument(1), input.getArgNumber(),

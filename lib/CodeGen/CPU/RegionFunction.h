@@ -4,6 +4,7 @@
 #include "../Message.h"
 #include "KernelLibrary.h"
 
+#include "nn/Dialect/Symbols.h"
 #include "nn/Runtime/model_abi.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -26,9 +27,11 @@ public:
     llvm::DenseMap<Value, Value> addresses;
   };
 
-  /// Starts the function, and gives the arguments' symbols their values.
+  /// Starts the function, and gives the arguments' symbols their values: all,
+  /// or those that are `needed`.
   RegionFunction(RegionOp region, const llvm::Twine &name,
-                 KernelLibrary &library, RegionConstants &constants);
+                 KernelLibrary &library, RegionConstants &constants,
+                 const Symbols *needed = nullptr);
 
   Value integer(int64_t value);
   /// Fails the run if it overflows.

@@ -26,6 +26,30 @@ static Value lower(LinalgBuilder &b, SliceOp op) {
   });
 }
 
+/// LLVM's time grows with the square of a kernel's inputs, so many are joined
+/// in groups first.
+static Value lower(LinalgBuilder &b, ConcatOp op) {
+  constexpr size_t maxInputs = 32;
+  if (op.getInputs().size() <= maxInputs)
+    return {};
+  SmallVector<Value> parts = op.getInputs();
+  while (parts.size() > 1) {
+    SmallVector<Value> groups;
+    for (size_t first = 0; first < parts.size(); first += maxInputs) {
+      ValueRange group =
+          ArrayRef(parts).drop_front(first).take_front(maxInputs);
+      Dims shape = dimsOf(op);
+      shape[op.getAxis()] = 0;
+      for (Value part : group)
+        shape[op.getAxis()] += dimsOf(part)[op.getAxis()];
+      groups.push_back(b.op<ConcatOp>(getTensorType(shape, elementTypeOf(op)),
+                                      group, op.getAxis()));
+    }
+    parts = groups;
+  }
+  return parts.front();
+}
+
 /// Folds `i`, which may lie past either end, back into [0, size).
 static Value bringInside(LinalgBuilder &b, Value i, Dim size, PadMode mode) {
   if (mode == PadMode::Edge)
@@ -141,7 +165,7 @@ Value nn::lowerMovement(LinalgBuilder &b, Operation *operation) {
   return TypeSwitch<Operation *, Value>(operation)
       .Case<CopyOp, BroadcastOp>(
           [&](auto op) { return b.map(op.getType(), op.getInput(), itself); })
-      .Case<TransposeOp, SliceOp, PadOp, ResizeOp>(
+      .Case<TransposeOp, SliceOp, ConcatOp, PadOp, ResizeOp>(
           [&](auto op) { return lower(b, op); })
       .Default(Value());
 }
