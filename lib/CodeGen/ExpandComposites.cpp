@@ -18,7 +18,7 @@ static Value expand(GraphBuilder &b, LayerNormOp op) {
   Value centre = mean(x), deviation = b.make<SubOp>(x, centre);
   Value variance = mean(b.make<MulOp>(deviation, b.make<SubOp>(x, centre)));
   Value factor = b.make<RsqrtOp>(
-      b.make<AddOp>(variance, b.scalar(op.getEpsilon().convertToFloat())));
+      b.make<AddOp>(variance, b.like(x, op.getEpsilon().convertToFloat())));
   Value normal = b.make<MulOp>(b.make<SubOp>(x, centre), factor);
   return b.make<AddOp>(b.make<MulOp>(normal, op.getScale()), op.getBias());
 }
@@ -26,7 +26,8 @@ static Value expand(GraphBuilder &b, LayerNormOp op) {
 static Value expand(GraphBuilder &b, AttentionOp op) {
   Value scores = b.make<MatMulOp>(op.getQuery(), op.getKey(), Value(),
                                   /*transpose_rhs=*/true);
-  scores = b.make<MulOp>(scores, b.scalar(op.getScale().convertToFloat()));
+  scores =
+      b.make<MulOp>(scores, b.like(scores, op.getScale().convertToFloat()));
   if (op.getMask())
     scores = b.make<AddOp>(scores, op.getMask());
   if (!scores)
@@ -38,7 +39,7 @@ static Value expand(GraphBuilder &b, AttentionOp op) {
       b.make<SubOp>(scores, b.make<ReduceOp>(scores, Reduction::Max, keys)));
   // The sum is at least 1, unless there are no keys, which gives zeros.
   Value sums = b.make<ReduceOp>(powers, Reduction::Sum, keys);
-  Value factors = b.make<DivOp>(b.scalar(1), b.clamp(sums, 0.5, INFINITY));
+  Value factors = b.make<DivOp>(b.like(sums, 1), b.clamp(sums, 0.5, INFINITY));
   return b.make<MulOp>(
       b.make<MatMulOp>(powers, op.getValue(), Value(), /*transpose_rhs=*/false),
       factors);

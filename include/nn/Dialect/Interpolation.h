@@ -6,6 +6,9 @@
 
 namespace nn {
 
+/// 0, 1, 2 ... along one of three axes, with the elements of `other`.
+Expr countLike(Expr other, Dim count, int64_t axis);
+
 /// Says how much an element counts, by its distance from a point.
 struct Filter {
   static Filter linear() { return {1, 0}; }

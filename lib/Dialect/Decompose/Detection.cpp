@@ -123,10 +123,6 @@ struct Side {
 };
 } // namespace
 
-static Expr countAlong(GraphBuilder &b, Dim count, int64_t axis) {
-  return Expr(b, b.iota(count, axis, 3)).toReal();
-}
-
 /// The greatest of some whole numbers, but at least 1.
 static Dim readGreatest(Expr counts) {
   FailureOr<Dims> most =
@@ -164,15 +160,14 @@ static Expr combineBins(Expr image, const Regions &regions, Reduction kind,
 
 static Taps sampleBins(const Side &side, int64_t ratio,
                        const BinSampling &sampling) {
-  GraphBuilder &b = side.start.getBuilder();
   Expr width = (sampling.leastLength ? side.length.max(*sampling.leastLength)
                                      : side.length) /
                side.bins;
   // Regions may differ in their number of samples. Spare ones repeat the last.
   Expr own = ratio > 0 ? width.with(Dim(ratio)) : width.apply<CeilOp>();
   Dim samples = readGreatest(own);
-  Expr sample = countAlong(b, samples, 2);
-  Expr points = side.start + countAlong(b, side.bins, 1) * width;
+  Expr sample = countLike(side.start, samples, 2);
+  Expr points = side.start + countLike(side.start, side.bins, 1) * width;
   points = points + (sample.min(own - 1) + 0.5) * width / own;
   Expr share = sampling.takesMaximum
                    ? own.with(1).where(own > 0, 0)
@@ -200,17 +195,16 @@ Expr alignRegions(Expr image, const Regions &regions,
 }
 
 Expr poolRegions(Expr image, const Regions &regions) {
-  GraphBuilder &b = image.getBuilder();
   return combineBins(
       image, regions, Reduction::Max, [&](int64_t, const Side &side) -> Taps {
         Expr width = (side.length + 1).max(1) / side.bins;
-        Expr bin = countAlong(b, side.bins, 1);
+        Expr bin = countLike(side.start, side.bins, 1);
         Expr first = (bin * width + side.start).apply<FloorOp>().min(side.size);
         Expr end =
             ((bin + 1) * width + side.start).apply<CeilOp>().min(side.size);
         // Bins differ in their number of pixels. Spare ones repeat the last.
         Dim count = readGreatest(end - first);
-        Expr pixels = first + countAlong(b, count, 2);
+        Expr pixels = first + countLike(side.start, count, 2);
         return {pixels.min(end - 1).toIndex(), (end > first).toReal(), count};
       });
 }

@@ -13,10 +13,14 @@ Expr Filter::weigh(Expr distance) const {
   return near.where(d <= 1, far.where(d < 2, 0));
 }
 
+Expr countLike(Expr other, Dim count, int64_t axis) {
+  Expr steps = other.with(other.getBuilder().iota(count, axis, 3));
+  return other ? steps.as(elementTypeOf(other)) : other;
+}
+
 Taps Taps::around(Expr points, Filter filter) {
-  GraphBuilder &b = points.getBuilder();
   Dim count = 2 * filter.radius;
-  Expr offsets = Expr(b, b.iota(count, 2, 3)).toReal() - Dim(filter.radius - 1);
+  Expr offsets = countLike(points, count, 2) - Dim(filter.radius - 1);
   Expr positions = points.apply<FloorOp>() + offsets;
   return {positions.toIndex(), filter.weigh(positions - points), count};
 }
@@ -34,7 +38,9 @@ Expr sampleImage(Expr image, Dim points, ArrayRef<Taps> taps, Reduction kind) {
     spread[2 + axis] = each.count;
     Dims whole{shape[0], points, each.count};
     positions.push_back(each.positions.broadcast(whole).reshape(spread));
-    weights = weights * each.weights.broadcast(whole).reshape(spread);
+    weights =
+        weights *
+        each.weights.as(elementTypeOf(image)).broadcast(whole).reshape(spread);
     combinations *= each.count;
   }
   Dims flat{shape[0], points, combinations, 1};

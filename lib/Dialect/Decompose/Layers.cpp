@@ -33,7 +33,8 @@ Shape padIfDynamic(GraphBuilder &b, Value &image, const Dims &margins,
 
 Value poolMaxima(GraphBuilder &b, Value image, const PoolWindow &window,
                  Activation activation) {
-  Shape padding = padIfDynamic(b, image, window.margins, b.scalar(-INFINITY));
+  Shape padding =
+      padIfDynamic(b, image, window.margins, b.like(image, -INFINITY));
   return b.make<MaxPool2DOp>(image, window.size, window.strides, padding,
                              activation);
 }

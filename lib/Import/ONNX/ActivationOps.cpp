@@ -19,7 +19,7 @@ static Expr leakyRelu(Node &node, Expr x) {
 
 static LogicalResult buildPRelu(Node &node) {
   Expr x{node, node.input(0)};
-  if (elementTypeOf(x).isF32())
+  if (isFloat(x))
     return buildBinary<PReluOp>(node);
   return node.yield(x.is(Comparison::Less, 0.0).choose(x * node.input(1), x));
 }
@@ -149,28 +149,28 @@ static LogicalResult buildAlongAxis(Node &node) {
 ArrayRef<OpEntry> getActivationOps() {
   static const OpEntry ops[] = {
       {"Celu", {1}, buildFormula<celu>},
-      {"Clip", {1, 3}, buildFormula<clip>, Floats::Wide},
+      {"Clip", {1, 3}, buildFormula<clip>},
       {"Elu", {1}, buildFormula<elu>},
       {"GeGLU", {2}, buildFormula<gated<gelu>>},
       {"Gelu", {1}, buildFormula<gelu>},
-      {"HardSigmoid", {1}, buildFormula<hardSigmoid>, Floats::Wide},
+      {"HardSigmoid", {1}, buildFormula<hardSigmoid>},
       {"HardSwish", {1}, buildUnary<HardSwishOp>},
-      {"Hardmax", {1}, buildAlongAxis<markMaximum>, Floats::Wide},
+      {"Hardmax", {1}, buildAlongAxis<markMaximum>},
       {"LeakyRelu", {1}, buildFormula<leakyRelu>},
       {"LogSoftmax", {1}, buildAlongAxis<normalize<LogSoftmaxOp>>},
       {"Mish", {1}, buildFormula<mish>},
-      {"PRelu", {2}, buildPRelu, Floats::Wide},
-      {"Relu", {1}, buildFormula<relu>, Floats::Wide},
+      {"PRelu", {2}, buildPRelu},
+      {"Relu", {1}, buildFormula<relu>},
       {"Selu", {1}, buildFormula<selu>},
-      {"Shrink", {1}, buildFormula<shrink>, Floats::Wide},
+      {"Shrink", {1}, buildFormula<shrink>},
       {"Sigmoid", {1}, buildUnary<SigmoidOp>},
       {"Softmax", {1}, buildAlongAxis<normalize<SoftmaxOp>>},
       {"Softplus", {1}, buildFormula<softplus>},
-      {"Softsign", {1}, buildFormula<softsign>, Floats::Wide},
+      {"Softsign", {1}, buildFormula<softsign>},
       {"SwiGLU", {2}, buildFormula<gated<swish>>},
       {"Swish", {1}, buildFormula<swish>},
       {"Tanh", {1}, buildUnary<TanhOp>},
-      {"ThresholdedRelu", {1}, buildFormula<thresholdedRelu>, Floats::Wide},
+      {"ThresholdedRelu", {1}, buildFormula<thresholdedRelu>},
   };
   return ops;
 }

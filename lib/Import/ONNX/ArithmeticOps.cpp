@@ -92,7 +92,10 @@ static LogicalResult buildPow(Node &node) {
   if (Value power = raiseToConstant({node, base}, exponent))
     return node.yield(power);
   if (isFloat(base))
-    return node.yield(raise(node, base, exponent, node.getF32Type()));
+    return node.yield(raise(node, base, exponent,
+                            elementTypeOf(exponent).isF64()
+                                ? elementTypeOf(exponent)
+                                : elementTypeOf(base)));
   Value exact = raise(node, base, exponent, node.getI64Type());
   if (!isFloat(exponent))
     return node.yield(exact);
@@ -100,32 +103,32 @@ static LogicalResult buildPow(Node &node) {
   Value isWhole =
       node.compare(node.make<FloorOp>(exponent), Comparison::Equal, exponent);
   return node.yield(node.select(
-      isWhole, exact, raise(node, base, exponent, node.getF32Type())));
+      isWhole, exact, raise(node, base, exponent, node.getF64Type())));
 }
 
 ArrayRef<OpEntry> getArithmeticOps() {
   static const OpEntry ops[] = {
-      {"Abs", {1}, buildUnary<AbsOp>, Floats::Wide},
-      {"Add", {2}, buildBinary<AddOp>, Floats::Wide},
-      {"Ceil", {1}, buildRounding<CeilOp>, Floats::Wide},
+      {"Abs", {1}, buildUnary<AbsOp>},
+      {"Add", {2}, buildBinary<AddOp>},
+      {"Ceil", {1}, buildRounding<CeilOp>},
       {"Div",
        {2},
        buildBinary<DivOp>,
        Floats::Wide,
        "An integer divided by 0 is 0"},
-      {"Floor", {1}, buildRounding<FloorOp>, Floats::Wide},
-      {"Max", {1, Arity::kAny}, buildVariadic<MaxOp>, Floats::Wide},
-      {"Mean", {1, Arity::kAny}, buildMean, Floats::Wide},
-      {"Min", {1, Arity::kAny}, buildVariadic<MinOp>, Floats::Wide},
+      {"Floor", {1}, buildRounding<FloorOp>},
+      {"Max", {1, Arity::kAny}, buildVariadic<MaxOp>},
+      {"Mean", {1, Arity::kAny}, buildMean},
+      {"Min", {1, Arity::kAny}, buildVariadic<MinOp>},
       {"Mod", {2}, buildMod},
-      {"Mul", {2}, buildBinary<MulOp>, Floats::Wide},
-      {"Neg", {1}, buildUnary<NegOp>, Floats::Wide},
+      {"Mul", {2}, buildBinary<MulOp>},
+      {"Neg", {1}, buildUnary<NegOp>},
       {"Pow", {2}, buildPow},
-      {"Reciprocal", {1}, buildFormula<reciprocal>, Floats::Wide},
-      {"Round", {1}, buildRounding<RoundOp>, Floats::Wide},
-      {"Sign", {1}, buildFormula<sign>, Floats::Wide},
-      {"Sub", {2}, buildBinary<SubOp>, Floats::Wide},
-      {"Sum", {1, Arity::kAny}, buildVariadic<AddOp>, Floats::Wide},
+      {"Reciprocal", {1}, buildFormula<reciprocal>},
+      {"Round", {1}, buildRounding<RoundOp>},
+      {"Sign", {1}, buildFormula<sign>},
+      {"Sub", {2}, buildBinary<SubOp>},
+      {"Sum", {1, Arity::kAny}, buildVariadic<AddOp>},
   };
   return ops;
 }

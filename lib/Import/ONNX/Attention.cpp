@@ -73,11 +73,11 @@ Expr Attention::withResultShape(Value result) const {
 }
 
 Expr Attention::attend() const {
-  if (node.hasFailed() || !elementTypeOf(query).isF32()) {
-    Expr scores = bias ? score() + bias : score();
-    return mix(scores.with(node.make<SoftmaxOp>(scores, 3)));
-  }
-  std::optional<SmallVector<double>> known = readConstant(scale);
+  if (node.hasFailed())
+    return {node, {}};
+  // The op's own scale is a float32.
+  std::optional<SmallVector<double>> known =
+      elementTypeOf(query).isF32() ? readConstant(scale) : std::nullopt;
   return withResultShape(node.make<AttentionOp>(
       known ? query : query * scale, key, value, bias,
       APFloat(known ? static_cast<float>(known->front()) : 1.0F)));

@@ -160,7 +160,7 @@ ArrayRef<OpEntry> getConstructionOps() {
       {"ConstantOfShape", {1}, buildConstantOfShape, Floats::Stored},
       {"EyeLike", {1}, buildEyeLike, Floats::Stored},
       {"OneHot", {3}, buildOneHot, Floats::Stored},
-      {"Range", {3}, buildRange, Floats::Wide},
+      {"Range", {3}, buildRange},
       {"Trilu", {1, 2}, buildTrilu, Floats::Stored},
   };
   return ops;

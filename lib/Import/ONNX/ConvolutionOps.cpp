@@ -266,9 +266,9 @@ ArrayRef<OpEntry> getConvolutionOps() {
   constexpr StringLiteral kSlow =
       "A filter of dynamic shape takes a slower way";
   static const OpEntry ops[] = {
-      {"Conv", {2, 3}, buildConv, Floats::Single, kSlow},
-      {"ConvTranspose", {2, 3}, buildConvTranspose, Floats::Single, kSlow},
-      {"Col2Im", {3}, buildCol2Im, Floats::Wide},
+      {"Conv", {2, 3}, buildConv, Floats::Wide, kSlow},
+      {"ConvTranspose", {2, 3}, buildConvTranspose, Floats::Wide, kSlow},
+      {"Col2Im", {3}, buildCol2Im},
   };
   return ops;
 }

@@ -182,8 +182,7 @@ static LogicalResult buildEinsum(Node &node) {
 }
 
 ArrayRef<OpEntry> getEinsumOps() {
-  static const OpEntry ops[] = {
-      {"Einsum", {1, Arity::kAny}, buildEinsum, Floats::Wide}};
+  static const OpEntry ops[] = {{"Einsum", {1, Arity::kAny}, buildEinsum}};
   return ops;
 }
 

@@ -50,10 +50,7 @@ static LogicalResult buildSoftmaxCrossEntropyLoss(Node &node) {
 
 ArrayRef<OpEntry> getLossOps() {
   static const OpEntry ops[] = {
-      {"NegativeLogLikelihoodLoss",
-       {2, 3},
-       buildNegativeLogLikelihoodLoss,
-       Floats::Wide},
+      {"NegativeLogLikelihoodLoss", {2, 3}, buildNegativeLogLikelihoodLoss},
       {"SoftmaxCrossEntropyLoss", {2, 3, 2}, buildSoftmaxCrossEntropyLoss},
   };
   return ops;

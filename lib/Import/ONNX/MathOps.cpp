@@ -86,7 +86,7 @@ ArrayRef<OpEntry> getMathOps() {
       {"Log1p", {1}, buildFormula<logPlusOne>},
       {"Sin", {1}, buildUnary<SinOp>},
       {"Sinh", {1}, buildFormula<hyperbolicSine>},
-      {"Sqrt", {1}, buildUnary<SqrtOp>, Floats::Wide},
+      {"Sqrt", {1}, buildUnary<SqrtOp>},
       {"Tan", {1}, buildFormula<tangent>},
   };
   return ops;

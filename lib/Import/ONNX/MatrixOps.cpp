@@ -35,9 +35,9 @@ Value multiplyMatrices(Node &node, Value lhs, Value rhs, bool widens) {
     return removeAxis(
         node, multiplyMatrices(node, insertAxis(node, lhs, 0), rhs, widens),
         rankOf(rhs) - 2);
-  if (!widens && !elementTypeOf(lhs).isF32())
+  if (!widens && !isFloat(lhs))
     return multiplyBySumming(node, lhs, rhs);
-  Type element = widens ? Type(node.getI32Type()) : node.getF32Type();
+  Type element = widens ? node.getI32Type() : elementTypeOf(lhs);
   return node.makeAs<MatMulOp>(element, lhs, rhs, Value(),
                                /*transposeRhs=*/false, Activation::None);
 }
@@ -69,7 +69,7 @@ Value multiplyAndAdd(Node &node, Value lhs, Value rhs, Value addend) {
     lhs = node.transpose(lhs, moveAxis(rank, rank - 1, rank - 2));
 
   Expr product(node, {});
-  if (elementTypeOf(rhs).isF32()) {
+  if (isFloat(rhs)) {
     bool isBias =
         addend && alpha == 1 && beta == 1 &&
         (dimsOf(addend) == Dims{columns} || dimsOf(addend) == Dims{1, columns});
@@ -186,7 +186,7 @@ ArrayRef<OpEntry> getMatrixOps() {
   constexpr StringLiteral kSlow =
       "Types other than float16 and float32 have no tuned kernel";
   static const OpEntry ops[] = {
-      {"Det", {1}, buildDet, Floats::Wide},
+      {"Det", {1}, buildDet},
       {"Gemm", {2, 3}, buildGemm, Floats::Wide, kSlow},
       {"GroupedMatMul",
        {3, 4},

@@ -83,20 +83,15 @@ DataType Node::getStoredType(size_t index) const {
              : getDataType(elementTypeOf(operand.tensor));
 }
 
-void Node::computeInFloat32(bool includesDoubles) {
+void Node::widenHalves() {
   for (Value &value : inputs) {
     if (!value || !isFloat(value))
       continue;
     Type element = elementTypeOf(value);
     if (!resultFloat)
       resultFloat = element;
-    if (element.isF64() && !includesDoubles)
-      continue;
-    if (element.isF64() &&
-        !std::exchange(scope.getState().hasNotedPrecision, true))
-      emitWarning() << getOpType() << " computes float64 in float32, as may "
-                    << "later nodes";
-    value = convert(value, getF32Type());
+    if (element.isF16())
+      value = convert(value, getF32Type());
   }
 }
 

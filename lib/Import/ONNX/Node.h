@@ -155,8 +155,8 @@ public:
 
   // For the importer and for control flow
 
-  /// Makes `input` give float32 in place of these, and `yield` convert back.
-  void computeInFloat32(bool includesDoubles);
+  /// Makes `input` give float32 in place of float16, and `yield` convert back.
+  void widenHalves();
   /// Refuses the node if it has an input or attribute that was not read.
   mlir::LogicalResult checkAllAreRead();
   llvm::ArrayRef<Operand> getResults() const { return results; }

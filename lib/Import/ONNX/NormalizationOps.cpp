@@ -43,6 +43,7 @@ struct Channels {
     Dims spread =
         parameterShape.join(Dims(shape.size() - 1 - parameterShape.size(), 1));
     return input.with(node.withShape(node.input(index), role, parameterShape))
+        .as(elementTypeOf(input))
         .reshape(spread);
   }
   Expr applyScaleAndBias(Expr x) const {
@@ -157,7 +158,7 @@ static LogicalResult buildLayerNormalization(Node &node) {
   if (node.hasFailed())
     return failure();
   Value result;
-  if (elementTypeOf(stashed).isF32() &&
+  if (elementTypeOf(stashed) == elementTypeOf(x) &&
       std::max(rankOf(scale), rankOf(bias)) <= std::ssize(inner)) {
     if (dimsOf(scale).isStatic() && rankOf(scale) == std::ssize(inner) &&
         !llvm::is_contained(shapeOf(scale), 1))
@@ -251,17 +252,14 @@ static LogicalResult buildLRN(Node &node) {
 
 ArrayRef<OpEntry> getNormalizationOps() {
   static const OpEntry ops[] = {
-      {"BatchNormalization", {5, 5, 5}, buildBatchNormalization, Floats::Wide},
-      {"GroupNormalization", {3}, buildGroupNormalization, Floats::Wide},
-      {"InstanceNormalization", {3}, buildInstanceNormalization, Floats::Wide},
-      {"LayerNormalization", {2, 3, 3}, buildLayerNormalization, Floats::Wide},
-      {"LpNormalization", {1}, buildLpNormalization, Floats::Wide},
+      {"BatchNormalization", {5, 5, 5}, buildBatchNormalization},
+      {"GroupNormalization", {3}, buildGroupNormalization},
+      {"InstanceNormalization", {3}, buildInstanceNormalization},
+      {"LayerNormalization", {2, 3, 3}, buildLayerNormalization},
+      {"LpNormalization", {1}, buildLpNormalization},
       {"LRN", {1}, buildLRN},
-      {"MeanVarianceNormalization",
-       {1},
-       buildMeanVarianceNormalization,
-       Floats::Wide},
-      {"RMSNormalization", {2}, buildRMSNormalization, Floats::Wide},
+      {"MeanVarianceNormalization", {1}, buildMeanVarianceNormalization},
+      {"RMSNormalization", {2}, buildRMSNormalization},
       {"SimplifiedLayerNormalization",
        {2, 2, 2},
        buildRMSNormalization,

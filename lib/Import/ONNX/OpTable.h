@@ -21,8 +21,6 @@ struct Arity {
 /// What a builder sees of float inputs. If the first of them was converted, the
 /// float32 results are converted back to its type.
 enum class Floats {
-  /// float16 and float64 as float32, the latter with a warning.
-  Single,
   /// float16 as float32, and float64 as it is.
   Wide,
   /// All as they are.
@@ -33,7 +31,7 @@ struct OpEntry {
   llvm::StringRef name;
   Arity arity;
   mlir::LogicalResult (*build)(Node &);
-  Floats floats = Floats::Single;
+  Floats floats = Floats::Wide;
   /// For the manual.
   llvm::StringRef notes = "";
   /// Empty for ONNX's own.

@@ -127,12 +127,15 @@ static Value findMaxima(Node &node, const Window &window) {
   SmallVector<Value> positions = window.locateAllTaps(node);
   Expr offsets = Expr(node, flattenCoordinates(node, positions, window.image))
                      .reshape(table);
-  Expr taps(node,
-            node.make<GatherOp>(
-                Expr(node, node.input(0)).toReal().reshape({planes, 1, pixels}),
-                offsets, 2));
-  taps = taps.max(std::numeric_limits<float>::lowest())
-             .where(isInRange(node, offsets, pixels), -INFINITY);
+  Expr input(node, node.input(0));
+  input = isFloat(input) ? input : input.toReal();
+  Expr taps(node, node.make<GatherOp>(input.reshape({planes, 1, pixels}),
+                                      offsets, 2));
+  // Even minus infinity must win over the padding.
+  double lowest = elementTypeOf(node.input(0)).isF64()
+                      ? std::numeric_limits<double>::lowest()
+                      : std::numeric_limits<float>::lowest();
+  taps = taps.max(lowest).where(isInRange(node, offsets, pixels), -INFINITY);
   if (node.getFlag("storage_order")) {
     Dims reversed = window.image;
     std::ranges::reverse(reversed);
@@ -236,7 +239,7 @@ ArrayRef<OpEntry> getPoolingOps() {
       {"GlobalMaxPool", {1}, buildGlobalPool<Reduction::Max>},
       {"LpPool", {1}, buildLpPool<false>},
       {"MaxPool", {1, 1, 2}, buildMaxPool</*IsChannelsLast=*/false>},
-      {"MaxUnpool", {2, 3}, buildMaxUnpool, Floats::Wide},
+      {"MaxUnpool", {2, 3}, buildMaxUnpool},
       microsoft("NhwcMaxPool", {1}, buildMaxPool</*IsChannelsLast=*/true>),
   };
   return ops;

@@ -230,23 +230,19 @@ static LogicalResult buildDynamicQuantizeLinear(Node &node) {
 ArrayRef<OpEntry> getQuantizationOps() {
   constexpr StringLiteral kTypes = "Integers of 4 bits or more";
   static const OpEntry ops[] = {
-      {"DequantizeLinear",
-       {2, 3},
-       buildDequantizeLinear,
-       Floats::Single,
-       kTypes},
+      {"DequantizeLinear", {2, 3}, buildDequantizeLinear, Floats::Wide, kTypes},
       {"DynamicQuantizeLinear", {1, 1, 3}, buildDynamicQuantizeLinear},
-      {"QuantizeLinear", {2, 3}, buildQuantizeLinear, Floats::Single, kTypes},
+      {"QuantizeLinear", {2, 3}, buildQuantizeLinear, Floats::Wide, kTypes},
       {"DequantizeLinear",
        {2, 3},
        buildDequantizeLinear,
-       Floats::Single,
+       Floats::Wide,
        kTypes,
        kMicrosoft},
       {"QuantizeLinear",
        {2, 3},
        buildQuantizeLinear,
-       Floats::Single,
+       Floats::Wide,
        kTypes,
        kMicrosoft},
   };

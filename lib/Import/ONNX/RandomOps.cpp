@@ -116,8 +116,8 @@ static LogicalResult buildMultinomial(Node &node) {
 ArrayRef<OpEntry> getRandomOps() {
   constexpr StringLiteral notes = "[Random](#random-numbers)";
   static const OpEntry ops[] = {
-      {"Bernoulli", {1}, buildBernoulli, Floats::Single, notes},
-      {"Multinomial", {1}, buildMultinomial, Floats::Single, notes},
+      {"Bernoulli", {1}, buildBernoulli, Floats::Wide, notes},
+      {"Multinomial", {1}, buildMultinomial, Floats::Wide, notes},
       {"RandomNormal", {0}, buildRandom<drawNormal>, Floats::Stored, notes},
       {"RandomNormalLike", {1}, buildRandom<drawNormal>, Floats::Stored, notes},
       {"RandomUniform", {0}, buildRandom<drawUniform>, Floats::Stored, notes},

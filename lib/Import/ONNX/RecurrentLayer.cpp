@@ -60,7 +60,7 @@ RecurrentLayer::read(Node &node, int64_t gates, Dim units, Dim features,
 Expr RecurrentLayer::getParameter(size_t input, StringRef role,
                                   int64_t direction, const Dims &shape) const {
   if (!node.input(input))
-    return Expr::real(node, 0).broadcast(shape);
+    return Expr(node, node.input(0)).with(0).broadcast(shape);
   return Expr(node, node.withShape(node.input(input), role,
                                    Dims{directions}.join(shape)))
       .at(0, direction);

@@ -193,7 +193,7 @@ ArrayRef<OpEntry> getRecurrentOps() {
       {"DynamicQuantizeLSTM",
        {3, 12, 3},
        buildDynamicQuantizeLSTM,
-       Floats::Single,
+       Floats::Wide,
        "",
        kMicrosoft},
   };

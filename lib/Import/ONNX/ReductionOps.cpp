@@ -8,7 +8,6 @@
 #include "nn/Dialect/ControlFlow.h"
 #include "nn/Dialect/Decompose.h"
 
-#include <cfloat>
 #include <set>
 
 using namespace mlir;
@@ -51,8 +50,8 @@ static Expr logOfSum(const Reducer &reduce, Expr x) {
 
 static Expr logOfSumOfExp(const Reducer &reduce, Expr x) {
   // Kept finite, since infinity less itself is NaN.
-  Expr peak = x.with(
-      x.getBuilder().clamp(reduce(x, Reduction::Max), -FLT_MAX, FLT_MAX));
+  Expr peak = reduce(x, Reduction::Max);
+  peak = peak.where(peak.apply<AbsOp>() < INFINITY, 0);
   return logOfSum(reduce, (x - peak).apply<ExpOp>()) + peak;
 }
 
@@ -61,8 +60,7 @@ template <Method method>
 static Expr inFloats(const Reducer &reduce, Expr x) {
   if (isFloat(x))
     return method(reduce, x);
-  Expr result = method(
-      reduce, x.with(x.getBuilder().convert(x, x.getBuilder().getF32Type())));
+  Expr result = method(reduce, x.as(x.getBuilder().getF64Type()));
   return x.with(x.getBuilder().convert(result, elementTypeOf(x)));
 }
 
@@ -204,13 +202,13 @@ static LogicalResult buildLogCumSumExp(Node &node) {
 ArrayRef<OpEntry> getReductionOps() {
   using enum Reduction;
   static const OpEntry ops[] = {
-      {"ArgMax", {1}, buildArgExtreme<Max>, Floats::Wide},
-      {"ArgMin", {1}, buildArgExtreme<Min>, Floats::Wide},
-      {"CumProd", {2}, buildCumulative<multiplyCumulatively>, Floats::Wide},
-      {"CumSum", {2}, buildCumulative<sumCumulatively>, Floats::Wide},
+      {"ArgMax", {1}, buildArgExtreme<Max>},
+      {"ArgMin", {1}, buildArgExtreme<Min>},
+      {"CumProd", {2}, buildCumulative<multiplyCumulatively>},
+      {"CumSum", {2}, buildCumulative<sumCumulatively>},
       {"LogCumSumExp", {1}, buildLogCumSumExp},
-      {"ReduceL1", {1, 2}, buildReduce<sumOfSizes>, Floats::Wide},
-      {"ReduceL2", {1, 2}, buildReduce<inFloats<length>>, Floats::Wide},
+      {"ReduceL1", {1, 2}, buildReduce<sumOfSizes>},
+      {"ReduceL2", {1, 2}, buildReduce<inFloats<length>>},
       {"ReduceLogSum", {1, 2}, buildReduce<inFloats<logOfSum>>},
       {"ReduceLogSumExp", {1, 2}, buildReduce<inFloats<logOfSumOfExp>>},
       {"ReduceMax",
@@ -218,15 +216,15 @@ ArrayRef<OpEntry> getReductionOps() {
        buildReduce<plain<Max>>,
        Floats::Wide,
        "Ignores NaN"},
-      {"ReduceMean", {1, 2}, buildReduce<plain<Mean>>, Floats::Wide},
+      {"ReduceMean", {1, 2}, buildReduce<plain<Mean>>},
       {"ReduceMin",
        {1, 2},
        buildReduce<plain<Min>>,
        Floats::Wide,
        "Ignores NaN"},
-      {"ReduceProd", {1, 2}, buildReduce<plain<Product>>, Floats::Wide},
-      {"ReduceSum", {1, 2}, buildReduce<plain<Sum>>, Floats::Wide},
-      {"ReduceSumSquare", {1, 2}, buildReduce<sumOfSquares>, Floats::Wide},
+      {"ReduceProd", {1, 2}, buildReduce<plain<Product>>},
+      {"ReduceSum", {1, 2}, buildReduce<plain<Sum>>},
+      {"ReduceSumSquare", {1, 2}, buildReduce<sumOfSquares>},
   };
   return ops;
 }

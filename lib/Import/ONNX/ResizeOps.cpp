@@ -152,7 +152,7 @@ ArrayRef<OpEntry> getResizeOps() {
        buildResize,
        Floats::Wide,
        "Points are located in float32, and rounded, as in ONNX Runtime"},
-      {"Upsample", {1, 2}, buildResize, Floats::Wide},
+      {"Upsample", {1, 2}, buildResize},
   };
   return ops;
 }

@@ -53,7 +53,8 @@ static LogicalResult buildGridSample(Node &node) {
       each.positions = each.positions.max(0).min(size - 1);
     taps.push_back(each);
   }
-  Expr image = Expr(node, moveChannelsLast(node, node.input(0))).toReal();
+  Expr image(node, moveChannelsLast(node, node.input(0)));
+  image = isFloat(node.input(0)) ? image : image.toReal();
   Expr result = sampleImage(image, output.product(), taps)
                     .reshape(Dims{shape[0]}.join(output).join({shape[1]}));
   return node.yield(
@@ -111,7 +112,7 @@ static Expr sampleDeformed(Node &node, const Window &window, Dim channels,
   SmallVector<Taps> taps;
   for (auto [axis, positions] : llvm::enumerate(window.locateAllTaps(node))) {
     Expr regular = Expr(node, positions)
-                       .toReal()
+                       .as(elementTypeOf(node.input(2)))
                        .broadcast(output.join(window.kernel))
                        .reshape({1, points, 1});
     taps.push_back(
@@ -166,7 +167,7 @@ static LogicalResult buildDeformConv(Node &node) {
 
 ArrayRef<OpEntry> getSamplingOps() {
   static const OpEntry ops[] = {
-      {"AffineGrid", {2}, buildAffineGrid, Floats::Wide},
+      {"AffineGrid", {2}, buildAffineGrid},
       {"DeformConv", {3, 5}, buildDeformConv},
       {"GridSample", {2}, buildGridSample},
   };

@@ -140,10 +140,10 @@ static LogicalResult buildTensorScatter(Node &node) {
 
 ArrayRef<OpEntry> getScatterOps() {
   static const OpEntry ops[] = {
-      {"Scatter", {3}, buildScatterElements, Floats::Wide},
-      {"ScatterElements", {3}, buildScatterElements, Floats::Wide},
-      {"ScatterND", {3}, buildScatterND, Floats::Wide},
-      {"TensorScatter", {2, 3}, buildTensorScatter, Floats::Wide},
+      {"Scatter", {3}, buildScatterElements},
+      {"ScatterElements", {3}, buildScatterElements},
+      {"ScatterND", {3}, buildScatterND},
+      {"TensorScatter", {2, 3}, buildTensorScatter},
   };
   return ops;
 }

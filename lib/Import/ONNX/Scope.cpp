@@ -139,7 +139,7 @@ FailureOr<Operands> Scope::importNode(const GraphBuilder &builder,
   if (failed(checkArity(node, operands, entry)))
     return failure();
   if (entry.floats != Floats::Stored)
-    node.computeInFloat32(entry.floats == Floats::Single);
+    node.widenHalves();
   // Hints to the runtimes of that time.
   if (source.domain().empty() && source.opset() < 7)
     node.ignore({"broadcast", "consumed_inputs", "is_test", "output_sequence"});

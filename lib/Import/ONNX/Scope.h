@@ -31,7 +31,7 @@ struct ImportState {
   Faults faults;
   /// Control flow builds some nodes several times, and this bounds the total.
   int64_t nodesLeft;
-  bool hasNotedPrecision = false, isInLoop = false;
+  bool isInLoop = false;
   /// Whether a fork around the current node would be built again with the rest
   /// of its graph, should that node's results differ in rank from run to run.
   bool mayJoinLater = false;

@@ -187,9 +187,9 @@ static LogicalResult buildUnique(Node &node) {
 ArrayRef<OpEntry> getSelectionOps() {
   static const OpEntry ops[] = {
       {"Compress", {2}, buildCompress, Floats::Stored},
-      {"NonZero", {1}, buildNonZero, Floats::Wide},
+      {"NonZero", {1}, buildNonZero},
       {"TopK", {1, 2, 2}, buildTopK, Floats::Wide, "Always sorted"},
-      {"Unique", {1, 1, 4}, buildUnique, Floats::Wide},
+      {"Unique", {1, 1, 4}, buildUnique},
   };
   return ops;
 }

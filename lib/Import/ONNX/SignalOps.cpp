@@ -213,11 +213,11 @@ static LogicalResult buildMelWeightMatrix(Node &node) {
 ArrayRef<OpEntry> getSignalOps() {
   static const OpEntry ops[] = {
       {"BlackmanWindow", {1}, buildBlackmanWindow},
-      {"DFT", {1, 3}, buildDFT, Floats::Wide},
+      {"DFT", {1, 3}, buildDFT},
       {"HammingWindow", {1}, buildHammingWindow},
       {"HannWindow", {1}, buildHannWindow},
       {"MelWeightMatrix", {5}, buildMelWeightMatrix},
-      {"STFT", {2, 4}, buildSTFT, Floats::Wide},
+      {"STFT", {2, 4}, buildSTFT},
   };
   return ops;
 }
