@@ -34,6 +34,7 @@ COUNTS = Given(["b"], np.int64, 0, "k")
         ([None, None, None, COUNTS], {"left_window_size": 1, "right_window_size": 2}),
         ([], {"is_causal": 1, "left_window_size": 2}),
         ([Given(["q", "k"])], {"softcap": 0.5}),
+        ([Given(["q", 1])], {}),
         ([Given(["b", 1, "q", "k"], np.bool_, 0, 0)], {}),
         ([Given(["q", "k"], np.bool_, 0, 1)], {"is_causal": 1, "softcap": 2.0}),
     ],
@@ -149,13 +150,18 @@ def test_ranges(name, dtype, triples, tmp_path):
 
 @pytest.mark.parametrize(
     ("opset", "dtype", "options"),
-    [(21, np.float16, {}), (23, np.float16, {"precision": 1}), (23, np.float32, {"precision": 10})],
+    [
+        (21, np.float16, {}),
+        (23, np.float16, {}),
+        (23, np.float16, {"precision": 1}),
+        (23, np.float32, {"precision": 10}),
+    ],
 )
 @pytest.mark.parametrize("scale", [0.1, [0.1, 0.07]])
 def test_precision_of_quantization(layers, opset, dtype, options, scale):
     inputs = [Given([500, 2], dtype, -12, 12), dtype(scale), np.ones(np.shape(scale), np.int8)]
     path, given = layers.save_node("QuantizeLinear", inputs, version=opset, **options)
-    compare_with_evaluator(path, [given["in0"].draw(layers.rng, {})])
+    (compare if opset < 23 else compare_with_evaluator)(path, [given["in0"].draw(layers.rng, {})])
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ static void applyMask(Node &node, Attention &attention) {
   Expr mask(node, node.input(3));
   if (!mask)
     return;
-  if (rankOf(mask) > 0 && node.getOpset() >= 24 && dimsOf(mask).back() != 1) {
+  if (rankOf(mask) > 0 && node.getOpset() >= 24) {
     Dims none(rankOf(mask), 0), missing = none;
     missing.back() = attention.getScoreShape()[3] - dimsOf(mask).back();
     if (!elementTypeOf(mask).isInteger(1))

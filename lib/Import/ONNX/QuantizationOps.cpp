@@ -179,10 +179,13 @@ static Encoding readEncoding(Node &node) {
   return encoding;
 }
 
-/// Without the attribute it is the scale's type, if that is a float.
+/// From opset 23 it defaults to the scale's type, if that is a float. Before,
+/// ONNX Runtime divides in float32.
 static DataType readPrecision(Node &node) {
   constexpr std::array choices{DataType::Float, DataType::Float16,
                                DataType::BFloat16, DataType::Double};
+  if (node.getOpset() < 23)
+    return DataType::Float;
   auto stated = static_cast<DataType>(node.getInt("precision"));
   DataType type =
       stated == DataType::Undefined ? node.getStoredType(1) : stated;

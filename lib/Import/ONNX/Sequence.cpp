@@ -71,7 +71,8 @@ Sequence::Pointer Sequence::make(GraphBuilder &b, ArrayRef<Part> parts) {
 
 void Sequence::add(const Part &part) {
   if (count < store->size())
-    store = std::make_shared<std::vector<Part>>(getParts().vec());
+    store = std::make_shared<std::vector<Part>>(store->begin(),
+                                                store->begin() + count);
   store->push_back(part);
   ++count;
   length += part.getLength();
@@ -80,6 +81,8 @@ void Sequence::add(const Part &part) {
 }
 
 Sequence::Pointer Sequence::append(GraphBuilder &b, Value tensor) const {
+  if (packed && !isList())
+    return make(b, {*packed, tensor});
   auto longer = std::make_shared<Sequence>(*this);
   longer->anchor = markBlock(b);
   longer->packed.reset();
@@ -160,6 +163,8 @@ Sequence::Pointer Sequence::erase(GraphBuilder &b, Dim position) const {
   Dim place = resolve(b, position, length - 1);
   if (b.hasFailed())
     return nullptr;
+  if (place == length - 1 && !getParts().back().table)
+    return make(b, getParts().drop_back());
   if (isList() && place.isStatic()) {
     std::vector<Part> parts = getParts();
     parts.erase(parts.begin() + place.getStatic());

@@ -53,7 +53,12 @@ public:
 
   static Pointer make(GraphBuilder &b, llvm::ArrayRef<Part> parts);
 
-  llvm::ArrayRef<Part> getParts() const { return {store->data(), count}; }
+  /// Once it has been packed, what is built on it must build on that, or a loop
+  /// would have two copies to grow.
+  llvm::ArrayRef<Part> getParts() const {
+    return packed && !isList() ? llvm::ArrayRef(*packed)
+                               : llvm::ArrayRef(store->data(), count);
+  }
   /// Whether each part is a single tensor.
   bool isList() const { return !hasPackedPart; }
   Dim getLength() const { return length; }
