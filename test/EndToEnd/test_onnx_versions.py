@@ -106,6 +106,12 @@ def test_unknown_fields(find, words, tmp_path):
     assert f"{words} has the unknown field 99" in refusal(imported, save(model, tmp_path))
 
 
+def test_the_field_that_the_importer_keeps_for_itself(tmp_path):
+    model = parse(RELU)
+    model.graph.node[0].MergeFromString(bytes([0x80, 0xF1, 0x04, 0x01]))
+    assert "unknown field 10000" in refusal(imported, save(model, tmp_path))
+
+
 def test_unknown_storage(tmp_path):
     model = parse(RELU)
     tensor = model.graph.initializer[0]

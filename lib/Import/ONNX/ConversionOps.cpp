@@ -1,21 +1,12 @@
 // Changes of type, and ops that change nothing.
 
-#include "Formulas.h"
 #include "OpTable.h"
+
+#include "nn/Dialect/Layers.h"
 
 using namespace mlir;
 
 namespace nn::onnx {
-
-/// To the nearest float32 whose low half is zero, with ties to even.
-static Value roundToBFloat16(GraphBuilder &b, Value input) {
-  Expr real = Expr(b, input).toReal();
-  Expr bits = real.with(b.makeAs<BitcastOp>(b.getI32Type(), real));
-  Expr parity = bits.apply<ShiftRightOp>(16.0).apply<AndOp>(1.0);
-  Expr rounded = (bits + parity + 0x7FFF).apply<AndOp>(-0x10000);
-  return real.is(Comparison::Equal, real)
-      .choose(b.makeAs<BitcastOp>(b.getF32Type(), rounded), real);
-}
 
 Value roundTo(GraphBuilder &b, Value input, DataType type) {
   return type == DataType::BFloat16

@@ -70,6 +70,11 @@ private:
 
   void visit(const proto::Node &node) {
     note(node, Twine("the ") + node.op_type() + " node '" + node.name() + "'");
+    // That field is ours, and no file's.
+    if (node.has_opset() && owner.empty()) {
+      owner = "a node";
+      number = proto::Node::kOpsetFieldNumber;
+    }
     visitAll(node.attributes());
   }
 
