@@ -93,6 +93,12 @@ static LogicalResult buildScatterElements(Node &node) {
 
 static LogicalResult buildScatterND(Node &node) {
   Value data = node.input(0), points = node.input(1);
+  // The ranks tell how many coordinates an index has.
+  if (int64_t implied =
+          rankOf(points) - 1 + rankOf(data) - rankOf(node.input(2));
+      rankOf(points) > 0 && !dimsOf(points).back().isStatic() && implied >= 0)
+    points = node.withShape(points, "the indices",
+                            dimsOf(points).dropBack().join({implied}));
   FailureOr<int64_t> depth = getPointDepth(node, points, rankOf(data));
   if (failed(depth))
     return failure();

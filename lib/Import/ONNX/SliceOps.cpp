@@ -186,7 +186,10 @@ static Value padWithElements(Node &node, PadMode mode, Dims low, Dims high) {
 
 static LogicalResult buildPad(Node &node) {
   int64_t rank = rankOf(node.input(0));
-  FailureOr<Dims> axes = readAxes(node, 3, rank);
+  std::optional<int64_t> pairs;
+  if (Value pads = node.input(1); pads && typeOf(pads).hasStaticShape())
+    pairs = typeOf(pads).getNumElements() / 2;
+  FailureOr<Dims> axes = readAxes(node, 3, rank, pairs);
   if (failed(axes))
     return failure();
   int64_t count = std::ssize(*axes);
