@@ -6,8 +6,9 @@
 //  2. The CPU version runs again, on inputs that are disturbed by about what
 //     rounding does. Trials come in opposite pairs, so one of each tips a tie.
 //  3. A suspect is cleared if a trial moves the CPU's own value comparably far.
-//     After quantised layers any element's move counts: noise enters at each
-//     layer, and reaches elements that the trials left saturated.
+//     After quantised layers noise also reaches elements that the trials left
+//     saturated. There any element's move counts, if the tensor as a whole has
+//     moved comparably far.
 //  4. Any that is left is wrong, unless a NaN or an infinity was involved that
 //     the device did not invent: hardware differs in those.
 
@@ -155,12 +156,19 @@ Number Referee::findWidestMove(const Step &step, uint32_t output) {
       (declared.scale == 0 && !Elements::isFloat(declared.dtype)))
     return 0;
   Elements before = elementsOf(slot, expected[output].data),
-           after = elementsOf(slot, trialOutputs[output].data);
-  Number widest = 0;
-  for (size_t i = 0; i < before.size(); ++i)
-    if (Number moved = std::abs(after[i] - before[i]); std::isfinite(moved))
-      widest = std::max(widest, moved);
-  return widest;
+           after = elementsOf(slot, trialOutputs[output].data),
+           onDevice = elementsOf(slot);
+  Number widest = 0, squaredMoves = 0, squaredErrors = 0;
+  for (size_t i = 0; i < before.size(); ++i) {
+    Number onCpu = before[i], moved = std::abs(after[i] - onCpu),
+           error = onDevice[i] - onCpu;
+    if (!std::isfinite(moved + error))
+      continue;
+    widest = std::max(widest, moved);
+    squaredMoves += moved * moved;
+    squaredErrors += error * error;
+  }
+  return squaredErrors <= trialMargin * trialMargin * squaredMoves ? widest : 0;
 }
 
 void Referee::clearSuspects(const Step &step) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace nn::runtime {
 
@@ -16,7 +17,12 @@ namespace nn::runtime {
 /// numbers are reused. So the name spells the file's identity, in components
 /// that change nothing: "./" for a one and "/" for a zero.
 static std::string uniquePath(int descriptor, const struct stat &file) {
-  std::string path = "/proc/self/fd/";
+  // A debugger opens this path too, and would wait on a descriptor of its own.
+  char self[32] = "self";
+  if (ssize_t length = readlink("/proc/self", self, sizeof self - 1);
+      length > 0)
+    self[length] = '\0';
+  std::string path = std::string("/proc/") + self + "/fd/";
   for (uint64_t number : {uint64_t(file.st_dev), uint64_t(file.st_ino)})
     for (int bit = 0; bit < 64; ++bit)
       path += (number >> bit) & 1 ? "./" : "/";

@@ -342,13 +342,20 @@ TEST(RightDevice, MayRoundEachQuantisedLayerItsOwnWay) {
   rivals.cpuVersion = layers(0.5);
   rivals.deviceVersion = layers(0.55);
   std::mt19937 random(0);
-  rivals.expectFairness(
-      [&] {
-        Levels x;
-        std::ranges::generate(x, [&] { return int(random() % 65) - 32; });
-        return x;
-      },
-      [](auto &y) { y[7] ^= 0x40; });
+  auto draw = [&] {
+    Levels x;
+    std::ranges::generate(x, [&] { return int(random() % 65) - 32; });
+    return x;
+  };
+  rivals.expectFairness(draw, [](auto &y) { y[7] ^= 0x40; });
+  // No further than one element may be, but all of them.
+  rivals.deviceVersion = [&](const Levels &x) {
+    Levels y = rivals.cpuVersion(x);
+    for (int8_t &level : y)
+      level += level > 0 ? -25 : 25;
+    return y;
+  };
+  EXPECT_EQ(rivals.race(draw).fallbacks, 100);
 }
 
 template <typename Element>
