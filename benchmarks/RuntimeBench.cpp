@@ -22,6 +22,9 @@ public:
         compilation(compileChain(device, configure), nn_compilation_free),
         burst(makeBurst(compilation)), run(compilation.get()) {
     run.burst = isBurst ? burst.get() : nullptr;
+    // Until results are only sampled.
+    for (int i = 0; i < runsInBatch; ++i)
+      run.run();
   }
 
   /// The untimed runs wake the host, and bring the code back into the caches.
@@ -95,10 +98,18 @@ TEST(Runtime, Overheads) {
   rows.emplace_back("On the CPU, with no device", onCpu, NN_FALLBACK_NONE);
   rows.emplace_back("On the CPU, with the device quarantined", onNpu,
                     NN_FALLBACK_STEP, quarantine);
-  rows.emplace_back("On sim, in process", onNpu, NN_FALLBACK_NONE, inProcess);
-  rows.emplace_back("On sim, over a socket", onNpu, NN_FALLBACK_NONE);
+  auto unguarded = [](nn_compilation *open) {
+    inProcess(open);
+    withoutChecks(open);
+  };
+  rows.emplace_back("On sim, in process", onNpu, NN_FALLBACK_NONE, unguarded);
+  rows.emplace_back("The same, with checks", onNpu, NN_FALLBACK_NONE,
+                    inProcess);
+  rows.emplace_back("On sim, over a socket", onNpu, NN_FALLBACK_NONE,
+                    withoutChecks);
+  rows.emplace_back("The same, with checks", onNpu, NN_FALLBACK_NONE);
   rows.emplace_back("On sim, in a polling burst", onNpu, NN_FALLBACK_NONE,
-                    Configure(), /*isBurst=*/true);
+                    withoutChecks, /*isBurst=*/true);
   pinApartFrom(hostProcesses().back());
   for (int batch = 0; batch < batchCount; ++batch)
     for (Row &row : rows)

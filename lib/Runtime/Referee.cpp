@@ -105,7 +105,7 @@ void Referee::disturb(const Step &step, uint32_t input, uint32_t trial) {
   const Tolerances &tolerances = compilation.device(step.device).tolerances;
   bool isFloat = Elements::isFloat(declared.dtype);
   bool compounds = compoundsLevels(step);
-  if (!isFloat && !(compounds && declared.scale != 0))
+  if (!isFloat && (!compounds || declared.scale == 0))
     return;
   Elements values = elementsOf(slot);
   Number share = tolerances.relative(declared.dtype) / 4;

@@ -23,10 +23,9 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(
       argc, argv, "Imports models into the nn dialect, and emits them\n");
 
-  // The linker resets every option when it runs.
-  std::string destination = output;
+  // A copy of the path, since the linker resets every option when it runs.
   return nn::convertFile(
-      "nn-translate", input, destination,
+      "nn-translate", input, std::string(output),
       [&](auto contents, llvm::raw_ostream &os) {
         auto sources = std::make_shared<llvm::SourceMgr>();
         sources->AddNewSourceBuffer(std::move(contents), llvm::SMLoc());

@@ -132,9 +132,11 @@ public:
     }
     std::ranges::sort(entries, std::greater());
     uint64_t total = 0;
-    for (const auto &[time, bytes, path] : entries)
-      if ((total += bytes) > mostBytes)
+    for (const auto &[time, bytes, path] : entries) {
+      total += bytes;
+      if (total > mostBytes)
         unlink(path.c_str());
+    }
   }
 
 private:

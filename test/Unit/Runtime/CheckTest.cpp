@@ -13,6 +13,8 @@ using testing::HasSubstr;
 
 namespace {
 
+std::mt19937 seeded(unsigned seed) { return std::mt19937(seed); }
+
 Configure checking(double share) {
   return [=](nn_compilation *open) {
     EXPECT_OK(nn_compilation_set_result_checks(open, share));
@@ -131,7 +133,7 @@ TEST(Sampler, SpendsUnderTwoPercent) {
 }
 
 TEST_F(ResultChecks, DeviceThatIsWrongOnOneInputInFiveIsNeverBelieved) {
-  std::mt19937 random(0);
+  std::mt19937 random = seeded(0);
   for (int trial = 0; trial < 50; ++trial) {
     TestRun run(model, spoiling([&](Floats &values) {
                   values[0] += random() % 5 == 0 ? 100 : 0;
@@ -291,7 +293,7 @@ using FloatVector = std::array<float, 256>;
 
 /// Large values, of which the second half cancels the first.
 FloatVector drawCancelling() {
-  static std::mt19937 random(0);
+  static std::mt19937 random = seeded(0);
   FloatVector x;
   for (size_t i = 0; i < x.size() / 2; ++i)
     x[i + x.size() / 2] = -(x[i] = std::normal_distribution(0.F, 1e3F)(random));
@@ -341,7 +343,7 @@ TEST(RightDevice, MayRoundEachQuantisedLayerItsOwnWay) {
   Rivals<int8_t, int8_t> rivals(NN_INT8, NN_INT8);
   rivals.cpuVersion = layers(0.5);
   rivals.deviceVersion = layers(0.55);
-  std::mt19937 random(0);
+  std::mt19937 random = seeded(0);
   auto draw = [&] {
     Levels x;
     std::ranges::generate(x, [&] { return int(random() % 65) - 32; });
