@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Races nn-mlir against LiteRT and ONNX Runtime, and prints Markdown tables. See --help.
-# With `plans` as its first word, it times the placement policies instead, and with `growth`, how
-# costs grow with a model.
+# A first word picks another benchmark: `plans` times the placement policies, `growth` shows how
+# costs grow with a model, and `accuracy` holds results against float64.
 set -euo pipefail
 source "$(dirname "$0")/../scripts/common.sh"
 
@@ -9,7 +9,7 @@ scripts/build.sh nn-compile nn-run >&2
 install_debian_packages time >&2
 install_python_packages >&2
 program=race
-if [[ ${1-} == plans || ${1-} == growth ]]; then
+if [[ ${1-} =~ ^(plans|growth|accuracy)$ ]]; then
   program=$1
   shift
 fi

@@ -30,7 +30,8 @@ def pixels(*shape):
     ],
 )
 def test_a_long_mean(shape, axes, is_dynamic, tmp_path):
-    text = f"g (float[{declare(shape, is_dynamic)}] x) => (y) {{ y = ReduceMean<axes={list(axes)}>(x) }}"
+    text = f"""g (float[{declare(shape, is_dynamic)}] x) => (y) {{
+        y = ReduceMean<axes={list(axes)}>(x) }}"""
     x = pixels(*shape)
     (y,) = tools.run_model(save(text, tmp_path, 17), [x]).outputs
     np.testing.assert_allclose(y, x.mean(axes, np.float64, keepdims=True), 2e-6)
@@ -78,7 +79,8 @@ def test_a_transposed_convolution_spreads_no_special_value(size, strides, pad, s
 @pytest.mark.parametrize("length", [1, 48, 400, 37 * 41, 521, 16_000, 2 * 3 * 1009, "N"])
 def test_fourier_transforms(length, element, tolerance, runtime, tmp_path):
     text = f"""g ({element}[2, {length}, 2] x) => (y, z, back) {{ y = DFT(x) z = DFT<inverse=1>(x)
-        n = Shape<start=1, end=2>(x) length = Squeeze(n) back = DFT<inverse=1, onesided=1>(x, length) }}"""
+        n = Shape<start=1, end=2>(x) length = Squeeze(n)
+        back = DFT<inverse=1, onesided=1>(x, length) }}"""
     execution = Execution(runtime, build(save(text, tmp_path, 20)))
     for size in [1, 2, 7, 256, 16_001] if length == "N" else [length]:
         x = floats(2, size, 2).astype("f4" if element == "float" else "f8")
@@ -94,9 +96,21 @@ def test_fourier_transforms(length, element, tolerance, runtime, tmp_path):
             np.testing.assert_allclose(ours, theirs, 0, tolerance * np.abs(theirs).max())
 
 
+def test_no_bin_of_a_steady_signal_rounds_to_zero(tmp_path):
+    """Kokoro divides by them for its phases, and has such a signal where it is not voiced."""
+    text = """g (float[200, 20, 1] x, float[20] window) => (y) <int64 step = {5}> {
+        y = STFT(x, step, window) }"""
+    x, window = floats(200, 1, 1).repeat(20, 1), np.hanning(21)[:20].astype(np.float32)
+    window[3] = np.nextafter(window[3], 1)
+    (y,) = tools.run_model(save(text, tmp_path), [x, window]).outputs
+    expected = np.fft.rfft(x[..., 0].astype("f8") * window)
+    np.testing.assert_allclose(y.view("c8")[:, 0, :, 0], expected, 1e-6)
+
+
 def test_a_constant_that_doubles_is_not_folded_without_end(tmp_path):
     steps = " ".join(f"c{i + 1} = Concat<axis=0>(c{i}, c{i})" for i in range(22))
-    text = f"g (float x) => (y) <float[2] c0 = {{1, 2}}> {{ {steps} m = ReduceMean(c22) y = Add(m, x) }}"
+    text = f"""g (float x) => (y) <float[2] c0 = {{1, 2}}> {{
+        {steps} m = ReduceMean(c22) y = Add(m, x) }}"""
     path = save(text, tmp_path)
     assert len(imported(path)) < 4 << 20
     assert math.isclose(tools.run_model(path, [np.float32(1)]).outputs[0].item(), 2.5)

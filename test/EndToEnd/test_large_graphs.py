@@ -47,9 +47,12 @@ def test_each_of_many_checks_is_made(tmp_path):
     ],
 )
 def test_a_loop_that_updates_what_it_carries(step, rows, runtime, tmp_path):
-    text = f"""g (int64 n, float[{rows}, 5] x) => (y, old) <int64[2] shape = {{1, 1}}, int64[1] back = {{-1}}> {{
-        y, old = Loop(n, "", x, x) <body = b (int64 i, bool c, float[?, 5] v, float[?, 5] p) => (d, w, q) {{
-            d = Identity(c) q = Neg(v) at = Reshape(i, shape) last = Gather(v, back) row = Sin(last) {step} }}> }}"""
+    text = f"""g (int64 n, float[{rows}, 5] x) => (y, old)
+        <int64[2] shape = {{1, 1}}, int64[1] back = {{-1}}> {{
+        y, old = Loop(n, "", x, x) <body =
+            b (int64 i, bool c, float[?, 5] v, float[?, 5] p) => (d, w, q) {{
+                d = Identity(c) q = Neg(v) at = Reshape(i, shape)
+                last = Gather(v, back) row = Sin(last) {step} }}> }}"""
     path = save(text, tmp_path)
     execution = Execution(runtime, build(path))
     for passes in 1, 4, 2:

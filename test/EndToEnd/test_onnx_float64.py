@@ -1,4 +1,4 @@
-"""ONNX's node tests, made float64, match its reference evaluator to many more digits than float32's."""
+"""ONNX's node tests, made float64, match its reference evaluator to twelve digits."""
 
 import math
 
@@ -11,7 +11,6 @@ from onnx.reference import ReferenceEvaluator
 import onnx_node_cases
 from nn_testing import tools
 from onnx_text import floats, save
-
 
 # The evaluator takes part of these through float32.
 COARSE = {

@@ -36,29 +36,34 @@ static ComplexParts mirrorBins(Node &node, ComplexParts half, Dim length) {
   return {spread(half.real), imaginary.where(bins <= opposite, -imaginary)};
 }
 
+/// For short transforms float64 costs little. Vocoders divide by bins whose
+/// terms nearly cancel, and in float32 those can round to zero.
+static Expr widenIfShort(Expr signal, Dim length) {
+  constexpr int64_t maxShortLength = 32;
+  return length.getStatic() > maxShortLength
+             ? signal
+             : signal.as(signal.getBuilder().getF64Type());
+}
+
 /// From [rows, length] to [rows, bins, 2].
 static Expr transformRows(Node &node, ComplexParts signal, Dim bins,
                           bool isInverse) {
-  // Up to here float64 costs little, and leaves no noise where terms cancel.
-  constexpr int64_t maxShortLength = 32;
   if (node.hasFailed())
     return {node, {}};
   Dim length = dimsOf(signal.real)[1];
   node.checkRange(length, 1, kMaxDimension, "the transform's length");
-  Type element = elementTypeOf(signal.real);
-  Type working =
-      length.getStatic() > maxShortLength ? element : node.getF64Type();
   // The inverse is the conjugate of the conjugate's transform.
   auto conjugate = [&](Expr imaginary) {
     return isInverse ? -imaginary : imaginary;
   };
-  signal.real = node.convert(signal.real, working);
   if (signal.imaginary)
-    signal.imaginary = conjugate(Expr(node, signal.imaginary).as(working));
+    signal.imaginary = conjugate({node, signal.imaginary});
   ComplexParts spectrum = transformFourier(node, signal);
   auto finish = [&](Expr part) {
     part = part.slice(1, 0, bins);
-    return (isInverse ? part / length : part).as(element).expand(2);
+    return (isInverse ? part / length : part)
+        .as(elementTypeOf(node.input(0)))
+        .expand(2);
   };
   return {node, node.concat({finish({node, spectrum.real}),
                              finish(conjugate({node, spectrum.imaginary}))},
@@ -107,7 +112,7 @@ static LogicalResult buildDFT(Node &node) {
   if (!isToReal)
     rows =
         rows.with(padOrCrop(node, rows, {0, 0, 0}, {0, *length - size, 0}, {}));
-  ComplexParts signal = splitParts(node, rows);
+  ComplexParts signal = splitParts(node, widenIfShort(rows, *length));
   parts = isToReal ? 1 : 2;
   Expr result =
       transformRows(node, isToReal ? mirrorBins(node, signal, *length) : signal,
@@ -140,9 +145,12 @@ static LogicalResult buildSTFT(Node &node) {
       node.getFlag("onesided", true) ? floorDiv(*length, 2) + 1 : *length;
   Expr positions = Expr(node, node.iota(frames, 0, 2)) * *step;
   Expr rows(node, take(node, signal, positions + node.iota(*length, 1, 2), 1));
+  rows = widenIfShort(rows, *length);
   if (window)
     rows = rows *
-           insertAxis(node, node.withShape(window, "the window", {*length}), 1);
+           widenIfShort({node, node.withShape(window, "the window", {*length})},
+                        *length)
+               .expand(1);
   rows = rows.reshape({shape[0] * frames, *length, shape[2]});
   return node.yield(Value(
       transformRows(node, splitParts(node, rows), bins, /*isInverse=*/false)
