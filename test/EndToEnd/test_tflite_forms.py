@@ -163,6 +163,24 @@ def test_a_slice_whose_bounds_and_strides_are_inputs(masks, offset, m):
     assert "must not be 0" in refusal(tools.run_model, m.path, zero)
 
 
+def test_a_loop_that_updates_a_slice(m):
+    condition, body = m.model.add_graph(), m.model.add_graph()
+    inputs, (count, _), (step, table) = (
+        (graph.input([2], np.int32), graph.input([3, 6])) for graph in (m.graph, condition, body)
+    )
+    column = condition.op("GATHER", [count, ints(1)], result=condition.tensor(dtype=np.int32))
+    condition.output(condition.op("LESS", [column, ints(7)], result=condition.tensor(dtype=bool)))
+    update = body.op("SIN", [body.op("SLICE", [table, ints(0, 1), ints(3, 2)])])
+    body.output(
+        body.op("ADD", [step, ints(0, 3)], result=body.tensor([2], np.int32)),
+        body.op("DYNAMIC_UPDATE_SLICE", [table, update, step], result=body.tensor([3, 6])),
+    )
+    results = [m.graph.tensor([2], np.int32), m.graph.tensor([3, 6])]
+    m.graph.add_op("WHILE", inputs, results, schema.WhileOptionsT(condition.index, body.index))
+    m.graph.output(results[1])
+    m.compare([ints(0, -1), floats(3, 6)], atol=1e-6)
+
+
 def find_large(m, scores):
     holds = m.graph.op(
         "GREATER", [scores, np.array(0.5, np.float32)], result=m.graph.tensor(dtype=bool)

@@ -1,9 +1,9 @@
 // Ops that read a tensor at run-time indices.
 
-#include "OpTable.h"
 #include "Product.h"
+#include "SubgraphImporter.h"
 
-#include "nn/Dialect/Decompose.h"
+#include "nn/Dialect/Expr.h"
 
 using namespace mlir;
 
@@ -82,7 +82,8 @@ static LogicalResult buildReverseSequence(Node &node) {
 }
 
 /// Moves the update to its place in a tensor of the input's shape, and chooses
-/// between the two, which makes one parallel kernel.
+/// between the two, which makes one parallel kernel. In a subgraph, which may
+/// be a loop's body, a scatter is better: it can leave the rest where it is.
 static LogicalResult buildUpdateSlice(Node &node) {
   Value input = node.input(0), update = node.input(1);
   int64_t rank = rankOf(input);
@@ -92,18 +93,26 @@ static LogicalResult buildUpdateSlice(Node &node) {
                                     " does not fit in " + formatList(shape))) ||
       failed(node.checkShape(node.input(2), "the start", {rank})))
     return failure();
+  Shape axes = llvm::filter_to_vector(llvm::seq(rank), [&](int64_t axis) {
+    return sizes[axis] != shape[axis];
+  });
+  auto getStart = [&](int64_t axis) {
+    Expr start = Expr(node, node.input(2)).slice(0, axis, 1);
+    return start.max(0).min(shape[axis] - sizes[axis]).toIndex();
+  };
+  if (axes.size() == 1 && !isComplex(input) &&
+      node.getImporter().getModel().callStack.size() > 1) {
+    Expr places = getStart(axes[0]) + node.iota(sizes[axes[0]], axes[0], rank);
+    return node.yield(
+        node.make<ScatterOp>(input, places, update, axes[0], ReductionAttr()));
+  }
   Value isUpdated = node.integers(node.getI1Type(), {}, 1);
-  for (auto [axis, size, length] : llvm::enumerate(sizes, shape)) {
-    if (size == length)
-      continue;
-    Value start = sliceAxis(node, node.input(2), 0, axis, 1);
-    start = node.make<MinOp>(node.clamp(start, 0, INFINITY),
-                             node.sizeLike(start, length - size));
-    Value steps = node.iota(length, axis, rank);
-    Value source =
-        node.make<SubOp>(steps, node.convert(start, node.getI32Type()));
+  for (int64_t axis : axes) {
+    Expr source =
+        Expr(node, node.iota(shape[axis], axis, rank)) - getStart(axis);
     update = node.make<GatherOp>(update, source, axis);
-    isUpdated = node.make<AndOp>(isUpdated, isInRange(node, source, size));
+    isUpdated =
+        node.make<AndOp>(isUpdated, isInRange(node, source, sizes[axis]));
   }
   return node.yield(node.select(isUpdated, update, input));
 }
