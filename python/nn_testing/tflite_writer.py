@@ -180,8 +180,11 @@ class Model:
             )
         return self._opcodes[name]
 
-    def save(self, path: Path) -> Path:
+    def serialize(self) -> bytes:
         builder = flatbuffers.Builder()
         builder.Finish(self.table.Pack(builder), file_identifier=b"TFL3")
-        path.write_bytes(builder.Output())
+        return bytes(builder.Output())
+
+    def save(self, path: Path) -> Path:
+        path.write_bytes(self.serialize())
         return path

@@ -22,6 +22,9 @@ def pytest_addoption(parser):
         "slice of their cases take them all",
     )
     parser.addoption(
+        "--graphs", type=int, default=40, help="the number of random graphs in each format"
+    )
+    parser.addoption(
         "--large",
         action="store_true",
         help="also compile a model with over 2 GB of weights, which takes 8 GB of memory",
@@ -44,6 +47,8 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
         metafunc.parametrize("seed", range(metafunc.config.getoption("--sweep")))
+    if "graph_seed" in metafunc.fixturenames:
+        metafunc.parametrize("graph_seed", range(metafunc.config.getoption("--graphs")))
 
 
 @pytest.fixture(scope="session")
