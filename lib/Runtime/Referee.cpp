@@ -196,6 +196,7 @@ void Referee::clearSuspects(const Step &step) {
     if (isExplained && std::isfinite(moved) && !isLarge)
       continue;
     suspect.isDoubtful |= isExplained || !std::isfinite(moved);
+    suspect.isTooFar = isLarge;
     suspects[kept++] = suspect;
   }
   suspects.resize(kept);
@@ -234,7 +235,11 @@ Referee::Verdict Referee::judge(uint32_t index, bool weighsRounding) {
       model.slots[slot], named.index, elementsOf(slot)[named.index],
       elementsOf(slot, expected[named.output].data)[named.index],
       allowances[named.output]);
-  return isWrong ? Verdict::Wrong : Verdict::Doubtful;
+  if (isWrong)
+    return Verdict::Wrong;
+  return !readsNan && std::ranges::any_of(suspects, &Suspect::isTooFar)
+             ? Verdict::TooFar
+             : Verdict::Doubtful;
 }
 
 } // namespace nn::runtime

@@ -11,8 +11,10 @@ class Referee {
 public:
   enum class Verdict {
     Right,
-    /// The outputs differ, but a right device's might too.
+    /// They differ through NaNs or infinities, as a right device's may.
     Doubtful,
+    /// Rounding may explain it, but they differ too much to be used.
+    TooFar,
     Wrong
   };
 
@@ -48,6 +50,7 @@ private:
     size_t index;
     uint32_t output;
     bool isDoubtful;
+    bool isTooFar = false;
   };
 
   Elements elementsOf(uint32_t slot, const void *data) const {

@@ -141,7 +141,8 @@ nn_status ResultChecker::finish(uint32_t step, DeviceRunner &device,
   }
   // The CPU's outputs are the safer ones, but the device is not to blame.
   device.proof(step).startAgain();
-  if (compilation.whyNoFallback(step, NN_DEVICE_FAILED) && !record.wasWrong)
+  if (verdict == Referee::Verdict::Doubtful && !record.wasWrong &&
+      compilation.whyNoFallback(step, NN_DEVICE_FAILED))
     return NN_OK;
   return explain("the result check cannot tell whether the device is right",
                  NN_DEVICE_FAILED);

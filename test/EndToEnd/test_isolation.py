@@ -78,6 +78,17 @@ def test_the_worst_faults_need_no_option(resnet, fault):
     assert FAULTS[fault] in report["steps"][step]["cause"]
 
 
+def test_a_long_quantised_step_is_no_excuse(golden, tmp_path):
+    model = golden("kws_dscnn_int8")
+    described = json.loads(tools.SIM_CONV.read_text())
+    described["devices"][0]["ops"] = ["*"]
+    (tmp_path / "all.json").write_text(json.dumps(described))
+    options = ["--devices", tmp_path / "all.json", "--policy", "per-op", "--fault", "corrupt@all"]
+    assert checked_report(model, model.path, *options)["fallback"] == "step"
+    with pytest.raises(tools.CommandError, match="the result check"):
+        tools.run_model(model.path, model.inputs, *options, "--no-fallback")
+
+
 def test_a_program_alone_in_a_folder_survives_them(tmp_path):
     flags = ["--header", tmp_path / "model.h", *SPLIT]
     model = tools.compile_model(digits_example.MODEL, tmp_path / "model.o", *flags)
