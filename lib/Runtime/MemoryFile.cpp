@@ -32,7 +32,7 @@ nn_status makeMemoryFile(const char *name, uint64_t bytes, FileDescriptor &file,
   if (descriptor < 0)
     return cannotHold(bytes, errno);
   file = FileDescriptor(descriptor);
-  return ftruncate(descriptor, bytes) == 0 ? NN_OK : cannotHold(bytes, errno);
+  return ftruncate(file.get(), bytes) == 0 ? NN_OK : cannotHold(bytes, errno);
 }
 
 nn_status makeMemoryFile(const char *name, Bytes contents, FileDescriptor &file,

@@ -86,6 +86,8 @@ private:
   template <typename Receive>
   nn_status awaitReply(const Limit &limit, Receive receive,
                        PacketReader &reply);
+  nn_status send(const Socket &socket, Words request, int attachment,
+                 const Limit &limit);
   nn_status ask(Words request, int attachment, const Limit &limit,
                 PacketReader &reply);
   nn_status askOn(const std::shared_ptr<Wire> &wire, Words request,
@@ -93,6 +95,7 @@ private:
   /// Leaves `wanted` empty if the step ran.
   nn_status askForStep(StepCall &call, std::vector<uint64_t> &wanted);
   nn_status provide(const StepCall &call, Words wanted);
+  nn_status provide(MemorySlot &slot, const Limit &limit);
   /// Sends `controlRequest`, for a reply of one number or none.
   nn_status askControl(int attachment, const Limit &limit,
                        uint64_t *number = nullptr);
@@ -110,6 +113,7 @@ private:
   std::atomic<bool> isGivenUp = false;
   PacketWriter controlRequest;
   std::atomic<uint64_t> lastSlot = 0;
+  std::atomic<uint32_t> unfetchedCount = 0;
   std::deque<uint64_t> programNumbers; ///< A program's handle points to one.
 };
 
@@ -138,9 +142,9 @@ nn_status HostedDriver::awaitReply(const Limit &limit, Receive receive,
       limit, [&](int64_t deadline) { return receive(packet, deadline); });
   if (delivery == Delivery::TimedOut && limit.patience.grace &&
       !hasPassed(limit.deadline)) {
-    watchdog.allowToFinishLate(limit.patience, start, [receive] {
+    watchdog.allowToFinishLate(limit.patience, start, [this, receive] {
       Words ignored;
-      return receive(ignored, 0);
+      return control.isStillOurs() ? receive(ignored, 0) : Delivery::Closed;
     });
     markLost();
     isGivenUp = true;
@@ -156,21 +160,22 @@ nn_status HostedDriver::awaitReply(const Limit &limit, Receive receive,
   return status;
 }
 
-static nn_status checkLength(Words request) {
-  return request.size() <= maxPacketWords
-             ? NN_OK
-             : fail(NN_DEVICE_FAILED,
-                    "a request of %zu words is too long for the driver's host",
-                    request.size());
+nn_status HostedDriver::send(const Socket &socket, Words request,
+                             int attachment, const Limit &limit) {
+  if (request.size() > maxPacketWords)
+    return fail(NN_DEVICE_FAILED,
+                "a request of %zu words is too long for the driver's host",
+                request.size());
+  // A long request waits for the host to read it, which no driver delays.
+  Delivery sent = socket.send(
+      request, attachment, std::min(limit.deadline, deadlineAfter(2 * second)));
+  return sent == Delivery::Done ? NN_OK : giveUp(sent);
 }
 
 nn_status HostedDriver::ask(Words request, int attachment, const Limit &limit,
                             PacketReader &reply) {
   NN_TRY(checkNotLost());
-  NN_TRY(checkLength(request));
-  if (Delivery sent = control.send(request, attachment, limit.deadline);
-      sent != Delivery::Done)
-    return giveUp(sent);
+  NN_TRY(send(control, request, attachment, limit));
   return awaitReply(
       limit,
       [this](Words &packet, int64_t deadline) {
@@ -182,12 +187,10 @@ nn_status HostedDriver::ask(Words request, int attachment, const Limit &limit,
 nn_status HostedDriver::askOn(const std::shared_ptr<Wire> &wire, Words request,
                               const Limit &limit, PacketReader &reply) {
   NN_TRY(checkNotLost());
-  NN_TRY(checkLength(request));
   if (wire->requests)
     wire->requests->send(request);
-  else if (Delivery sent = wire->socket.send(request, -1, limit.deadline);
-           sent != Delivery::Done)
-    return giveUp(sent);
+  else
+    NN_TRY(send(wire->socket, request, -1, limit));
   return awaitReply(
       limit,
       [this, wire](Words &packet, int64_t deadline) {
@@ -296,12 +299,20 @@ nn_status HostedDriver::allocate(uint64_t bytes, void *&memory) {
   auto slot = std::make_unique<MemorySlot>();
   NN_TRY(slot->staging.create(bytes, slot->unfetched));
   slot->number = ++lastSlot;
+  // Each takes a descriptor, and a step may have more tensors than there are.
+  constexpr uint32_t mostUnfetched = 32;
+  if (++unfetchedCount > mostUnfetched)
+    if (nn_status status = provide(*slot, choreLimit())) {
+      --unfetchedCount;
+      return status;
+    }
   memory = slot.release();
   return NN_OK;
 }
 
 void HostedDriver::release(void *memory) {
   std::unique_ptr<MemorySlot> slot(&slotOf(memory));
+  unfetchedCount -= bool(slot->unfetched);
   if (isLost() || slot->unfetched)
     return;
   std::lock_guard lock(controlMutex);
@@ -395,17 +406,22 @@ nn_status HostedDriver::askForStep(StepCall &call,
              : NN_OK;
 }
 
-nn_status HostedDriver::provide(const StepCall &call, Words wanted) {
+nn_status HostedDriver::provide(MemorySlot &slot, const Limit &limit) {
   std::lock_guard lock(controlMutex);
+  controlRequest.begin(Request::Provide).add(slot.number);
+  NN_TRY(askControl(slot.unfetched.get(), limit));
+  slot.unfetched = FileDescriptor();
+  --unfetchedCount;
+  return NN_OK;
+}
+
+nn_status HostedDriver::provide(const StepCall &call, Words wanted) {
   for (auto tensors : {call.inputs, call.outputs}) {
     for (const nn_driver_tensor &tensor : tensors) {
       MemorySlot &slot = slotOf(tensor.memory);
-      if (!slot.unfetched || !std::ranges::binary_search(wanted, slot.number))
-        continue;
-      controlRequest.begin(Request::Provide).add(slot.number);
-      NN_TRY(explain("cannot allocate device memory",
-                     askControl(slot.unfetched.get(), call.limit)));
-      slot.unfetched = FileDescriptor();
+      if (slot.unfetched && std::ranges::binary_search(wanted, slot.number))
+        NN_TRY(explain("cannot allocate device memory",
+                       provide(slot, call.limit)));
     }
   }
   return NN_OK;

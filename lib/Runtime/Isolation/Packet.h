@@ -10,8 +10,9 @@
 
 namespace nn::runtime {
 
-constexpr uint64_t protocolVersion = 2;
-constexpr size_t maxPacketWords = 8192;
+constexpr uint64_t protocolVersion = 3;
+/// Enough for a step with a million tensors.
+constexpr size_t maxPacketWords = size_t(1) << 24;
 /// The host's end of the control socket.
 constexpr int controlDescriptor = 3;
 /// The file that the host was started from, if that lies in memory.

@@ -7,6 +7,11 @@
 
 namespace nn::runtime {
 
+/// The kernel limits a message's size, so a long packet travels in pieces. All
+/// but the last have one byte more than this, which tells them from it.
+constexpr size_t pieceWords = 8192;
+constexpr size_t unfinishedBytes = pieceWords * sizeof(uint64_t) + 1;
+
 nn_status Socket::makePair(Socket &ours, FileDescriptor &theirs) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -30,11 +35,23 @@ bool Socket::waitFor(short event, int64_t deadline) const {
 }
 
 bool Socket::waitForHangUp(int64_t deadline) const {
-  return !descriptor || waitFor(POLLRDHUP, deadline);
+  return !isStillOurs() || waitFor(POLLRDHUP, deadline);
 }
 
 Delivery Socket::send(Words packet, int attachment, int64_t deadline) const {
-  iovec contents{const_cast<uint64_t *>(packet.data()), packet.size_bytes()};
+  if (!isStillOurs())
+    return Delivery::Closed;
+  for (; packet.size() > pieceWords; packet = packet.subspan(pieceWords))
+    if (Delivery sent =
+            sendPiece(bytesAt(packet.data(), unfinishedBytes), -1, deadline);
+        sent != Delivery::Done)
+      return sent;
+  return sendPiece(std::as_bytes(packet), attachment, deadline);
+}
+
+Delivery Socket::sendPiece(Bytes piece, int attachment,
+                           int64_t deadline) const {
+  iovec contents{const_cast<std::byte *>(piece.data()), piece.size()};
   alignas(cmsghdr) char rights[CMSG_SPACE(sizeof(int))] = {};
   msghdr message{};
   message.msg_iov = &contents;
@@ -59,8 +76,27 @@ Delivery Socket::send(Words packet, int attachment, int64_t deadline) const {
 
 Delivery Socket::receive(Words &packet, FileDescriptor *attachment,
                          int64_t deadline) {
-  inbox.resize(maxPacketWords);
-  iovec contents{inbox.data(), inbox.size() * sizeof(uint64_t)};
+  for (size_t bytes = 0; wordsSoFar < maxPacketWords;
+       wordsSoFar += pieceWords) {
+    if (Delivery came = receivePiece(bytes, attachment, deadline);
+        came != Delivery::Done)
+      return came;
+    if (bytes == unfinishedBytes)
+      continue;
+    if (bytes % sizeof(uint64_t) != 0)
+      break;
+    packet = {inbox.data(),
+              std::exchange(wordsSoFar, 0) + bytes / sizeof(uint64_t)};
+    return Delivery::Done;
+  }
+  wordsSoFar = 0;
+  return Delivery::Malformed;
+}
+
+Delivery Socket::receivePiece(size_t &bytes, FileDescriptor *attachment,
+                              int64_t deadline) {
+  inbox.resize(std::max(inbox.size(), wordsSoFar + pieceWords + 1));
+  iovec contents{&inbox[wordsSoFar], unfinishedBytes};
   alignas(cmsghdr) char rights[CMSG_SPACE(sizeof(int))];
   msghdr message{};
   message.msg_iov = &contents;
@@ -71,9 +107,9 @@ Delivery Socket::receive(Words &packet, FileDescriptor *attachment,
   }
   if (!waitFor(POLLIN, deadline))
     return Delivery::TimedOut;
-  ssize_t bytes =
+  ssize_t length =
       recvmsg(descriptor.get(), &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
-  if (bytes <= 0)
+  if (length <= 0)
     return Delivery::Closed;
   if (attachment) {
     int received = -1;
@@ -81,10 +117,8 @@ Delivery Socket::receive(Words &packet, FileDescriptor *attachment,
       std::memcpy(&received, CMSG_DATA(header), sizeof(int));
     *attachment = FileDescriptor(received);
   }
-  if ((message.msg_flags & MSG_TRUNC) || bytes % sizeof(uint64_t) != 0)
-    return Delivery::Malformed;
-  packet = {inbox.data(), bytes / sizeof(uint64_t)};
-  return Delivery::Done;
+  bytes = length;
+  return message.msg_flags & MSG_TRUNC ? Delivery::Malformed : Delivery::Done;
 }
 
 } // namespace nn::runtime

@@ -58,6 +58,17 @@ TEST_F(Deadlines, OpeningAndPreparingHaveThem) {
 }
 
 /// As when a container is frozen: both sides stop, and the clock goes on.
+TEST_F(Deadlines, DriverMayDieOrHangInAnyCall) {
+  for (std::string mood :
+       {"dies in open", "dies in prepare", "dies in copy", "hangs in copy",
+        "dies in close", "hangs in close"}) {
+    SCOPED_TRACE(mood);
+    TestRun run(inMood(mood.c_str()), withMoodyDriver);
+    EXPECT_EQ(run.result(), answer);
+    EXPECT_EQ(run.ranOn(), Names{mood.ends_with("close") ? "npu" : "cpu"});
+  }
+}
+
 TEST_F(Deadlines, SuspensionDoesNotCount) {
   pid_t application = fork();
   if (application == 0) {

@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -180,6 +181,40 @@ TEST_F(Guest, NeedsNoStandardStreamsAndHeedsALimitOnFileSizes) {
               TestRun limited(model);
               return limited.result() == answer &&
                      limited.ranOn() == allOnCpu && hostProcesses().size() == 1;
+            }),
+            0);
+}
+
+TEST_F(Guest, WritingToClosedStandardStreamsDisturbsNothing) {
+  EXPECT_EQ(statusOfChild([&] {
+              closefrom(0);
+              TestRun run(model);
+              run.run();
+              for (int stream = 0; stream < 3; ++stream)
+                EXPECT_EQ(write(stream, "a line.\n", 8), -1);
+              expectRun(run, NN_FALLBACK_NONE, asPlanned);
+              return !HasFailure();
+            }),
+            0);
+}
+
+TEST_F(Guest, LeavesAloneTheDescriptorsThatReplacedItsOwn) {
+  auto actLikeADaemon = [&](TestRun &run) {
+    closefrom(3);
+    int ends[16];
+    for (int i = 0; i < 16; i += 2)
+      socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends + i);
+    EXPECT_EQ(run.result(), answer);
+    expectRun(run, NN_FALLBACK_NONE, asPlanned);
+    for (char byte = 0; int end : ends)
+      EXPECT_TRUE(read(end, &byte, 1) == -1 && errno == EAGAIN);
+    return !HasFailure();
+  };
+  EXPECT_EQ(statusOfChild([&] {
+              TestRun run(model);
+              run.run();
+              return statusOfChild([&] { return actLikeADaemon(run); }) == 0 &&
+                     actLikeADaemon(run);
             }),
             0);
 }

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <thread>
 
@@ -226,6 +227,22 @@ TEST_F(Isolation, HostFetchesASlotOnlyWhenAStepNamesIt) {
   EXPECT_EQ(countSharedMappings(host), 0);
   session->release(memory);
   EXPECT_FALSE(session->isLost());
+}
+
+TEST_F(Isolation, StepMayHaveMoreTensorsThanAMessageOrTheDescriptorsHold) {
+  TestModel wide;
+  Slots many(4000);
+  std::ranges::generate(many, [&] { return wide.addSlot(); });
+  wide.addStep(onNpu, {TestModel::input}, many, 1);
+  wide.addStep(onNpu, many, {TestModel::output}, 0);
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  rlimit few{256, usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &few);
+  TestRun run(wide, isolate);
+  EXPECT_EQ(run.result(), (Floats{8000, 12000}));
+  EXPECT_EQ(run.ranOn(), (Names{"npu", "npu"})) << run.step(0).cause;
+  setrlimit(RLIMIT_NOFILE, &usual);
 }
 
 TEST_F(Isolation, RequestTooLongForARingTakesTheSocket) {
