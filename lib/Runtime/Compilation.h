@@ -31,6 +31,9 @@ struct StepRecord {
   Pace pace;
   Sampler sampler;
   std::atomic<bool> wasWrong = false;
+  /// Checks that could not tell. After too many, a proof would be luck.
+  std::atomic<uint64_t> doubts = 0;
+  static constexpr uint64_t tooManyDoubts = 8;
 };
 
 /// A model with its CPU code chosen and its devices prepared. Once finished it

@@ -96,12 +96,20 @@ void Elements::store(void *tensor, size_t index, Number value) const {
   }
 }
 
-Number Elements::largestFiniteMagnitude() const {
-  Number largest = 0;
-  for (size_t i = 0; i < count; ++i)
-    if (Number value = (*this)[i]; std::isfinite(value))
-      largest = std::max(largest, std::abs(value));
-  return largest;
+Number Elements::scale() const {
+  constexpr Number highestMask = -8192, leastGap = 128;
+  Number largest = 0, unmasked = 0, nearestMask = INFINITY;
+  for (size_t i = 0; i < count; ++i) {
+    Number value = (*this)[i], magnitude = std::abs(value);
+    if (!std::isfinite(value))
+      continue;
+    largest = std::max(largest, magnitude);
+    if (value <= highestMask)
+      nearestMask = std::min(nearestMask, magnitude);
+    else
+      unmasked = std::max(unmasked, magnitude);
+  }
+  return nearestMask > leastGap * unmasked ? unmasked : largest;
 }
 
 /// Adding one to an exponent of all ones carries into the sign. With no branch,

@@ -17,7 +17,9 @@ public:
 
   size_t size() const { return count; }
   Number operator[](size_t index) const;
-  Number largestFiniteMagnitude() const;
+  /// The largest finite magnitude, but for a mask's. Models hide scores under
+  /// values from -10,000 down, beside which any error would look small.
+  Number scale() const;
   /// As fast as memory, since every run asks.
   bool areAllFinite() const;
   bool holdsNan() const;

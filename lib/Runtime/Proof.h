@@ -8,8 +8,8 @@
 
 namespace nn::runtime {
 
-/// The evidence that a step is right in one session. Inputs are known by their
-/// hashes. Threads share it.
+/// The evidence that a step is right in one session. Inputs and shapes are
+/// known by their hashes. Threads share it.
 class Proof {
 public:
   /// A device that is wrong on one input in five gets this far less than once
@@ -20,17 +20,24 @@ public:
 
   bool isComplete() const { return distinctInputs >= inputsNeeded; }
   /// Another size may take another path through the driver.
-  bool covers(uint64_t bytes) const { return bytes / 2 <= largestBytes; }
+  bool covers(uint64_t shapes, uint64_t bytes) const {
+    return bytes / 2 <= largestBytes &&
+           (distinctShapes >= inputsNeeded || hasMatchedWith(shapes));
+  }
   bool acceptsRepeats() const { return matches >= matchesForRepeats; }
   bool hasMatchedOn(uint64_t input) const {
     return std::find(recentInputs.begin(), recentInputs.end(), input) !=
            recentInputs.end();
   }
 
-  void addMatch(uint64_t input, uint64_t bytes, bool isInformative) {
+  void addShapes(uint64_t shapes, uint64_t bytes) {
+    largestBytes = std::max<uint64_t>(largestBytes, bytes);
+    if (distinctShapes < inputsNeeded && !hasMatchedWith(shapes))
+      knownShapes[distinctShapes++ % inputsNeeded] = shapes;
+  }
+  void addMatch(uint64_t input, bool isInformative) {
     if (!acceptsRepeats())
       ++matches;
-    largestBytes = std::max<uint64_t>(largestBytes, bytes);
     remember(input);
     uint64_t bit = uint64_t(1) << input % 64;
     if (isInformative && !(seen[input / 64 % seen.size()].fetch_or(bit) & bit))
@@ -48,7 +55,14 @@ public:
   }
 
 private:
+  bool hasMatchedWith(uint64_t shapes) const {
+    return std::find(knownShapes.begin(), knownShapes.end(), shapes) !=
+           knownShapes.end();
+  }
+
   std::atomic<uint32_t> distinctInputs = 0, matches = 0, remembered = 0;
+  std::atomic<uint32_t> distinctShapes = 0;
+  std::array<std::atomic<uint64_t>, inputsNeeded> knownShapes{};
   std::atomic<uint64_t> largestBytes = 0;
   /// A bit for each input. A collision only asks for one more.
   std::array<std::atomic<uint64_t>, 8> seen{};
@@ -64,8 +78,12 @@ public:
     return uint64_t((run + 1) * share) != uint64_t(run * share);
   }
 
-  /// Whether unchecked runs have paid for the last check.
-  bool isPaidFor() const { return debt <= 0; }
+  /// Once unchecked runs have paid for the last check, one run gets the next.
+  bool claimCheck() {
+    int64_t owed = debt;
+    return owed <= 0 &&
+           debt.compare_exchange_strong(owed, lastCost * timeForEachCheck);
+  }
   void earn(int64_t uncheckedTime) { debt -= uncheckedTime; }
   void charge(int64_t checkedTime) {
     // One stall, such as a suspension, must not end the checks for hours.

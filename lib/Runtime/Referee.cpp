@@ -11,6 +11,8 @@
 //     moved comparably far.
 //  4. Any that is left is wrong, unless a NaN or an infinity was involved that
 //     the device did not invent: hardware differs in those.
+//  5. Plain integers, such as tokens or pixels, cannot be disturbed. Where a
+//     network reads only those, a few differing choices may or may not be ties.
 
 #include "Referee.h"
 
@@ -73,10 +75,10 @@ void Referee::findSuspects(const Step &step) {
       continue;
     Elements onDevice = elementsOf(slot),
              onCpu = elementsOf(slot, expected[output].data);
-    Number allowed = allowances[output] =
+    const Allowance &allowed = allowances[output] =
         tolerances.allowance(model.slots[slot].dtype, onCpu);
     for (size_t i = 0; i < onCpu.size(); ++i)
-      if (!Tolerances::agree(onDevice[i], onCpu[i], allowed))
+      if (!allowed.admits(onDevice[i], onCpu[i]))
         suspects.push_back({i, output, !std::isfinite(onCpu[i])});
   }
 }
@@ -95,6 +97,11 @@ bool Referee::compoundsLevels(const Step &step) const {
           }));
 }
 
+bool Referee::canDisturb(const Step &step, uint32_t slot) const {
+  return Elements::isFloat(model.slots[slot].dtype) ||
+         (model.slots[slot].scale != 0 && compoundsLevels(step));
+}
+
 /// A float moves by a share of its tolerance. Where quantised ops follow each
 /// other, a value moves by one level. Other integers are exact, and stay.
 void Referee::disturb(const Step &step, uint32_t input, uint32_t trial) {
@@ -103,14 +110,13 @@ void Referee::disturb(const Step &step, uint32_t input, uint32_t trial) {
   void *copy = trialInputs[input].data;
   copyBytes(copy, tensors.data(slot), tensors.bytes(slot));
   const Tolerances &tolerances = compilation.device(step.device).tolerances;
-  bool isFloat = Elements::isFloat(declared.dtype);
-  bool compounds = compoundsLevels(step);
-  if (!isFloat && (!compounds || declared.scale == 0))
+  if (!canDisturb(step, slot))
     return;
+  bool isFloat = Elements::isFloat(declared.dtype);
   Elements values = elementsOf(slot);
   Number share = tolerances.relative(declared.dtype) / 4;
-  Number level = isFloat && compounds && quantizesInside(step)
-                     ? values.largestFiniteMagnitude() / 128
+  Number level = isFloat && compoundsLevels(step) && quantizesInside(step)
+                     ? values.scale() / 128
                      : 0;
   for (size_t i = 0; i < values.size(); ++i) {
     Number value = values[i];
@@ -185,7 +191,7 @@ void Referee::clearSuspects(const Step &step) {
     Number onCpu = valueIn(expected[suspect.output].data);
     Number error = std::abs(valueIn(tensors.data(slot)) - onCpu);
     Number moved = std::abs(valueIn(trialOutputs[suspect.output].data) - onCpu);
-    bool isExplained = error <= allowances[suspect.output] +
+    bool isExplained = error <= allowances[suspect.output].at(onCpu) +
                                     trialMargin * std::max(moved, widest);
     // An eighth of a quantised range is too much to pass on, whatever the
     // cause.
@@ -200,6 +206,20 @@ void Referee::clearSuspects(const Step &step) {
     suspects[kept++] = suspect;
   }
   suspects.resize(kept);
+}
+
+bool Referee::mayBeTied(uint32_t index) const {
+  const Step &step = model.steps[index];
+  auto isRare = [&](Suspect suspect) {
+    uint32_t slot = step.outputs[suspect.output];
+    return !Elements::isFloat(model.slots[slot].dtype) &&
+           suspects.size() <= 2 + elementsOf(slot).size() / 128;
+  };
+  return step.op_count > 1 && compilation.region(index).constant_count > 0 &&
+         std::ranges::none_of(
+             step.inputSlots(),
+             [&](uint32_t slot) { return canDisturb(step, slot); }) &&
+         std::ranges::all_of(suspects, isRare);
 }
 
 Referee::Verdict Referee::judge(uint32_t index, bool weighsRounding) {
@@ -236,7 +256,7 @@ Referee::Verdict Referee::judge(uint32_t index, bool weighsRounding) {
       elementsOf(slot, expected[named.output].data)[named.index],
       allowances[named.output]);
   if (isWrong)
-    return Verdict::Wrong;
+    return mayBeTied(index) ? Verdict::TooFar : Verdict::Wrong;
   return !readsNan && std::ranges::any_of(suspects, &Suspect::isTooFar)
              ? Verdict::TooFar
              : Verdict::Doubtful;

@@ -13,7 +13,7 @@ public:
     Right,
     /// They differ through NaNs or infinities, as a right device's may.
     Doubtful,
-    /// Rounding may explain it, but they differ too much to be used.
+    /// Rounding or a tie may explain it, but they differ too much to be used.
     TooFar,
     Wrong
   };
@@ -63,8 +63,10 @@ private:
   bool runTrial(uint32_t step, uint32_t trial);
   void disturb(const Step &step, uint32_t input, uint32_t trial);
   bool compoundsLevels(const Step &step) const;
+  bool canDisturb(const Step &step, uint32_t slot) const;
   Number findWidestMove(const Step &step, uint32_t output);
   void clearSuspects(const Step &step);
+  bool mayBeTied(uint32_t step) const;
 
   const Compilation &compilation;
   const ModelTables &model;
@@ -72,7 +74,7 @@ private:
   CpuRunner &cpu;
   Copies expected, trialInputs, trialOutputs;
   std::vector<Suspect> suspects;
-  std::vector<Number> allowances; ///< By output.
+  std::vector<Allowance> allowances; ///< By output.
 };
 
 } // namespace nn::runtime

@@ -23,6 +23,20 @@ void ResultChecker::beginRun(const BoundMemories &memories) {
       [](const auto &memory) { return !memory || memory->isOnHost; });
 }
 
+/// Zero is an empty place in a Proof.
+static uint64_t notZero(uint64_t hash) { return hash | uint64_t(1) << 63; }
+
+uint64_t ResultChecker::hashOfShapes(uint32_t step) const {
+  uint64_t hash = 0;
+  for (auto slots :
+       {model.steps[step].inputSlots(), model.steps[step].outputSlots()})
+    for (uint32_t slot : slots) {
+      Shape shape = tensors.shape(slot);
+      hash = hashBytes(shape.data(), shape.size_bytes(), hash);
+    }
+  return notZero(hash);
+}
+
 uint64_t ResultChecker::hashOf(std::span<const uint32_t> slots) const {
   uint64_t hash = 0;
   for (uint32_t slot : slots) {
@@ -30,7 +44,7 @@ uint64_t ResultChecker::hashOf(std::span<const uint32_t> slots) const {
     hash = hashBytes(shape.data(), shape.size_bytes(), hash + slot);
     hash = hashBytes(tensors.data(slot), tensors.bytes(slot), hash);
   }
-  return hash | uint64_t(1) << 63; // Zero is an empty place in a Proof.
+  return notZero(hash);
 }
 
 std::optional<uint64_t> ResultChecker::hashOfRun() {
@@ -44,7 +58,8 @@ nn_status ResultChecker::findIfDue(uint32_t step, DeviceRunner &device,
   StepRecord &record = compilation.record(step);
   Proof &proof = device.proof(step);
   isDue = true;
-  if (record.wasWrong || !proof.covers(tensors.bytesOfStep(step)))
+  if (record.wasWrong || record.doubts >= StepRecord::tooManyDoubts ||
+      !proof.covers(hashOfShapes(step), tensors.bytesOfStep(step)))
     return NN_OK;
   if (!proof.isComplete()) {
     // An input that has matched before has nothing new to show.
@@ -58,7 +73,8 @@ nn_status ResultChecker::findIfDue(uint32_t step, DeviceRunner &device,
     }
   }
   std::optional<double> share = compilation.checks().share;
-  isDue = share ? record.sampler.isInShare(*share) : record.sampler.isPaidFor();
+  isDue =
+      share ? record.sampler.isInShare(*share) : record.sampler.claimCheck();
   return NN_OK;
 }
 
@@ -100,7 +116,8 @@ void ResultChecker::recordMatch(uint32_t step, Proof &proof) {
     return isInformative(tensors.data(slot), tensors.bytes(slot),
                          nn_dtype_bytes(model.slots[slot].dtype));
   });
-  proof.addMatch(hashOf(inputs), tensors.bytesOfStep(step), informs);
+  proof.addShapes(hashOfShapes(step), tensors.bytesOfStep(step));
+  proof.addMatch(hashOf(inputs), informs);
   if (std::optional<uint64_t> run = hashOfRun())
     proof.remember(*run);
 }
@@ -141,6 +158,9 @@ nn_status ResultChecker::finish(uint32_t step, DeviceRunner &device,
   }
   // The CPU's outputs are the safer ones, but the device is not to blame.
   device.proof(step).startAgain();
+  // An odd NaN may pass, but any other cause is in the step's ordinary inputs.
+  record.doubts +=
+      verdict == Referee::Verdict::Doubtful ? 1 : StepRecord::tooManyDoubts;
   if (verdict == Referee::Verdict::Doubtful && !record.wasWrong &&
       compilation.whyNoFallback(step, NN_DEVICE_FAILED))
     return NN_OK;

@@ -10,8 +10,9 @@ namespace nn::runtime {
 /// versions, and keeps the score. A step is compared:
 ///
 ///  - until it has proved right in its session, and then on a sample of runs;
+///  - on each new shape, until it has proved right on many;
 ///  - whenever it gives a NaN or an infinity;
-///  - always, once it has been caught wrong.
+///  - always, once it has been caught wrong or may have been.
 class ResultChecker {
 public:
   /// One step's check, from before its launch until after it.
@@ -39,6 +40,7 @@ private:
   nn_status findIfDue(uint32_t step, DeviceRunner &device, bool &isDue);
   nn_status runOnCpu(uint32_t step, DeviceRunner &device, Check &check);
   void recordMatch(uint32_t step, Proof &proof);
+  uint64_t hashOfShapes(uint32_t step) const;
   uint64_t hashOf(std::span<const uint32_t> slots) const;
   /// Of the model's inputs and state, which is cheaper than each step's own.
   std::optional<uint64_t> hashOfRun();

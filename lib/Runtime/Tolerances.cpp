@@ -43,27 +43,28 @@ nn_status Tolerances::readOverrides(const nn_device &device) {
   return NN_OK;
 }
 
-Number Tolerances::allowance(uint32_t dtype, const Elements &onCpu) const {
+Allowance Tolerances::allowance(uint32_t dtype, const Elements &onCpu) const {
   auto [absolute, relative] = byType[dtype];
-  return absolute + (relative ? relative * onCpu.largestFiniteMagnitude() : 0);
+  return {absolute, relative, relative ? onCpu.scale() : 0};
 }
 
 nn_status Tolerances::describeMismatch(const Slot &slot, size_t index,
                                        Number onDevice, Number onCpu,
-                                       Number allowed) {
+                                       const Allowance &allowed) {
   bool isComplex = slot.dtype == NN_COMPLEX64 || slot.dtype == NN_COMPLEX128;
   return fail(NN_DEVICE_FAILED,
               "element %zu of '%s' is %.9Lg on the device and %.9Lg on the CPU "
               "(the tolerance is %.3Lg)",
-              index >> isComplex, slot.name, onDevice, onCpu, allowed);
+              index >> isComplex, slot.name, onDevice, onCpu,
+              allowed.at(onCpu));
 }
 
 nn_status Tolerances::compare(const Slot &slot, const void *onDevice,
                               const void *onCpu, uint64_t bytes) const {
   Elements got(slot.dtype, onDevice, bytes), expected(slot.dtype, onCpu, bytes);
-  Number allowed = allowance(slot.dtype, expected);
+  Allowance allowed = allowance(slot.dtype, expected);
   for (size_t i = 0; i < got.size(); ++i)
-    if (!agree(got[i], expected[i], allowed))
+    if (!allowed.admits(got[i], expected[i]))
       return explain("mismatch",
                      describeMismatch(slot, i, got[i], expected[i], allowed));
   return NN_OK;

@@ -14,6 +14,20 @@ namespace nn::runtime {
 /// not for its driver: "nn.tolerance.float32.absolute".
 constexpr std::string_view tolerancePrefix = "nn.tolerance.";
 
+/// How far off the elements of one tensor may be.
+struct Allowance {
+  Number at(Number onCpu) const {
+    Number own = std::isfinite(onCpu) ? std::abs(onCpu) : 0;
+    return absolute + relative * std::max(scale, own);
+  }
+  bool admits(Number onDevice, Number onCpu) const {
+    return onDevice == onCpu || std::abs(onDevice - onCpu) <= at(onCpu) ||
+           (std::isnan(onDevice) && std::isnan(onCpu));
+  }
+
+  Number absolute = 0, relative = 0, scale = 0;
+};
+
 /// How far a device's result may be from the CPU's, for each type.
 class Tolerances {
 public:
@@ -23,16 +37,11 @@ public:
   double relative(uint32_t dtype) const { return byType[dtype].relative; }
   /// Whether a quantised result may be a level off.
   bool allowsRoundingOfLevels() const { return byType[NN_INT8].absolute >= 1; }
-  /// How far off each element of a tensor may be.
-  Number allowance(uint32_t dtype, const Elements &onCpu) const;
-  static bool agree(Number onDevice, Number onCpu, Number allowed) {
-    return onDevice == onCpu || std::abs(onDevice - onCpu) <= allowed ||
-           (std::isnan(onDevice) && std::isnan(onCpu));
-  }
+  Allowance allowance(uint32_t dtype, const Elements &onCpu) const;
   /// Sets the thread's error text, and returns NN_DEVICE_FAILED.
   static nn_status describeMismatch(const Slot &slot, size_t index,
                                     Number onDevice, Number onCpu,
-                                    Number allowed);
+                                    const Allowance &allowed);
 
   /// The error names the first element that is too far off.
   nn_status compare(const Slot &slot, const void *onDevice, const void *onCpu,
@@ -41,8 +50,7 @@ public:
 private:
   struct Tolerance {
     double absolute = 0;
-    double relative =
-        0; ///< To the largest finite magnitude in the CPU's tensor.
+    double relative = 0; ///< To the scale of the CPU's tensor.
   };
   std::array<Tolerance, NN_COMPLEX128 + 1> byType;
 };

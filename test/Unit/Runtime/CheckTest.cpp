@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <thread>
 
 using nn::runtime::Proof;
 using testing::HasSubstr;
@@ -121,7 +122,7 @@ TEST(Sampler, SpendsUnderTwoPercent) {
   sampler.charge(3'600'000'000'000); // The process was suspended.
   for (int run = 0; run < 1'000'000; ++run) {
     total += 100;
-    if (!sampler.isPaidFor()) {
+    if (!sampler.claimCheck()) {
       sampler.earn(100);
       continue;
     }
@@ -132,6 +133,14 @@ TEST(Sampler, SpendsUnderTwoPercent) {
   EXPECT_LT(inChecks, total / 50);
 }
 
+TEST(Sampler, GivesEachCheckToOneThread) {
+  nn::runtime::Sampler sampler;
+  sampler.charge(10);
+  sampler.earn(1000);
+  EXPECT_TRUE(sampler.claimCheck());
+  EXPECT_FALSE(sampler.claimCheck());
+}
+
 TEST_F(ResultChecks, DeviceThatIsWrongOnOneInputInFiveIsNeverBelieved) {
   std::mt19937 random = seeded(0);
   for (int trial = 0; trial < 50; ++trial) {
@@ -139,6 +148,24 @@ TEST_F(ResultChecks, DeviceThatIsWrongOnOneInputInFiveIsNeverBelieved) {
                   values[0] += random() % 5 == 0 ? 100 : 0;
                 }));
     runOnNewInputs(run, 400);
+  }
+}
+
+TEST_F(ResultChecks, NorIsOneWhoseFaultFollowsItsDataWhileThreadsShareIt) {
+  for (int inputCount : {5, 60, 1000}) {
+    SharedCompilation compilation = finish(spoiling([](Floats &values) {
+      values[1] += int(values[0]) % 5 == 0 ? 100 : 0;
+    }));
+    std::array<std::jthread, 4> threads;
+    for (std::jthread &thread : threads)
+      thread = std::jthread([&] {
+        TestRun run(compilation.get());
+        // Each input stays for long enough to be believed.
+        for (int i = 0; i < 4000; ++i) {
+          float x = run.input[0] = float(i / 50 % inputCount);
+          ASSERT_EQ(run.result(), (Floats{11112 + 2 * x, answer[1]}));
+        }
+      });
   }
 }
 
@@ -193,6 +220,21 @@ TEST_F(ResultChecks, NanInputsAccuseNobody) {
   EXPECT_EQ(healthOf(compilation).failed_runs, 0);
 }
 
+TEST_F(ResultChecks, StepThatIsOftenInDoubtStaysChecked) {
+  auto flushNan = [](Floats &values) {
+    if (std::isnan(values[0]))
+      values[0] = 0;
+  };
+  for (int doubts : {1, 8}) {
+    TestRun run(model, spoiling(flushNan, 0));
+    run.input[0] = NAN;
+    for (int i = 0; i < doubts; ++i)
+      EXPECT_TRUE(std::isnan(run.result()[0]));
+    prove(run);
+    EXPECT_EQ(run.step(0).is_checked, doubts == 8);
+  }
+}
+
 TEST_F(ResultChecks, DeviceMayWidenTheToleranceAndKeepsItsResult) {
   model.deviceOptions = {"nn.tolerance.float32.relative", "1"};
   TestRun run(model, checking(1));
@@ -241,6 +283,7 @@ struct Rivals {
 
   struct Score {
     int pastTolerance = 0, fallbacks = 0;
+    uint64_t mismatches = 0;
   };
 
   Score race(const std::function<Input()> &draw) {
@@ -268,6 +311,9 @@ struct Rivals {
           nn::runtime::Tolerances().compare({model.slots[1], {}, 0}, &onDevice,
                                             &onCpu, sizeof y) != NN_OK;
     }
+    auto health = sized<nn_device_health>();
+    EXPECT_OK(nn_compilation_device_health(compilation.get(), "npu", &health));
+    score.mismatches = health.mismatches;
     return score;
   }
 
@@ -323,6 +369,19 @@ TEST(RightDevice, MayBreakATieTheOtherWay) {
     return Indices{sumDown(x) > 0 ? 900 : 3};
   };
   rivals.expectFairness(drawCancelling, [](auto &y) { y[1] = 1; });
+}
+
+TEST(RightDevice, IsNotAccusedOfATieAmongPlainIntegers) {
+  using Indices = std::array<int32_t, 256>;
+  Rivals<int32_t, int32_t> rivals(NN_INT32, NN_INT32);
+  rivals.cpuVersion = [](auto &) { return Indices{3}; };
+  rivals.deviceVersion = [](auto &x) { return Indices{x[0] % 2 ? 900 : 3}; };
+  auto draw = [token = 0]() mutable { return Indices{++token}; };
+  auto score = rivals.race(draw);
+  EXPECT_EQ(score.fallbacks, 50);
+  EXPECT_EQ(score.mismatches, 0);
+  rivals.deviceVersion = [](auto &) { return Indices{1, 2, 3, 4, 5, 6}; };
+  EXPECT_GT(rivals.race(draw).mismatches, 0);
 }
 
 TEST(RightDevice, MayRoundEachQuantisedLayerItsOwnWay) {
@@ -384,6 +443,15 @@ TEST(Tolerances, FollowTheType) {
   EXPECT_TRUE(matches<int8_t>(NN_INT8, {-1}, {1}));
   EXPECT_FALSE(matches<uint8_t>(NN_UINT8, {255}, {0}));
   EXPECT_FALSE(matches<int64_t>(NN_INT64, {INT64_MAX}, {INT64_MAX - 1}));
+}
+
+TEST(Tolerances, AreNotWidenedByAMask) {
+  for (float mask : {-1e4F, -1e9F, -FLT_MAX}) {
+    EXPECT_FALSE(matches<float>(NN_FLOAT32, {mask, 5, 2.5}, {mask, 5, 2}));
+    EXPECT_TRUE(
+        matches<float>(NN_FLOAT32, {mask * 0.99999F, 5, 2.0001}, {mask, 5, 2}));
+  }
+  EXPECT_TRUE(matches<float>(NN_FLOAT32, {-1e6, 5e4, 3}, {-1e6, 5e4, 2}));
 }
 
 TEST(Elements, FindEveryValueThatIsNotFinite) {

@@ -55,6 +55,26 @@ TEST_F(Dynamic, SmallerRunsAllocateNothingWhateverTheirBuffer) {
   }
 }
 
+TEST_F(Dynamic, ProvenStepIsCheckedOnEachNewShapeUntilItHasSeenMany) {
+  TestRun run(model, [](nn_compilation *open) {
+    EXPECT_OK(nn_compilation_set_result_checks(open, 0));
+  });
+  x.resize(100);
+  y.resize(100);
+  auto isCheckedAt = [&](int64_t length) {
+    ++x[0];
+    EXPECT_OK(runAt(run, length, y.size()));
+    return run.step(0).is_checked;
+  };
+  for (int i = 0; i < 128; ++i)
+    isCheckedAt(100);
+  for (int64_t length = 1; length < 64; ++length) {
+    ASSERT_TRUE(isCheckedAt(length));
+    ASSERT_FALSE(isCheckedAt(length));
+  }
+  EXPECT_FALSE(isCheckedAt(70));
+}
+
 TEST_F(Dynamic, EmptyTensorsSurviveFaults) {
   for (nn_fault fault : {NN_FAULT_NONE, NN_FAULT_ERROR, NN_FAULT_LOST}) {
     TestRun run(model);
