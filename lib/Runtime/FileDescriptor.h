@@ -24,7 +24,8 @@ public:
       close(descriptor);
   }
   FileDescriptor(FileDescriptor &&other) noexcept
-      : descriptor(std::exchange(other.descriptor, -1)), file(other.file) {}
+      : descriptor(std::exchange(other.descriptor, -1)),
+        file(std::move(other.file)) {}
   FileDescriptor &operator=(FileDescriptor other) noexcept {
     std::swap(descriptor, other.descriptor);
     std::swap(file, other.file);
