@@ -109,16 +109,16 @@ struct Formulas {
     return times(times(x, 1.0 / 6), b.clamp(plus(x, 3), 0, 6));
   }
   Value operator()(GeluOp op) {
-    if (!op.getApproximate()) {
-      Value erf = b.op<math::ErfOp>(times(x, 1 / std::numbers::sqrt2));
-      return times(times(x, 0.5), plus(erf, 1));
+    Value erf;
+    if (op.getApproximate()) {
+      // In the order in which exporters write it, so that it rounds the same.
+      Value cubic =
+          b.op<arith::AddFOp>(x, times(x, times(x, times(x, 0.044715))));
+      erf = b.op<math::TanhOp>(times(cubic, std::sqrt(2 / std::numbers::pi)));
+    } else {
+      erf = b.op<math::ErfOp>(times(x, 1 / std::numbers::sqrt2));
     }
-    // (1 + tanh(u)) / 2 is the sigmoid of 2u, which keeps its digits below 0.
-    Value cubic =
-        b.op<arith::AddFOp>(x, times(x, times(x, times(x, 0.044715))));
-    Value power =
-        b.op<math::ExpOp>(times(cubic, -2 * std::sqrt(2 / std::numbers::pi)));
-    return b.op<arith::DivFOp>(x, plus(power, 1));
+    return times(times(x, 0.5), plus(erf, 1));
   }
   Value operator()(SaturateOp op) {
     auto limit = [&](arith::CmpFPredicate within, int32_t value) {

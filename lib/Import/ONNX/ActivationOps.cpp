@@ -5,6 +5,8 @@
 
 #include "nn/Dialect/Decompose.h"
 
+#include <numbers>
+
 using namespace mlir;
 
 namespace nn::onnx {
@@ -56,9 +58,11 @@ static Expr hardSigmoid(Node &node, Expr x) {
 }
 
 static Expr gelu(Node &node, Expr x) {
-  bool isApproximate =
-      node.getChoice("approximate", {"none", "tanh"}) == "tanh";
-  return x.with(node.make<GeluOp>(x, isApproximate));
+  if (node.getChoice("approximate", {"none", "tanh"}) == "none")
+    return x.with(node.make<GeluOp>(x, /*approximate=*/false));
+  // (1 + tanh(u)) / 2 is the sigmoid of 2u, which keeps its digits below 0.
+  Expr cubic = x + x * x * x * 0.044715;
+  return x * (cubic * (2 * std::sqrt(2 / std::numbers::pi))).apply<SigmoidOp>();
 }
 
 static Expr softplus(Node &, Expr x) { return softplusOf(x); }
