@@ -7,10 +7,14 @@ using namespace mlir;
 namespace nn::onnx {
 
 Resampler::Resampler(Node &node)
-    : node(node), antialiases(node.getFlag("antialias")),
+    : node(node), real(node.getF32Type()),
+      antialiases(node.getFlag("antialias")),
       excludesOutside(node.getFlag("exclude_outside")),
       cubicSlope(node.getFloat("cubic_coeff_a", -0.75F)),
       extrapolation(node.getFloat("extrapolation_value")) {
+  if (elementTypeOf(node.input(0)).isF64() &&
+      node.getString("mode", "nearest") != "nearest")
+    real = node.getF64Type();
   if (node.getOpType() == "Upsample" || node.getOpset() < 11) {
     mode =
         node.getChoice("mode", {"nearest", "linear", "bilinear"}) == "nearest"
@@ -32,8 +36,8 @@ Resampler::Resampler(Node &node)
 // In these types and in this order, as ONNX Runtime has it, so that ties fall
 // the same way.
 Expr Resampler::locate(const ResizedAxis &axis) const {
-  Expr outputs = Expr(node, node.iota(axis.to)).toReal();
-  Expr from = Expr::real(node, axis.from), to = Expr::real(node, axis.to);
+  Expr outputs = toReal(node.iota(axis.to));
+  Expr from = toReal(axis.from), to = toReal(axis.to);
   if (mapping == "asymmetric")
     return outputs / axis.scale;
   if (mapping == "align_corners")
@@ -51,7 +55,7 @@ Expr Resampler::locate(const ResizedAxis &axis) const {
     Expr shift = from * 0.5 * (to.with(1) - to / (from * axis.scale));
     return (shift.as(wide) + (outputs.as(wide) + 0.5) / axis.scale.as(wide) -
             0.5)
-        .toReal();
+        .as(real);
   }
   Expr centres = (outputs + 0.5) / axis.scale;
   if (mapping == "tf_half_pixel_for_nn")
@@ -90,8 +94,8 @@ Expr Resampler::interpolate(Expr input, int64_t index, Expr points,
                                      2 * filter.radius * (axis.from + 1))
                           : width->front();
   points = points.expand(1);
-  Expr positions = (points - radius).apply<FloorOp>() + 1 +
-                   Expr(node, node.iota(count, 1, 2)).toReal();
+  Expr positions =
+      (points - radius).apply<FloorOp>() + 1 + toReal(node.iota(count, 1, 2));
   Expr weights = filter.weigh((positions - points) * narrowing);
   if (excludesOutside)
     weights = weights.where(isInRange(node, positions, axis.from), 0);

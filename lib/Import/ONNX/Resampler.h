@@ -7,7 +7,8 @@
 
 namespace nn::onnx {
 
-/// What a Resize does to one axis. The tensors are float32 scalars.
+/// What a Resize does to one axis. The tensors are scalars of the resampler's
+/// real type.
 struct ResizedAxis {
   Dim from, to;
   Expr scale;
@@ -25,6 +26,10 @@ public:
   explicit Resampler(Node &node);
 
   bool crops() const { return mapping == "tf_crop_and_resize"; }
+  /// In the type in which points are located: float64 to interpolate float64,
+  /// and else float32.
+  Expr toReal(mlir::Value tensor) const { return Expr(node, tensor).as(real); }
+  Expr toReal(Dim size) const { return {node, node.sizes(real, {}, {size})}; }
   Expr resize(Expr input, llvm::SmallVector<ResizedAxis> axes) const;
 
 private:
@@ -42,6 +47,7 @@ private:
 
   Node &node;
   llvm::StringRef mode, mapping, rounding;
+  mlir::Type real;
   bool antialiases, excludesOutside;
   float cubicSlope, extrapolation;
 };

@@ -57,7 +57,8 @@ static void applyScale(Node &node, ResizedAxis &axis, Expr scale) {
       fraction && axis.to * fraction->second == axis.from * fraction->first;
 }
 
-static LogicalResult applySizes(Node &node, ArrayRef<ResizedAxis *> axes) {
+static LogicalResult applySizes(Node &node, const Resampler &resampler,
+                                ArrayRef<ResizedAxis *> axes) {
   FailureOr<Dims> sizes = node.readList(3, "sizes", axes.size());
   StringRef policy = node.getChoice("keep_aspect_ratio_policy",
                                     {"stretch", "not_larger", "not_smaller"});
@@ -66,7 +67,7 @@ static LogicalResult applySizes(Node &node, ArrayRef<ResizedAxis *> axes) {
   for (auto [axis, size] : llvm::zip(axes, *sizes)) {
     node.checkRange(size, 0, kMaxDimension, "a size");
     axis->to = size;
-    axis->scale = Expr::real(node, size) / axis->from;
+    axis->scale = resampler.toReal(size) / axis->from;
   }
   if (policy == "stretch" || axes.empty())
     return success();
@@ -94,14 +95,15 @@ static Value getScales(Node &node) {
                         : node.floats(scales.size(), scales);
 }
 
-static void applyRegion(Node &node, ArrayRef<ResizedAxis *> axes) {
+static void applyRegion(Node &node, const Resampler &resampler,
+                        ArrayRef<ResizedAxis *> axes) {
   int64_t count = std::ssize(axes);
   Value given = getIfGiven(node, 1);
   if (!given) {
     node.error() << "needs 'roi' for tf_crop_and_resize";
     return;
   }
-  Expr region = Expr(node, node.withShape(given, "roi", {2 * count})).toReal();
+  Expr region = resampler.toReal(node.withShape(given, "roi", {2 * count}));
   auto known = region ? readConstant(region) : std::nullopt;
   for (auto [index, axis] : llvm::enumerate(axes)) {
     if (known && (*known)[index] == 0 && (*known)[count + index] == 1 &&
@@ -121,7 +123,7 @@ static LogicalResult buildResize(Node &node) {
     return failure();
   SmallVector<ResizedAxis> all;
   for (Dim size : dimsOf(input))
-    all.push_back({size, size, Expr::real(node, 1), /*isExact=*/true});
+    all.push_back({size, size, resampler.toReal(Dim(1)), /*isExact=*/true});
   auto axes =
       llvm::map_to_vector(*listed, [&](int64_t axis) { return &all[axis]; });
 
@@ -132,13 +134,15 @@ static LogicalResult buildResize(Node &node) {
     // It is for sizes.
     node.ignore({"keep_aspect_ratio_policy"});
     Expr list(node, node.withShape(scales, "scales", {std::ssize(axes)}));
-    for (auto [index, axis] : llvm::enumerate(axes))
+    for (auto [index, axis] : llvm::enumerate(axes)) {
       applyScale(node, *axis, getElement(list, index));
-  } else if (failed(applySizes(node, axes))) {
+      axis->scale = resampler.toReal(axis->scale);
+    }
+  } else if (failed(applySizes(node, resampler, axes))) {
     return failure();
   }
   if (resampler.crops())
-    applyRegion(node, axes);
+    applyRegion(node, resampler, axes);
   else
     node.ignoreInput(1);
   return node.hasFailed() ? failure()
@@ -151,7 +155,7 @@ ArrayRef<OpEntry> getResizeOps() {
        {1, 4},
        buildResize,
        Floats::Wide,
-       "Points are located in float32, and rounded, as in ONNX Runtime"},
+       "The nearest pixel is found in float32, as in ONNX Runtime"},
       {"Upsample", {1, 2}, buildResize},
   };
   return ops;
