@@ -20,6 +20,7 @@ target_link_libraries(NNPrecompiled PRIVATE NNCompilerFlags)
 target_precompile_headers(NNPrecompiled PRIVATE cmake/Precompiled.h)
 
 add_custom_target(NNGenerated)
+add_dependencies(NNPrecompiled NNGenerated)
 
 # nn_tablegen(<file.td> <output> <flags>...), with paths relative to include/nn.
 function(nn_tablegen source output)

@@ -1,5 +1,5 @@
-// The upstream headers that most of the compiler includes. The project's own
-// stay out, so that editing them never rebuilds this.
+// The headers that most of the compiler includes. Of the project's own there is
+// only the dialect's, which would take over half of each file's time.
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -20,5 +20,6 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "nn/Dialect/Ops.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -32,16 +32,12 @@ Probe Probe::shrunk() const {
   return small;
 }
 
-static double countElements(ArrayRef<int64_t> shape) {
-  return product_of(shape);
-}
-
 double Probe::countBytes(StringRef type) const {
-  return countElements(shape) * (type == "float32" ? 4 : 1);
+  return product_of(shape) * (type == "float32" ? 4.0 : 1.0);
 }
 
 double Probe::countOperations() const {
-  return countElements(shape) * operationsPerElement;
+  return product_of(shape) * operationsPerElement;
 }
 
 static std::string writeType(ArrayRef<int64_t> shape, StringRef element) {
