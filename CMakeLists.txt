@@ -27,7 +27,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_options(-Wall -Wextra -Werror)
 add_link_options(-fuse-ld=lld-22)
-include_directories(include)
+include_directories(include lib)
+include(cmake/Layering.cmake)
 
 if(SKBUILD AND NN_INSTALLED)
   find_package(nn-mlir ${PROJECT_VERSION} EXACT REQUIRED PATHS ${NN_INSTALLED} NO_DEFAULT_PATH)

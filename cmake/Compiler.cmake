@@ -51,6 +51,7 @@ function(nn_compiler_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" LINK)
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   nn_use_mlir(${name} ${ARG_LINK})
+  nn_check_layering(${name})
 endfunction()
 
 # nn_compiler_tool(<name> <sources>... [LINK <libraries>...])

@@ -1,3 +1,4 @@
+add_subdirectory(Builders)
 add_subdirectory(CodeGen)
 add_subdirectory(Compiler)
 add_subdirectory(Dialect)

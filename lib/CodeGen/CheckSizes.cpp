@@ -1,8 +1,8 @@
 #include "Message.h"
 
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/GraphBuilder.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/Shape/Symbols.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
 
 #include <set>
 

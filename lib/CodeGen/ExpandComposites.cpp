@@ -1,5 +1,5 @@
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/GraphBuilder.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
 
 namespace nn {
 #define GEN_PASS_DEF_EXPANDCOMPOSITES

@@ -1,7 +1,7 @@
 #ifndef NN_LIB_CODEGEN_MESSAGE_H
 #define NN_LIB_CODEGEN_MESSAGE_H
 
-#include "nn/Dialect/Dim.h"
+#include "nn/Dialect/Shape/Dim.h"
 #include "nn/Support/Diagnostics.h"
 
 namespace nn {

@@ -3,7 +3,7 @@
 #define NN_LIB_CODEGEN_SIZES_H
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "nn/Dialect/Estimate.h"
+#include "nn/Dialect/Shape/Estimate.h"
 
 namespace nn {
 

@@ -15,7 +15,7 @@
 #include "mlir/Transforms/Passes.h"
 #include "nn/CodeGen/CPU/Ops.h"
 #include "nn/Compiler/Pipeline.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/IR/Ops.h"
 #include "nn/Import/Translations.h"
 #include "nn/Target/Emit.h"
 

@@ -3,7 +3,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "nn/Compiler/Pipeline.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/IR/Ops.h"
 #include "nn/NNAPI/Graph.h"
 #include "nn/Transforms/Claims.h"
 

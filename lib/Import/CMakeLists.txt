@@ -65,6 +65,6 @@ nn_compiler_library(NNImport
   TFLite/Variables.cpp
   TFLite/Window.cpp
   LINK
-  NNDialect NNAPIGraph flatbuffers NNONNXSchema)
+  NNBuilders NNAPIGraph flatbuffers NNONNXSchema)
 
 add_subdirectory(ONNX)

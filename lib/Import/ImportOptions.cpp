@@ -1,6 +1,6 @@
 #include "nn/Import/ImportOptions.h"
 
-#include "nn/Dialect/Limits.h"
+#include "nn/Dialect/IR/Limits.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 // The `--input-value` option, which makes an input a constant.
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/GraphBuilder.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
 #include "nn/Import/ImportOptions.h"
 #include "llvm/ADT/StringExtras.h"
 

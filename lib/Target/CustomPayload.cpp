@@ -1,7 +1,7 @@
 #include "PayloadWriter.h"
 #include "Payloads.h"
 
-#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 using namespace nn;

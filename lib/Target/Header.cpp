@@ -1,6 +1,6 @@
 #include "Model.h"
 
-#include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Support/DataTypes.h"
 #include "nn/Target/Emit.h"
 #include "llvm/ADT/StringExtras.h"

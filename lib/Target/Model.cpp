@@ -3,7 +3,7 @@
 #include "Payloads.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "nn/Dialect/State.h"
+#include "nn/Dialect/IR/State.h"
 #include "nn/Support/Drivers.h"
 #include "llvm/ADT/StringExtras.h"
 

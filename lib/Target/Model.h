@@ -4,7 +4,7 @@
 
 #include "nn/CodeGen/CPU/Isa.h"
 #include "nn/CodeGen/CPU/Ops.h"
-#include "nn/Dialect/Schedule.h"
+#include "nn/Dialect/IR/Schedule.h"
 #include "nn/Runtime/model_abi.h"
 
 namespace nn {

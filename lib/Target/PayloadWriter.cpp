@@ -1,7 +1,7 @@
 #include "PayloadWriter.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Support/DataTypes.h"
 
 using namespace mlir;

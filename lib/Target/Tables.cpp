@@ -4,7 +4,7 @@
 #include "Tables.h"
 #include "Weights.h"
 
-#include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Support/DataTypes.h"
 #include "nn/Support/Drivers.h"
 #include "llvm/IR/Constants.h"

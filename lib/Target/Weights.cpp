@@ -1,6 +1,6 @@
 #include "Weights.h"
 
-#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Utils/Constants.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace mlir;

@@ -3,7 +3,7 @@
 
 #include "Patterns.h"
 
-#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 using namespace nn;

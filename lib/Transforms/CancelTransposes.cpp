@@ -6,8 +6,8 @@
 #include "Patterns.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Transforms/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -4,7 +4,7 @@
 #include "Patterns.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 #include <numbers>
 

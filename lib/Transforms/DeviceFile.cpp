@@ -1,6 +1,6 @@
 #include "DeviceFile.h"
 
-#include "nn/Dialect/Schedule.h"
+#include "nn/Dialect/IR/Schedule.h"
 #include "nn/Support/DataTypes.h"
 #include "nn/Support/Drivers.h"
 #include "nn/Support/Files.h"

@@ -2,7 +2,7 @@
 
 #include "Forecast.h"
 
-#include "nn/Dialect/Estimate.h"
+#include "nn/Dialect/Shape/Estimate.h"
 #include "nn/Support/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"

@@ -1,6 +1,6 @@
 #include "Forecast.h"
 
-#include "nn/Dialect/Estimate.h"
+#include "nn/Dialect/Shape/Estimate.h"
 
 using namespace mlir;
 using namespace nn;

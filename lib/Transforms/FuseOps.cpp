@@ -1,7 +1,7 @@
 #include "Patterns.h"
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Utils/Constants.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {

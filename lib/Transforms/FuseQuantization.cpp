@@ -6,9 +6,9 @@
 // 2. That op takes them in, and so has quantised operands and results.
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Quantization.h"
-#include "nn/Dialect/Weights.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
+#include "nn/Dialect/Utils/Weights.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {

@@ -1,5 +1,5 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {

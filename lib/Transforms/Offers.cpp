@@ -27,7 +27,7 @@ static json::Value toJSON(Attribute attribute) {
       })
       .Case<
 #define GET_ATTRDEF_LIST
-#include "nn/Dialect/Attributes.cpp.inc"
+#include "nn/Dialect/IR/Attributes.cpp.inc"
           >([](auto value) -> json::Value {
         if constexpr (std::is_same_v<decltype(value), DimsAttr>)
           return "dynamic";

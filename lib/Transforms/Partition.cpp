@@ -2,7 +2,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"
-#include "nn/Dialect/State.h"
+#include "nn/Dialect/IR/State.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {

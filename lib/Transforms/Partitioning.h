@@ -5,8 +5,8 @@
 
 #include "DeviceFile.h"
 
-#include "nn/Dialect/Schedule.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/IR/Schedule.h"
+#include "nn/Dialect/Shape/Symbols.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace nn {

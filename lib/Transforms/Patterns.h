@@ -2,7 +2,7 @@
 #ifndef NN_LIB_TRANSFORMS_PATTERNS_H
 #define NN_LIB_TRANSFORMS_PATTERNS_H
 
-#include "nn/Dialect/GraphBuilder.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
 
 namespace nn {
 

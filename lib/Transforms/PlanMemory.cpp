@@ -1,4 +1,4 @@
-#include "nn/Dialect/Schedule.h"
+#include "nn/Dialect/IR/Schedule.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {

@@ -1,4 +1,4 @@
-#include "nn/Dialect/WeightCollector.h"
+#include "nn/Dialect/Utils/WeightCollector.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {

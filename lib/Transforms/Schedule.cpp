@@ -1,4 +1,4 @@
-#include "nn/Dialect/Schedule.h"
+#include "nn/Dialect/IR/Schedule.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "nn/Transforms/Passes.h"
 

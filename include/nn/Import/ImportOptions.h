@@ -1,7 +1,7 @@
 #ifndef NN_IMPORT_IMPORTOPTIONS_H
 #define NN_IMPORT_IMPORTOPTIONS_H
 
-#include "nn/Dialect/Tensors.h"
+#include "nn/Dialect/IR/Tensors.h"
 #include "llvm/Support/Error.h"
 
 #include <map>

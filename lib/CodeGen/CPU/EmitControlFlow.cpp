@@ -6,7 +6,7 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
 using namespace nn;

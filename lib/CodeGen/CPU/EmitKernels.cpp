@@ -10,7 +10,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/Shape/Symbols.h"
 
 #include <set>
 

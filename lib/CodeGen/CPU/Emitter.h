@@ -7,7 +7,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
 #include "nn/CodeGen/CPU/Isa.h"
-#include "nn/Dialect/Tensors.h"
+#include "nn/Dialect/IR/Tensors.h"
 
 namespace nn::cpu {
 

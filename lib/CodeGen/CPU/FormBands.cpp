@@ -10,7 +10,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "nn/CodeGen/CPU/Ops.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/GraphBuilder.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <deque>

@@ -5,7 +5,7 @@
 #include "mlir/Transforms/RegionUtils.h"
 #include "nn/CodeGen/CPU/Ops.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/IR/Ops.h"
 
 namespace nn {
 #define GEN_PASS_DEF_CPUFORMKERNELS

@@ -1,7 +1,7 @@
 #include "Frame.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
 using namespace nn;

@@ -6,7 +6,7 @@
 #include "Vectorizer.h"
 
 #include "nn/CodeGen/CPU/Ops.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/IR/Ops.h"
 
 namespace nn::cpu {
 

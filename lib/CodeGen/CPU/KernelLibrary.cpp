@@ -1,8 +1,8 @@
 #include "KernelLibrary.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "nn/Dialect/Renaming.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/Shape/Renaming.h"
+#include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Runtime/model_abi.h"
 #include "llvm/ADT/TypeSwitch.h"
 

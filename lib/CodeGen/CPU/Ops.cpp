@@ -1,7 +1,7 @@
 #include "nn/CodeGen/CPU/Ops.h"
 
 #include "mlir/IR/Builders.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/IR/Ops.h"
 
 #include "nn/CodeGen/CPU/Dialect.cpp.inc"
 

@@ -3,8 +3,8 @@
 
 #include "nn/CodeGen/CPU/Ops.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/GraphBuilder.h"
-#include "nn/Dialect/WeightCollector.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
+#include "nn/Dialect/Utils/WeightCollector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace nn {

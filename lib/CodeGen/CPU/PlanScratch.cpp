@@ -11,7 +11,7 @@
 
 #include "nn/CodeGen/CPU/Ops.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/IR/Ops.h"
 #include "nn/Support/Arena.h"
 
 namespace nn {

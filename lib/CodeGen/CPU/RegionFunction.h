@@ -4,7 +4,7 @@
 #include "../Message.h"
 #include "KernelLibrary.h"
 
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Runtime/model_abi.h"
 #include "llvm/ADT/MapVector.h"
 

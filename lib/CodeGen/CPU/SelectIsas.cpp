@@ -1,6 +1,6 @@
 #include "nn/CodeGen/CPU/Isa.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/Schedule.h"
+#include "nn/Dialect/IR/Schedule.h"
 #include "nn/Support/Targets.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/TargetParser/Host.h"

@@ -2,7 +2,7 @@
 #define NN_LIB_CODEGEN_CPU_SIZEEVALUATOR_H
 
 #include "mlir/IR/Builders.h"
-#include "nn/Dialect/Dim.h"
+#include "nn/Dialect/Shape/Dim.h"
 
 namespace nn::cpu {
 

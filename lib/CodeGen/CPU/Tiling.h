@@ -3,7 +3,7 @@
 #define NN_LIB_CODEGEN_CPU_TILING_H
 
 #include "nn/CodeGen/CPU/Isa.h"
-#include "nn/Dialect/Tensors.h"
+#include "nn/Dialect/IR/Tensors.h"
 
 namespace nn::cpu {
 

@@ -5,7 +5,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/IR/Ops.h"
 
 using namespace mlir;
 using namespace nn;

@@ -2,7 +2,7 @@
 
 #include "../Sizes.h"
 
-#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 using namespace nn;

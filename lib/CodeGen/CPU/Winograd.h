@@ -8,7 +8,7 @@
 
 #include "Tiling.h"
 
-#include "nn/Dialect/GraphBuilder.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
 
 namespace nn::cpu {
 

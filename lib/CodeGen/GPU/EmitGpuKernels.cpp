@@ -13,7 +13,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/CSE.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/Schedule.h"
+#include "nn/Dialect/IR/Schedule.h"
 #include "nn/Runtime/gpu_program.h"
 #include "nn/Support/Drivers.h"
 #include "llvm/ADT/TypeSwitch.h"

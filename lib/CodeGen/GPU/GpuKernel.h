@@ -8,7 +8,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "nn/CodeGen/CPU/Ops.h"
 #include "nn/CodeGen/GPU/Program.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/IR/Ops.h"
 
 namespace nn {
 

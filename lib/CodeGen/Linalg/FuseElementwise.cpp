@@ -3,7 +3,7 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/Tensors.h"
+#include "nn/Dialect/IR/Tensors.h"
 
 namespace nn {
 #define GEN_PASS_DEF_FUSEELEMENTWISE

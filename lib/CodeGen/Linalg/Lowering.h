@@ -5,7 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "nn/Dialect/Ops.h"
+#include "nn/Dialect/IR/Ops.h"
 
 namespace nn {
 

@@ -2,7 +2,7 @@
 #ifndef NN_LIB_CODEGEN_QUANTIZATION_CENTRED_H
 #define NN_LIB_CODEGEN_QUANTIZATION_CENTRED_H
 
-#include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 namespace nn {
 

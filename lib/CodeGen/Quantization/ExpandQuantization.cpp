@@ -2,7 +2,7 @@
 
 #include "mlir/Transforms/RegionUtils.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 namespace nn {
 #define GEN_PASS_DEF_EXPANDQUANTIZATION

@@ -2,8 +2,8 @@
 
 #include "Node.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Layers.h"
+#include "nn/Builders/Layers.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 

@@ -2,7 +2,7 @@
 
 #include "Node.h"
 
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/Shape/Symbols.h"
 #include "llvm/Support/EndianStream.h"
 
 using namespace mlir;

@@ -2,7 +2,7 @@
 
 #include "Node.h"
 
-#include "nn/Dialect/Detection.h"
+#include "nn/Builders/Detection.h"
 
 using namespace mlir;
 

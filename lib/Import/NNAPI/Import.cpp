@@ -5,9 +5,9 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/IR/Iterators.h"
-#include "nn/Dialect/Quantization.h"
-#include "nn/Dialect/Symbols.h"
-#include "nn/Dialect/Weights.h"
+#include "nn/Dialect/Shape/Symbols.h"
+#include "nn/Dialect/Utils/Quantization.h"
+#include "nn/Dialect/Utils/Weights.h"
 #include "nn/Import/NNAPI.h"
 
 using namespace mlir;

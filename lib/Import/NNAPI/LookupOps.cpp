@@ -2,8 +2,8 @@
 
 #include "Node.h"
 
-#include "nn/Dialect/Random.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Builders/Random.h"
+#include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
 

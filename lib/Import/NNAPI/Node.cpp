@@ -1,9 +1,9 @@
 #include "Node.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Layers.h"
-#include "nn/Dialect/Quantization.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Builders/Layers.h"
+#include "nn/Dialect/Shape/Symbols.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 using namespace mlir;
 

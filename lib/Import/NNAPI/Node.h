@@ -1,8 +1,8 @@
 #ifndef NN_LIB_IMPORT_NNAPI_NODE_H
 #define NN_LIB_IMPORT_NNAPI_NODE_H
 
-#include "nn/Dialect/ControlFlow.h"
-#include "nn/Dialect/Expr.h"
+#include "nn/Builders/ControlFlow.h"
+#include "nn/Builders/Expr.h"
 #include "nn/NNAPI/Graph.h"
 
 namespace nn::nnapi {

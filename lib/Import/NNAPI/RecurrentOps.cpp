@@ -2,7 +2,7 @@
 
 #include "Node.h"
 
-#include "nn/Dialect/Recurrent.h"
+#include "nn/Builders/Recurrent.h"
 
 using namespace mlir;
 

@@ -3,7 +3,7 @@
 #include "Formulas.h"
 #include "OpTable.h"
 
-#include "nn/Dialect/Decompose.h"
+#include "nn/Builders/Decompose.h"
 
 #include <numbers>
 

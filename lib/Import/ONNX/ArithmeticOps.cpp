@@ -3,8 +3,8 @@
 #include "Formulas.h"
 #include "OpTable.h"
 
-#include "nn/Dialect/Decompose.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
 

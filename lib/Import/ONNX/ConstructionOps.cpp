@@ -5,8 +5,8 @@
 #include "OpTable.h"
 #include "RunTimeAxes.h"
 
-#include "nn/Dialect/Decompose.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
 

@@ -2,7 +2,7 @@
 #include "OpTable.h"
 #include "Window.h"
 
-#include "nn/Dialect/Weights.h"
+#include "nn/Dialect/Utils/Weights.h"
 
 using namespace mlir;
 

@@ -1,8 +1,8 @@
 #include "OpTable.h"
 #include "Window.h"
 
-#include "nn/Dialect/ControlFlow.h"
-#include "nn/Dialect/Detection.h"
+#include "nn/Builders/ControlFlow.h"
+#include "nn/Builders/Detection.h"
 
 using namespace mlir;
 

@@ -14,7 +14,7 @@
 
 #include "Sequence.h"
 
-#include "nn/Dialect/ControlFlow.h"
+#include "nn/Builders/ControlFlow.h"
 #include "nn/Support/Diagnostics.h"
 #include "llvm/Support/SaveAndRestore.h"
 

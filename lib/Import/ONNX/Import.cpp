@@ -8,8 +8,8 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/IR/Iterators.h"
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/State.h"
+#include "nn/Dialect/IR/State.h"
+#include "nn/Dialect/Utils/Constants.h"
 #include "nn/Import/ONNX.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 #include "Indices.h"
 
-#include "nn/Dialect/Decompose.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
 

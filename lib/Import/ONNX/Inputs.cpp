@@ -1,7 +1,7 @@
 #include "Inputs.h"
 
-#include "nn/Dialect/Limits.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/IR/Limits.h"
+#include "nn/Dialect/Shape/Symbols.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 

@@ -5,7 +5,7 @@
 #include "OpTable.h"
 #include "Quantized.h"
 
-#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 

@@ -5,7 +5,7 @@
 
 #include "Node.h"
 
-#include "nn/Dialect/Expr.h"
+#include "nn/Builders/Expr.h"
 
 namespace nn::onnx {
 

@@ -6,7 +6,7 @@
 #include "RunTimeAxes.h"
 #include "Sequence.h"
 
-#include "nn/Dialect/Decompose.h"
+#include "nn/Builders/Decompose.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "OpTable.h"
 
-#include "nn/Dialect/Expr.h"
+#include "nn/Builders/Expr.h"
 
 using namespace mlir;
 

@@ -3,8 +3,8 @@
 #include "OpTable.h"
 #include "RunTimeAxes.h"
 
-#include "nn/Dialect/ControlFlow.h"
-#include "nn/Dialect/Weights.h"
+#include "nn/Builders/ControlFlow.h"
+#include "nn/Dialect/Utils/Weights.h"
 
 using namespace mlir;
 

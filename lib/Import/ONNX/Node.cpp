@@ -3,7 +3,7 @@
 #include "RunTimeAxes.h"
 #include "Scope.h"
 
-#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 

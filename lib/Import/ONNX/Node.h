@@ -3,7 +3,7 @@
 
 #include "DataType.h"
 
-#include "nn/Dialect/GraphBuilder.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
 #include "llvm/ADT/BitVector.h"
 
 namespace nn::onnx {

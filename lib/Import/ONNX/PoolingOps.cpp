@@ -3,8 +3,8 @@
 #include "RunTimeAxes.h"
 #include "Window.h"
 
-#include "nn/Dialect/Quantization.h"
-#include "nn/Dialect/Weights.h"
+#include "nn/Dialect/Utils/Quantization.h"
+#include "nn/Dialect/Utils/Weights.h"
 
 using namespace mlir;
 

@@ -1,9 +1,9 @@
 #include "OpTable.h"
 #include "Quantized.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Quantization.h"
-#include "nn/Dialect/Weights.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
+#include "nn/Dialect/Utils/Weights.h"
 
 using namespace mlir;
 

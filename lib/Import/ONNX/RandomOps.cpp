@@ -5,7 +5,7 @@
 #include "OpTable.h"
 #include "Scope.h"
 
-#include "nn/Dialect/Decompose.h"
+#include "nn/Builders/Decompose.h"
 
 #include <numbers>
 

@@ -4,7 +4,7 @@
 
 #include "Layers.h"
 
-#include "nn/Dialect/ControlFlow.h"
+#include "nn/Builders/ControlFlow.h"
 
 namespace nn::onnx {
 

@@ -5,8 +5,8 @@
 #include "OpTable.h"
 #include "RunTimeAxes.h"
 
-#include "nn/Dialect/ControlFlow.h"
-#include "nn/Dialect/Decompose.h"
+#include "nn/Builders/ControlFlow.h"
+#include "nn/Builders/Decompose.h"
 
 #include <set>
 

@@ -10,8 +10,8 @@
 
 #include "Sequence.h"
 
-#include "nn/Dialect/Decompose.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
 

@@ -4,7 +4,7 @@
 
 #include "Scope.h"
 
-#include "nn/Dialect/ControlFlow.h"
+#include "nn/Builders/ControlFlow.h"
 
 namespace nn::onnx {
 

@@ -3,7 +3,7 @@
 
 #include "Node.h"
 
-#include "nn/Dialect/Interpolation.h"
+#include "nn/Builders/Interpolation.h"
 
 namespace nn::onnx {
 

@@ -1,6 +1,6 @@
 #include "RunTimeAxes.h"
 
-#include "nn/Dialect/Symbols.h"
+#include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
 

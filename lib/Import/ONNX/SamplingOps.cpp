@@ -3,7 +3,7 @@
 #include "OpTable.h"
 #include "Window.h"
 
-#include "nn/Dialect/Interpolation.h"
+#include "nn/Builders/Interpolation.h"
 
 using namespace mlir;
 

@@ -3,7 +3,7 @@
 #include "Indices.h"
 #include "RunTimeAxes.h"
 
-#include "nn/Dialect/Expr.h"
+#include "nn/Builders/Expr.h"
 
 using namespace mlir;
 

@@ -5,7 +5,7 @@
 #include "RunTimeAxes.h"
 #include "Sequence.h"
 
-#include "nn/Dialect/Expr.h"
+#include "nn/Builders/Expr.h"
 
 using namespace mlir;
 

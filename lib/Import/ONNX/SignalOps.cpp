@@ -1,7 +1,7 @@
 #include "OpTable.h"
 #include "RunTimeAxes.h"
 
-#include "nn/Dialect/Expr.h"
+#include "nn/Builders/Expr.h"
 
 #include <numbers>
 

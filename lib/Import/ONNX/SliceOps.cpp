@@ -3,8 +3,8 @@
 #include "OpTable.h"
 #include "RunTimeAxes.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Decompose.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 #include <numeric>
 

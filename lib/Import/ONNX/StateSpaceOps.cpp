@@ -3,8 +3,8 @@
 #include "Indices.h"
 #include "OpTable.h"
 
-#include "nn/Dialect/ControlFlow.h"
-#include "nn/Dialect/Expr.h"
+#include "nn/Builders/ControlFlow.h"
+#include "nn/Builders/Expr.h"
 
 using namespace mlir;
 

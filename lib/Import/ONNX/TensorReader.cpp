@@ -2,7 +2,7 @@
 
 #include "../WeightFiles.h"
 
-#include "nn/Dialect/Constants.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 

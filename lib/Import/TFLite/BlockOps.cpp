@@ -2,7 +2,7 @@
 
 #include "OpTable.h"
 
-#include "nn/Dialect/Layers.h"
+#include "nn/Builders/Layers.h"
 
 using namespace mlir;
 

@@ -3,11 +3,11 @@
 #include "OpTable.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/ControlFlow.h"
-#include "nn/Dialect/Expr.h"
-#include "nn/Dialect/SizeRules.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Builders/ControlFlow.h"
+#include "nn/Builders/Expr.h"
+#include "nn/Dialect/Shape/SizeRules.h"
+#include "nn/Dialect/Shape/Symbols.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 

@@ -1,6 +1,6 @@
 #include "ControlFlow.h"
 
-#include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 using namespace mlir;
 

@@ -5,7 +5,7 @@
 
 #include "SubgraphImporter.h"
 
-#include "nn/Dialect/ControlFlow.h"
+#include "nn/Builders/ControlFlow.h"
 
 namespace nn::tflite {
 

@@ -3,9 +3,9 @@
 #include "OpTable.h"
 #include "StoredTypes.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Decompose.h"
-#include "nn/Dialect/Quantization.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 using namespace mlir;
 

@@ -2,8 +2,8 @@
 
 #include "OpTable.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Detection.h"
+#include "nn/Builders/Detection.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 #include <flatbuffers/flexbuffers.h>
 

@@ -3,7 +3,7 @@
 #include "Product.h"
 #include "SubgraphImporter.h"
 
-#include "nn/Dialect/Expr.h"
+#include "nn/Builders/Expr.h"
 
 using namespace mlir;
 

@@ -3,7 +3,7 @@
 #include "OpTable.h"
 #include "Window.h"
 
-#include "nn/Dialect/Expr.h"
+#include "nn/Builders/Expr.h"
 
 using namespace mlir;
 

@@ -7,8 +7,8 @@
 
 #include "ControlFlow.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Decompose.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 

@@ -4,7 +4,7 @@
 #include "ExternalData.h"
 
 #include "mlir/IR/Location.h"
-#include "nn/Dialect/Tensors.h"
+#include "nn/Dialect/IR/Tensors.h"
 #include "nn/Import/TFLite/Schema_generated.h"
 #include "llvm/Support/MemoryBufferRef.h"
 

@@ -3,8 +3,8 @@
 #include "StoredTypes.h"
 #include "SubgraphImporter.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 using namespace mlir;
 

@@ -3,7 +3,7 @@
 
 #include "Usage.h"
 
-#include "nn/Dialect/GraphBuilder.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
 
 namespace nn::tflite {
 

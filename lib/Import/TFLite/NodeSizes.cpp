@@ -2,10 +2,10 @@
 
 #include "Node.h"
 
-#include "nn/Dialect/Decompose.h"
-#include "nn/Dialect/Quantization.h"
-#include "nn/Dialect/SizeRules.h"
-#include "nn/Dialect/Symbols.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Dialect/Shape/SizeRules.h"
+#include "nn/Dialect/Shape/Symbols.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 using namespace mlir;
 

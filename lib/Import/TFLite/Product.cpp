@@ -1,9 +1,9 @@
 #include "Product.h"
 #include "QuantizedTypes.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Layers.h"
-#include "nn/Dialect/Quantization.h"
+#include "nn/Builders/Layers.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 using namespace mlir;
 

@@ -2,9 +2,9 @@
 
 #include "OpTable.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Expr.h"
-#include "nn/Dialect/Quantization.h"
+#include "nn/Builders/Expr.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 using namespace mlir;
 

@@ -3,8 +3,8 @@
 
 #include "SubgraphImporter.h"
 
-#include "nn/Dialect/Decompose.h"
-#include "nn/Dialect/Random.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Builders/Random.h"
 
 #include <numbers>
 

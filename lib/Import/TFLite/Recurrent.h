@@ -4,8 +4,8 @@
 
 #include "OpTable.h"
 
-#include "nn/Dialect/Quantization.h"
-#include "nn/Dialect/Recurrent.h"
+#include "nn/Builders/Recurrent.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 namespace nn::tflite {
 

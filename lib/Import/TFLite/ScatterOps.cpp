@@ -2,7 +2,7 @@
 
 #include "OpTable.h"
 
-#include "nn/Dialect/Decompose.h"
+#include "nn/Builders/Decompose.h"
 
 using namespace mlir;
 

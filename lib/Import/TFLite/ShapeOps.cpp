@@ -2,8 +2,8 @@
 
 #include "OpTable.h"
 
-#include "nn/Dialect/Decompose.h"
-#include "nn/Dialect/SizeRules.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Dialect/Shape/SizeRules.h"
 
 using namespace mlir;
 

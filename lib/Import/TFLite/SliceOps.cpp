@@ -2,8 +2,8 @@
 
 #include "OpTable.h"
 
-#include "nn/Dialect/Decompose.h"
-#include "nn/Dialect/Layers.h"
+#include "nn/Builders/Decompose.h"
+#include "nn/Builders/Layers.h"
 
 using namespace mlir;
 

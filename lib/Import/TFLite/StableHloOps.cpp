@@ -4,7 +4,7 @@
 #include "OpTable.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "nn/Dialect/Decompose.h"
+#include "nn/Builders/Decompose.h"
 
 using namespace mlir;
 

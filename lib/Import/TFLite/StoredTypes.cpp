@@ -2,8 +2,8 @@
 
 #include "QuantizedTypes.h"
 
-#include "nn/Dialect/Expr.h"
-#include "nn/Dialect/Layers.h"
+#include "nn/Builders/Expr.h"
+#include "nn/Builders/Layers.h"
 
 using namespace mlir;
 

@@ -4,8 +4,8 @@
 
 #include "ModelFile.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 namespace nn::tflite {
 

@@ -2,7 +2,7 @@
 
 #include "StoredTypes.h"
 
-#include "nn/Dialect/Quantization.h"
+#include "nn/Dialect/Utils/Quantization.h"
 #include "llvm/ADT/ScopeExit.h"
 
 using namespace mlir;

@@ -6,8 +6,8 @@
 #include "StoredTypes.h"
 
 #include "mlir/IR/Builders.h"
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Limits.h"
+#include "nn/Dialect/IR/Limits.h"
+#include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 

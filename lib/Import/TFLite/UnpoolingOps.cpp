@@ -4,7 +4,7 @@
 #include "OpTable.h"
 #include "Window.h"
 
-#include "nn/Dialect/Decompose.h"
+#include "nn/Builders/Decompose.h"
 #include "llvm/Support/Endian.h"
 
 using namespace mlir;

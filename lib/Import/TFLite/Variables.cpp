@@ -1,8 +1,8 @@
 #include "Variables.h"
 
-#include "nn/Dialect/Constants.h"
-#include "nn/Dialect/Quantization.h"
-#include "nn/Dialect/State.h"
+#include "nn/Dialect/IR/State.h"
+#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/Quantization.h"
 
 using namespace mlir;
 

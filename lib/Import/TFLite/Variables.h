@@ -4,7 +4,7 @@
 #include "ModelFile.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "nn/Dialect/GraphBuilder.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
 
 #include <map>
 

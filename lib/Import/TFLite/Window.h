@@ -3,7 +3,7 @@
 
 #include "Node.h"
 
-#include "nn/Dialect/Layers.h"
+#include "nn/Builders/Layers.h"
 
 namespace nn::tflite {
 

@@ -4,7 +4,7 @@
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "nn/Dialect/Dim.h"
+#include "nn/Dialect/Shape/Dim.h"
 
 #include "nn/CodeGen/CPU/Dialect.h.inc"
 

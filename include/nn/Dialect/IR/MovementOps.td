@@ -1,0 +1,127 @@
+#ifndef NN_DIALECT_IR_MOVEMENTOPS_TD
+#define NN_DIALECT_IR_MOVEMENTOPS_TD
+
+include "nn/Dialect/IR/Base.td"
+
+def NN_ConstantOp : NN_Op<"constant", [Pure, ConstantLike]> {
+  let summary = "A tensor that is known at compile time";
+  let description = [{
+    Weights are `dense_resource` blobs; only a few elements stand in the IR. A
+    constant is not placed: each region that needs it has it.
+  }];
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs NN_Tensor:$result);
+  let assemblyFormat = "$value attr-dict custom<ConstantType>(ref($value), type($result))";
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
+class NN_MovementOp<string mnemonic, list<Trait> traits = [NN_MovesElements]>
+    : NN_GraphOp<mnemonic, traits # [NN_OneElementType]> {
+  let results = (outs NN_Tensor:$result);
+  let hasFolder = 1;
+}
+
+def NN_CopyOp : NN_MovementOp<"copy"> {
+  let summary = "The same elements, in memory of their own";
+  let description = [{
+    For a model output that is also an input, a constant or another output.
+  }];
+  let arguments = (ins NN_Tensor:$input);
+  let assemblyFormat = "$input" # typeFormat;
+  let hasFolder = 0;
+}
+
+def NN_ReshapeOp : NN_MovementOp<"reshape"> {
+  let summary = "The same elements in row-major order, with another shape";
+  let arguments = (ins NN_Tensor:$input, NN_Dims:$shape);
+  let assemblyFormat = "$input `to` custom<Dims>($shape)" # typeFormat;
+}
+
+def NN_BroadcastOp : NN_MovementOp<"broadcast"> {
+  let summary = "Repeats a tensor to fill a shape, as in NumPy";
+  let arguments = (ins NN_Tensor:$input, NN_Dims:$shape);
+  let assemblyFormat = "$input `to` custom<Dims>($shape)" # typeFormat;
+}
+
+def NN_TransposeOp : NN_MovementOp<"transpose"> {
+  let summary = "Axis i of the result is axis permutation[i] of the input";
+  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$permutation);
+  let assemblyFormat = "$input `permutation` $permutation" # typeFormat;
+  let hasCanonicalizeMethod = 1;
+}
+
+def NN_SliceOp : NN_MovementOp<"slice"> {
+  let summary = "Element i of the result is element starts + i * strides";
+  let description = "A negative stride walks backwards.";
+  let arguments = (ins NN_Tensor:$input, NN_Dims:$starts, NN_Dims:$sizes,
+                       NN_Dims:$strides);
+  let extraClassDeclaration = [{
+    /// Where the result begins in the input, in elements, if it is one run there.
+    std::optional<Dim> getContiguousOffset();
+  }];
+  let assemblyFormat = [{
+    $input `starts` custom<Dims>($starts) `sizes` custom<Dims>($sizes)
+    `strides` custom<Dims>($strides)
+  }] # typeFormat;
+}
+
+def NN_ConcatOp : NN_MovementOp<"concat"> {
+  let summary = "Joins tensors along an axis";
+  let arguments = (ins Variadic<NN_Tensor>:$inputs, I64Attr:$axis);
+  let assemblyFormat = "$inputs `axis` $axis" # typeFormat;
+}
+
+def NN_PadOp : NN_MovementOp<"pad"> {
+  let summary = "Extends each axis by `low` elements before and `high` after";
+  let description = [{
+    `constant` padding holds `value`, a tensor of one element, or zero without
+    it. `reflect` mirrors the input without its edge, `symmetric` with it.
+    `edge` repeats the nearest element, and `wrap` the whole axis.
+  }];
+  let arguments = (ins NN_Tensor:$input, Optional<NN_Tensor>:$value,
+                       NN_PadModeAttr:$mode, NN_Dims:$low, NN_Dims:$high);
+  let assemblyFormat = [{
+    $mode operands `low` custom<Dims>($low) `high` custom<Dims>($high)
+  }] # typeFormat;
+}
+
+def NN_ResizeOp : NN_MovementOp<"resize", []> {
+  let summary = "Scales an NHWC image to `size`, a height and a width";
+  let description = [{
+    Output pixel `i` of `out` samples the input, of size `in`, at:
+
+    | `sampling` | `linear` | `nearest` |
+    |---|---|---|
+    | `asymmetric` | `p = i * in / out` | `floor(p)` |
+    | `align_corners` | `p = i * (in - 1) / (out - 1)` | `floor(p + 0.5)` |
+    | `half_pixel` | `p = (i + 0.5) * in / out - 0.5` | `floor(p + 0.5)` |
+  }];
+  let arguments = (ins NN_Tensor:$input, NN_InterpolationAttr:$interpolation,
+                       NN_SamplingAttr:$sampling, NN_Dims:$size);
+  let assemblyFormat = [{
+    $interpolation $input `to` custom<Dims>($size) `sampling` $sampling
+  }] # typeFormat;
+}
+
+def NN_LoadOp : NN_Op<"load", [
+    Pure, AllTypesMatch<["otherwise", "result"]>,
+    TypesMatchWith<"it loads an element of the tensor", "source", "result",
+                   "::llvm::cast<::mlir::ShapedType>($_self).getElementType()">
+  ]> {
+  let summary = "An element of a tensor, or `otherwise` if it is out of bounds";
+  let description = [{
+    For the bodies of `linalg.generic` ops. Only the indices on the `checked`
+    axes may be out of bounds.
+  }];
+  let arguments = (ins AnyRankedTensor:$source, Variadic<Index>:$indices,
+                       AnyType:$otherwise, DenseI64ArrayAttr:$checked);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = [{
+    $source `[` $indices `]` `checked` $checked `else` $otherwise attr-dict
+    `:` type($source) `->` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // NN_DIALECT_IR_MOVEMENTOPS_TD

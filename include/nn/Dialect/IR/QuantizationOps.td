@@ -1,0 +1,44 @@
+#ifndef NN_DIALECT_IR_QUANTIZATIONOPS_TD
+#define NN_DIALECT_IR_QUANTIZATIONOPS_TD
+
+include "nn/Dialect/IR/ElementwiseOps.td"
+
+def NN_QuantizedTensor : RankedTensorOf<[NN_Quantized]>;
+
+def NN_QuantizeOp
+    : NN_ElementwiseOp<"quantize", "The nearest number of a quantised type"> {
+  let description = [{
+    Ties go to the even multiple of the scale, and NaN to the least number.
+  }];
+  let arguments = (ins NN_Real:$input);
+  let results = (outs NN_QuantizedTensor:$result);
+  // It has a folder of its own.
+  let extraClassDefinition = inference;
+}
+
+def NN_DequantizeOp
+    : NN_ElementwiseOp<"dequantize", "scale * (stored - zero point)"> {
+  let arguments = (ins NN_QuantizedTensor:$input);
+  let results = (outs RankedTensorOf<[F32]>:$result);
+}
+
+def NN_StorageCastOp : NN_ElementwiseOp<"storage_cast",
+    "A quantised tensor's stored integers, or the reverse", []> {
+  let arguments = (ins NN_Number:$input);
+  let results = (outs NN_Number:$result);
+  let hasVerifier = 1;
+}
+
+def NN_SaturateOp : NN_ElementwiseOp<"saturate",
+    "The nearest integer within [min, max]", []> {
+  let description = [{
+    It rounds as `nn.quantize` does. The bounds are below 2^22 in magnitude.
+  }];
+  let arguments = (ins RankedTensorOf<[F32]>:$input, SI32Attr:$min,
+                       SI32Attr:$max);
+  let results = (outs RankedTensorOf<[I16, I32]>:$result);
+  let assemblyFormat = "$input `min` $min `max` $max" # typeFormat;
+  let hasVerifier = 1;
+}
+
+#endif // NN_DIALECT_IR_QUANTIZATIONOPS_TD

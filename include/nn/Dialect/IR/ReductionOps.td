@@ -1,0 +1,72 @@
+#ifndef NN_DIALECT_IR_REDUCTIONOPS_TD
+#define NN_DIALECT_IR_REDUCTIONOPS_TD
+
+include "nn/Dialect/IR/Base.td"
+
+class NN_PoolOp<string mnemonic, string meaning>
+    : NN_GraphOp<mnemonic, [NN_OneElementType, NN_ActivationOpInterface],
+                 NN_Counted> {
+  let summary = meaning;
+  let description = [{
+    `padding` lets the window reach above, below, left and right of the NHWC
+    input. What lies there does not count.
+  }];
+  let arguments = (ins NN_Real:$input, NN_Ints<2>:$window, NN_Ints<2>:$strides,
+                       NN_Ints<4>:$padding, NN_FusedActivation:$activation);
+  let results = (outs NN_Real:$result);
+  let assemblyFormat = [{
+    $input `window` $window `strides` $strides `padding` $padding
+  }] # activationFormat # typeFormat;
+}
+
+def NN_MaxPool2DOp : NN_PoolOp<"max_pool2d", "The maximum of each window">;
+def NN_AvgPool2DOp : NN_PoolOp<"avg_pool2d", "The mean of each window">;
+
+def NN_ReduceOp : NN_GraphOp<"reduce", [NN_OneElementType], NN_Counted> {
+  let summary = "Combines the elements along some axes";
+  let description = [{
+    `axes` ascend, and stay in the result with size 1. The mean of integers is
+    summed in 64 bits and rounds towards zero. Booleans take `max` and `min`. A
+    NaN among the elements makes the result NaN.
+  }];
+  let arguments = (ins NN_Ordered:$input, NN_ReductionAttr:$kind,
+                       DenseI64ArrayAttr:$axes);
+  let results = (outs NN_Ordered:$result);
+  let assemblyFormat = "$kind $input `axes` $axes" # typeFormat;
+  let hasFolder = 1;
+}
+
+def NN_CumSumOp : NN_GraphOp<"cumsum"> {
+  let summary = "The sum of each element and those before it on an axis";
+  let description = "The running sum of floats is a float64.";
+  let arguments = (ins NN_Number:$input, I64Attr:$axis);
+  let results = (outs NN_Number:$result);
+  let assemblyFormat = "$input `axis` $axis" # typeFormat;
+  let hasFolder = 1;
+}
+
+class NN_SoftmaxBase<string mnemonic, string meaning> : NN_GraphOp<mnemonic> {
+  let summary = meaning;
+  let arguments = (ins NN_Real:$input, I64Attr:$axis);
+  let results = (outs NN_Real:$result);
+  let assemblyFormat = "$input `axis` $axis" # typeFormat;
+}
+
+def NN_SoftmaxOp
+    : NN_SoftmaxBase<"softmax", "exp(x) / sum(exp(x)) along an axis">;
+def NN_LogSoftmaxOp
+    : NN_SoftmaxBase<"log_softmax", "x - log(sum(exp(x))) along an axis">;
+
+def NN_LayerNormOp : NN_GraphOp<"layer_norm"> {
+  let summary = "Normalises the last axis";
+  let description = [{
+    `(x - mean) / sqrt(variance + epsilon) * scale + bias`, where `scale` and
+    `bias` have the size of that axis.
+  }];
+  let arguments = (ins NN_Real:$input, NN_Real:$scale, NN_Real:$bias,
+                       F32Attr:$epsilon);
+  let results = (outs NN_Real:$result);
+  let assemblyFormat = "operands `epsilon` $epsilon" # typeFormat;
+}
+
+#endif // NN_DIALECT_IR_REDUCTIONOPS_TD

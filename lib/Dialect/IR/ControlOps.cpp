@@ -1,0 +1,67 @@
+#include "nn/Dialect/IR/Ops.h"
+
+using namespace mlir;
+using namespace nn;
+
+static LogicalResult checkCondition(Operation *op, Value condition) {
+  if (elementTypeOf(condition).isInteger(1) && dimsOf(condition).product() == 1)
+    return success();
+  return op->emitOpError() << "needs one boolean as its condition, not "
+                           << condition.getType();
+}
+
+/// Sizes are compared when the op runs.
+static LogicalResult checkFlow(Operation *op, TypeRange from, TypeRange to,
+                               int64_t addedAxes = 0) {
+  if (from.size() != to.size())
+    return op->emitOpError()
+           << "passes " << from.size() << " values to " << to.size();
+  for (auto [source, target] : llvm::zip(from, to)) {
+    auto a = dyn_cast<RankedTensorType>(source);
+    auto b = dyn_cast<RankedTensorType>(target);
+    if (!isGraphTensor(source) || !isGraphTensor(target) ||
+        !isWithinLimits(b.getShape()) ||
+        a.getElementType() != b.getElementType() ||
+        a.getRank() + addedAxes != b.getRank())
+      return op->emitOpError()
+             << "cannot pass a " << source << " to a " << target;
+  }
+  return success();
+}
+
+static FailureOr<ValueRange> getYielded(Region &region) {
+  if (auto yield = dyn_cast<YieldOp>(region.front().back()))
+    return ValueRange(yield.getValues());
+  return region.getParentOp()->emitOpError("must end its blocks in nn.yield");
+}
+
+LogicalResult IfOp::verifyRegions() {
+  for (Region &region : (*this)->getRegions()) {
+    FailureOr<ValueRange> yielded = getYielded(region);
+    if (failed(yielded) ||
+        failed(checkFlow(*this, {}, region.getArgumentTypes())) ||
+        failed(checkFlow(*this, *yielded, getResultTypes())))
+      return failure();
+  }
+  return checkCondition(*this, getCondition());
+}
+
+LogicalResult LoopOp::verifyRegions() {
+  FailureOr<ValueRange> yielded = getYielded(getBody());
+  if (failed(yielded))
+    return failure();
+  size_t count = getInitial().size();
+  if (yielded->size() != 1 + getNumResults() || getNumResults() < count)
+    return emitOpError("must yield a condition, and then a value for each "
+                       "result, of which the first are carried");
+  ValueRange arguments = getBody().getArguments(), initial = getInitial();
+  ValueRange next = yielded->drop_front(), results = getResults();
+  return success(
+      succeeded(checkCondition(*this, getCondition())) &&
+      succeeded(checkCondition(*this, yielded->front())) &&
+      succeeded(checkFlow(*this, initial, arguments)) &&
+      succeeded(checkFlow(*this, next.take_front(count), arguments)) &&
+      succeeded(checkFlow(*this, arguments, results.take_front(count))) &&
+      succeeded(checkFlow(*this, next.drop_front(count),
+                          results.drop_front(count), /*addedAxes=*/1)));
+}
