@@ -4,7 +4,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "nn/Compiler/Pipeline.h"
 #include "nn/Dialect/IR/Ops.h"
-#include "nn/NNAPI/Graph.h"
+#include "nn/Formats/NNAPI/Graph.h"
 #include "nn/Transforms/Claims.h"
 
 using namespace mlir;

@@ -65,6 +65,6 @@ nn_compiler_library(NNImport
   TFLite/Variables.cpp
   TFLite/Window.cpp
   LINK
-  NNBuilders NNAPIGraph flatbuffers NNONNXSchema)
+  NNBuilders NNFormats flatbuffers NNONNXSchema)
 
 add_subdirectory(ONNX)

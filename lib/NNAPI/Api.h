@@ -2,7 +2,7 @@
 #ifndef NN_LIB_NNAPI_API_H
 #define NN_LIB_NNAPI_API_H
 
-#include "Graph/Checks.h"
+#include "nn/Formats/NNAPI/Checks.h"
 
 #include "nn/NNAPI/hooks.h"
 

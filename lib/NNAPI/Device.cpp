@@ -1,7 +1,7 @@
 #include "Device.h"
 
 #include "Compiler.h"
-#include "Graph/Files.h"
+#include "nn/Formats/NNAPI/Files.h"
 
 #include "Runtime/Fork.h"
 

@@ -1,7 +1,7 @@
 #include "Plan.h"
 
 #include "Compiler.h"
-#include "Graph/Files.h"
+#include "nn/Formats/NNAPI/Files.h"
 
 #include "Runtime/Cache/Sha256.h"
 #include "Runtime/MemoryFile.h"

@@ -3,7 +3,7 @@
 
 #include "nn/Builders/ControlFlow.h"
 #include "nn/Builders/Expr.h"
-#include "nn/NNAPI/Graph.h"
+#include "nn/Formats/NNAPI/Graph.h"
 
 namespace nn::nnapi {
 

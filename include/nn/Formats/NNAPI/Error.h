@@ -1,6 +1,6 @@
-// Inside the library, a failure is an exception that carries its ResultCode.
-#ifndef NN_LIB_NNAPI_ERROR_H
-#define NN_LIB_NNAPI_ERROR_H
+// A broken rule of NNAPI is an exception that carries its ResultCode.
+#ifndef NN_FORMATS_NNAPI_ERROR_H
+#define NN_FORMATS_NNAPI_ERROR_H
 
 #include "nn/NNAPI/NeuralNetworks.h"
 
@@ -43,4 +43,4 @@ inline void requireState(bool holds, const char *otherwise) {
 
 } // namespace nn::nnapi
 
-#endif // NN_LIB_NNAPI_ERROR_H
+#endif // NN_FORMATS_NNAPI_ERROR_H

@@ -1,10 +1,9 @@
 // The rules of a valid model. Each function throws an Error if one is broken.
-#ifndef NN_LIB_NNAPI_GRAPH_CHECKS_H
-#define NN_LIB_NNAPI_GRAPH_CHECKS_H
+#ifndef NN_FORMATS_NNAPI_CHECKS_H
+#define NN_FORMATS_NNAPI_CHECKS_H
 
-#include "Error.h"
-
-#include "nn/NNAPI/Graph.h"
+#include "nn/Formats/NNAPI/Error.h"
+#include "nn/Formats/NNAPI/Graph.h"
 
 #include <optional>
 
@@ -49,4 +48,4 @@ void blame(const Operation &operation, Check check) {
 
 } // namespace nn::nnapi
 
-#endif // NN_LIB_NNAPI_GRAPH_CHECKS_H
+#endif // NN_FORMATS_NNAPI_CHECKS_H

@@ -1,8 +1,8 @@
-// The library's side of the files. nn/NNAPI/Graph.h has the compiler's.
-#ifndef NN_LIB_NNAPI_GRAPH_FILES_H
-#define NN_LIB_NNAPI_GRAPH_FILES_H
+// The library's side of the files. Graph.h has the compiler's.
+#ifndef NN_FORMATS_NNAPI_FILES_H
+#define NN_FORMATS_NNAPI_FILES_H
 
-#include "nn/NNAPI/Graph.h"
+#include "nn/Formats/NNAPI/Graph.h"
 
 namespace nn::nnapi {
 
@@ -18,4 +18,4 @@ std::vector<DeviceFacts> readSurvey(Bytes file);
 
 } // namespace nn::nnapi
 
-#endif // NN_LIB_NNAPI_GRAPH_FILES_H
+#endif // NN_FORMATS_NNAPI_FILES_H

@@ -1,7 +1,7 @@
 // Holds an operation's operands against its signature.
 
-#include "Checks.h"
 #include "Signatures.h"
+#include "nn/Formats/NNAPI/Checks.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 // An NNAPI model as plain data: what the library and the importer share.
-#ifndef NN_NNAPI_GRAPH_H
-#define NN_NNAPI_GRAPH_H
+#ifndef NN_FORMATS_NNAPI_GRAPH_H
+#define NN_FORMATS_NNAPI_GRAPH_H
 
 #include "nn/NNAPI/NeuralNetworks.h"
 
@@ -123,4 +123,4 @@ std::string writeSurvey(std::span<const DeviceFacts> devices);
 
 } // namespace nn::nnapi
 
-#endif // NN_NNAPI_GRAPH_H
+#endif // NN_FORMATS_NNAPI_GRAPH_H

@@ -1,6 +1,6 @@
 // What operations ask of their operands' scales and zero points.
 
-#include "Checks.h"
+#include "nn/Formats/NNAPI/Checks.h"
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
-#ifndef NN_LIB_NNAPI_GRAPH_SIGNATURES_H
-#define NN_LIB_NNAPI_GRAPH_SIGNATURES_H
+#ifndef NN_FORMATS_NNAPI_SIGNATURES_H
+#define NN_FORMATS_NNAPI_SIGNATURES_H
 
 #include <cstdint>
 #include <string_view>
@@ -20,4 +20,4 @@ uint32_t getAllowedTypes(char kind, int32_t mainType);
 
 } // namespace nn::nnapi
 
-#endif // NN_LIB_NNAPI_GRAPH_SIGNATURES_H
+#endif // NN_FORMATS_NNAPI_SIGNATURES_H

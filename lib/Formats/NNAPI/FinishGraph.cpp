@@ -1,4 +1,4 @@
-#include "Checks.h"
+#include "nn/Formats/NNAPI/Checks.h"
 
 #include <algorithm>
 

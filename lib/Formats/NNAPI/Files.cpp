@@ -1,8 +1,8 @@
-#include "Files.h"
+#include "nn/Formats/NNAPI/Files.h"
 
-#include "Checks.h"
+#include "nn/Formats/NNAPI/Checks.h"
 
-#include "nn/NNAPI/Schema_generated.h"
+#include "nn/Formats/NNAPI/Schema_generated.h"
 
 #include <map>
 
