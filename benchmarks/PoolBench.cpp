@@ -1,7 +1,7 @@
 // Times the thread pool's hand-off: a loop of two items that each wait for a
 // fixed time, less that time.
 
-#include "ThreadPool.h"
+#include "Runtime/Execution/ThreadPool.h"
 
 #include <algorithm>
 #include <chrono>

@@ -18,7 +18,9 @@ endif()
 set_target_properties(nnrt PROPERTIES EXPORT_NAME runtime)
 install(TARGETS ${exported} EXPORT nn-mlir INCLUDES DESTINATION include)
 install(EXPORT nn-mlir NAMESPACE nn-mlir:: FILE Targets.cmake DESTINATION ${package_folder})
-install(DIRECTORY include/nn/Runtime DESTINATION include/nn COMPONENT headers)
+# The folders inside hold C++ headers for this project's own clients of the runtime.
+install(DIRECTORY include/nn/Runtime DESTINATION include/nn COMPONENT headers
+  REGEX "/nn/Runtime/[^./]+$" EXCLUDE)
 
 # Later runtimes run earlier objects and programs, so any newer version will do.
 write_basic_package_version_file(nn-mlir-config-version.cmake COMPATIBILITY AnyNewerVersion)

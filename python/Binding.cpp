@@ -1,5 +1,6 @@
 // The C API as nn_mlir._runtime. Arrays are made and checked in Python.
 
+#include "nn/Runtime/Device/Faults.h"
 #include "nn/Runtime/runtime.h"
 
 #include <nanobind/nanobind.h>
@@ -175,6 +176,11 @@ NB_MODULE(_runtime, module) {
   nb::exception<ArgumentError> argumentError(
       module, "ArgumentError",
       nb::make_tuple(error, nb::handle(PyExc_ValueError)));
+
+  nb::dict faults;
+  for (const nn::runtime::FaultKind &fault : nn::runtime::faultKinds)
+    faults[fault.name] = int(fault.code);
+  module.attr("FAULTS") = faults;
 
   using C = Compilation;
   using nb::bytes;

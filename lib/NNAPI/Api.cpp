@@ -1,10 +1,11 @@
 #include "Api.h"
 
+#include "nn/Runtime/Platform/Process.h"
+
 #include <array>
 #include <atomic>
 #include <charconv>
 #include <cstdio>
-#include <cstdlib>
 
 namespace nn::nnapi {
 
@@ -47,18 +48,17 @@ void check(nn_status status) {
     fail(toResultCode(status), nn_last_error());
 }
 
-Deadline::Deadline(uint64_t nanoseconds) {
-  if (nanoseconds > 0 && nanoseconds < INT64_MAX / 2)
-    time = Clock::now() + std::chrono::nanoseconds(nanoseconds);
+uint64_t Deadline::getNanosecondsLeft() const {
+  if (time == runtime::never)
+    return 0;
+  int64_t left = time - runtime::now();
+  if (left <= 0)
+    miss();
+  return left;
 }
 
-uint64_t Deadline::getNanosecondsLeft() const {
-  if (time == Clock::time_point::max())
-    return 0;
-  std::chrono::nanoseconds left = time - Clock::now();
-  if (left.count() <= 0)
-    fail(ANEURALNETWORKS_MISSED_DEADLINE_PERSISTENT, "the deadline has passed");
-  return left.count();
+void Deadline::miss() {
+  fail(ANEURALNETWORKS_MISSED_DEADLINE_PERSISTENT, "the deadline has passed");
 }
 
 static std::array<std::atomic<uint64_t>, NN_NNAPI_OPERATIONS + 1> counters;
@@ -68,7 +68,7 @@ void count(nn_nnapi_counter counter, uint64_t amount) {
 }
 
 std::string getSetting(const char *name) {
-  const char *value = secure_getenv(name);
+  const char *value = runtime::getTrustedEnvironment(name);
   return value ? value : "";
 }
 

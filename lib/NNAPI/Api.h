@@ -5,8 +5,7 @@
 #include "nn/Formats/NNAPI/Checks.h"
 
 #include "nn/NNAPI/hooks.h"
-
-#include <chrono>
+#include "nn/Runtime/Platform/Clock.h"
 
 namespace nn::nnapi {
 
@@ -70,17 +69,17 @@ Handle acquire(Function function, Arguments... arguments) {
 class Deadline {
 public:
   /// Zero is no limit.
-  explicit Deadline(uint64_t nanoseconds = 0);
+  explicit Deadline(uint64_t nanoseconds = 0)
+      : time(runtime::deadlineAfter(nanoseconds)) {}
   Deadline(Deadline first, Deadline second)
       : time(std::min(first.time, second.time)) {}
 
-  bool hasPassed() const { return Clock::now() >= time; }
+  bool hasPassed() const { return runtime::hasPassed(time); }
   /// Zero for no limit. It throws once no time is left.
   uint64_t getNanosecondsLeft() const;
+  [[noreturn]] static void miss();
 
-private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point time = Clock::time_point::max();
+  int64_t time;
 };
 
 void count(nn_nnapi_counter counter, uint64_t amount = 1);

@@ -8,8 +8,7 @@ add_library(neuralnetworks SHARED
   Execution.cpp
   Memory.cpp
   Model.cpp
-  Plan.cpp)
-target_include_directories(neuralnetworks PRIVATE . ..)
+  PreparedModel.cpp)
 target_compile_definitions(neuralnetworks PRIVATE NN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(neuralnetworks PRIVATE NNFormats nnrt)
 # It is never unloaded, since the runtime's threads outlive its callers.

@@ -1,19 +1,19 @@
 // The C API of compilations.
 
 #include "Model.h"
-#include "Plan.h"
+#include "PreparedModel.h"
+#include "nn/Runtime/Device/Faults.h"
 
 #include <cstring>
-#include <fcntl.h>
 #include <filesystem>
 
 using namespace nn::nnapi;
 using Compilation = ANeuralNetworksCompilation;
 
-const std::shared_ptr<const Plan> &Compilation::getPlan() const {
-  requireState(plan != nullptr,
+const std::shared_ptr<const PreparedModel> &Compilation::getPrepared() const {
+  requireState(prepared != nullptr,
                "the compilation is not finished, or is not valid");
-  return plan;
+  return prepared;
 }
 
 int ANeuralNetworksCompilation_create(ANeuralNetworksModel *model,
@@ -102,7 +102,7 @@ int ANeuralNetworksCompilation_setCaching(Compilation *compilation,
       return log("setCaching", "the directory is empty, so nothing is cached");
     std::shared_ptr<Caching> caching = makeCaching(token);
     caching->directory = std::filesystem::absolute(directory);
-    caching->code = nn::runtime::makeDirectoryCache(directory, caching->token);
+    caching->code = nn::runtime::makeDirectoryCache(directory);
     settings.caching = caching;
   };
   return adjust(__func__, compilation, set, directory && token);
@@ -112,8 +112,9 @@ static std::vector<nn::runtime::FileDescriptor> duplicate(const int *files,
                                                           uint32_t count) {
   std::vector<nn::runtime::FileDescriptor> copies;
   for (int file : std::span(files, count))
-    requireData(bool(copies.emplace_back(fcntl(file, F_DUPFD_CLOEXEC, 0))),
-                "cannot duplicate descriptor ", file);
+    requireData(
+        bool(copies.emplace_back(nn::runtime::FileDescriptor::duplicate(file))),
+        "cannot duplicate descriptor ", file);
   return copies;
 }
 
@@ -122,8 +123,8 @@ int SL_ANeuralNetworksCompilation_setCachingFromFds(
     const int *dataFiles, uint32_t dataFileCount, const uint8_t *token) {
   auto set = [&](Settings &settings) {
     std::shared_ptr<Caching> caching = makeCaching(token);
-    caching->code = nn::runtime::makeDescriptorCache(
-        duplicate(modelFiles, modelFileCount), caching->token);
+    caching->code =
+        nn::runtime::makeDescriptorCache(duplicate(modelFiles, modelFileCount));
     caching->stepFiles = duplicate(dataFiles, dataFileCount);
     settings.caching = caching;
   };
@@ -141,7 +142,8 @@ int nn_nnapi_set_mode(Compilation *compilation, nn_mode mode) {
 
 int nn_nnapi_inject_fault(Compilation *compilation, nn_fault fault) {
   return adjust(__func__, compilation, [&](Settings &settings) {
-    requireData(uint32_t(fault) <= NN_FAULT_CORRUPT, "there is no such fault");
+    requireData(uint32_t(fault) <= nn::runtime::lastFault,
+                "there is no such fault");
     settings.fault = fault;
   });
 }
@@ -149,7 +151,7 @@ int nn_nnapi_inject_fault(Compilation *compilation, nn_fault fault) {
 int ANeuralNetworksCompilation_finish(Compilation *compilation) {
   return adjust(__func__, compilation, [&](Settings &settings) {
     compilation->isOpen = false;
-    compilation->plan = std::make_shared<Plan>(settings);
+    compilation->prepared = std::make_shared<PreparedModel>(settings);
   });
 }
 
@@ -159,7 +161,7 @@ static int getPreferred(const char *function, const Compilation *compilation,
                         uint32_t *bytes) {
   return enter(function, [&] {
     requireGiven(compilation, bytes);
-    compilation->getPlan()->getPort(direction, index);
+    compilation->getPrepared()->getPort(direction, index);
     *bytes = NN_ALIGNMENT;
   });
 }

@@ -1,5 +1,5 @@
-// One computation: choose the variant, bind the buffers, and let the runtime
-// run.
+// One computation: choose the specialisation, bind the buffers, and let the
+// runtime run.
 
 #include "Execution.h"
 
@@ -9,9 +9,10 @@
 using namespace nn::nnapi;
 using Execution = ANeuralNetworksExecution;
 
-Execution::ANeuralNetworksExecution(std::shared_ptr<const Plan> given)
-    : plan(std::move(given)), inputs(plan->settings.graph->inputs.size()),
-      outputs(plan->settings.graph->outputs.size()) {}
+Execution::ANeuralNetworksExecution(std::shared_ptr<const PreparedModel> given)
+    : prepared(std::move(given)),
+      inputs(prepared->settings.graph->inputs.size()),
+      outputs(prepared->settings.graph->outputs.size()) {}
 
 void Execution::begin() {
   State before = state;
@@ -35,13 +36,13 @@ void Execution::begin() {
   }
 }
 
-void Execution::useVariant(std::shared_ptr<Variant> wanted) {
-  if (wanted == variant)
+void Execution::useSpecialization(std::shared_ptr<Specialization> wanted) {
+  if (wanted == specialization)
     return;
-  RuntimeExecution next = wanted ? wanted->lend() : nullptr;
-  if (variant)
-    variant->takeBack(std::move(runner));
-  variant = std::move(wanted);
+  RuntimeExecution next = wanted ? wanted->acquireExecution() : nullptr;
+  if (specialization)
+    specialization->releaseExecution(std::move(runner));
+  specialization = std::move(wanted);
   runner = std::move(next);
 }
 
@@ -50,11 +51,11 @@ static bool isAligned(Bytes bytes, uint32_t dtype) {
 }
 
 void Execution::bindInputs() {
-  const nn_model *model = variant->getModel();
+  const nn_model *model = specialization->getModel();
   nn_tensor_info tensor{.struct_size = sizeof tensor};
   uint32_t slot = 0;
   for (size_t i = 0; i < inputs.bound.size(); ++i) {
-    if (!plan->isPassed(i, inputs.bound[i]))
+    if (!prepared->isPassed(i, inputs.bound[i]))
       continue;
     check(nn_model_describe_input(model, slot, &tensor));
     Bytes bytes = inputs.bound[i].bytes;
@@ -77,7 +78,7 @@ void Execution::bindInputs() {
 void Execution::bindOutputs() {
   nn_tensor_info tensor{.struct_size = sizeof tensor};
   for (uint32_t i = 0; i < outputs.bound.size(); ++i) {
-    check(nn_model_describe_output(variant->getModel(), i, &tensor));
+    check(nn_model_describe_output(specialization->getModel(), i, &tensor));
     std::span<std::byte> bytes = outputs.bound[i].bytes;
     std::vector<std::byte> &copy = outputs.copies[i];
     size_t wanted = tensor.bytes != NN_DYNAMIC   ? tensor.bytes
@@ -93,7 +94,8 @@ void Execution::bindOutputs() {
 nn_tensor_info Execution::describeOutput(uint32_t index) const {
   nn_tensor_info tensor{.struct_size = sizeof tensor};
   check(hasRun ? nn_execution_describe_output(runner.get(), index, &tensor)
-               : nn_model_describe_output(variant->getModel(), index, &tensor));
+               : nn_model_describe_output(specialization->getModel(), index,
+                                          &tensor));
   return tensor;
 }
 
@@ -120,12 +122,13 @@ bool Execution::growOmittedOutputs() {
   return hasGrown;
 }
 
-/// No fallback is silent, but one message for each variant is enough.
-static void logFallback(const nn_execution *runner, Variant &variant) {
+/// No fallback is silent, but one message for each specialisation is enough.
+static void logFallback(const nn_execution *runner,
+                        Specialization &specialization) {
   nn_report report{.struct_size = sizeof report};
   check(nn_execution_report(runner, &report));
   if (report.fallback == NN_FALLBACK_NONE ||
-      variant.hasLoggedFallback.exchange(true))
+      specialization.hasLoggedFallback.exchange(true))
     return;
   nn_step_report step{.struct_size = sizeof step};
   for (uint32_t i = 0; i < report.step_count; ++i)
@@ -136,10 +139,11 @@ static void logFallback(const nn_execution *runner, Variant &variant) {
 }
 
 void Execution::launch(ANeuralNetworksBurst *burst) {
-  if (burst && burst->variant != variant) {
+  if (burst && burst->specialization != specialization) {
     burst->channel = acquire<decltype(burst->channel)>(
-        nn_burst_create, variant->getCompilation(), NN_DEFAULT_BURST_POLL_NS);
-    burst->variant = variant;
+        nn_burst_create, specialization->getCompilation(),
+        NN_DEFAULT_BURST_POLL_NS);
+    burst->specialization = specialization;
   }
   nn_execution *execution = runner.get();
   check(nn_execution_set_timing(execution, isTimed));
@@ -160,7 +164,7 @@ void Execution::launch(ANeuralNetworksBurst *burst) {
   if (status == NN_DEADLINE_MISSED && deadline.hasPassed())
     fail(ANEURALNETWORKS_MISSED_DEADLINE_PERSISTENT, nn_last_error());
   check(status == NN_OUTPUT_TOO_SMALL ? NN_OK : status);
-  logFallback(execution, *variant);
+  logFallback(execution, *specialization);
 }
 
 ResultCode Execution::collectOutputs() {
@@ -169,7 +173,8 @@ ResultCode Execution::collectOutputs() {
     nn_tensor_info tensor = describeOutput(i);
     const Argument &output = outputs.bound[i];
     // An extension's element is a further axis of bytes.
-    bool hasByteAxis = plan->getPort(NN_OUTPUT, i).extensionElementBytes > 0;
+    bool hasByteAxis =
+        prepared->getPort(NN_OUTPUT, i).extensionElementBytes > 0;
     Sizes &sizes = shapes[i].sizes;
     sizes.assign(tensor.dims, tensor.dims + tensor.rank - hasByteAxis);
     if (!output.isOmitted && sizes != output.sizes &&
@@ -184,7 +189,7 @@ ResultCode Execution::collectOutputs() {
   if (!std::ranges::all_of(shapes, &OutputShape::fits))
     return ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE;
   count(NN_NNAPI_COMPUTATIONS);
-  count(NN_NNAPI_OPERATIONS, plan->settings.graph->operations.size());
+  count(NN_NNAPI_OPERATIONS, prepared->settings.graph->operations.size());
   return ANEURALNETWORKS_NO_ERROR;
 }
 
@@ -197,7 +202,7 @@ ResultCode Execution::compute(const char *function, ANeuralNetworksBurst *burst,
       if (memory && !memory->isWritten)
         fail(ANEURALNETWORKS_OP_FAILED,
              "nothing has been written to an input's memory");
-    useVariant(plan->getVariant(inputs.bound, deadline));
+    useSpecialization(prepared->getSpecialization(inputs.bound, deadline));
     if (needsRun())
       launch(burst);
     return collectOutputs();

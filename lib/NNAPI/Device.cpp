@@ -3,7 +3,7 @@
 #include "Compiler.h"
 #include "nn/Formats/NNAPI/Files.h"
 
-#include "Runtime/Fork.h"
+#include "nn/Runtime/Platform/Fork.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -3,34 +3,27 @@
 
 #include "Execution.h"
 
-#include <fcntl.h>
+#include "nn/Runtime/Platform/Fence.h"
+
 #include <future>
-#include <linux/sync_file.h>
-#include <poll.h>
-#include <sys/ioctl.h>
 
 using namespace nn::nnapi;
+using nn::runtime::FileDescriptor;
 
 /// It has one of the two. Destroying the last copy waits for the computation.
 struct ANeuralNetworksEvent {
   ResultCode wait() const;
 
   std::shared_future<ResultCode> outcome;
-  std::shared_ptr<nn::runtime::FileDescriptor> fence;
+  std::shared_ptr<FileDescriptor> fence;
 };
 using Event = ANeuralNetworksEvent;
 
 ResultCode Event::wait() const {
   if (!fence)
     return outcome.get();
-  pollfd request{fence->get(), POLLIN, 0};
-  TEMP_FAILURE_RETRY(poll(&request, 1, -1));
-  // Only the kernel's own fences answer this, and can signal an error.
-  sync_file_info info{};
-  ioctl(fence->get(), SYNC_IOC_FILE_INFO, &info);
-  return request.revents & POLLIN && info.status >= 0
-             ? ANEURALNETWORKS_NO_ERROR
-             : ANEURALNETWORKS_OP_FAILED;
+  return nn::runtime::waitForFence(*fence) ? ANEURALNETWORKS_NO_ERROR
+                                           : ANEURALNETWORKS_OP_FAILED;
 }
 
 /// The codes that Android's events cannot carry.
@@ -83,12 +76,12 @@ int ANeuralNetworksExecution_startComputeWithDependencies(
       requireGiven(dependency);
       awaited.push_back(*dependency);
     }
-    const Plan &plan = *execution->plan;
-    requireData(duration == 0 || plan.settings.isSingleDevice(),
+    const PreparedModel &prepared = *execution->prepared;
+    requireData(duration == 0 || prepared.settings.isSingleDevice(),
                 "a timeout needs createForDevices with one device");
     for (size_t i = 0; i < execution->outputs.bound.size(); ++i) {
       const Argument &output = execution->outputs.bound[i];
-      Operand type = plan.getPort(NN_OUTPUT, i);
+      Operand type = prepared.getPort(NN_OUTPUT, i);
       type.sizes = output.sizes;
       requireData(!output.isBound || output.isOmitted || type.isSpecified(),
                   "output ", i, " needs all of its dimensions, but has ",
@@ -100,8 +93,9 @@ int ANeuralNetworksExecution_startComputeWithDependencies(
 
 int ANeuralNetworksEvent_createFromSyncFenceFd(int descriptor, Event **event) {
   return create(__func__, event, [&] {
-    auto fence = std::make_shared<nn::runtime::FileDescriptor>(
-        descriptor > 0 ? fcntl(descriptor, F_DUPFD_CLOEXEC, 1) : -1);
+    auto fence = std::make_shared<FileDescriptor>(
+        descriptor > 0 ? FileDescriptor::duplicate(descriptor)
+                       : FileDescriptor());
     requireData(bool(*fence), "descriptor ", descriptor, " is not a fence");
     return new Event{.fence = fence};
   });
@@ -113,7 +107,7 @@ int ANeuralNetworksEvent_getSyncFenceFd(const Event *event, int *descriptor) {
     *descriptor = -1;
     requireGiven(event);
     requireData(event->fence != nullptr, "the event has no fence");
-    *descriptor = fcntl(event->fence->get(), F_DUPFD_CLOEXEC, 1);
+    *descriptor = FileDescriptor::duplicate(event->fence->get()).release();
     if (*descriptor < 0)
       fail(ANEURALNETWORKS_OP_FAILED, "cannot duplicate the fence");
   });

@@ -15,7 +15,7 @@ int ANeuralNetworksExecution_create(ANeuralNetworksCompilation *compilation,
                                     Execution **execution) {
   return create(__func__, execution, [&] {
     requireGiven(compilation);
-    return new Execution(compilation->getPlan());
+    return new Execution(compilation->getPrepared());
   });
 }
 
@@ -79,7 +79,7 @@ static void bindBuffer(Execution *execution, nn_direction direction,
   requireGiven(buffer || length == 0);
   requirePreparing(execution);
   bindArgument(*execution, direction, index,
-               refineType(execution->plan->getPort(direction, index), type),
+               refineType(execution->prepared->getPort(direction, index), type),
                {.isOmitted = !buffer,
                 .bytes = {static_cast<std::byte *>(buffer), length}});
 }
@@ -92,13 +92,13 @@ static void bindMemory(Execution *execution, nn_direction direction,
   requirePreparing(execution);
   const Memory &memory = *handle->shared;
   Operand operand =
-      refineType(execution->plan->getPort(direction, index), type);
+      refineType(execution->prepared->getPort(direction, index), type);
   requireData(direction == NN_INPUT || memory.isWritable,
               "an output cannot lie in read-only memory");
   if (!memory.roles.empty()) {
     requireData(
-        std::ranges::count(memory.roles,
-                           Port{execution->plan, direction, uint32_t(index)}),
+        std::ranges::count(memory.roles, Port{execution->prepared, direction,
+                                              uint32_t(index)}),
         "the memory's description lacks this role");
     requireData(offset == 0 && length == 0,
                 "memory from a description needs offset and length 0");
@@ -154,7 +154,7 @@ static int setOption(const char *function, Execution *execution,
   return enter(function, [&] {
     requireGiven(execution);
     requireData(when != Allowed::OnOneDevice ||
-                    execution->plan->settings.isSingleDevice(),
+                    execution->prepared->settings.isSingleDevice(),
                 "it needs createForDevices with one device");
     requirePreparing(execution);
     for (const Arguments *side : {&execution->inputs, &execution->outputs})
@@ -206,7 +206,7 @@ int ANeuralNetworksBurst_create(ANeuralNetworksCompilation *compilation,
                                 ANeuralNetworksBurst **burst) {
   return create(__func__, burst, [&] {
     requireGiven(compilation);
-    return new ANeuralNetworksBurst{.plan = compilation->getPlan()};
+    return new ANeuralNetworksBurst{.prepared = compilation->getPrepared()};
   });
 }
 
@@ -216,7 +216,7 @@ int ANeuralNetworksExecution_burstCompute(Execution *execution,
                                           ANeuralNetworksBurst *burst) {
   return enter(__func__, [&, function = __func__] {
     requireGiven(execution, burst);
-    requireData(burst->plan == execution->plan,
+    requireData(burst->prepared == execution->prepared,
                 "the burst belongs to another compilation");
     requireState(!burst->isInUse.exchange(true), "the burst is in use");
     auto release = [](ANeuralNetworksBurst *used) { used->isInUse = false; };
@@ -241,7 +241,7 @@ static int queryShape(const char *function, const Execution *execution,
         endedWith(*execution, ANEURALNETWORKS_NO_ERROR) ||
             endedWith(*execution, ANEURALNETWORKS_OUTPUT_INSUFFICIENT_SIZE),
         "the execution has not completed, or has failed");
-    execution->plan->getPort(NN_OUTPUT, index);
+    execution->prepared->getPort(NN_OUTPUT, index);
     const OutputShape &shape = execution->shapes[index];
     answer(shape.sizes);
     return shape.fits ? ANEURALNETWORKS_NO_ERROR

@@ -2,7 +2,7 @@
 #define NN_LIB_NNAPI_EXECUTION_H
 
 #include "Memory.h"
-#include "Plan.h"
+#include "PreparedModel.h"
 
 #include <functional>
 
@@ -30,17 +30,17 @@ struct OutputShape {
 } // namespace nn::nnapi
 
 struct ANeuralNetworksBurst {
-  std::shared_ptr<const nn::nnapi::Plan> plan;
+  std::shared_ptr<const nn::nnapi::PreparedModel> prepared;
   std::atomic<bool> isInUse = false;
-  /// The runtime's burst serves the variant that ran last.
-  std::shared_ptr<nn::nnapi::Variant> variant;
+  /// The runtime's burst serves the specialisation that ran last.
+  std::shared_ptr<nn::nnapi::Specialization> specialization;
   nn::nnapi::Owned<nn_burst, nn_burst_free> channel;
 };
 
 struct ANeuralNetworksExecution {
   explicit ANeuralNetworksExecution(
-      std::shared_ptr<const nn::nnapi::Plan> plan);
-  ~ANeuralNetworksExecution() { useVariant(nullptr); }
+      std::shared_ptr<const nn::nnapi::PreparedModel> prepared);
+  ~ANeuralNetworksExecution() { useSpecialization(nullptr); }
 
   /// Checks all that can be checked at once, and makes it `Computing`.
   void begin();
@@ -50,7 +50,7 @@ struct ANeuralNetworksExecution {
                      ANeuralNetworksBurst *burst = nullptr,
                      const std::function<nn::nnapi::Deadline()> &prepare = {});
 
-  std::shared_ptr<const nn::nnapi::Plan> plan;
+  std::shared_ptr<const nn::nnapi::PreparedModel> prepared;
   enum class State { Preparing, Computing, Completed };
   std::atomic<State> state = State::Preparing;
   nn::nnapi::Arguments inputs, outputs;
@@ -64,8 +64,8 @@ struct ANeuralNetworksExecution {
   nn::nnapi::RuntimeExecution runner;
 
 private:
-  void useVariant(std::shared_ptr<nn::nnapi::Variant> wanted);
-  /// As this computation made it, or else as the variant declares it.
+  void useSpecialization(std::shared_ptr<nn::nnapi::Specialization> wanted);
+  /// As this computation made it, or else as the specialisation declares it.
   nn_tensor_info describeOutput(uint32_t index) const;
   /// False if all shapes are fixed and a buffer is short. That is then the
   /// whole answer.
@@ -77,7 +77,7 @@ private:
   ResultCode collectOutputs();
 
   nn::nnapi::Deadline deadline;
-  std::shared_ptr<nn::nnapi::Variant> variant;
+  std::shared_ptr<nn::nnapi::Specialization> specialization;
   uint64_t entropy = 0;
 };
 

@@ -1,10 +1,9 @@
 #include "Memory.h"
 
-#include "Plan.h"
+#include "PreparedModel.h"
 
 #include <algorithm>
 #include <cstring>
-#include <sys/mman.h>
 
 using namespace nn::nnapi;
 
@@ -32,7 +31,7 @@ int ANeuralNetworksMemory_createFromFd(size_t length, int protect,
                                        ANeuralNetworksMemory **memory) {
   return create(__func__, memory, [&] {
     auto shared = std::make_shared<Memory>();
-    shared->isWritable = protect & PROT_WRITE;
+    shared->isWritable = nn::runtime::allowsWriting(protect);
     nn_memory *mapping = nullptr;
     if (nn_memory_from_descriptor(descriptor, offset, length,
                                   shared->isWritable, &mapping) != NN_OK)
@@ -131,11 +130,11 @@ static void addRole(Description *description,
                     nn_direction direction, uint32_t index, float frequency) {
   requireGiven(compilation);
   requireOpen(description);
-  requireData(compilation->plan != nullptr,
+  requireData(compilation->prepared != nullptr,
               "the compilation is not finished, or is not valid");
-  const Plan &plan = *compilation->plan;
-  const Operand &operand = plan.getPort(direction, index);
-  Port port{compilation->plan, direction, index};
+  const PreparedModel &prepared = *compilation->prepared;
+  const Operand &operand = prepared.getPort(direction, index);
+  Port port{compilation->prepared, direction, index};
   requireData(std::ranges::count(description->roles, port) == 0,
               "the description has this role already");
   requireData(frequency > 0 && frequency <= 1, "the frequency is ", frequency,
@@ -145,8 +144,8 @@ static void addRole(Description *description,
               "the roles differ in type or quantisation");
   refine(*description, operand, /*hasType=*/true);
   description->roles.push_back(port);
-  description->devices.merge(plan.findDevicesOf(direction, index));
-  description->hasChosenDevices |= plan.settings.hasChosenDevices;
+  description->devices.merge(prepared.findDevicesOf(direction, index));
+  description->hasChosenDevices |= prepared.settings.hasChosenDevices;
 }
 
 int ANeuralNetworksMemoryDesc_addInputRole(

@@ -7,16 +7,17 @@
 
 namespace nn::nnapi {
 
-class Plan;
+class PreparedModel;
 
 /// One of a compilation's inputs or outputs.
 struct Port {
   bool operator==(const Port &other) const {
-    return !plan.owner_before(other.plan) && !other.plan.owner_before(plan) &&
+    return !prepared.owner_before(other.prepared) &&
+           !other.prepared.owner_before(prepared) &&
            direction == other.direction && index == other.index;
   }
 
-  std::weak_ptr<const Plan> plan;
+  std::weak_ptr<const PreparedModel> prepared;
   nn_direction direction;
   uint32_t index;
 };

@@ -1,76 +1,39 @@
-# Library.cpp, bursts, the cache, isolation and each driver are archive members
-# that nothing else here refers to, so a program links them only if it or its
-# model asks for them.
-add_library(nnrt-objects OBJECT
-  Bindings.cpp
-  BurstApi.cpp
-  Compilation.cpp
-  CompilationApi.cpp
-  CpuCount.cpp
-  CpuFeatures.cpp
-  CpuRunner.cpp
-  Device.cpp
-  DeviceApi.cpp
-  DeviceHealth.cpp
-  DeviceRunner.cpp
-  DeviceSession.cpp
-  DriverApi.cpp
-  DriverLibrary.cpp
-  Elements.cpp
-  ElfProbe.cpp
-  Error.cpp
-  EventApi.cpp
-  Execution.cpp
-  ExecutionApi.cpp
-  Fork.cpp
-  Hash.cpp
-  Launcher.cpp
-  Library.cpp
-  LocalDriver.cpp
-  Memory.cpp
-  MemoryApi.cpp
-  MemoryFile.cpp
-  ModelApi.cpp
-  ModelTables.cpp
-  ModelVerifier.cpp
-  Pace.cpp
-  Referee.cpp
-  RegionContext.cpp
-  ResultChecker.cpp
-  Shape.cpp
-  SharedObject.cpp
-  Tensors.cpp
-  ThreadPool.cpp
-  Tolerances.cpp
-  WeightsFile.cpp
-  Cache/FileCache.cpp
-  Cache/Sha256.cpp
-  Drivers/Cuda/CudaDriver.cpp
-  Drivers/Gpu/Gpu.cpp
-  Drivers/Gpu/GpuProgram.cpp
-  Drivers/OpenCL/OpenClDriver.cpp
-  Drivers/Sim/SimDriver.cpp
-  Isolation/HostProcess.cpp
-  Isolation/HostedDriver.cpp
-  Isolation/Keeper.cpp
-  Isolation/Packet.cpp
-  Isolation/Ring.cpp
-  Isolation/SharedMemory.cpp
-  Isolation/Socket.cpp
-  Isolation/Watchdog.cpp)
-target_compile_options(nnrt-objects PRIVATE -ffunction-sections -fdata-sections)
+# Each folder is a library that names those it may use. Programs link libnnrt.a,
+# which holds the objects of them all.
+
+function(nn_runtime_objects name)
+  add_library(${name} STATIC ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections)
+endfunction()
+
+# nn_runtime_library(<name> <sources>... [LINK <libraries>...])
+function(nn_runtime_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" LINK)
+  nn_runtime_objects(${name} ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  nn_check_layering(${name})
+  target_sources(nnrt PRIVATE $<TARGET_OBJECTS:${name}>)
+  set_property(TARGET nnrt APPEND PROPERTY NN_LIBRARIES ${name})
+endfunction()
 
 # The archive adds the image of nn-driver-host, which is made of the same objects.
 set(host ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nn-driver-host)
-add_library(nnrt STATIC $<TARGET_OBJECTS:nnrt-objects> Isolation/HostImage.cpp)
+add_library(nnrt STATIC Isolation/HostImage.cpp)
 add_dependencies(nnrt nn-driver-host)
 target_compile_definitions(nnrt PRIVATE NN_HOST_PROGRAM="${host}")
+set_target_properties(nnrt PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_source_files_properties(Isolation/HostImage.cpp PROPERTIES
   OBJECT_DEPENDS ${host} SKIP_UNITY_BUILD_INCLUSION ON)
-
-foreach(target nnrt-objects nnrt)
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_include_directories(${target} PRIVATE .)
-endforeach()
 # A C program's linker would not add these.
 target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>)
+
+add_subdirectory(Platform)
+add_subdirectory(Model)
+add_subdirectory(Device)
+add_subdirectory(Cache)
+add_subdirectory(Isolation)
+add_subdirectory(Drivers)
+add_subdirectory(Execution)
+add_subdirectory(Api)

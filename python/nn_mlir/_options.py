@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from ._runtime import ArgumentError, Compilation
+from ._runtime import FAULTS, ArgumentError, Compilation
 
 StrPath = str | os.PathLike[str]
 
-# In the order of nn_mode and nn_fault.
+# In the order of nn_mode.
 _MODES = ("cpu-only", "fallback", "no-fallback")
-_FAULTS = ("prepare", "launch", "error", "lost", "hang", "crash", "corrupt")
 _ALL_DEVICE_STEPS = 2**32 - 1
 
 
@@ -50,9 +49,9 @@ def check_options(options: RunOptions) -> None:
 
 def _parse_fault(text: str) -> tuple[int, int]:
     kind, _, step = text.partition("@")
-    if kind not in _FAULTS or not (step == "all" or (step.isdecimal() and len(step) < 10)):
+    if kind not in FAULTS or not (step == "all" or (step.isdecimal() and len(step) < 10)):
         raise ArgumentError(f"a fault is KIND@STEP, such as 'error@0' or 'lost@all', not {text!r}")
-    return _FAULTS.index(kind) + 1, _ALL_DEVICE_STEPS if step == "all" else int(step)
+    return FAULTS[kind], _ALL_DEVICE_STEPS if step == "all" else int(step)
 
 
 def configure(compilation: Compilation, options: RunOptions) -> None:

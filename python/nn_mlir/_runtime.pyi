@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 # Name, signature name, dtype, shape, scale and zero point.
 _Port: TypeAlias = tuple[str, str, str, list[int], float, int]
 
+FAULTS: dict[str, int]
+
 class Error(RuntimeError): ...
 class ArgumentError(Error, ValueError): ...
 

@@ -1,7 +1,6 @@
 find_package(GTest REQUIRED CONFIG)
 
 add_executable(nn-check-driver main.cpp Rules.cpp Subject.cpp)
-target_include_directories(nn-check-driver PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS NN_VERSION="${PROJECT_VERSION}")
 target_compile_options(nn-check-driver PRIVATE -O0)
 target_link_libraries(nn-check-driver PRIVATE NNRunTool GTest::gtest)

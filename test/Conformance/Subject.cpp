@@ -1,8 +1,8 @@
 #include "Subject.h"
 
-#include "CpuRunner.h"
-#include "Drivers/BuiltIn.h"
 #include "Failure.h"
+#include "Runtime/Drivers/BuiltIn.h"
+#include "Runtime/Execution/CpuRunner.h"
 
 #include <random>
 

@@ -1,9 +1,8 @@
 #ifndef NN_TEST_CONFORMANCE_SUBJECT_H
 #define NN_TEST_CONFORMANCE_SUBJECT_H
 
-#include "Api.h"
-#include "Compilation.h"
 #include "ModelFile.h"
+#include "Runtime/Api/Handles.h"
 
 namespace nn::conformance {
 

@@ -1,12 +1,11 @@
 #include "Server.h"
 
-#include "Api.h"
-#include "Drivers/BuiltIn.h"
-#include "Isolation/Ring.h"
-#include "Shape.h"
+#include "Runtime/Drivers/BuiltIn.h"
+#include "Runtime/Isolation/Ring.h"
+#include "Runtime/Model/Shape.h"
+#include "Runtime/Platform/HelperProcess.h"
 
-#include <csignal>
-#include <sys/prctl.h>
+#include <algorithm>
 #include <thread>
 
 namespace nn::runtime {
@@ -18,12 +17,9 @@ static nn_status refuse(const char *what) {
 static void actOutFatalFault(nn_fault fault) {
   if (fault == NN_FAULT_HANG)
     for (;;)
-      pause();
-  if (fault != NN_FAULT_CRASH)
-    return;
-  prctl(PR_SET_DUMPABLE, 0); // Nobody wants this core file.
-  std::signal(SIGSEGV, SIG_DFL);
-  std::raise(SIGSEGV);
+      std::this_thread::sleep_for(std::chrono::hours(1));
+  if (fault == NN_FAULT_CRASH)
+    crashHelper();
 }
 
 void Server::serveControl(Socket &socket) {
@@ -34,7 +30,7 @@ void Server::serveControl(Socket &socket) {
             Delivery::Closed ||
         (!packet.empty() && Request(packet[0]) == Request::Close))
       break;
-    socket.send(answer(packet, exchange, /*isControl=*/true), -1, never);
+    socket.send(respond(packet, exchange, /*isControl=*/true), -1, never);
     exchange.attachment = FileDescriptor();
   }
   // Whatever a channel may yet receive then finds no program.
@@ -48,7 +44,7 @@ void Server::serveSocket(Socket socket) {
   Exchange exchange;
   for (Words packet; socket.receive(packet, nullptr, never) != Delivery::Closed;
        packet = {})
-    socket.send(answer(packet, exchange, /*isControl=*/false), -1, never);
+    socket.send(respond(packet, exchange, /*isControl=*/false), -1, never);
 }
 
 /// A reply is never longer than a ring, since it repeats only a part of its
@@ -61,11 +57,11 @@ void Server::serveBurst(const SharedMemory &memory, uint64_t pollNanoseconds) {
   for (Words packet;
        requests.receive(packet, never, nullptr) != Delivery::Closed;
        packet = {})
-    results.send(answer(packet, exchange, /*isControl=*/false));
+    results.send(respond(packet, exchange, /*isControl=*/false));
   results.close();
 }
 
-Words Server::answer(Words packet, Exchange &exchange, bool isControl) {
+Words Server::respond(Words packet, Exchange &exchange, bool isControl) {
   exchange.request = PacketReader(packet);
   exchange.reply.beginReply(NN_OK, /*isLost=*/false);
   auto request = Request(exchange.request.number());

@@ -1,9 +1,9 @@
 #ifndef NN_DRIVER_HOST_SERVER_H
 #define NN_DRIVER_HOST_SERVER_H
 
-#include "Isolation/SharedMemory.h"
-#include "Isolation/Socket.h"
-#include "LocalDriver.h"
+#include "Runtime/Device/LocalDriver.h"
+#include "Runtime/Isolation/Socket.h"
+#include "Runtime/Platform/SharedMemory.h"
 
 #include <map>
 #include <mutex>
@@ -50,7 +50,7 @@ private:
   void serveBurst(const SharedMemory &memory, uint64_t pollNanoseconds);
   /// Always leaves a reply. Only the control socket may ask for more than a
   /// step.
-  Words answer(Words packet, Exchange &exchange, bool isControl);
+  Words respond(Words packet, Exchange &exchange, bool isControl);
   nn_status dispatch(Request request, Exchange &exchange);
 
   nn_status open(Exchange &exchange);

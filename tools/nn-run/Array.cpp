@@ -16,11 +16,6 @@ std::string typeText(uint32_t dtype, std::span<const int64_t> shape) {
   return text + "]";
 }
 
-size_t scalarBytes(uint32_t dtype) {
-  bool isComplex = dtype == NN_COMPLEX64 || dtype == NN_COMPLEX128;
-  return nn_dtype_bytes(dtype) / (isComplex ? 2 : 1);
-}
-
 static void writeRandomScalar(uint32_t dtype, uint32_t bits, char *scalar) {
   auto write = [&](auto value) {
     std::memcpy(scalar, &value, scalarBytes(dtype));

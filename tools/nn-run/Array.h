@@ -1,6 +1,7 @@
 #ifndef NN_RUN_ARRAY_H
 #define NN_RUN_ARRAY_H
 
+#include "nn/Runtime/Model/DataType.h"
 #include "nn/Runtime/runtime.h"
 
 #include <span>
@@ -20,7 +21,9 @@ struct Array {
 std::string typeText(uint32_t dtype, std::span<const int64_t> shape);
 
 /// The bytes of one number: half an element if that is complex.
-size_t scalarBytes(uint32_t dtype);
+inline size_t scalarBytes(uint32_t dtype) {
+  return runtime::findDataType(dtype).scalarBytes();
+}
 
 /// Floats in [-1, 1), 8-bit integers over their whole range, and wider ones 0
 /// or 1, since those are often indices.

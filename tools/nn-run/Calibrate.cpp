@@ -2,17 +2,18 @@
 
 #include "Destinations.h"
 #include "Failure.h"
+#include "nn/Runtime/Platform/Paths.h"
+#include "nn/Runtime/Platform/Process.h"
 
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <unistd.h>
 
 namespace fs = std::filesystem;
 
 void nn::run::calibrate(const Options &options) {
-  std::vector<std::string> command{
-      fs::read_symlink("/proc/self/exe").replace_filename("nn-calibrate")};
+  runtime::Command command{fs::read_symlink(runtime::ownProgramPath())
+                               .replace_filename("nn-calibrate")};
   if (!options.model.empty()) {
     if (!options.model.ends_with(".json"))
       throw Failure("--calibrate takes no model, but the .json file to write, "
@@ -39,9 +40,6 @@ void nn::run::calibrate(const Options &options) {
   for (auto [name, library] : options.driverLibraries)
     pass(true, "--driver=" + name.append("=").append(library));
 
-  std::vector<char *> arguments(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i)
-    arguments[i] = command[i].data();
-  execv(arguments[0], arguments.data());
+  runtime::replaceProcess(command);
   throw Failure("cannot run '" + command[0] + "': " + std::strerror(errno));
 }

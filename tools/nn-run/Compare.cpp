@@ -3,52 +3,18 @@
 #include "Failure.h"
 #include "Npy.h"
 #include "Summary.h"
+#include "nn/Runtime/Model/Elements.h"
 
 #include <cmath>
-#include <cstring>
 #include <iomanip>
 #include <sstream>
 
 namespace nn::run {
 
-/// It holds every 64-bit integer exactly.
-using Scalar = long double;
+using runtime::Number;
 
-static Scalar readScalar(const Array &array, size_t index) {
-  auto read = [&](auto value) {
-    std::memcpy(&value, &array.data[index * sizeof value], sizeof value);
-    return value;
-  };
-  switch (array.dtype) {
-  case NN_FLOAT16:
-    return float(read(_Float16()));
-  case NN_FLOAT32:
-  case NN_COMPLEX64:
-    return read(float());
-  case NN_FLOAT64:
-  case NN_COMPLEX128:
-    return read(double());
-  case NN_INT8:
-    return read(int8_t());
-  case NN_INT16:
-    return read(int16_t());
-  case NN_UINT16:
-    return read(uint16_t());
-  case NN_INT32:
-    return read(int32_t());
-  case NN_UINT32:
-    return read(uint32_t());
-  case NN_INT64:
-    return read(int64_t());
-  case NN_UINT64:
-    return read(uint64_t());
-  default:
-    return read(uint8_t());
-  }
-}
-
-static bool holdsIntegers(uint32_t dtype) {
-  return dtype >= NN_BOOL && dtype <= NN_UINT64;
+static runtime::Elements elementsOf(const Array &array) {
+  return {array.dtype, array.data.data(), array.data.size()};
 }
 
 static std::string positionText(const Array &array, size_t scalar) {
@@ -68,16 +34,18 @@ static bool compareArrays(const Array &actual, const Array &expected,
          << ", but the file holds " << typeText(expected.dtype, expected.shape);
     return false;
   }
-  bool isInteger = holdsIntegers(actual.dtype);
+  bool isInteger = !runtime::findDataType(actual.dtype).isFloat();
   double relative = isInteger ? 0 : options.relativeTolerance;
-  size_t count = actual.data.size() / scalarBytes(actual.dtype);
+  runtime::Elements actualValues = elementsOf(actual),
+                    expectedValues = elementsOf(expected);
+  size_t count = actualValues.size();
   size_t misses = 0, firstMiss = 0;
-  Scalar largest = 0;
+  Number largest = 0;
   for (size_t i = 0; i < count; ++i) {
-    Scalar got = readScalar(actual, i), wanted = readScalar(expected, i);
+    Number got = actualValues[i], wanted = expectedValues[i];
     if (got == wanted || (std::isnan(got) && std::isnan(wanted)))
       continue;
-    Scalar difference = std::abs(got - wanted);
+    Number difference = std::abs(got - wanted);
     largest = std::fmax(largest, difference);
     bool isClose =
         std::isfinite(difference) &&
@@ -89,8 +57,8 @@ static bool compareArrays(const Array &actual, const Array &expected,
   if (misses > 0)
     text << misses << " of " << count << " values differ, first at "
          << positionText(actual, firstMiss) << ", which is "
-         << readScalar(actual, firstMiss) << " and not "
-         << readScalar(expected, firstMiss) << "; ";
+         << actualValues[firstMiss] << " and not " << expectedValues[firstMiss]
+         << "; ";
   text << "the largest difference is " << largest;
   return misses == 0;
 }

@@ -2,13 +2,12 @@
 
 #include "Destinations.h"
 #include "TemporaryFolder.h"
+#include "nn/Runtime/Platform/Paths.h"
+#include "nn/Runtime/Platform/Process.h"
+#include "nn/Runtime/Platform/SharedObject.h"
 
 #include <algorithm>
-#include <elf.h>
 #include <fstream>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace fs = std::filesystem;
 
@@ -18,10 +17,10 @@ static bool isCompiled(const fs::path &path) {
   // The name counts too, so that a damaged library is reported as one.
   if (path.extension() == ".so")
     return true;
-  char magic[SELFMAG] = {};
+  std::vector<char> start(runtime::sharedObjectHeaderBytes);
   if (std::error_code ignored; fs::is_regular_file(path, ignored))
-    std::ifstream(path, std::ios::binary).read(magic, SELFMAG);
-  return std::memcmp(magic, ELFMAG, SELFMAG) == 0;
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return runtime::hasSharedObjectMagic(std::as_bytes(std::span(start)));
 }
 
 static Library openLibrary(const fs::path &path) {
@@ -30,33 +29,25 @@ static Library openLibrary(const fs::path &path) {
   return {library, nn_library_close};
 }
 
-/// Returns the wait status.
-static int runProgram(std::vector<std::string> command, bool outputToStderr) {
-  std::vector<char *> arguments(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i)
-    arguments[i] = command[i].data();
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (outputToStderr)
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  pid_t child = 0;
-  int error = posix_spawn(&child, command[0].c_str(), &actions, nullptr,
-                          arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  int status = 0;
-  if (error || waitpid(child, &status, 0) != child)
-    throw Failure("cannot run '" + command[0] +
-                  "': " + std::strerror(error ? error : errno));
-  return status;
+static runtime::ExitStatus runProgram(const runtime::Command &command,
+                                      bool outputToStderr) {
+  using Output = runtime::ChildProcess::Output;
+  runtime::ChildProcess child;
+  if (child.start(command,
+                  outputToStderr ? Output::ToStandardError : Output::Inherited))
+    if (std::optional<runtime::ExitStatus> status = child.wait())
+      return *status;
+  throw Failure("cannot run '" + command[0] + "': " + std::strerror(errno));
 }
 
 /// Returns the files that the compiler read.
 static std::vector<fs::path> compile(const Options &options,
                                      const fs::path &library) {
   std::string list = library.string() + ".inputs";
-  std::vector<std::string> command = {
-      fs::read_symlink("/proc/self/exe").replace_filename("nn-compile"),
-      options.model, "-o", library, "--list-inputs=" + list};
+  runtime::Command command = {fs::read_symlink(runtime::ownProgramPath())
+                                  .replace_filename("nn-compile"),
+                              options.model, "-o", library,
+                              "--list-inputs=" + list};
   command.insert(command.end(), options.compilerFlags.begin(),
                  options.compilerFlags.end());
   if (std::ranges::none_of(options.compilerFlags, [](const std::string &flag) {
@@ -64,8 +55,8 @@ static std::vector<fs::path> compile(const Options &options,
       }))
     command.emplace_back("--cpu=native");
 
-  int status = runProgram(command, options.json);
-  if (status == 0) {
+  runtime::ExitStatus status = runProgram(command, options.json);
+  if (status.isSuccess()) {
     std::vector<fs::path> sources;
     std::ifstream paths(list);
     for (std::string path; std::getline(paths, path, '\0');)
@@ -73,8 +64,8 @@ static std::vector<fs::path> compile(const Options &options,
     return sources;
   }
   std::string message = "cannot compile '" + options.model + "'";
-  if (WIFSIGNALED(status))
-    message += std::string(": nn-compile died: ") + strsignal(WTERMSIG(status));
+  if (status.signal)
+    message += std::string(": nn-compile died: ") + status.signalDescription();
   throw Failure(message);
 }
 

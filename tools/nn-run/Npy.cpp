@@ -14,12 +14,10 @@ namespace nn::run {
 
 static constexpr std::string_view magic = "\x93NUMPY";
 
-static constexpr std::pair<std::string_view, nn_dtype> typeCodes[] = {
-    {"f2", NN_FLOAT16},   {"f4", NN_FLOAT32},    {"f8", NN_FLOAT64},
-    {"b1", NN_BOOL},      {"i1", NN_INT8},       {"u1", NN_UINT8},
-    {"i2", NN_INT16},     {"u2", NN_UINT16},     {"i4", NN_INT32},
-    {"u4", NN_UINT32},    {"i8", NN_INT64},      {"u8", NN_UINT64},
-    {"c8", NN_COMPLEX64}, {"c16", NN_COMPLEX128}};
+/// Such as "f4".
+static std::string typeCode(const runtime::DataType &type) {
+  return type.kind + std::to_string(type.bytes);
+}
 
 namespace {
 
@@ -146,9 +144,9 @@ static Header takeHeader(std::string_view &file) {
 
 static uint32_t parseDtype(std::string_view descr) {
   std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0);
-  for (auto [known, dtype] : typeCodes)
-    if (code == known)
-      return dtype;
+  for (const runtime::DataType &type : runtime::dataTypes)
+    if (code == typeCode(type))
+      return type.code;
   throw Failure("its dtype '" + std::string(descr) +
                 "' is not one that a model can take");
 }
@@ -227,9 +225,7 @@ Array readNpy(const std::string &path) {
 std::string npyHeader(const Array &array) {
   std::string dict = "{'descr': '";
   dict += nn_dtype_bytes(array.dtype) == 1 ? '|' : '<';
-  for (auto [code, dtype] : typeCodes)
-    if (dtype == array.dtype)
-      dict += code;
+  dict += typeCode(runtime::findDataType(array.dtype));
   dict += "', 'fortran_order': False, 'shape': (";
   for (size_t i = 0; i < array.shape.size(); ++i)
     dict += (i ? ", " : "") + std::to_string(array.shape[i]);

@@ -1,6 +1,7 @@
 #include "Options.h"
 
 #include "Failure.h"
+#include "nn/Runtime/Device/Faults.h"
 
 #include <algorithm>
 #include <charconv>
@@ -88,23 +89,16 @@ static double parseTolerance(const std::string &flag, const std::string &text) {
 }
 
 static nn_fault parseFaultKind(const std::string &kind) {
-  if (kind == "prepare")
-    return NN_FAULT_PREPARE;
-  if (kind == "launch")
-    return NN_FAULT_LAUNCH;
-  if (kind == "error")
-    return NN_FAULT_ERROR;
-  if (kind == "lost")
-    return NN_FAULT_LOST;
-  if (kind == "hang")
-    return NN_FAULT_HANG;
-  if (kind == "crash")
-    return NN_FAULT_CRASH;
-  if (kind == "corrupt")
-    return NN_FAULT_CORRUPT;
-  throw Failure("the fault '" + kind +
-                "' is unknown (there are prepare, launch, error, lost, hang, "
-                "crash and corrupt)");
+  std::string known;
+  for (const runtime::FaultKind &fault : runtime::faultKinds) {
+    if (kind == fault.name)
+      return fault.code;
+    if (!known.empty())
+      known += fault.code == runtime::lastFault ? " and " : ", ";
+    known += fault.name;
+  }
+  throw Failure("the fault '" + kind + "' is unknown (there are " + known +
+                ")");
 }
 
 static Fault parseFault(const std::string &text) {
@@ -138,9 +132,8 @@ static void checkConflicts(const Options &options) {
     throw Failure(std::string(options.isolate ? "--isolate" : "--driver-host") +
                   " does not go with --in-process");
   for (Fault fault : options.faults)
-    if (fault.kind == NN_FAULT_HANG || fault.kind == NN_FAULT_CRASH)
-      throw Failure(std::string("the fault '") +
-                    (fault.kind == NN_FAULT_HANG ? "hang" : "crash") +
+    if (const auto &kind = *runtime::findFault(fault.kind); kind.isFatal)
+      throw Failure(std::string("the fault '") + kind.name +
                     "' is a real one, so it does not go with --in-process");
 }
 

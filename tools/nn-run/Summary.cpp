@@ -1,7 +1,8 @@
 #include "Summary.h"
 
+#include "nn/Runtime/Platform/Process.h"
+
 #include <bit>
-#include <fstream>
 #include <iomanip>
 #include <sstream>
 
@@ -88,16 +89,6 @@ static std::string textPorts(const char *label,
   return out.str();
 }
 
-/// getrusage would count what the parent held when it started this process.
-static double readPeakMegabytes() {
-  std::ifstream status("/proc/self/status");
-  double kilobytes = 0;
-  for (std::string word; status >> word;)
-    if (word == "VmHWM:")
-      status >> kilobytes;
-  return kilobytes / 1024;
-}
-
 static std::string jsonDevices(const Result &result) {
   std::ostringstream out;
   const char *separator = "";
@@ -126,9 +117,9 @@ std::string jsonSummary(const Result &result) {
       << R"(, "median": )" << result.medianMilliseconds << R"(, "p99": )"
       << result.p99Milliseconds << R"(, "first": )" << result.firstMilliseconds
       << R"(}, "cpu_ms": )" << result.cpuMilliseconds << R"(, "peak_mb": )"
-      << readPeakMegabytes() << R"(, "variant": )" << jsonString(result.variant)
-      << R"(, "threads": )" << result.threads << R"(, "inputs": )"
-      << jsonPorts(result.inputPorts) << R"(, "outputs": )"
+      << double(runtime::peakResidentBytes()) / (1 << 20) << R"(, "variant": )"
+      << jsonString(result.variant) << R"(, "threads": )" << result.threads
+      << R"(, "inputs": )" << jsonPorts(result.inputPorts) << R"(, "outputs": )"
       << jsonPorts(result.outputPorts) << R"(, "devices": )"
       << jsonDevices(result) << R"(, "steps": [)";
   for (size_t i = 0; i < result.steps.size(); ++i) {

@@ -1,4 +1,4 @@
-#include "Sha256.h"
+#include "nn/Runtime/Cache/Sha256.h"
 
 #include <algorithm>
 #include <bit>

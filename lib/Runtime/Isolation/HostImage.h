@@ -1,7 +1,7 @@
 #ifndef NN_RUNTIME_ISOLATION_HOSTIMAGE_H
 #define NN_RUNTIME_ISOLATION_HOSTIMAGE_H
 
-#include "DriverLink.h"
+#include "nn/Runtime/Platform/Bytes.h"
 
 namespace nn::runtime {
 

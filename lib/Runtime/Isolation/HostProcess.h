@@ -1,7 +1,7 @@
 #ifndef NN_RUNTIME_ISOLATION_HOSTPROCESS_H
 #define NN_RUNTIME_ISOLATION_HOSTPROCESS_H
 
-#include "Keeper.h"
+#include "Runtime/Platform/HelperProcess.h"
 #include "Socket.h"
 
 #include <mutex>
@@ -26,7 +26,7 @@ public:
 
   /// It grows while a driver loads or compiles code, and not while it waits or
   /// spins.
-  uint64_t countPageFaults() const;
+  uint64_t countPageFaults() const { return process.countPageFaults(); }
 
   /// After a fork, the host still belongs to the parent, and the child must
   /// leave it alone.
@@ -34,7 +34,7 @@ public:
 
 private:
   std::mutex mutex;
-  Keeper keeper;
+  HelperProcess process;
   uint32_t generation = 0; ///< Zero until it has started.
   bool hasEnded = false;
   char ending[160] = "the device was lost";

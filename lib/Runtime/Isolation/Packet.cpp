@@ -1,7 +1,8 @@
 #include "Packet.h"
 
-#include "Buffer.h"
-#include "Shape.h"
+#include "Runtime/Model/Shape.h"
+#include "Runtime/Platform/Buffer.h"
+#include "nn/Runtime/Device/Faults.h"
 
 #include <algorithm>
 
@@ -103,7 +104,7 @@ void encodeStepRequest(const StepRequest &request, PacketWriter &packet) {
 
 nn_status decodeStepRequest(PacketReader &packet, StepRequest &request) {
   request.program = packet.number();
-  request.fault = nn_fault(packet.number(NN_FAULT_CORRUPT));
+  request.fault = nn_fault(packet.number(lastFault));
   request.deadline = packet.number(never);
   request.isTimed = packet.number(1);
   request.tensors.resize(packet.count());

@@ -3,20 +3,17 @@
 #ifndef NN_RUNTIME_ISOLATION_PACKET_H
 #define NN_RUNTIME_ISOLATION_PACKET_H
 
-#include "DriverLink.h"
-#include "Error.h"
+#include "Runtime/Device/DriverConnection.h"
+#include "Runtime/Platform/Error.h"
 
 #include <string_view>
 
 namespace nn::runtime {
 
+constexpr const char *hostName = "nn-driver-host";
 constexpr uint64_t protocolVersion = 3;
 /// Enough for a step with a million tensors.
 constexpr size_t maxPacketWords = size_t(1) << 24;
-/// The host's end of the control socket.
-constexpr int controlDescriptor = 3;
-/// The file that the host was started from, if that lies in memory.
-constexpr int imageDescriptor = 4;
 
 /// A request's first word. A reply begins with a status, whether the device is
 /// lost, and an error text.
@@ -33,6 +30,12 @@ enum class Request : uint64_t {
   Execute,
   Close
 };
+
+/// The parts of a Prepare request's file each begin at a multiple of
+/// NN_ALIGNMENT.
+constexpr uint64_t nextPartOffset(uint64_t offset, uint64_t bytes) {
+  return (offset + bytes + NN_ALIGNMENT - 1) / NN_ALIGNMENT * NN_ALIGNMENT;
+}
 
 using Words = std::span<const uint64_t>;
 

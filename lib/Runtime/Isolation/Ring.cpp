@@ -1,11 +1,9 @@
 #include "Ring.h"
 
-#include "Spin.h"
+#include "Runtime/Platform/Spin.h"
 
 #include <algorithm>
-#include <linux/futex.h>
-#include <sched.h>
-#include <sys/syscall.h>
+#include <thread>
 
 namespace nn::runtime {
 
@@ -20,7 +18,7 @@ void RingSender::publish() {
   // always sees the other.
   ring.published = position;
   if (ring.isReceiverAsleep)
-    syscall(SYS_futex, &ring.published, FUTEX_WAKE, 1, nullptr, nullptr, 0);
+    sharedFutexWake(ring.published);
 }
 
 void RingSender::send(Words packet) {
@@ -44,9 +42,9 @@ bool RingReceiver::poll() const {
     if (uint64_t(waited) >= pollNanoseconds)
       return false;
     if (waited > selfishPollNanoseconds)
-      sched_yield();
+      std::this_thread::yield();
     else
-      spareSiblingThread();
+      relaxCpu();
   }
   return true;
 }
@@ -57,11 +55,9 @@ Delivery RingReceiver::receive(Words &packet, int64_t deadline,
     int64_t left = std::min(deadline - now(), peer ? watchInterval : never);
     if (left <= 0)
       return Delivery::TimedOut;
-    timespec timeout{left / second, left % second};
     ring.isReceiverAsleep = 1;
     if (!hasNews())
-      syscall(SYS_futex, &ring.published, FUTEX_WAIT, position, &timeout,
-              nullptr, 0);
+      sharedFutexWait(ring.published, position, left);
     ring.isReceiverAsleep = 0;
     isReady = hasNews();
     if (!isReady && peer && peer->waitForHangUp(0))

@@ -2,6 +2,7 @@
 #ifndef NN_RUNTIME_ISOLATION_RING_H
 #define NN_RUNTIME_ISOLATION_RING_H
 
+#include "Runtime/Platform/Futex.h"
 #include "Socket.h"
 
 #include <array>
@@ -13,8 +14,8 @@ constexpr uint32_t ringWords = 1024;
 /// A packet is its size in words, itself included, and then its contents. The
 /// other process can write anything here at any time.
 struct Ring {
-  /// Counts the words ever published. It is also the futex.
-  alignas(64) std::atomic<uint32_t> published;
+  /// Counts the words ever published.
+  alignas(64) Futex published;
   std::atomic<uint32_t> isClosed;
   std::atomic<uint32_t> isReceiverAsleep;
   alignas(64) std::array<std::atomic<uint64_t>, ringWords> words;

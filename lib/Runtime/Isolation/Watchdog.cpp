@@ -2,24 +2,24 @@
 
 namespace nn::runtime {
 
-bool Watchdog::goesOn(Wait &wait, const Patience &patience) const {
+bool Watchdog::goesOn(Wait &wait, const WaitBudget &budget) const {
   wait.time += slice;
   wait.mostQueued = std::max<int64_t>(wait.mostQueued, queuedWork);
-  if (patience.mayCompile && wait.time < longestWait) {
+  if (budget.mayCompile && wait.time < longestWait) {
     uint64_t faults = host.countPageFaults();
     if (std::exchange(wait.pageFaults, faults) != faults)
       wait.lastProgress = wait.time;
   }
-  return wait.time - wait.lastProgress < patience.slack + wait.mostQueued;
+  return wait.time - wait.lastProgress < budget.slack + wait.mostQueued;
 }
 
-void Watchdog::allowToFinishLate(const Patience &patience, int64_t start,
+void Watchdog::allowToFinishLate(const WaitBudget &budget, int64_t start,
                                  std::function<Delivery()> lookForReply) {
   std::lock_guard lock(mutex);
   if (late)
     return;
-  late = {patience, start, now() + patience.grace, std::move(lookForReply)};
-  host.stopAfter(patience.grace);
+  late = {budget, start, now() + budget.grace, std::move(lookForReply)};
+  host.stopAfter(budget.grace);
 }
 
 bool Watchdog::isFinishingLate() {
@@ -33,7 +33,7 @@ bool Watchdog::isFinishingLate() {
     return true;
   // The reply came at some time before now.
   if (delivery == Delivery::Done)
-    *late->patience.lateTime = std::min(now(), late->end) - late->start;
+    *late->budget.lateTime = std::min(now(), late->end) - late->start;
   host.stop(Delivery::TimedOut);
   late.reset();
   return false;

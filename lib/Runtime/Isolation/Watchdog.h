@@ -3,6 +3,8 @@
 
 #include "HostProcess.h"
 
+#include <functional>
+
 namespace nn::runtime {
 
 /// Decides when a host has taken too long over a reply.
@@ -13,22 +15,22 @@ public:
   /// `receive` waits for the reply until the time that it is given.
   template <typename Receive>
   Delivery await(const Limit &limit, Receive receive) {
-    if (limit.patience.slack == 0)
+    if (limit.budget.slack == 0)
       return receive(limit.deadline);
     Wait wait;
-    queuedWork += limit.patience.work;
+    queuedWork += limit.budget.work;
     Delivery delivery;
     do
       delivery = receive(std::min(limit.deadline, now() + slice));
     while (delivery == Delivery::TimedOut && !hasPassed(limit.deadline) &&
-           goesOn(wait, limit.patience));
-    queuedWork -= limit.patience.work;
+           goesOn(wait, limit.budget));
+    queuedWork -= limit.budget.work;
     return delivery;
   }
 
-  /// Lets a call that was given up on run for its patience's grace.
+  /// Lets a call that was given up on run for its budget's grace.
   /// `lookForReply` must not wait.
-  void allowToFinishLate(const Patience &patience, int64_t start,
+  void allowToFinishLate(const WaitBudget &budget, int64_t start,
                          std::function<Delivery()> lookForReply);
   /// Once that is over, it notes the call's time and stops the host.
   bool isFinishingLate();
@@ -42,12 +44,12 @@ private:
     uint64_t pageFaults = 0;
   };
   struct LateCall {
-    Patience patience;
+    WaitBudget budget;
     int64_t start, end;
     std::function<Delivery()> lookForReply;
   };
 
-  bool goesOn(Wait &wait, const Patience &patience) const;
+  bool goesOn(Wait &wait, const WaitBudget &budget) const;
 
   HostProcess &host;
   /// Of all calls in progress, since a device may take them in turn.

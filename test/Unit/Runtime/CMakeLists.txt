@@ -2,24 +2,24 @@ set(inputs ${CMAKE_CURRENT_BINARY_DIR}/Inputs)
 
 add_executable(nn-runtime-tests
   AllocationCount.cpp
-  ApiTest.cpp
-  CacheTest.cpp
-  CheckTest.cpp
-  DeadlineTest.cpp
-  DynamicTest.cpp
-  ExecutionTest.cpp
-  GuestTest.cpp
-  HealthTest.cpp
-  IsolationTest.cpp
-  LadderTest.cpp
-  MemoryTest.cpp
-  PacketTest.cpp
-  RecoveryTest.cpp
-  SoakTest.cpp
   TestModel.cpp
-  ThreadPoolTest.cpp
-  ToolTest.cpp)
-target_include_directories(nn-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+  ToolTest.cpp
+  Api/ApiTest.cpp
+  Api/MemoryTest.cpp
+  Cache/CacheTest.cpp
+  Device/DeadlineTest.cpp
+  Device/HealthTest.cpp
+  Device/RecoveryTest.cpp
+  Execution/CheckTest.cpp
+  Execution/DynamicTest.cpp
+  Execution/ExecutionTest.cpp
+  Execution/LadderTest.cpp
+  Execution/ThreadPoolTest.cpp
+  Isolation/IsolationTest.cpp
+  Isolation/PacketTest.cpp
+  Isolation/SoakTest.cpp
+  Platform/GuestTest.cpp)
+target_include_directories(nn-runtime-tests PRIVATE .)
 target_compile_definitions(nn-runtime-tests PRIVATE
   NN_TEST_INPUTS="${inputs}" NN_TEST_HOST="$<TARGET_FILE:nn-driver-host>")
 add_dependencies(nn-runtime-tests nn-driver-host)
@@ -50,7 +50,7 @@ target_compile_options(moody_driver PRIVATE -Wno-unused-function -Wno-unused-par
 # Built only on request. It borrows the tests' model.
 add_library(nn-bench-model OBJECT EXCLUDE_FROM_ALL AllocationCount.cpp TestModel.cpp)
 set_target_properties(nn-bench-model PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_include_directories(nn-bench-model PUBLIC . ${PROJECT_SOURCE_DIR}/lib/Runtime)
+target_include_directories(nn-bench-model PUBLIC .)
 target_compile_definitions(nn-bench-model PUBLIC
   NN_TEST_INPUTS="${inputs}" NN_TEST_HOST="$<TARGET_FILE:nn-driver-host>")
 target_link_libraries(nn-bench-model PUBLIC nnrt GTest::gmock_main)
@@ -61,30 +61,32 @@ add_dependencies(nn-runtime-bench nn-driver-host sim_payload)
 
 # For scripts/soak.sh: the runtime, the host and these tests again, under a
 # sanitizer. Each is one translation unit, which builds in a fifth of the time.
-function(nn_sanitized_copy original sanitizer)
-  set(copy ${original}-${sanitizer})
-  get_target_property(sources ${original} SOURCES)
-  get_target_property(folder ${original} SOURCE_DIR)
-  # These forbid the sanitizer's own system calls and threads.
-  list(REMOVE_ITEM sources GuestTest.cpp)
-  list(TRANSFORM sources PREPEND ${folder}/)
-  target_sources(${copy} PRIVATE ${sources})
-  target_include_directories(${copy} PRIVATE ${PROJECT_SOURCE_DIR}/lib/Runtime)
+function(nn_sanitized_copy copy sanitizer)
+  foreach(original IN LISTS ARGN)
+    get_target_property(sources ${original} SOURCES)
+    get_target_property(folder ${original} SOURCE_DIR)
+    # These forbid the sanitizer's own system calls and threads.
+    list(REMOVE_ITEM sources Platform/GuestTest.cpp)
+    list(TRANSFORM sources PREPEND ${folder}/ REGEX "^[^/]")
+    target_sources(${copy} PRIVATE ${sources})
+  endforeach()
   target_compile_options(${copy} PRIVATE -fsanitize=${sanitizer} -O0 -gline-tables-only)
   target_link_options(${copy} PRIVATE -fsanitize=${sanitizer})
   set_target_properties(${copy} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
     EXPORT_COMPILE_COMMANDS OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${sanitizer})
 endfunction()
 
+get_target_property(runtime_libraries nnrt NN_LIBRARIES)
 foreach(sanitizer thread address)
   set(host nn-driver-host-${sanitizer})
   set(tests nn-runtime-tests-${sanitizer})
   add_library(nnrt-objects-${sanitizer} OBJECT EXCLUDE_FROM_ALL)
   add_executable(${host} EXCLUDE_FROM_ALL)
   add_executable(${tests} EXCLUDE_FROM_ALL)
-  foreach(original nnrt-objects nn-driver-host nn-runtime-tests)
-    nn_sanitized_copy(${original} ${sanitizer})
-  endforeach()
+  nn_sanitized_copy(nnrt-objects-${sanitizer} ${sanitizer} ${runtime_libraries})
+  nn_sanitized_copy(${host} ${sanitizer} nn-driver-host NNRuntimeNoHostImage)
+  nn_sanitized_copy(${tests} ${sanitizer} nn-runtime-tests)
+  target_include_directories(${tests} PRIVATE .)
   set_target_properties(${host} PROPERTIES
     OUTPUT_NAME nn-driver-host RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${sanitizer}/host)
   target_link_libraries(${host} PRIVATE nnrt-objects-${sanitizer})

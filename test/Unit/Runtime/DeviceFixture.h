@@ -50,11 +50,11 @@ inline std::vector<pid_t> childProcesses(pid_t parent = getpid()) {
   return children;
 }
 
-/// Each is the child of a keeper.
+/// Each is the child of a supervisor.
 inline std::vector<pid_t> hostProcesses() {
   std::vector<pid_t> hosts;
-  for (pid_t keeper : childProcesses())
-    std::ranges::copy(childProcesses(keeper), std::back_inserter(hosts));
+  for (pid_t supervisor : childProcesses())
+    std::ranges::copy(childProcesses(supervisor), std::back_inserter(hosts));
   return hosts;
 }
 

@@ -1,6 +1,6 @@
 #include "TestModel.h"
 
-#include "CpuFeatures.h"
+#include "Runtime/Platform/CpuFeatures.h"
 
 #include <fstream>
 

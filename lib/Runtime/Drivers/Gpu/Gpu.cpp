@@ -1,6 +1,6 @@
 #include "Gpu.h"
 
-#include "../Answer.h"
+#include "Runtime/Drivers/EntryPoint.h"
 
 #include <charconv>
 #include <utility>
@@ -49,12 +49,12 @@ struct Prepared {
   std::string saved;
 };
 
-class Visit {
+class DeviceLock {
 public:
-  explicit Visit(void *handle)
+  explicit DeviceLock(void *handle)
       : device(*static_cast<Gpu *>(handle)), lock(device.queue),
         status(device.enter()) {}
-  ~Visit() {
+  ~DeviceLock() {
     if (status == NN_OK)
       device.leave();
   }
@@ -68,13 +68,13 @@ public:
 
 template <typename Body>
 static int32_t withDevice(nn_driver_call *call, void *handle, Body body) {
-  return answer(call, [&] {
-    Visit visit(handle);
-    if (visit.device.isLost)
+  return guardEntryPoint(call, [&] {
+    DeviceLock locked(handle);
+    if (locked.device.isLost)
       return fail(NN_DEVICE_LOST, "the device was lost");
     nn_status status =
-        visit.status == NN_OK ? body(visit.device) : visit.status;
-    visit.device.isLost = status == NN_DEVICE_LOST;
+        locked.status == NN_OK ? body(locked.device) : locked.status;
+    locked.device.isLost = status == NN_DEVICE_LOST;
     return status;
   });
 }
@@ -86,7 +86,7 @@ void describe(nn_driver_info *info, const char *name) {
 
 int32_t open(std::unique_ptr<Gpu> (*make)(), nn_driver_call *call,
              const char *const *options, uint32_t optionCount, void **handle) {
-  return answer(call, [&] {
+  return guardEntryPoint(call, [&] {
     uint32_t index = 0;
     for (size_t i = 0; i < optionCount; ++i) {
       const char *key = options[2 * i], *value = options[2 * i + 1];
@@ -146,7 +146,7 @@ int32_t saveProgram(nn_driver_call *call, void *device, void *program,
 }
 
 void releaseProgram(void *device, void *program) {
-  Visit visit(device);
+  DeviceLock locked(device);
   delete static_cast<Prepared *>(program);
 }
 
@@ -158,7 +158,7 @@ int32_t allocate(nn_driver_call *call, void *handle, uint64_t bytes,
 }
 
 void releaseMemory(void *device, void *memory) {
-  Visit(device).device.release(memory);
+  DeviceLock(device).device.release(memory);
 }
 
 int32_t copyToDevice(nn_driver_call *call, void *handle, void *memory,

@@ -1,6 +1,6 @@
 #include "GpuProgram.h"
 
-#include "Error.h"
+#include "Runtime/Platform/Error.h"
 
 #include <algorithm>
 #include <cstring>

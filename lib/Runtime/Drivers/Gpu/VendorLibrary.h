@@ -1,18 +1,19 @@
 #ifndef NN_RUNTIME_DRIVERS_GPU_VENDORLIBRARY_H
 #define NN_RUNTIME_DRIVERS_GPU_VENDORLIBRARY_H
 
-#include <dlfcn.h>
+#include "Runtime/Platform/Error.h"
+#include "Runtime/Platform/ResidentLibrary.h"
+
 #include <string>
 
 namespace nn::runtime {
 
-/// A GPU's library, which the machine may lack. It is never unloaded, since
-/// such libraries leave threads behind.
+/// A GPU's library, which the machine may lack.
 class VendorLibrary {
 public:
-  explicit VendorLibrary(const char *name) : handle(dlopen(name, RTLD_NOW)) {
-    if (!handle)
-      problem = dlerror();
+  explicit VendorLibrary(const char *name) {
+    if (library.load(name) != NN_OK)
+      problem = nn_last_error();
   }
 
   /// Becomes a pointer to a function of any type.
@@ -25,7 +26,7 @@ public:
   };
 
   Symbol find(const char *name) {
-    void *address = handle ? dlsym(handle, name) : nullptr;
+    void *address = library.find(name);
     if (!address && problem.empty())
       problem = std::string("its library is too old to have ") + name;
     return {address};
@@ -35,7 +36,7 @@ public:
   std::string problem;
 
 private:
-  void *handle;
+  ResidentLibrary library;
 };
 
 } // namespace nn::runtime

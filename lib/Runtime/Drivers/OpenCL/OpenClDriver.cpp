@@ -1,7 +1,7 @@
 #include "OpenClApi.h"
 
-#include "../Gpu/Gpu.h"
-#include "Error.h"
+#include "Runtime/Drivers/Gpu/Gpu.h"
+#include "Runtime/Platform/Error.h"
 
 #include <array>
 

@@ -1,18 +1,17 @@
 // The test device. It behaves like an accelerator, with its own memory, one
 // queue, costs and failures, but its payload is a shared object for the host.
 
-#include "../Answer.h"
-#include "Buffer.h"
-#include "Clock.h"
-#include "MemoryFile.h"
-#include "RegionContext.h"
-#include "SharedObject.h"
+#include "Runtime/Drivers/EntryPoint.h"
+#include "Runtime/Model/RegionContext.h"
+#include "Runtime/Platform/Buffer.h"
+#include "nn/Runtime/Platform/Clock.h"
+#include "nn/Runtime/Platform/MemoryFile.h"
+#include "nn/Runtime/Platform/SharedObject.h"
 #include "nn/Runtime/driver.h"
 
 #include <charconv>
 #include <cmath>
 #include <cstdio>
-#include <elf.h>
 #include <list>
 #include <mutex>
 #include <string_view>
@@ -45,7 +44,7 @@ struct SimDevice {
 template <typename Body>
 static int32_t enqueue(nn_driver_call *call, void *handle, Body body) {
   auto &device = *static_cast<SimDevice *>(handle);
-  return answer(call, [&] {
+  return guardEntryPoint(call, [&] {
     std::lock_guard lock(device.queue);
     return device.isLost ? fail(NN_DEVICE_LOST, "the device was lost")
                          : body(device);
@@ -165,7 +164,7 @@ static nn_status actOutFault(uint32_t fault, SimDevice &device,
 
 static int32_t openDevice(nn_driver_call *call, const char *const *options,
                           uint32_t optionCount, void **handle) {
-  return answer(call, [&] {
+  return guardEntryPoint(call, [&] {
     auto device = std::make_unique<SimDevice>();
     NN_TRY(applyOptions(*device, options, optionCount));
     *handle = device.release();
@@ -178,8 +177,8 @@ static void closeDevice(void *handle) {
 }
 
 static int32_t supports(void *, const nn_driver_payload *payload) {
-  return payload->bytes >= sizeof(Elf64_Ehdr) &&
-         std::memcmp(payload->data, ELFMAG, SELFMAG) == 0;
+  return payload->bytes >= sharedObjectHeaderBytes &&
+         hasSharedObjectMagic(bytesAt(payload->data, payload->bytes));
 }
 
 static int32_t loadProgram(nn_driver_call *call, void *device,

@@ -5,7 +5,6 @@ set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 add_library(nn-fuzzed-decoders OBJECT EXCLUDE_FROM_ALL
   ${runtime}/Isolation/Packet.cpp ${runtime}/Isolation/Ring.cpp)
 set_target_properties(nn-fuzzed-decoders PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_include_directories(nn-fuzzed-decoders PUBLIC ${runtime})
 target_compile_options(nn-fuzzed-decoders PUBLIC ${sanitizers})
 target_link_options(nn-fuzzed-decoders PUBLIC ${sanitizers})
 

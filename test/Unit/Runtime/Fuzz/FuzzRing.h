@@ -1,7 +1,7 @@
 #ifndef NN_TEST_FUZZRING_H
 #define NN_TEST_FUZZRING_H
 
-#include "Isolation/Ring.h"
+#include "Runtime/Isolation/Ring.h"
 
 #include <cstring>
 

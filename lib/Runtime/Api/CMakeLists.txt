@@ -1,0 +1,16 @@
+# The C functions of runtime.h. Libraries, bursts, the cache and drivers each have
+# a file that nothing else refers to, so a program links them only if it or its
+# model asks for them.
+
+nn_runtime_library(NNRuntimeApi
+  BurstApi.cpp
+  CacheApi.cpp
+  CompilationApi.cpp
+  DeviceApi.cpp
+  DriverApi.cpp
+  EventApi.cpp
+  ExecutionApi.cpp
+  LibraryApi.cpp
+  MemoryApi.cpp
+  ModelApi.cpp
+  LINK NNRuntimeCache NNRuntimeDrivers NNRuntimeExecution)

@@ -1,0 +1,11 @@
+# One device: its driver's session, its health, and the interfaces that a cache
+# and drivers plug into.
+
+nn_runtime_library(NNRuntimeDevice
+  AdaptiveTimeout.cpp
+  Device.cpp
+  DeviceHealth.cpp
+  DeviceSession.cpp
+  LocalDriver.cpp
+  Tolerances.cpp
+  LINK NNRuntimeModel)

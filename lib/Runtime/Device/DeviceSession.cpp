@@ -1,0 +1,185 @@
+#include "DeviceSession.h"
+
+#include "DriverFactory.h"
+#include "Runtime/Platform/CpuFeatures.h"
+#include "Runtime/Platform/Error.h"
+#include "Tolerances.h"
+
+namespace nn::runtime {
+
+static std::vector<const char *> driverOptions(const nn_device &device) {
+  std::vector<const char *> options;
+  for (size_t i = 0; i < device.option_count; ++i) {
+    const char *key = device.options[2 * i];
+    if (std::string_view(key).starts_with(tolerancePrefix))
+      continue;
+    options.push_back(key);
+    options.push_back(device.options[2 * i + 1]);
+  }
+  return options;
+}
+
+DeviceSession::DeviceSession(const ModelTables &model, uint32_t deviceIndex,
+                             const DriverSource &source,
+                             const DeviceSettings &settings, const Limit &limit)
+    : model(model), settings(settings),
+      connection(connectToDriver ? connectToDriver(source, settings) : nullptr),
+      options(driverOptions(model.devices[deviceIndex])),
+      programs(model.steps.size()) {
+  nn_status status = explain(
+      "cannot open the device",
+      connection ? connection->open(options, limit, identity)
+                 : fail(NN_DEVICE_UNAVAILABLE,
+                        "the program has no driver '%s': give it one with "
+                        "nn_compilation_set_driver or "
+                        "nn_compilation_set_driver_library",
+                        source.name));
+  opened = status == NN_OK;
+  for (uint32_t i = 0; i < model.steps.size(); ++i) {
+    if (model.steps[i].device != int32_t(deviceIndex))
+      continue;
+    Program &program = programs[i];
+    program.history = std::make_unique<CheckHistory>();
+    program.hasFailedForGood = !connection;
+    program.failure = opened ? prepare(i, limit) : status;
+    if (program.failure != NN_OK) {
+      program.cause = nn_last_error();
+      noteFailure(program, program.failure);
+    }
+  }
+  if (settings.cache && identity.savesPrograms)
+    settings.cache->trim(settings.cacheLimit);
+}
+
+void DeviceSession::noteFailure(Program &program, nn_status status) {
+  if (!program.hasFailedForGood && lastTransientFailure != NN_OUT_OF_MEMORY)
+    lastTransientFailure = status;
+}
+
+void DeviceSession::prepareAgain(const Limit &limit) {
+  lastTransientFailure = NN_OK;
+  for (uint32_t i = 0; i < programs.size(); ++i) {
+    Program &program = programs[i];
+    if (program.failure == NN_OK || program.hasFailedForGood)
+      continue;
+    if (nn_status status = prepare(i, limit))
+      noteFailure(program, status);
+    else
+      program.failure = NN_OK;
+  }
+}
+
+nn_status DeviceSession::prepare(uint32_t index, const Limit &limit) {
+  const Step &step = model.steps[index];
+  uint64_t missingFeatures = 0;
+  for (const Payload &payload : step.payloadList) {
+    missingFeatures = payload.cpu_features & ~settings.cpuFeatures;
+    if (missingFeatures)
+      continue;
+    std::vector<nn_driver_bytes> constants(payload.constant_count);
+    for (uint32_t i = 0; i < payload.constant_count; ++i)
+      constants[i] = {sizeof(nn_driver_bytes),
+                      model.address(payload.constantList[i]),
+                      payload.constantList[i].bytes};
+    nn_driver_payload offer{.struct_size = sizeof offer,
+                            .preference = settings.preference,
+                            .data = payload.data,
+                            .bytes = payload.bytes,
+                            .scratch_bytes = payload.scratch_bytes,
+                            .input_count = step.input_count,
+                            .output_count = step.output_count,
+                            .constant_count = payload.constant_count,
+                            .constants = constants.data(),
+                            .priority = settings.priority};
+    NN_TRY(
+        explain("cannot prepare the step", prepareOrLoad(index, offer, limit)));
+    if (programs[index].handle)
+      return NN_OK;
+  }
+  programs[index].hasFailedForGood = true;
+  if (missingFeatures)
+    return fail(NN_DEVICE_UNAVAILABLE, "the step's payload needs a CPU with %s",
+                cpuFeatureNames(missingFeatures).c_str());
+  return fail(NN_DEVICE_UNAVAILABLE,
+              "the driver supports none of the step's %u payloads",
+              step.payload_count);
+}
+
+nn_status DeviceSession::prepareOrLoad(uint32_t index,
+                                       const nn_driver_payload &offer,
+                                       const Limit &limit) {
+  Program &program = programs[index];
+  auto fault = nn_fault(settings.prepareFaults[index]);
+  const ProgramCache *cache = settings.cache.get();
+  if (!cache || !identity.savesPrograms)
+    return connection->prepare(offer, {}, fault, limit, program.handle);
+
+  ProgramCache::Key key = cache->keyOf(offer, identity, options);
+  uint32_t position =
+      std::count_if(model.steps.begin(), model.steps.begin() + index,
+                    [](const Step &step) { return step.isForDevice(); });
+  std::vector<std::byte> saved = cache->read(key, position);
+  if (!saved.empty() &&
+      connection->prepare(offer, saved, fault, limit, program.handle) ==
+          NN_OK &&
+      program.handle) {
+    program.cacheUse = NN_CACHE_HIT;
+    return NN_OK;
+  }
+  NN_TRY(connection->prepare(offer, {}, fault, limit, program.handle));
+  if (program.handle) {
+    bool isStored = connection->save(program.handle, limit, saved) == NN_OK &&
+                    saved.size() < settings.cacheLimit &&
+                    cache->write(key, position, saved);
+    program.cacheUse = isStored ? NN_CACHE_STORED : NN_CACHE_NOT_STORED;
+  }
+  return NN_OK;
+}
+
+nn_status DeviceSession::checkReady(uint32_t step) const {
+  const Program &program = programs[step];
+  if (nn_status failure = program.failure)
+    return fail(failure, "%s", program.cause.c_str());
+  return isLost() ? fail(NN_DEVICE_LOST, "the device was lost") : NN_OK;
+}
+
+nn_status DeviceSession::allocate(uint64_t bytes, void *&memory) {
+  return explain("cannot allocate device memory",
+                 connection->allocate(bytes, memory));
+}
+
+void DeviceSession::release(void *memory) {
+  if (memory)
+    connection->release(memory);
+}
+
+nn_status DeviceSession::upload(void *memory, const void *source,
+                                uint64_t bytes) {
+  if (bytes == 0)
+    return NN_OK;
+  return explain("cannot copy to the device",
+                 connection->upload(memory, source, bytes));
+}
+
+nn_status DeviceSession::download(void *memory, void *destination,
+                                  uint64_t bytes) {
+  if (bytes == 0)
+    return NN_OK;
+  return explain("cannot copy from the device",
+                 connection->download(memory, destination, bytes));
+}
+
+nn_status DeviceSession::openChannel(std::optional<uint64_t> pollNanoseconds,
+                                     std::unique_ptr<Channel> &channel) {
+  return explain("cannot open a channel to the device",
+                 connection->openChannel(pollNanoseconds, channel));
+}
+
+nn_status DeviceSession::execute(uint32_t step, StepCall &call) {
+  call.program = programs[step].handle;
+  NN_TRY(explain("cannot execute the step", connection->execute(call)));
+  programs[step].hasRun.store(true, std::memory_order_relaxed);
+  return NN_OK;
+}
+
+} // namespace nn::runtime

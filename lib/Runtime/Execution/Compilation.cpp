@@ -1,0 +1,256 @@
+#include "Compilation.h"
+
+#include "Runtime/Device/DriverFactory.h"
+#include "Runtime/Model/WeightsFile.h"
+#include "Runtime/Platform/CpuFeatures.h"
+#include "Runtime/Platform/Error.h"
+#include "ThreadPool.h"
+#include "nn/Runtime/Device/Faults.h"
+#include "nn/Runtime/Platform/Paths.h"
+
+namespace nn::runtime {
+
+nn_status setFault(const ModelTables &model, nn_fault fault, uint32_t step,
+                   std::span<uint8_t> faults) {
+  if (!findFault(fault))
+    return fail(NN_INVALID_ARGUMENT, "%d is not a kind of fault", fault);
+  if (step == NN_ALL_DEVICE_STEPS) {
+    for (size_t i = 0; i < model.steps.size(); ++i)
+      if (model.steps[i].isForDevice())
+        faults[i] = fault;
+    return NN_OK;
+  }
+  if (step >= model.steps.size())
+    return fail(NN_INVALID_ARGUMENT,
+                "cannot inject a fault: there is no step %u, the model has %zu",
+                step, model.steps.size());
+  if (!model.steps[step].isForDevice())
+    return fail(NN_INVALID_ARGUMENT,
+                "cannot inject a fault: step %u is planned for the CPU, and "
+                "only a device step can have one",
+                step);
+  faults[step] = fault;
+  return NN_OK;
+}
+
+nn_status Compilation::checkSurvivable(nn_fault fault, uint32_t step) const {
+  const FaultKind *kind = findFault(fault);
+  if (!kind || !kind->isFatal)
+    return NN_OK;
+  for (uint32_t i = 0; i < tables.steps.size(); ++i)
+    if ((i == step || step == NN_ALL_DEVICE_STEPS) && usesDevice(i) &&
+        !devices[tables.steps[i].device].driver.isIsolated)
+      return fail(NN_INVALID_ARGUMENT,
+                  "the fault '%s' is a real one, and the driver of '%s' runs "
+                  "in this process",
+                  kind->name, tables.deviceName(tables.steps[i]));
+  return NN_OK;
+}
+
+nn_status Compilation::load(const nn_model *source, ModelOrigin origin) {
+  library = std::move(origin.library);
+  separateWeights = std::move(origin.separateWeights);
+  NN_TRY(tables.load(source));
+  deviceSettings.cpuFeatures = hostCpuFeatures();
+  deviceSettings.preference = tables.header.preference;
+  deviceSettings.prepareFaults = runFaultByStep =
+      std::vector<uint8_t>(tables.steps.size());
+  records = std::vector<StepRecord>(tables.steps.size());
+  devices = std::vector<Device>(tables.devices.size());
+  for (size_t i = 0; i < devices.size(); ++i) {
+    DriverSource &driver = devices[i].driver;
+    driver.name = tables.devices[i].driver_name;
+    driver.table = tables.devices[i].driver;
+    if (!driver.table && origin.findDriver)
+      driver.table = origin.findDriver(driver.name);
+  }
+  return NN_OK;
+}
+
+nn_status Compilation::checkOpen() const {
+  if (state == State::Open)
+    return NN_OK;
+  return fail(NN_INVALID_STATE, "the compilation cannot change after "
+                                "nn_compilation_finish: create another");
+}
+
+nn_status Compilation::checkFinished() const {
+  if (state == State::Finished)
+    return NN_OK;
+  return fail(NN_INVALID_STATE, "%s",
+              state == State::Open
+                  ? "the compilation needs nn_compilation_finish first"
+                  : "the compilation failed to finish: create another");
+}
+
+nn_status Compilation::setMode(nn_mode newMode) {
+  if (newMode != NN_MODE_CPU_ONLY && newMode != NN_MODE_FALLBACK &&
+      newMode != NN_MODE_NO_FALLBACK)
+    return fail(NN_INVALID_ARGUMENT, "%d is not a mode", newMode);
+  mode = newMode;
+  return NN_OK;
+}
+
+nn_status Compilation::setWeightsFile(const char *path) {
+  if (!tables.header.weights_file)
+    return fail(NN_INVALID_ARGUMENT, "model '%s' holds its own weights",
+                tables.header.name);
+  return readWeights(tables.header, path, separateWeights);
+}
+
+nn_status Compilation::findDevice(const char *name, uint32_t &index) const {
+  std::string known;
+  for (size_t i = 0; i < devices.size(); ++i) {
+    if (std::strcmp(tables.devices[i].name, name) == 0) {
+      index = i;
+      return NN_OK;
+    }
+    known.append(i ? ", " : "").append(tables.devices[i].name);
+  }
+  return fail(NN_INVALID_ARGUMENT, "the model has no device '%s' (it has %s)",
+              name, known.empty() ? "none" : known.c_str());
+}
+
+nn_status Compilation::disableDevice(const char *name) {
+  uint32_t index = 0;
+  NN_TRY(findDevice(name, index));
+  devices[index].isEnabled = false;
+  return NN_OK;
+}
+
+nn_status Compilation::keepOnlyDevices(std::span<const char *const> names) {
+  std::vector<uint8_t> isListed(devices.size());
+  for (const char *name : names) {
+    if (!name)
+      return fail(NN_INVALID_ARGUMENT, "a device's name is null");
+    if (std::strcmp(name, cpuName) == 0)
+      continue;
+    uint32_t index = 0;
+    NN_TRY(findDevice(name, index));
+    isListed[index] = true;
+  }
+  for (size_t i = 0; i < devices.size(); ++i)
+    devices[i].isEnabled = isListed[i];
+  return NN_OK;
+}
+
+void Compilation::setDriverLibrary(const char *name, const std::string &path) {
+  for (Device &device : devices)
+    if (std::strcmp(device.driver.name, name) == 0)
+      device.driver.pluginPath = path;
+}
+
+void Compilation::setDriver(const char *name, const nn_driver *driver) {
+  for (size_t i = 0; i < devices.size(); ++i)
+    if (std::strcmp(tables.devices[i].driver_name, name) == 0)
+      devices[i].driver = {tables.devices[i].driver_name, driver, ""};
+}
+
+nn_status Compilation::injectFault(nn_fault fault, uint32_t step) {
+  return setFault(tables, fault, step,
+                  fault == NN_FAULT_PREPARE ? deviceSettings.prepareFaults
+                                            : runFaultByStep);
+}
+
+nn_status Compilation::finish() {
+  state = State::Invalid;
+  int64_t deadline = deadlineAfter(deviceSettings.setUpTimeout);
+  if (tables.header.weights_file) {
+    if (!separateWeights)
+      NN_TRY(
+          readWeightsBeside(tables.header, ownProgramPath(), separateWeights));
+    tables.header.weights = separateWeights.get();
+  }
+  NN_TRY(chooseVariant());
+  NN_TRY(configureDevices());
+  if (!threadOptions.parallelFor && threadOptions.count != 1) {
+    uint32_t poolSize = ThreadPool::shared().size();
+    if (threadOptions.count == 0 || threadOptions.count > poolSize)
+      threadOptions.count = poolSize;
+  }
+  if (mode == NN_MODE_CPU_ONLY)
+    for (Device &device : devices)
+      device.isEnabled = false;
+  for (uint32_t i = 0; i < tables.steps.size(); ++i)
+    if (nn_status status = prepareStep(i, deadline))
+      return fail(status, "step %u on '%s': %s", i,
+                  tables.deviceName(tables.steps[i]), nn_last_error());
+  state = State::Finished;
+  return NN_OK;
+}
+
+nn_status Compilation::configureDevices() {
+  for (uint32_t i = 0; i < devices.size(); ++i) {
+    DriverSource &driver = devices[i].driver;
+    driver.isIsolated = isIsolating && canBeIsolated && canBeIsolated(driver);
+    NN_TRY(devices[i].tolerances.readOverrides(tables.devices[i]));
+    for (uint32_t step = 0; step < tables.steps.size(); ++step)
+      if (tables.steps[step].device == int32_t(i) &&
+          (mode == NN_MODE_NO_FALLBACK || !region(step).run))
+        devices[i].isRequired = true;
+    // Where the CPU may not step in, a quarantine would only make failure
+    // certain.
+    HealthPolicy own = policy;
+    if (devices[i].isRequired)
+      own.failedRuns = 0;
+    devices[i].health.configure(tables.devices[i].name, own);
+  }
+  for (uint32_t step = 0; step < tables.steps.size(); ++step)
+    NN_TRY(checkSurvivable(nn_fault(runFaultByStep[step]), step));
+  return NN_OK;
+}
+
+nn_status Compilation::chooseVariant() {
+  uint64_t cpuFeatures = deviceSettings.cpuFeatures;
+  for (const CpuVariant &variant : tables.variants) {
+    if ((variant.cpu_features & ~cpuFeatures) == 0) {
+      chosenVariant = &variant;
+      return NN_OK;
+    }
+  }
+  uint64_t missing = tables.variants.back().cpu_features & ~cpuFeatures;
+  return fail(NN_UNSUPPORTED_CPU,
+              "model '%s' needs a CPU with %s: compile it without --cpu for "
+              "code that runs anywhere",
+              tables.header.name, cpuFeatureNames(missing).c_str());
+}
+
+/// A step that its device cannot take is an error only if the CPU cannot
+/// either.
+nn_status Compilation::prepareStep(uint32_t step, int64_t deadline) const {
+  if (!usesDevice(step))
+    return region(step).run
+               ? NN_OK
+               : fail(NN_DEVICE_UNAVAILABLE, "the device is switched off, and "
+                                             "the step has no CPU version");
+  uint32_t index = tables.steps[step].device;
+  if (!devices[index].lastSession())
+    devices[index].open(tables, index, deviceSettings, deadline);
+  nn_status status = devices[index].lastSession()->checkReady(step);
+  if (status == NN_OK)
+    return NN_OK;
+  const char *obstacle = whyNoFallback(step, status);
+  return obstacle ? fail(status, "%s%s", nn_last_error(), obstacle) : NN_OK;
+}
+
+bool Compilation::usesAnyDevice() const {
+  for (uint32_t i = 0; i < tables.steps.size(); ++i)
+    if (usesDevice(i))
+      return true;
+  return false;
+}
+
+const char *Compilation::whyNoFallback(uint32_t step, nn_status failure) const {
+  if (failure == NN_INVALID_ARGUMENT || failure == NN_OUTPUT_TOO_SMALL)
+    return "";
+  // Nothing would be different the second time.
+  if (!usesAnyDevice())
+    return "";
+  if (mode == NN_MODE_NO_FALLBACK)
+    return " (fallback is switched off)";
+  if (!region(step).run)
+    return " (the step has no CPU version)";
+  return nullptr;
+}
+
+} // namespace nn::runtime

@@ -1,0 +1,53 @@
+#ifndef NN_RUNTIME_EXECUTION_CPURUNNER_H
+#define NN_RUNTIME_EXECUTION_CPURUNNER_H
+
+#include "Compilation.h"
+#include "Profiler.h"
+#include "Runtime/Model/RegionContext.h"
+#include "Tensors.h"
+
+namespace nn::runtime {
+
+class ThreadPool;
+
+/// Calls regions' CPU code, and is the context that they see.
+class CpuRunner : private RegionContext {
+public:
+  CpuRunner(const Compilation &compilation, Tensors &tensors);
+
+  using RegionContext::hasLoopTimedOut;
+  using RegionContext::setLoopTimeout;
+
+  void setProfiler(nn_profile_callback callback, void *user);
+  /// Frees for reuse what regions allocated in the last pass over the steps.
+  void beginPass();
+  /// Runs the step's shape function, and gives memory to its outputs.
+  nn_status sizeOutputs(uint32_t step);
+  nn_status run(uint32_t step);
+  /// Calls one of the step's functions on other tensors than the execution's,
+  /// unseen by the profiler.
+  nn_status runOnCopies(nn_region_fn function, uint32_t step,
+                        const nn_tensor *inputs, nn_tensor *outputs);
+
+  Profiler profiler;
+
+private:
+  nn_status call(nn_region_fn function, uint32_t step);
+
+  static void loopOnPool(nn_context *context, nn_task task, void *args,
+                         int64_t count);
+  static void loopOnCallersThreads(nn_context *context, nn_task task,
+                                   void *args, int64_t count);
+
+  const Compilation &compilation;
+  Tensors &tensors;
+  ThreadPool *pool = nullptr;
+  Buffer scratchMemory;
+  std::vector<std::vector<const void *>> constantsByStep;
+  std::vector<RunArena> arenaByStep;
+  RunArena arenaForCopies;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_EXECUTION_CPURUNNER_H

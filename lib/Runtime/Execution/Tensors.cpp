@@ -1,0 +1,184 @@
+#include "Tensors.h"
+
+#include "Runtime/Platform/Error.h"
+
+namespace nn::runtime {
+
+Tensors::Tensors(const ModelTables &model)
+    : model(model), arena(model.header.arena_bytes), places(model.slots.size()),
+      arguments(model.steps.size()) {
+  for (size_t i = 0; i < places.size(); ++i) {
+    Shape declared = declaredShape(model.slots[i]);
+    places[i].dims = std::vector<int64_t>(declared.begin(), declared.end());
+  }
+
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Step &step = model.steps[i];
+    arguments[i] =
+        std::vector<nn_tensor>(size_t(step.input_count) + step.output_count);
+    nn_tensor *argument = arguments[i].data();
+    for (auto slots : {step.inputSlots(), step.outputSlots()}) {
+      for (uint32_t slot : slots) {
+        *argument = {sizeof(nn_tensor), model.slots[slot].rank,
+                     places[slot].dims.data(), nullptr, 0};
+        places[slot].uses.push_back(argument++);
+      }
+    }
+  }
+
+  for (uint32_t i = 0; i < places.size(); ++i) {
+    const Slot &slot = model.slots[i];
+    if (slot.bytes == NN_DYNAMIC && slot.kind != NN_SLOT_INPUT)
+      computedDynamicSlots.push_back(i);
+    else if (slot.kind == NN_SLOT_TEMPORARY)
+      place(i, arena.data() + slot.arena_offset, slot.bytes);
+    else if (slot.kind == NN_SLOT_STATE_IN || slot.kind == NN_SLOT_STATE_OUT)
+      places[i].state = Buffer(slot.bytes);
+    if (slot.kind != NN_SLOT_STATE_IN)
+      continue;
+    for (uint32_t out = 0; out < places.size(); ++out)
+      if (model.slots[out].kind == NN_SLOT_STATE_OUT &&
+          model.slots[out].index == slot.index)
+        stateSlots.emplace_back(i, out);
+  }
+  resetState();
+}
+
+void Tensors::place(uint32_t slot, void *data, uint64_t capacity) {
+  places[slot].data = data;
+  for (nn_tensor *use : places[slot].uses) {
+    use->data = data;
+    use->capacity = capacity;
+  }
+}
+
+uint64_t Tensors::bytesOfStep(uint32_t step) const {
+  uint64_t total = 0;
+  for (auto slots :
+       {model.steps[step].inputSlots(), model.steps[step].outputSlots()})
+    for (uint32_t slot : slots)
+      total += bytes(slot);
+  return total;
+}
+
+void Tensors::setShape(uint32_t slot, Shape shape) {
+  // The caller may hand back the dims that a query gave it.
+  if (shape.data() != places[slot].dims.data())
+    std::copy(shape.begin(), shape.end(), places[slot].dims.begin());
+}
+
+void Tensors::bind(uint32_t slot, void *data, uint64_t bytes) {
+  // Regions take null data to mean an output that they must allocate.
+  void *address = data ? data : arena.data();
+  places[slot].bound = {static_cast<std::byte *>(address), bytes};
+  place(slot, address, bytes);
+}
+
+void Tensors::beginPass() {
+  for (uint32_t slot : computedDynamicSlots)
+    setShape(slot, declaredShape(model.slots[slot]));
+}
+
+nn_status Tensors::badShape(uint32_t slot) const {
+  const Slot &declared = model.slots[slot];
+  auto isSize = [](int64_t size) { return size >= 0; };
+  if (std::ranges::all_of(shape(slot), isSize) && bytes(slot) == NN_DYNAMIC)
+    return fail(NN_INVALID_ARGUMENT,
+                "'%s' would be %s, which no memory can hold", declared.name,
+                ShapeText(shape(slot)).get());
+  return fail(NN_FAILED, "'%s' was given the shape %s, which does not fit %s",
+              declared.name, ShapeText(shape(slot)).get(),
+              ShapeText(declaredShape(declared)).get());
+}
+
+nn_status Tensors::placeSizedOutputs(uint32_t step) {
+  for (uint32_t slot : model.steps[step].outputSlots()) {
+    Shape declared = declaredShape(model.slots[slot]);
+    if (isStatic(declared)) {
+      setShape(slot, declared);
+      continue;
+    }
+    if (!isStatic(shape(slot))) {
+      place(slot, nullptr, 0);
+      continue;
+    }
+    int64_t needed = bytes(slot);
+    if (needed == NN_DYNAMIC || !refines(shape(slot), declared))
+      return badShape(slot);
+    // A short buffer does not stop the run, so the caller learns every shape.
+    // Its stand-in is made even while it is not needed, and left untouched, so
+    // that a later and smaller run never allocates.
+    void *memory = places[slot].dynamicMemory.resize(needed);
+    std::span<std::byte> bound = places[slot].bound;
+    if (bound.data() && uint64_t(needed) <= bound.size())
+      memory = bound.data();
+    if (!memory)
+      return fail(NN_OUT_OF_MEMORY,
+                  "no memory for the %" PRId64 " bytes of '%s'", needed,
+                  model.slots[slot].name);
+    place(slot, memory, needed);
+  }
+  return NN_OK;
+}
+
+nn_status Tensors::adoptOutputs(uint32_t step) {
+  const nn_tensor *next = outputsOf(step);
+  for (uint32_t slot : model.steps[step].outputSlots()) {
+    nn_tensor output = *next++;
+    if (places[slot].data)
+      continue;
+    int64_t needed = bytes(slot);
+    if (needed == NN_DYNAMIC ||
+        !refines(shape(slot), declaredShape(model.slots[slot])))
+      return badShape(slot);
+    if (needed > 0 && (!output.data || output.capacity < uint64_t(needed)))
+      return fail(NN_FAILED, "'%s' was given too little memory",
+                  model.slots[slot].name);
+    place(slot, output.data ? output.data : arena.data(), output.capacity);
+  }
+  return NN_OK;
+}
+
+nn_status Tensors::deliverOutputs() {
+  for (uint32_t slot : computedDynamicSlots) {
+    const Slot &declared = model.slots[slot];
+    if (declared.kind != NN_SLOT_OUTPUT)
+      continue;
+    std::span<std::byte> bound = places[slot].bound;
+    if (uint64_t(bytes(slot)) > bound.size())
+      return fail(NN_OUTPUT_TOO_SMALL,
+                  "output %u ('%s') has the shape %s and needs %" PRId64
+                  " bytes, but its buffer has %zu",
+                  declared.index, declared.name, ShapeText(shape(slot)).get(),
+                  bytes(slot), bound.size());
+    if (data(slot) != bound.data())
+      copyBytes(bound.data(), data(slot), bytes(slot));
+  }
+  return NN_OK;
+}
+
+void Tensors::placeState(uint32_t slot) {
+  place(slot, places[slot].state.data(), places[slot].state.size());
+}
+
+void Tensors::commitState() {
+  for (auto [in, out] : stateSlots) {
+    std::swap(places[in].state, places[out].state);
+    placeState(in);
+    placeState(out);
+  }
+}
+
+void Tensors::resetState() {
+  for (auto [in, out] : stateSlots) {
+    placeState(in);
+    placeState(out);
+    const Slot &slot = model.slots[in];
+    if (slot.initial_value)
+      copyBytes(data(in), model.address(slot.initialValue), slot.bytes);
+    else
+      std::memset(data(in), 0, slot.bytes);
+  }
+}
+
+} // namespace nn::runtime

@@ -1,0 +1,76 @@
+#ifndef NN_RUNTIME_EXECUTION_TENSORS_H
+#define NN_RUNTIME_EXECUTION_TENSORS_H
+
+#include "Runtime/Model/ModelTables.h"
+#include "Runtime/Model/Shape.h"
+#include "Runtime/Platform/GrowingBuffer.h"
+
+namespace nn::runtime {
+
+/// The host memory and the current shape of each of an execution's slots. It
+/// keeps every step's argument arrays up to date, so a launch builds nothing.
+class Tensors {
+public:
+  explicit Tensors(const ModelTables &model);
+
+  nn_tensor *inputsOf(uint32_t step) { return arguments[step].data(); }
+  nn_tensor *outputsOf(uint32_t step) {
+    return inputsOf(step) + model.steps[step].input_count;
+  }
+
+  void *data(uint32_t slot) const { return places[slot].data; }
+  Shape shape(uint32_t slot) const { return places[slot].dims; }
+  /// NN_DYNAMIC while its shape is unknown.
+  int64_t bytes(uint32_t slot) const {
+    const Slot &declared = model.slots[slot];
+    return declared.bytes != NN_DYNAMIC ? declared.bytes
+                                        : byteSize(declared.dtype, shape(slot));
+  }
+
+  /// Of its inputs and outputs, whose shapes must be known.
+  uint64_t bytesOfStep(uint32_t step) const;
+
+  void setShape(uint32_t slot, Shape shape);
+  /// Binds the caller's buffer to one of the model's inputs or outputs.
+  void bind(uint32_t slot, void *data, uint64_t bytes);
+  std::span<std::byte> boundBuffer(uint32_t slot) const {
+    return places[slot].bound;
+  }
+
+  /// Forgets the run-time sizes of the last pass over the steps.
+  void beginPass();
+  /// Gives memory to the outputs that a shape function has just sized.
+  nn_status placeSizedOutputs(uint32_t step);
+  /// Takes the outputs whose size only the region could tell.
+  nn_status adoptOutputs(uint32_t step);
+  /// Moves outputs that were computed elsewhere into the caller's buffers.
+  nn_status deliverOutputs();
+
+  void commitState();
+  void resetState();
+
+private:
+  struct Place {
+    void *data = nullptr;
+    std::vector<int64_t> dims;
+    std::vector<nn_tensor *> uses;
+    std::span<std::byte> bound;
+    Buffer state;
+    GrowingBuffer dynamicMemory;
+  };
+
+  void place(uint32_t slot, void *data, uint64_t capacity);
+  void placeState(uint32_t slot);
+  nn_status badShape(uint32_t slot) const;
+
+  const ModelTables &model;
+  Buffer arena;
+  std::vector<Place> places;                     ///< By slot.
+  std::vector<std::vector<nn_tensor>> arguments; ///< By step: inputs, outputs.
+  std::vector<uint32_t> computedDynamicSlots;
+  std::vector<std::pair<uint32_t, uint32_t>> stateSlots; ///< In and out.
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_EXECUTION_TENSORS_H

@@ -1,0 +1,199 @@
+#include "ModelTables.h"
+#include "Runtime/Platform/Error.h"
+#include "Shape.h"
+
+namespace nn::runtime {
+
+static bool fits(uint64_t offset, uint64_t bytes, uint64_t total) {
+  return offset <= total && bytes <= total - offset;
+}
+
+static bool hasTexts(const char *const *texts, size_t count) {
+  return count == 0 ||
+         (texts && std::find(texts, texts + count, nullptr) == texts + count);
+}
+
+static nn_status verifyConstants(const ModelTables &model,
+                                 std::span<const nn_constant> constants) {
+  const nn_model &header = model.header;
+  uint64_t total =
+      header.weights || header.weights_file ? header.weight_bytes : 0;
+  for (const nn_constant &constant : constants)
+    if (!fits(constant.offset, constant.bytes, total))
+      return fail(NN_BAD_MODEL,
+                  "a constant of %" PRIu64 " bytes at %" PRIu64
+                  " lies outside its %" PRIu64 " bytes of weights",
+                  constant.bytes, constant.offset, total);
+  return NN_OK;
+}
+
+static nn_status verifyType(const Slot &slot) {
+  if (nn_dtype_bytes(slot.dtype) == 0)
+    return fail(NN_BAD_MODEL, "tensor '%s' has the unknown dtype %u", slot.name,
+                slot.dtype);
+  Shape shape = declaredShape(slot);
+  bool hasNegativeSize =
+      std::any_of(shape.begin(), shape.end(),
+                  [](int64_t size) { return size < NN_DYNAMIC; });
+  if (hasNegativeSize || (isStatic(shape) && slot.bytes == NN_DYNAMIC))
+    return fail(NN_BAD_MODEL, "tensor '%s' has the impossible shape %s",
+                slot.name, ShapeText(shape).get());
+  return NN_OK;
+}
+
+static nn_status verifyState(const ModelTables &model, const Slot &slot) {
+  auto countMatches = [&](nn_slot_kind kind) {
+    return std::count_if(
+        model.slots.begin(), model.slots.end(), [&](const Slot &other) {
+          return other.kind == kind && other.index == slot.index &&
+                 other.bytes == slot.bytes;
+        });
+  };
+  if (slot.index >= model.header.state_count || slot.bytes == NN_DYNAMIC ||
+      countMatches(NN_SLOT_STATE_IN) != 1 ||
+      countMatches(NN_SLOT_STATE_OUT) != 1)
+    return fail(NN_BAD_MODEL,
+                "state %u of %u needs one slot in and one out, of the same "
+                "static size",
+                slot.index, model.header.state_count);
+  if (slot.initial_value && slot.initialValue.bytes != uint64_t(slot.bytes))
+    return fail(NN_BAD_MODEL,
+                "state '%s' has %" PRId64
+                " bytes, but its initial value %" PRIu64,
+                slot.name, slot.bytes, slot.initialValue.bytes);
+  return verifyConstants(model, {&slot.initialValue, 1});
+}
+
+static nn_status verifyPlace(const ModelTables &model, uint32_t position) {
+  const nn_model &header = model.header;
+  const Slot &slot = model.slots[position];
+  if ((slot.flags & NN_SLOT_DEVICE_RESIDENT) && slot.kind != NN_SLOT_TEMPORARY)
+    return fail(NN_BAD_MODEL, "slot %u stays on a device but is no temporary",
+                position);
+  bool isInput = position < header.input_count;
+  if (position < header.input_count + header.output_count) {
+    if (slot.kind != (isInput ? NN_SLOT_INPUT : NN_SLOT_OUTPUT) ||
+        slot.index != (isInput ? position : position - header.input_count))
+      return fail(NN_BAD_MODEL, "slot %u is not the %s that belongs there",
+                  position, isInput ? "input" : "output");
+    return NN_OK;
+  }
+  if (slot.kind == NN_SLOT_STATE_IN || slot.kind == NN_SLOT_STATE_OUT)
+    return verifyState(model, slot);
+  if (slot.kind != NN_SLOT_TEMPORARY)
+    return fail(NN_BAD_MODEL, "slot %u cannot be of kind %u", position,
+                slot.kind);
+  if (slot.bytes != NN_DYNAMIC &&
+      !fits(slot.arena_offset, slot.bytes, header.arena_bytes))
+    return fail(NN_BAD_MODEL,
+                "tensor '%s' lies outside the arena of %" PRIu64 " bytes",
+                slot.name, header.arena_bytes);
+  return NN_OK;
+}
+
+static nn_status verifyStep(const ModelTables &model, uint32_t index) {
+  const Step &step = model.steps[index];
+  if (step.isForDevice() && uint32_t(step.device) >= model.devices.size())
+    return fail(NN_BAD_MODEL, "step %u names device %d of %zu", index,
+                step.device, model.devices.size());
+  if ((step.input_count && !step.inputs) ||
+      (step.output_count && !step.outputs) ||
+      !hasTexts(step.ops, step.op_count))
+    return fail(NN_BAD_MODEL, "step %u has a null list", index);
+  for (auto slots : {step.inputSlots(), step.outputSlots()})
+    for (uint32_t slot : slots)
+      if (slot >= model.slots.size())
+        return fail(NN_BAD_MODEL, "step %u names slot %u of %zu", index, slot,
+                    model.slots.size());
+  for (const Payload &payload : step.payloadList) {
+    if (payload.bytes && !payload.data)
+      return fail(NN_BAD_MODEL, "step %u has a null payload", index);
+    NN_TRY(verifyConstants(model, payload.constantList));
+  }
+  return NN_OK;
+}
+
+static nn_status verifyRegion(const ModelTables &model, const Region &region,
+                              uint32_t index) {
+  const Step &step = model.steps[index];
+  if (!region.run && !step.isForDevice())
+    return fail(NN_BAD_MODEL, "CPU step %u has no code", index);
+  for (uint32_t slot : step.outputSlots())
+    if (model.slots[slot].bytes == NN_DYNAMIC && !region.infer_shapes)
+      return fail(NN_BAD_MODEL, "step %u has no shape function for '%s'", index,
+                  model.slots[slot].name);
+  return verifyConstants(model, region.constantList);
+}
+
+/// Every tensor is written once, before it is read. Inputs are never written,
+/// which is what lets a run start again.
+static nn_status verifyDataFlow(const ModelTables &model) {
+  std::vector<uint8_t> hasValue(model.slots.size());
+  for (size_t i = 0; i < model.slots.size(); ++i)
+    hasValue[i] = model.slots[i].kind == NN_SLOT_INPUT ||
+                  model.slots[i].kind == NN_SLOT_STATE_IN;
+  auto isMissing = [&](size_t slot) {
+    return !hasValue[slot] && model.slots[slot].bytes != 0;
+  };
+  for (size_t i = 0; i < model.steps.size(); ++i) {
+    for (uint32_t slot : model.steps[i].inputSlots())
+      if (isMissing(slot))
+        return fail(NN_BAD_MODEL, "step %zu reads '%s' before it is written", i,
+                    model.slots[slot].name);
+    for (uint32_t slot : model.steps[i].outputSlots()) {
+      if (hasValue[slot])
+        return fail(NN_BAD_MODEL, "step %zu overwrites '%s'", i,
+                    model.slots[slot].name);
+      hasValue[slot] = true;
+    }
+  }
+  for (size_t i = 0; i < model.slots.size(); ++i)
+    if (isMissing(i) && model.slots[i].kind != NN_SLOT_TEMPORARY)
+      return fail(NN_BAD_MODEL, "no step writes '%s'", model.slots[i].name);
+  return NN_OK;
+}
+
+/// A tensor that stays on a device is read only by that device's steps.
+static nn_status verifyResidency(const ModelTables &model) {
+  std::vector<int32_t> home(model.slots.size(), NN_CPU_DEVICE);
+  for (size_t i = 0; i < model.steps.size(); ++i) {
+    const Step &step = model.steps[i];
+    for (uint32_t slot : step.inputSlots())
+      if (home[slot] != NN_CPU_DEVICE && home[slot] != step.device)
+        return fail(NN_BAD_MODEL, "step %zu reads '%s', which stays on '%s'", i,
+                    model.slots[slot].name, model.devices[home[slot]].name);
+    for (uint32_t slot : step.outputSlots())
+      if (model.slots[slot].flags & NN_SLOT_DEVICE_RESIDENT)
+        home[slot] = step.device;
+  }
+  return NN_OK;
+}
+
+nn_status verifyModel(const ModelTables &model) {
+  const nn_model &header = model.header;
+  if (uint64_t(header.input_count) + header.output_count > header.slot_count)
+    return fail(NN_BAD_MODEL, "it has %u inputs and %u outputs in %u slots",
+                header.input_count, header.output_count, header.slot_count);
+  for (uint32_t i = 0; i < header.slot_count; ++i) {
+    NN_TRY(verifyType(model.slots[i]));
+    NN_TRY(verifyPlace(model, i));
+  }
+  for (const nn_device &device : model.devices)
+    if (!device.name || !device.driver_name ||
+        !hasTexts(device.options, size_t(2) * device.option_count))
+      return fail(NN_BAD_MODEL, "a device has a null name or option");
+  for (uint32_t i = 0; i < header.step_count; ++i)
+    NN_TRY(verifyStep(model, i));
+  if (model.variants.empty())
+    return fail(NN_BAD_MODEL, "it has no CPU variant");
+  for (const CpuVariant &variant : model.variants) {
+    if (!variant.name)
+      return fail(NN_BAD_MODEL, "a CPU variant has no name");
+    for (uint32_t i = 0; i < header.step_count; ++i)
+      NN_TRY(verifyRegion(model, variant.regionList[i], i));
+  }
+  NN_TRY(verifyDataFlow(model));
+  return verifyResidency(model);
+}
+
+} // namespace nn::runtime

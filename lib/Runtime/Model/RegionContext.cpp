@@ -1,0 +1,94 @@
+#include "RegionContext.h"
+
+#include "nn/Runtime/Platform/Clock.h"
+
+#include <cstdio>
+
+namespace nn::runtime {
+
+RegionContext::RegionContext() : nn_context{} {
+  struct_size = sizeof(nn_context);
+  worker_count = 1;
+  allocate = allocateMemory;
+  parallel_for = [](nn_context *, nn_task task, void *args, int64_t count) {
+    if (count > 0)
+      task(args, 0, count, 0);
+  };
+  deadline_passed = [](nn_context *) { return 0; };
+  set_error = keepError;
+  reserve = reserveMemory;
+  format_error = formatError;
+  loop_expired = hasLoopExpired;
+}
+
+nn_status RegionContext::call(nn_region_fn function, const nn_tensor *inputs,
+                              nn_tensor *outputs, RunArena &arena) {
+  currentArena = &arena;
+  error[0] = '\0';
+  int32_t code = function(this, inputs, outputs);
+  if (code == NN_OK)
+    return NN_OK;
+  nn_status status = toStatus(code);
+  return fail(status, "%s", error[0] ? error : describeStatus(status));
+}
+
+void *RegionContext::allocateMemory(nn_context *context, uint64_t bytes) {
+  auto &self = *static_cast<RegionContext *>(context);
+  std::lock_guard lock(self.mutex);
+  return self.currentArena->allocate(bytes);
+}
+
+[[gnu::noinline]] bool RegionContext::addBuffersUpTo(uint64_t buffer) noexcept {
+  try {
+    buffers.resize(buffer + 1);
+    return true;
+  } catch (const std::exception &) {
+    return false;
+  }
+}
+
+void *RegionContext::reserveMemory(nn_context *context, uint64_t buffer,
+                                   uint64_t bytes) {
+  auto &self = *static_cast<RegionContext *>(context);
+  if (buffer >= self.buffers.size() && !self.addBuffersUpTo(buffer))
+    return nullptr;
+  return self.buffers[buffer].reserve(bytes, self.runCount);
+}
+
+void RegionContext::keepError(nn_context *context, const char *text) {
+  auto &self = *static_cast<RegionContext *>(context);
+  std::lock_guard lock(self.mutex);
+  std::snprintf(self.error, sizeof self.error, "%s", text ? text : "");
+}
+
+void RegionContext::formatError(nn_context *context, const char *format,
+                                const int64_t *values) {
+  auto &text = static_cast<RegionContext *>(context)->error;
+  size_t length = 0;
+  for (; *format && length < sizeof text - 1; ++format) {
+    if (format[0] == '%' && format[1] == 'd') {
+      length += std::snprintf(text + length, sizeof text - length, "%" PRId64,
+                              *values++);
+      ++format;
+      continue;
+    }
+    text[length++] = *format;
+    format += format[0] == '%' && format[1] == '%';
+  }
+  text[std::min(length, sizeof text - 1)] = '\0';
+}
+
+int32_t RegionContext::hasLoopExpired(nn_context *context, int64_t *clock) {
+  auto &self = *static_cast<RegionContext *>(context);
+  if (self.loopTimeout == 0)
+    return 0;
+  int64_t time = now();
+  if (*clock == 0)
+    *clock = time;
+  if (uint64_t(time - *clock) < self.loopTimeout)
+    return 0;
+  self.loopTimedOut = true;
+  return 1;
+}
+
+} // namespace nn::runtime

@@ -1,0 +1,35 @@
+#ifndef NN_RUNTIME_MODEL_RUNARENA_H
+#define NN_RUNTIME_MODEL_RUNARENA_H
+
+#include "Runtime/Platform/GrowingBuffer.h"
+
+#include <vector>
+
+namespace nn::runtime {
+
+/// What one region allocates. A run's n-th request reuses the block of the last
+/// run's n-th, so a steady run allocates nothing. Each step has its own, since
+/// the requests of other steps come and go with where those run.
+class RunArena {
+public:
+  /// Null if there is no memory.
+  void *allocate(uint64_t bytes) noexcept {
+    try {
+      if (used == blocks.size())
+        blocks.emplace_back();
+      return blocks[used++].resize(bytes);
+    } catch (const std::bad_alloc &) {
+      return nullptr;
+    }
+  }
+
+  void reset() { used = 0; }
+
+private:
+  std::vector<GrowingBuffer> blocks;
+  size_t used = 0;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_MODEL_RUNARENA_H

@@ -1,0 +1,57 @@
+#include "Shape.h"
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+
+namespace nn::runtime {
+
+bool isStatic(Shape shape) {
+  return std::find(shape.begin(), shape.end(), NN_DYNAMIC) == shape.end();
+}
+
+bool refines(Shape shape, Shape declared) {
+  return std::equal(shape.begin(), shape.end(), declared.begin(),
+                    declared.end(), [](int64_t size, int64_t declaredSize) {
+                      return declaredSize == NN_DYNAMIC || size == declaredSize;
+                    });
+}
+
+int64_t byteSize(uint32_t dtype, Shape shape) {
+  int64_t bytes = nn_dtype_bytes(dtype);
+  for (int64_t size : shape)
+    if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes))
+      return NN_DYNAMIC;
+  return bytes;
+}
+
+nn_tensor_info describeTensor(const nn_slot &slot, Shape shape) {
+  return {.struct_size = sizeof(nn_tensor_info),
+          .dtype = slot.dtype,
+          .rank = slot.rank,
+          .dims = shape.data(),
+          .bytes = byteSize(slot.dtype, shape),
+          .name = slot.name,
+          .signature_name = slot.signature_name,
+          .scale = slot.scale,
+          .zero_point = slot.zero_point};
+}
+
+ShapeText::ShapeText(Shape shape) : text("[") {
+  constexpr size_t roomForOneMore = 32;
+  size_t length = 1, shown = 0;
+  for (; shown < shape.size() && length + roomForOneMore < sizeof text;
+       ++shown) {
+    if (shown > 0)
+      text[length++] = 'x';
+    if (shape[shown] == NN_DYNAMIC)
+      text[length++] = '?';
+    else
+      length += std::snprintf(text + length, sizeof text - length, "%" PRId64,
+                              shape[shown]);
+  }
+  std::snprintf(text + length, sizeof text - length, "%s]",
+                shown < shape.size() ? "..." : "");
+}
+
+} // namespace nn::runtime

@@ -1,0 +1,8 @@
+# What the runtime needs of the machine. The headers here and in
+# include/nn/Runtime/Platform are portable, and a folder implements them for each
+# operating system. Nothing else includes a system's headers.
+
+nn_runtime_library(NNRuntimePlatform
+  CpuFeatures.cpp
+  Error.cpp)
+add_subdirectory(${CMAKE_SYSTEM_NAME})

@@ -1,0 +1,28 @@
+#ifndef NN_RUNTIME_PLATFORM_CPUFEATURES_H
+#define NN_RUNTIME_PLATFORM_CPUFEATURES_H
+
+#include "nn/Runtime/model_abi.h"
+
+#include <string>
+
+namespace nn::runtime {
+
+#if defined(__x86_64__)
+constexpr uint32_t hostArchitecture = NN_ARCH_X86_64;
+#elif defined(__aarch64__)
+constexpr uint32_t hostArchitecture = NN_ARCH_AARCH64;
+#else
+#error "the runtime supports x86-64 and AArch64"
+#endif
+
+const char *architectureName(uint32_t architecture);
+
+/// The nn_cpu_feature bits that both the CPU and the kernel support.
+uint64_t hostCpuFeatures();
+
+/// Such as "avx2, fma".
+std::string cpuFeatureNames(uint64_t features);
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_PLATFORM_CPUFEATURES_H

@@ -1,0 +1,51 @@
+#ifndef NN_RUNTIME_PLATFORM_ERROR_H
+#define NN_RUNTIME_PLATFORM_ERROR_H
+
+#include "nn/Runtime/runtime.h"
+
+#include <cinttypes>
+#include <exception>
+#include <new>
+
+namespace nn::runtime {
+
+constexpr size_t errorCapacity = 1024;
+
+/// Sets the thread's error text, which may itself be one of the arguments, and
+/// returns `status`. Allocates nothing.
+[[gnu::cold, gnu::format(printf, 2, 3)]] nn_status
+fail(nn_status status, const char *format, ...);
+
+/// Puts `action` before the thread's error text if `status` is a failure, and
+/// returns `status`.
+inline nn_status explain(const char *action, nn_status status) {
+  return status == NN_OK ? NN_OK
+                         : fail(status, "%s: %s", action, nn_last_error());
+}
+
+/// The status for a code from a region or a driver, which may be any number.
+nn_status toStatus(int32_t code);
+
+const char *describeStatus(nn_status status);
+
+/// Keeps exceptions from reaching C.
+template <typename Body>
+nn_status guarded(Body body) {
+  try {
+    return body();
+  } catch (const std::bad_alloc &) {
+    return fail(NN_OUT_OF_MEMORY, "out of memory");
+  } catch (const std::exception &exception) {
+    return fail(NN_FAILED, "%s", exception.what());
+  }
+}
+
+} // namespace nn::runtime
+
+#define NN_TRY(expression)                                                     \
+  do {                                                                         \
+    if (nn_status triedStatus = (expression); triedStatus != NN_OK)            \
+      return triedStatus;                                                      \
+  } while (false)
+
+#endif // NN_RUNTIME_PLATFORM_ERROR_H

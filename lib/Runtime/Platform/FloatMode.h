@@ -1,0 +1,39 @@
+#ifndef NN_RUNTIME_PLATFORM_FLOATMODE_H
+#define NN_RUNTIME_PLATFORM_FLOATMODE_H
+
+#include <cstdint>
+
+namespace nn::runtime {
+
+/// While it lives, the thread rounds to nearest, keeps denormals and traps on
+/// nothing, which is what the compiler assumed.
+class StandardFloatMode {
+public:
+  StandardFloatMode() : saved(read()) { write(standard); }
+  ~StandardFloatMode() { write(saved); }
+  StandardFloatMode(const StandardFloatMode &) = delete;
+  StandardFloatMode &operator=(const StandardFloatMode &) = delete;
+
+private:
+#if defined(__x86_64__)
+  static constexpr uint64_t standard = 0x1f80;
+  static uint64_t read() { return __builtin_ia32_stmxcsr(); }
+  static void write(uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
+#else
+  static constexpr uint64_t standard = 0;
+  static uint64_t read() {
+    uint64_t mode;
+    asm volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+  }
+  static void write(uint64_t mode) {
+    asm volatile("msr fpcr, %0" : : "r"(mode) : "memory");
+  }
+#endif
+
+  uint64_t saved;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_PLATFORM_FLOATMODE_H

@@ -1,0 +1,25 @@
+#ifndef NN_RUNTIME_PLATFORM_RESIDENTLIBRARY_H
+#define NN_RUNTIME_PLATFORM_RESIDENTLIBRARY_H
+
+#include "nn/Runtime/model_abi.h"
+
+namespace nn::runtime {
+
+/// A shared library that is never unloaded, since vendors' libraries leave
+/// threads behind. One that cannot be loaded is NN_DEVICE_UNAVAILABLE.
+class ResidentLibrary {
+public:
+  /// The loader searches for a bare name.
+  nn_status load(const char *path);
+  /// The same, but writing over its file afterwards does no harm.
+  nn_status loadDetached(const char *path);
+  /// Null if it has no such symbol, or is not loaded.
+  void *find(const char *symbol) const;
+
+private:
+  void *handle = nullptr;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_PLATFORM_RESIDENTLIBRARY_H
