@@ -12,7 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 from onnx.reference.op_run import OpRun
 
-from nn_testing import Array, goldens, minilm, ort, tools
+from support import Array, goldens, minilm, ort, tools
 
 
 # The evaluator's own forms of these go through float32, or are slow.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from nn_testing import tools
+from support import tools
 
 OP = re.compile(
     r"^    (%\w+)(?::\d+)? = (nn\.\w+)(.*?)(?:-> \(?tensor<((?:\d+x)*)\D*(\d+).*)?$", re.MULTILINE

@@ -8,8 +8,8 @@ from pathlib import Path
 import networks
 import numpy as np
 
-from nn_testing import Array, goldens, litert, minilm, ort
-from nn_testing.goldens import GoldenModel
+from support import Array, goldens, litert, minilm, ort
+from support.goldens import GoldenModel
 
 MIN_MULTIPLY_ADDS = 1_000_000
 

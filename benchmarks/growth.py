@@ -14,7 +14,7 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from nn_testing import Array, tools
+from support import Array, tools
 
 
 @dataclass(frozen=True)

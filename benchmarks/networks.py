@@ -6,8 +6,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from nn_testing import Array
-from nn_testing.tflite_writer import Model, Tensor, schema
+from support import Array
+from support.tflite_writer import Model, Tensor, schema
 
 
 class Weights:

@@ -5,4 +5,4 @@ source "$(dirname "$0")/../scripts/common.sh"
 
 scripts/build.sh neuralnetworks >&2
 install_python_packages >&2
-PYTHONPATH=python exec .venv/bin/python benchmarks/nnapi_times.py "$@"
+PYTHONPATH=test/EndToEnd exec .venv/bin/python benchmarks/nnapi_times.py "$@"

@@ -16,11 +16,11 @@ from typing import Any
 
 import numpy as np
 
-from nn_testing import nnapi, tools
-from nn_testing.goldens import GoldenModel
-from nn_testing.nnapi_graphs import Graph
-from nn_testing.runtime import Execution, Runtime
-from nn_testing.tflite_writer import schema
+from support import nnapi, tools
+from support.goldens import GoldenModel
+from support.nnapi_graphs import Graph
+from support.runtime import Execution, Runtime
+from support.tflite_writer import schema
 
 MOBILENET = "mobilenet_v2_uint8"
 OP_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}

@@ -11,7 +11,7 @@ import entries
 from entries import Entry
 from race import print_table
 
-from nn_testing import REPOSITORY, goldens, tools
+from support import REPOSITORY, goldens, tools
 
 SLOW_LINK = REPOSITORY / "examples/devices/sim-slow-link.json"
 

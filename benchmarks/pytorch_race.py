@@ -17,7 +17,7 @@ import torch
 from onnx import helper, numpy_helper
 from torch.nn import functional
 
-from nn_testing import REPOSITORY, Array, tools
+from support import REPOSITORY, Array, tools
 
 RUNS, ROUNDS = 300, 5
 OPS: dict[str, Callable[..., Any]] = {

@@ -19,7 +19,7 @@ import entries
 from entries import Entry
 from turns import Turn, time_ours, time_peer
 
-from nn_testing import goldens, ort, tools
+from support import goldens, ort, tools
 
 FRAME_MS = 33
 

@@ -13,4 +13,4 @@ if [[ ${1-} =~ ^(plans|growth|accuracy)$ ]]; then
   program=$1
   shift
 fi
-PYTHONPATH=python exec .venv/bin/python "benchmarks/$program.py" "$@"
+PYTHONPATH=test/EndToEnd exec .venv/bin/python "benchmarks/$program.py" "$@"

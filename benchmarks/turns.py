@@ -12,7 +12,7 @@ from pathlib import Path
 
 from entries import Entry
 
-from nn_testing import litert, ort, tools
+from support import litert, ort, tools
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ formats=("${@:2}")
 install_debian_packages libclang-rt-22-dev
 install_python_packages
 scripts/build.sh "${formats[@]/#/nn-fuzz-}"
-[[ -d build/fuzz ]] || PYTHONPATH=python .venv/bin/python test/EndToEnd/fuzz_seeds.py build/fuzz
+[[ -d build/fuzz ]] || PYTHONPATH=test/EndToEnd .venv/bin/python test/EndToEnd/Tools/fuzz_seeds.py build/fuzz
 
 # A sparse constant may rightly take 2 GB.
 for format in "${formats[@]}"; do

@@ -1,7 +1,7 @@
 """Trains the example's digit classifier, and writes digits.tflite and held_out_digit.h.
 
     .venv/bin/pip install -r examples/digits/requirements.txt
-    PYTHONPATH=python .venv/bin/python examples/digits/train.py
+    PYTHONPATH=test/EndToEnd .venv/bin/python examples/digits/train.py
 
 The data is scikit-learn's copy of "Optical Recognition of Handwritten Digits" by E. Alpaydin and
 C. Kaynak (UCI Machine Learning Repository, CC BY 4.0): 8x8 images with pixels from 0 to 16.
@@ -13,8 +13,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.datasets import load_digits
 
-from nn_testing import Array, litert
-from nn_testing.tflite_writer import Model, schema
+from support import Array, litert
+from support.tflite_writer import Model, schema
 
 FOLDER = Path(__file__).parent
 HELD_OUT = 360

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from filelock import FileLock
 
-from nn_testing import REPOSITORY, goldens, nnapi, tools
-from nn_testing.runtime import Runtime
-from nnapi_trials import Trial
-from onnx_layers import Checker
+from NNAPI.nnapi_trials import Trial
+from ONNX.onnx_layers import Checker
+from support import REPOSITORY, goldens, nnapi, tools
+from support.runtime import Runtime
 
 
 def pytest_addoption(parser):

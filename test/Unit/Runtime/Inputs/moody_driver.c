@@ -1,6 +1,6 @@
 /* A driver for the tests' models. Its one option's name is a misbehaviour. */
 #define _DEFAULT_SOURCE
-#include "../../../EndToEnd/driver_parts.h"
+#include "../../../EndToEnd/support/driver_parts.h"
 #include "sum_region.h"
 
 #include <signal.h>

@@ -1,0 +1,1 @@
+"""Drivers, and fallback from them."""

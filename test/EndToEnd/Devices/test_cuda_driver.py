@@ -1,0 +1,125 @@
+"""What needs no NVIDIA card: ptxas on the kernels, and the driver against a fake libcuda."""
+
+import collections
+import re
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+
+from Models.test_goldens import checked_report
+from support import REPOSITORY, goldens, tools
+from TFLite.op_cases import GENERATORS, write_cases
+
+CUDA = ("--cpu", "native", "--devices", REPOSITORY / "examples/devices/cuda.json")
+CUDA += ("--policy", "per-op")
+OUT_OF_MEMORY, ILLEGAL_ADDRESS = 2, 700
+
+
+def assemble(library, folder):
+    """Gives the number of programs."""
+    ptxas = metadata.distribution("nvidia-cuda-nvcc-cu12").locate_file("nvidia/cuda_nvcc/bin/ptxas")
+    programs = re.findall(rb"\.version [^\0]*", library.read_bytes())
+    for program in programs:
+        assert b".extern" not in program
+        (folder / "step.ptx").write_bytes(program)
+        tools.command(ptxas, "-O0", "-arch=sm_90", folder / "step.ptx", "-o", folder / "step.cubin")
+    return len(programs)
+
+
+def test_ptxas_takes_the_models_kernels(golden, compiled, all_gpu_tests, tmp_path):
+    names = goldens.model_names() if all_gpu_tests else ["resnet8_f32", "vww_mobilenet_int8"]
+    assert sum(assemble(compiled(golden(name).path, *CUDA), tmp_path) for name in names) >= 2
+
+
+@pytest.mark.parametrize("part", range(4))
+def test_ptxas_takes_every_ops_kernels(part, tmp_path):
+    programs = 0
+    for op in sorted(GENERATORS)[part::4]:
+        path = write_cases(op, "ptx", tmp_path / "model.tflite").path
+        programs += assemble(tools.compile_model(path, tmp_path / "m.so", *CUDA), tmp_path)
+    assert programs > 20
+
+
+@pytest.fixture(scope="module")
+def fake_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cuda")
+    source = Path(__file__).with_name("fake_cuda.c")
+    tools.command("cc", "-shared", "-fPIC", source, "-o", folder / "libcuda.so.1")
+    return folder
+
+
+@pytest.fixture
+def run(fake_folder, golden, compiled, tmp_path, monkeypatch):
+    """Gives the report, how often each function was called, and how often it succeeded."""
+    log = tmp_path / "calls"
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(fake_folder), prepend=":")
+    monkeypatch.setenv("FAKE_CUDA_LOG", str(log))
+    model = golden("resnet8_f32")
+
+    def run_with(*options, failing="", error=0):
+        monkeypatch.setenv("FAKE_CUDA_FAIL", failing)
+        monkeypatch.setenv("FAKE_CUDA_ERROR", str(error))
+        log.write_text("")
+        library = compiled(model.path, *CUDA)
+        if "--no-result-checks" not in options:
+            report = checked_report(model, library, *options)
+        else:
+            report = tools.run_model(library, model.inputs, *options).report
+        calls = [line.split() for line in log.read_text().splitlines()]
+        passed = collections.Counter(name for name, code in calls if code == "0")
+        return report["steps"][0], collections.Counter(name for name, _ in calls), passed
+
+    return run_with
+
+
+def test_a_step_is_one_graph_and_its_weights_go_up_once(run, tmp_path):
+    step, once, passed = run("--no-result-checks", "--cache-dir", tmp_path)
+    assert step["ran_on"] == "gpu"
+    assert once == passed
+    step, often, _ = run("--no-result-checks", "--repeat", 5, "--cache-dir", tmp_path)
+    assert set(once - often) == {
+        f"cuLink{x}" for x in ("Create_v2", "AddData_v2", "Complete", "Destroy")
+    }
+    for name in "cuGraphLaunch", "cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2":
+        assert often[name] - once[name] == 4
+    assert often["cuLaunchKernel"] == once["cuLaunchKernel"] > 10
+
+
+def test_wrong_numbers_are_caught(run):
+    step, _, _ = run()
+    assert step["ran_on"] == "cpu"
+
+
+@pytest.mark.parametrize(
+    "failing",
+    """cuInit cuDeviceGet cuCtxCreate_v2 cuStreamCreate cuLinkCreate_v2 cuLinkAddData_v2
+    cuLinkComplete cuModuleLoadData cuModuleGetFunction cuMemAlloc_v2 cuMemcpyHtoDAsync_v2
+    cuStreamBeginCapture_v2 cuLaunchKernel cuStreamEndCapture cuGraphInstantiateWithFlags
+    cuGraphLaunch cuStreamSynchronize cuMemcpyDtoHAsync_v2""".split(),  # noqa: SIM905
+)
+def test_each_error_falls_back_and_leaks_nothing(failing, run):
+    step, calls, passed = run("--repeat", 2, failing=failing, error=OUT_OF_MEMORY)
+    assert step["ran_on"] == "cpu"
+    assert "CUDA_ERROR_FAKE (2)" in step["cause"]
+    assert passed["cuCtxCreate_v2"] <= 1 or failing == "cuStreamCreate"
+    assert calls["cuStreamEndCapture"] == passed["cuStreamBeginCapture_v2"]
+    for made, freed in [
+        ("cuCtxCreate_v2", "cuCtxDestroy_v2"),
+        ("cuMemAlloc_v2", "cuMemFree_v2"),
+        ("cuLinkCreate_v2", "cuLinkDestroy"),
+        ("cuModuleLoadData", "cuModuleUnload"),
+        ("cuStreamEndCapture", "cuGraphDestroy"),
+        ("cuGraphInstantiateWithFlags", "cuGraphExecDestroy"),
+    ]:
+        assert passed[made] == passed[freed], made
+
+
+@pytest.mark.parametrize("place", [("--in-process",), ()], ids=["in_process", "isolated"])
+def test_a_sticky_error_loses_the_context(place, run):
+    step, calls, passed = run("--repeat", 2, *place, failing="cuGraphLaunch", error=ILLEGAL_ADDRESS)
+    assert step["ran_on"] == "cpu"
+    assert "(700)" in step["cause"]
+    assert calls["cuInit"] == 2
+    # Only a new process gets past it.
+    assert passed["cuInit"] == (1 if place else 2)

@@ -1,0 +1,1 @@
+"""Whole graphs: rewritten, large and random ones."""

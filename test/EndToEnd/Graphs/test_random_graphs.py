@@ -1,0 +1,22 @@
+"""Seeded random graphs give the answers of ONNX Runtime and LiteRT (see random_graphs/)."""
+
+import pytest
+
+from Graphs.random_graphs import FORMATS
+from support import tools
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_random_graph(kind, graph_seed, tmp_path):
+    graph = FORMATS[kind](graph_seed)
+    print(graph)
+    path, options = graph.save(tmp_path)
+    options += ["--cpu", graph.choice(["native", "native", "x86-64"])]
+    if graph.chance(0.3):
+        options += graph.split_across_sim(tmp_path)
+    library = tools.compile_model(path, tmp_path / "model.so", *options)
+    for run in 0, 1:
+        result = tools.run_model(library, [each.runs[run][0] for each in graph.inputs])
+        graph.check(run, result.outputs)
+        assert result.report["fallback"] == "none"

@@ -1,0 +1,77 @@
+"""3x3 float convolutions with constant weights, which Winograd's method computes."""
+
+import numpy as np
+import pytest
+
+from support import litert, tools
+from support.goldens import assert_close
+from support.runtime import Execution
+from support.tflite_writer import Model, schema
+
+RANDOM = np.random.default_rng(0)
+
+
+def write(path, image, outputs, padding):
+    """A convolution with a bias and an epilogue."""
+    model = Model()
+    graph = model.add_graph()
+    weights = RANDOM.standard_normal([outputs, 3, 3, image[3]], np.float32)
+    options = schema.Conv2DOptionsT(padding=getattr(schema.Padding, padding), strideW=1, strideH=1)
+    y = graph.op("CONV_2D", [graph.input(image, name="x"), weights, weights[:, 0, 0, 0]], options)
+    graph.output(graph.op("ABS", [y]))
+    return model.save(path)
+
+
+def kernels_of(library):
+    return tools.tool("nn-run", library, "--profile")
+
+
+@pytest.mark.parametrize("cpu", ["native", "x86-64"])
+@pytest.mark.parametrize(
+    ("image", "outputs", "padding", "places"),
+    [
+        ([2, 16, 12, 32], 32, "SAME", 36),
+        ([1, 17, 21, 43], 29, "VALID", 36),
+        ([1, 23, 10, 160], 136, "SAME", 36),
+        ([24, 2, 5, 67], 70, "SAME", 16),
+        ([9, 4, 8, 96], 100, "VALID", 16),
+    ],
+    ids=str,
+)
+def test_it_matches_litert(image, outputs, padding, places, cpu, runtime, tmp_path):
+    path = write(tmp_path / "m.tflite", image, outputs, padding)
+    library = tools.compile_model(path, tmp_path / "m.so", "--cpu", cpu)
+    assert "winograd input to f32" in kernels_of(library)
+    assert f", {places * image[3]}]" in kernels_of(library)
+    x = RANDOM.standard_normal(image, np.float32) + 1
+    (expected,) = litert.expected_outputs(path, [x])
+    assert_close(Execution(runtime, library).run([x])[0], expected, 1e-5 * expected.max(), 0, "y")
+
+
+@pytest.mark.parametrize("image", [[2, 22, 23, 32], [24, 2, 5, 67]], ids=str)
+def test_a_value_that_is_not_finite_reaches_only_the_outputs_that_read_it(image, runtime, tmp_path):
+    path = write(tmp_path / "m.tflite", image, 70, "SAME")
+    library = tools.compile_model(path, tmp_path / "m.so", "--cpu=native")
+    assert "winograd" in kernels_of(library)
+    x = RANDOM.standard_normal(image, np.float32)
+    (expected,) = litert.expected_outputs(path, [x])
+    atol = 1e-5 * expected.max()
+    # LiteRT's convolution clamps infinities, so it cannot give them.
+    for index, special in enumerate([np.nan, np.inf, -np.inf] * 2):
+        batch, row, column = index % 2, *RANDOM.integers(image[1:3])
+        changed, wanted = x.copy(), expected.copy()
+        changed[batch, row, column, index] = special
+        wanted[batch, max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = abs(special)
+        np.testing.assert_allclose(Execution(runtime, library).run([changed])[0], wanted, 0, atol)
+
+
+@pytest.mark.parametrize("options", [[], ["--input-shape", "x=?x?x?x24"]], ids=["fixed", "dynamic"])
+def test_a_large_image_goes_in_strips(options, runtime, tmp_path):
+    path = write(tmp_path / "m.tflite", [2, 131, 121, 24], 24, "SAME")
+    library = tools.compile_model(path, tmp_path / "m.so", "--cpu=native", *options)
+    for image in [[2, 131, 121, 24], [1, 3, 2, 24], [1, 150, 101, 24]][: 3 if options else 1]:
+        x = RANDOM.standard_normal(image, np.float32)
+        (expected,) = litert.Session(path, litert.Kernels.OPTIMISED).run([x])
+        assert_close(
+            Execution(runtime, library).run([x])[0], expected, 1e-5 * expected.max(), 0, "y"
+        )

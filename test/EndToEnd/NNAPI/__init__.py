@@ -1,0 +1,1 @@
+"""libneuralnetworks.so, against Android's cases and the specification."""

@@ -1,0 +1,1 @@
+"""ONNX's ops and files, against its node tests and ONNX Runtime."""

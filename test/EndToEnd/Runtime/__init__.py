@@ -1,0 +1,1 @@
+"""Compiled objects and the runtime, as a program links them."""

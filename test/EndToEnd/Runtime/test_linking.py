@@ -1,0 +1,80 @@
+"""Compiled models are good guests in a C program."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import digits_example, tools
+
+RUNS = 4 * 10  # two_models.c's threads, times the runs of each
+
+
+def defined_symbols(path, *options):
+    return tools.command("nm", "--defined-only", "--format=just-symbols", *options, path).split()
+
+
+@pytest.fixture(scope="module")
+def program(golden, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("two_models")
+    objects = []
+    for name, model, options in [
+        ("resnet", golden("resnet8_f32"), ["--devices", tools.SIM_CONV, "--policy", "per-op"]),
+        ("blazeface", golden("blazeface_fp16"), []),
+    ]:
+        options += ["--name", name, "--header", folder / f"{name}.h"]
+        objects.append(tools.compile_model(model.path, folder / f"{name}.o", *options))
+        model.inputs[0].tofile(folder / f"{name}.input")
+    source = Path(__file__).with_name("two_models.c")
+    return tools.link_program(folder / "two_models", f"-I{folder}", source, *objects)
+
+
+def test_two_models_run_from_several_threads(program, golden, monkeypatch):
+    monkeypatch.chdir(program.parent)
+    tools.command(program)
+    models = golden("resnet8_f32"), golden("blazeface_fp16")
+    layout = [("", np.float32, output.shape) for model in models for output in model.outputs]
+    runs = np.fromfile("outputs", layout)
+    assert len(runs) == RUNS
+    for classes, boxes, scores in runs:
+        models[0].check([classes])
+        models[1].check([boxes, scores])
+
+
+def test_the_program_needs_neither_llvm_nor_mlir(program):
+    needed = re.findall(r"^\s*(lib[^.]+)\.so", tools.command("ldd", program), re.MULTILINE)
+    assert "libc" in needed
+    assert set(needed) <= {"libc", "libm", "libstdc++", "libgcc_s"}
+    symbols = tools.command("nm", "--demangle", program)
+    assert "resnet_model" in symbols
+    assert not re.findall(r"\b(?:llvm|mlir)::\w+", symbols)
+
+
+@pytest.mark.parametrize("name", ["resnet", "blazeface"])
+def test_an_object_exports_only_its_own_names(program, name):
+    exports = defined_symbols(program.with_name(f"{name}.o"), "--extern-only")
+    assert f"{name}_model" in exports
+    assert [symbol for symbol in exports if not symbol.startswith(name)] == []
+
+
+def test_a_shared_library_exports_its_model_and_holds_no_runtime(compiled):
+    library = compiled(digits_example.MODEL, "--name", "digits", "--devices", tools.SIM_CONV)
+    assert defined_symbols(library, "--dynamic") == ["digits_model"]
+    assert "nn_execution_run" not in tools.command("nm", library)
+
+
+def test_the_runtime_adds_under_150_kb_for_the_cpu(tmp_path):
+    model = tools.compile_model(digits_example.MODEL, tmp_path / "model.o")
+    sizes = []
+    for body in (
+        "!model_model.magic",
+        "nn_execution_for_model(&model_model, &e) || nn_execution_run(e)",
+    ):
+        (tmp_path / "main.c").write_text(
+            '#include "nn/Runtime/runtime.h"\nextern const nn_model model_model;\n'
+            f"nn_execution *e;\nint main(void) {{ return {body}; }}\n"
+        )
+        program = tools.link_program(tmp_path / "main", "-s", tmp_path / "main.c", model)
+        sizes.append(program.stat().st_size)
+    assert 0 < sizes[1] - sizes[0] < 150_000

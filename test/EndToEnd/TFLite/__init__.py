@@ -1,0 +1,1 @@
+"""TFLite's ops and files, against LiteRT."""

@@ -1,0 +1,78 @@
+"""Runs nn-mlir's tools, from $NN_BUILD_DIR or else from build/."""
+
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from support import REPOSITORY, Array
+
+BUILD = Path(os.environ.get("NN_BUILD_DIR", REPOSITORY / "build")).resolve()
+SIM_CONV = REPOSITORY / "examples/devices/sim-conv.json"
+
+Argument = str | int | Path
+
+
+class CommandError(Exception):
+    def __init__(self, process: subprocess.CompletedProcess[str]) -> None:
+        super().__init__(
+            f"{' '.join(process.args)}\nexit status {process.returncode}\n{process.stderr}"
+        )
+        self.status = process.returncode
+        self.stderr = process.stderr
+
+
+def command(*arguments: Argument) -> str:
+    """Returns the standard output, or raises CommandError."""
+    process = subprocess.run(
+        [str(argument) for argument in arguments],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=600,
+    )
+    if process.returncode != 0:
+        raise CommandError(process)
+    return process.stdout
+
+
+def tool(name: str, *arguments: Argument) -> str:
+    return command(BUILD / "bin" / name, *arguments)
+
+
+def compile_model(model: Path, output: Path, *options: Argument) -> Path:
+    tool("nn-compile", model, "-o", output, *options)
+    return output
+
+
+def link_program(output: Path, *arguments: Argument) -> Path:
+    """Builds a C program with the system's compiler and the runtime, as a user would."""
+    flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", f"-I{REPOSITORY / 'include'}"]
+    command("cc", *flags, *arguments, BUILD / "lib/libnnrt.a", "-lstdc++", "-lm", "-o", output)
+    return output
+
+
+@dataclass(frozen=True)
+class Run:
+    outputs: list[Array]
+    report: dict[str, Any]
+
+
+def run_model(model: Path, inputs: Sequence[Array], *options: Argument) -> Run:
+    """Runs a source model or a compiled .so in nn-run."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        arguments: list[Argument] = [model, "--json", "--output-dir", folder, *options]
+        for index, values in enumerate(inputs):
+            path = folder / f"input_{index}.npy"
+            np.save(path, values)
+            arguments += ["--input", path]
+        report = json.loads(tool("nn-run", *arguments))
+        count = len(list(folder.glob("output_*.npy")))
+        return Run([np.load(folder / f"output_{index}.npy") for index in range(count)], report)
