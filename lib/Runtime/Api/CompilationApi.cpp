@@ -1,14 +1,6 @@
 #include "Handles.h"
-#include "LibraryApi.h"
 
 using namespace nn::runtime;
-
-nn_status
-nn::runtime::createCompilation(const nn_model *model,
-                               std::shared_ptr<Compilation> &created) {
-  created = std::make_shared<Compilation>();
-  return created->load(model, findOrigin ? findOrigin(model) : ModelOrigin());
-}
 
 nn_status nn_compilation_create(const nn_model *model,
                                 nn_compilation **compilation) {

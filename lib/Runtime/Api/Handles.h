@@ -4,6 +4,7 @@
 #define NN_RUNTIME_API_HANDLES_H
 
 #include "Arguments.h"
+#include "LibraryApi.h"
 #include "Runtime/Execution/Execution.h"
 
 struct nn_compilation {
@@ -17,8 +18,11 @@ struct nn_execution : nn::runtime::Execution {
 namespace nn::runtime {
 
 /// It is open afterwards.
-nn_status createCompilation(const nn_model *model,
-                            std::shared_ptr<Compilation> &created);
+inline nn_status createCompilation(const nn_model *model,
+                                   std::shared_ptr<Compilation> &created) {
+  created = std::make_shared<Compilation>();
+  return created->load(model, findOrigin ? findOrigin(model) : ModelOrigin());
+}
 
 /// The frame of every setter.
 template <typename Change>

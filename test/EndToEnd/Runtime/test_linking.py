@@ -76,5 +76,7 @@ def test_the_runtime_adds_under_150_kb_for_the_cpu(tmp_path):
             f"nn_execution *e;\nint main(void) {{ return {body}; }}\n"
         )
         program = tools.link_program(tmp_path / "main", "-s", tmp_path / "main.c", model)
-        sizes.append(program.stat().st_size)
+        # The file's own size moves by whole pages, with the size of the model.
+        code, data, *_ = tools.command("size", program).splitlines()[1].split()
+        sizes.append(int(code) + int(data))
     assert 0 < sizes[1] - sizes[0] < 150_000
