@@ -3,6 +3,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <new>
 
 namespace nn::runtime {
 
@@ -16,6 +17,12 @@ nn_status fail(nn_status status, const char *format, ...) {
   va_end(arguments);
   std::memcpy(lastError, text, std::strlen(text) + 1);
   return status;
+}
+
+nn_status failWith(const std::exception &exception) {
+  return dynamic_cast<const std::bad_alloc *>(&exception)
+             ? fail(NN_OUT_OF_MEMORY, "out of memory")
+             : fail(NN_FAILED, "%s", exception.what());
 }
 
 nn_status toStatus(int32_t code) {

@@ -5,7 +5,6 @@
 
 #include <cinttypes>
 #include <exception>
-#include <new>
 
 namespace nn::runtime {
 
@@ -28,15 +27,15 @@ nn_status toStatus(int32_t code);
 
 const char *describeStatus(nn_status status);
 
+[[gnu::cold]] nn_status failWith(const std::exception &exception);
+
 /// Keeps exceptions from reaching C.
 template <typename Body>
 nn_status guarded(Body body) {
   try {
     return body();
-  } catch (const std::bad_alloc &) {
-    return fail(NN_OUT_OF_MEMORY, "out of memory");
   } catch (const std::exception &exception) {
-    return fail(NN_FAILED, "%s", exception.what());
+    return failWith(exception);
   }
 }
 

@@ -63,7 +63,13 @@ public:
   bool readAt(uint64_t offset, std::span<std::byte> bytes) const;
   bool writeAt(uint64_t offset, Bytes bytes) const;
   /// False if it cannot be read, or is longer than `mostBytes`.
-  bool readAll(std::vector<std::byte> &contents, size_t mostBytes) const;
+  bool readAll(std::vector<std::byte> &contents, size_t mostBytes) const {
+    std::optional<FileStatus> status = getFileStatus(descriptor);
+    if (!status || status->bytes > mostBytes)
+      return false;
+    contents.resize(status->bytes);
+    return readAt(0, contents);
+  }
   bool resize(uint64_t bytes) const;
   /// Makes the present its time of modification.
   void touch() const;

@@ -94,15 +94,6 @@ bool FileDescriptor::writeAt(uint64_t offset, Bytes bytes) const {
   return moveAll(pwrite, descriptor, offset, bytes);
 }
 
-bool FileDescriptor::readAll(std::vector<std::byte> &contents,
-                             size_t mostBytes) const {
-  std::optional<FileStatus> status = getFileStatus(descriptor);
-  if (!status || status->bytes > mostBytes)
-    return false;
-  contents.resize(status->bytes);
-  return readAt(0, contents);
-}
-
 bool FileDescriptor::resize(uint64_t bytes) const {
   return ftruncate(descriptor, bytes) == 0;
 }
