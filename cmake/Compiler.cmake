@@ -10,7 +10,7 @@ target_include_directories(NNCompilerFlags SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${NN_GENERATED_DIR})
 # The time goes into LLVM's own libraries, so -O1 here only shortens the build.
 target_compile_options(NNCompilerFlags INTERFACE
-  -fno-exceptions -Wno-unused-parameter $<$<CONFIG:Release>:-O1>
+  -fPIC -fno-semantic-interposition -fno-exceptions -Wno-unused-parameter $<$<CONFIG:Release>:-O1>
   "SHELL:-Xclang -fno-pch-timestamp")
 target_link_libraries(NNCompilerFlags INTERFACE MLIR LLVM)
 

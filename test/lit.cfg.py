@@ -1,5 +1,6 @@
 # ruff: noqa: F821  (lit defines `config`)
 import os
+import sys
 
 import lit.formats
 
@@ -16,6 +17,8 @@ config.environment["PATH"] = os.pathsep.join(
         os.environ["PATH"],
     ]
 )
+config.substitutions.append(("%python", sys.executable))
+config.substitutions.append(("%docs", os.path.join(config.nn_binary_dir, "docs")))
 config.substitutions.append(("%root", config.nn_source_dir))
 runtime = os.path.join(config.nn_binary_dir, "lib", "libnnrt.a")
 config.substitutions.append(("%runtime", f"{runtime} -lstdc++ -lm"))

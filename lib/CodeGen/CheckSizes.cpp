@@ -38,7 +38,7 @@ static void checkOp(GraphOp op, std::set<std::string> &checked) {
   for (OpOperand &operand : op->getOpOperands())
     message << (operand.getOperandNumber() ? " and " : " of ")
             << dimsOf(operand.get());
-  if (isa<ReshapeOp, BroadcastOp, SliceOp, PadOp, ResizeOp, TopKOp, IotaOp>(op))
+  if (op->hasTrait<ExplicitShape>())
     message << " to give " << declared;
   GraphBuilder b(op);
   require(b, rules.pending, message);

@@ -105,7 +105,9 @@ static LogicalResult report(llvm::Error error, MLIRContext &context) {
 }
 
 /// Writing checks them too, but only after all the work.
-static LogicalResult checkOutputs(const CompileJob &job, MLIRContext &context) {
+static LogicalResult checkOutputs(const CompileJob &job,
+                                  const InputFiles &inputs,
+                                  MLIRContext &context) {
   if (job.printsInfo)
     return success();
   std::string weights = job.output + ".weights";
@@ -114,7 +116,7 @@ static LogicalResult checkOutputs(const CompileJob &job, MLIRContext &context) {
     paths.push_back(job.header);
   if (job.separatesWeights)
     paths.push_back(weights);
-  return report(checkDestinations(paths), context);
+  return report(checkDestinations(paths, inputs), context);
 }
 
 static std::string getPendingPath(StringRef weightsPath, uint64_t checksum) {
@@ -125,7 +127,8 @@ static std::string getPendingPath(StringRef weightsPath, uint64_t checksum) {
 }
 
 /// Those of compiles that were killed, which no model needs any more.
-static void removePendingWeights(StringRef weightsPath) {
+static void removePendingWeights(StringRef weightsPath,
+                                 const InputFiles &inputs) {
   namespace path = llvm::sys::path;
   SmallString<128> folder = path::parent_path(weightsPath);
   path::append(folder, ".");
@@ -136,30 +139,32 @@ static void removePendingWeights(StringRef weightsPath) {
     uint64_t checksum = 0;
     if (!name.rsplit('.').second.getAsInteger(16, checksum) &&
         name == getPendingPath(path::filename(weightsPath), checksum) &&
-        !errorToBool(checkDestinations({file->path()})))
+        !errorToBool(checkDestinations({file->path()}, inputs)))
       std::remove(file->path().c_str());
   }
 }
 
 /// In the order that nn/Runtime/weights_file.h gives.
 static llvm::Error writeWithWeights(SmallVectorImpl<OutputFile> &files,
-                                    StringRef path, WeightsFile &weights) {
+                                    StringRef path, WeightsFile &weights,
+                                    const InputFiles &inputs) {
   auto paths = llvm::map_to_vector(
       files, [](const OutputFile &file) { return file.path; });
   paths.push_back(path);
-  if (llvm::Error error = checkDestinations(paths))
+  if (llvm::Error error = checkDestinations(paths, inputs))
     return error;
   std::string pending = getPendingPath(path, weights.checksum);
   files.push_back({pending, std::move(*weights.bytes)});
-  if (llvm::Error error = writeFiles(files))
+  if (llvm::Error error = writeFiles(files, inputs))
     return error;
   if (std::error_code error = llvm::sys::fs::rename(pending, path))
     return llvm::createFileError(path, error);
-  removePendingWeights(path);
+  removePendingWeights(path, inputs);
   return llvm::Error::success();
 }
 
-static LogicalResult writeOutputs(const CompileJob &job, ModuleOp module) {
+static LogicalResult writeOutputs(const CompileJob &job,
+                                  const InputFiles &inputs, ModuleOp module) {
   std::string weightsPath = job.output + ".weights";
   WeightsFile weights{llvm::sys::path::filename(weightsPath).str(),
                       job.separatesWeights, std::nullopt};
@@ -176,39 +181,42 @@ static LogicalResult writeOutputs(const CompileJob &job, ModuleOp module) {
     return failure();
   if (!job.inputList.empty())
     files.push_back({job.inputList,
-                     llvm::join(getNotedInputs(), StringRef("\0", 1)) + '\0'});
+                     llvm::join(inputs.getPaths(), StringRef("\0", 1)) + '\0'});
   if (weights.bytes && !job.separatesWeights)
     emitRemark(module.getLoc())
         << "the weights pass 2 GB, so they go into '" << weightsPath << "'";
-  return report(weights.bytes ? writeWithWeights(files, weightsPath, weights)
-                              : writeFiles(files),
+  return report(weights.bytes
+                    ? writeWithWeights(files, weightsPath, weights, inputs)
+                    : writeFiles(files, inputs),
                 *module.getContext());
 }
 
 LogicalResult nn::compile(const CompileJob &job) {
+  InputFiles inputs;
+  inputs.add(job.model);
+  inputs.add(job.partition.devices);
   DialectRegistry registry;
+  inputs.track(registry);
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   DiagnosticPrinter printer(&context, job.model);
   // It would break into what these print.
   Progress progress(context, !job.printsInfo && !job.partition.explain &&
                                  job.partition.explainFormat.empty());
-  noteInput(job.model);
-  noteInput(job.partition.devices);
-  if (failed(checkOutputs(job, context)))
+  if (failed(checkOutputs(job, inputs, context)))
     return failure();
   FailureOr<OwningOpRef<ModuleOp>> module = OwningOpRef<ModuleOp>();
   if (!job.isSurvey || !job.model.empty())
     module = load(job, context);
   // The model may have named more files.
-  if (failed(module) || failed(checkOutputs(job, context)))
+  if (failed(module) || failed(checkOutputs(job, inputs, context)))
     return failure();
   if (job.isSurvey) {
     FailureOr<std::string> answer =
         survey(job.partition.devices, **module, context);
     return failed(answer)
                ? failure()
-               : report(writeFiles({{job.output, *answer}}), context);
+               : report(writeFiles({{job.output, *answer}}, inputs), context);
   }
   if (job.printsInfo)
     return printInfo(**module, llvm::outs());
@@ -219,5 +227,5 @@ LogicalResult nn::compile(const CompileJob &job) {
   if (failed(pm.run(**module)))
     return failure();
   progress.setStage("machine code");
-  return writeOutputs(job, **module);
+  return writeOutputs(job, inputs, **module);
 }

@@ -1,5 +1,8 @@
 #include "nn/Support/Files.h"
 
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/IR/DialectInterface.h"
+#include "mlir/IR/DialectRegistry.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -7,16 +10,48 @@
 #include "llvm/Support/raw_ostream.h"
 
 using namespace llvm;
+using nn::InputFiles;
 using nn::OutputFile;
 
-static std::vector<std::string> notedInputs;
-
-void nn::noteInput(StringRef path) {
+void InputFiles::add(StringRef path) {
   if (sys::fs::is_regular_file(path))
-    notedInputs.push_back(path.str());
+    paths.push_back(path.str());
 }
 
-ArrayRef<std::string> nn::getNotedInputs() { return notedInputs; }
+namespace {
+struct InputTracker : mlir::DialectInterface::Base<InputTracker> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(InputTracker)
+
+  InputTracker(mlir::Dialect *dialect, InputFiles &inputs)
+      : Base(dialect), inputs(inputs) {}
+
+  InputFiles &inputs;
+};
+
+struct TrackInputs : mlir::DialectExtension<TrackInputs, mlir::BuiltinDialect> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TrackInputs)
+
+  explicit TrackInputs(InputFiles &inputs) : inputs(inputs) {}
+
+  void apply(mlir::MLIRContext *,
+             mlir::BuiltinDialect *dialect) const override {
+    dialect->addInterface<InputTracker>(inputs);
+  }
+
+  InputFiles &inputs;
+};
+} // namespace
+
+void InputFiles::track(mlir::DialectRegistry &registry) {
+  registry.addExtension(mlir::TypeID::get<TrackInputs>(),
+                        std::make_unique<TrackInputs>(*this));
+}
+
+void nn::noteInput(mlir::MLIRContext *context, StringRef path) {
+  if (auto *tracker = context->getLoadedDialect<mlir::BuiltinDialect>()
+                          ->getRegisteredInterface<InputTracker>())
+    tracker->inputs.add(path);
+}
 
 /// For a file that may not exist yet.
 static SmallString<128> locate(StringRef path) {
@@ -28,7 +63,8 @@ static SmallString<128> locate(StringRef path) {
   return place;
 }
 
-Error nn::checkDestinations(ArrayRef<StringRef> paths) {
+Error nn::checkDestinations(ArrayRef<StringRef> paths,
+                            const InputFiles &inputs) {
   StringSet<> places;
   for (StringRef path : paths) {
     auto refuse = [&](const char *cause) {
@@ -36,7 +72,7 @@ Error nn::checkDestinations(ArrayRef<StringRef> paths) {
     };
     if (sys::fs::is_directory(path))
       return refuse("it is a folder");
-    if (any_of(notedInputs, [&](const std::string &input) {
+    if (any_of(inputs.getPaths(), [&](const std::string &input) {
           return sys::fs::equivalent(path, input);
         }))
       return refuse("it is an input");
@@ -63,9 +99,11 @@ static Error replaceFiles(ArrayRef<OutputFile> files) {
   });
 }
 
-Error nn::writeFiles(ArrayRef<OutputFile> files) {
-  if (Error error = checkDestinations(map_to_vector(
-          files, [](const OutputFile &file) { return file.path; })))
+Error nn::writeFiles(ArrayRef<OutputFile> files, const InputFiles &inputs) {
+  if (Error error = checkDestinations(
+          map_to_vector(files,
+                        [](const OutputFile &file) { return file.path; }),
+          inputs))
     return error;
   return replaceFiles(files);
 }

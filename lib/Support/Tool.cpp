@@ -26,7 +26,7 @@ void nn::setUpTool(const char *name) {
 }
 
 int nn::convertFile(
-    const char *tool, StringRef input, StringRef output,
+    const char *tool, StringRef input, StringRef output, InputFiles &inputs,
     function_ref<bool(std::unique_ptr<MemoryBuffer>, raw_ostream &)> convert) {
   auto refuse = [&](const char *action, Error error) {
     errs() << tool << ": error: cannot " << action << " "
@@ -38,11 +38,11 @@ int nn::convertFile(
     return refuse("read", createFileError(input, contents.getError()));
   if (output == "-")
     return !convert(std::move(*contents), outs());
-  noteInput(input == "-" ? "/dev/stdin" : input);
+  inputs.add(input == "-" ? "/dev/stdin" : input);
   OutputFile file{output, ""};
   raw_string_ostream os(file.bytes);
   if (!convert(std::move(*contents), os))
     return 1;
-  Error error = writeFiles(file);
+  Error error = writeFiles(file, inputs);
   return error ? refuse("write", std::move(error)) : 0;
 }

@@ -9,7 +9,6 @@
 #include "nn/Dialect/Utils/Constants.h"
 #include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Transforms/Passes.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace nn {
 #define GEN_PASS_DEF_CANCELTRANSPOSES
@@ -35,8 +34,7 @@ static Value transposeOnce(GraphBuilder &b, Value tensor,
 }
 
 static bool worksInAnyLayout(Operation *op) {
-  return isElementwise(op) || isa<ConcatOp, SliceOp, PadOp, ReduceOp, SoftmaxOp,
-                                  LogSoftmaxOp, GatherOp>(op);
+  return op->hasTrait<Elementwise>() || isa<PermutableOp>(op);
 }
 
 namespace {
@@ -67,7 +65,8 @@ public:
     Operation *copy = clone(
         b, op, getTensorType(permute(dimsOf(result)), elementTypeOf(result)),
         operands);
-    permuteAttributes(copy);
+    if (auto permutable = dyn_cast<PermutableOp>(copy))
+      permutable.permuteAxes(order);
     return b.transpose(copy->getResult(0), order);
   }
 
@@ -101,27 +100,6 @@ private:
     if (isa<PadOp>(op) && operand != op->getOperand(0))
       return operand;
     return transposeOnce(b, b.reshape(operand, getFullShape(operand)), inverse);
-  }
-
-  void permuteAttributes(Operation *copy) const {
-    TypeSwitch<Operation *>(copy)
-        .Case<ConcatOp, SoftmaxOp, LogSoftmaxOp, GatherOp>(
-            [&](auto own) { own.setAxis(order[own.getAxis()]); })
-        .Case([&](SliceOp slice) {
-          slice.setStarts(permute(slice.getStarts()));
-          slice.setSizes(permute(slice.getSizes()));
-          slice.setStrides(permute(slice.getStrides()));
-        })
-        .Case([&](PadOp pad) {
-          pad.setLow(permute(pad.getLow()));
-          pad.setHigh(permute(pad.getHigh()));
-        })
-        .Case([&](ReduceOp reduce) {
-          Shape axes = llvm::map_to_vector(
-              reduce.getAxes(), [&](int64_t axis) { return order[axis]; });
-          llvm::sort(axes);
-          reduce.setAxes(axes);
-        });
   }
 
   GraphBuilder b;

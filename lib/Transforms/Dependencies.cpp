@@ -16,7 +16,7 @@ Dependencies::Dependencies(Block &graph) {
     if (auto size = dyn_cast<SizeOp>(op)) {
       sources[size.getSymbol().getSymbol()] = size.getInput();
       sizeOps[size.getSymbol().getSymbol()] = size;
-    } else if (isa<IfOp, LoopOp>(op)) {
+    } else if (isa<ControlFlowOp>(op)) {
       addShapes(op.getResults());
     }
   }

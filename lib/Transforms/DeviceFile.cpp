@@ -324,7 +324,7 @@ FailureOr<Machine> nn::readDeviceFile(StringRef path, MLIRContext *context) {
   if (path.empty())
     return Machine();
   Node::File file{FileLineColLoc::get(context, path, 0, 0)};
-  noteInput(path);
+  noteInput(context, path);
   auto buffer = llvm::MemoryBuffer::getFile(path);
   if (!buffer)
     return emitError(file.loc)

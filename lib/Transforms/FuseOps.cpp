@@ -19,15 +19,6 @@ std::optional<float> nn::getScalar(Value tensor) {
   return ConstantBytes(data).at<float>(0);
 }
 
-bool nn::isElementwise(Operation *op) {
-  return isa<AddOp, SubOp, MulOp, DivOp, RemOp, MaxOp, MinOp, PowOp, Atan2Op,
-             PReluOp, AndOp, OrOp, XorOp, ShiftLeftOp, ShiftRightOp, CompareOp,
-             SelectOp, CastOp, BitcastOp, AbsOp, NegOp, FloorOp, CeilOp,
-             RoundOp, SqrtOp, RsqrtOp, ErfOp, ExpOp, LogOp, SinOp, CosOp,
-             TanhOp, SigmoidOp, EluOp, HardSwishOp, GeluOp, ClampOp, QuantizeOp,
-             DequantizeOp, StorageCastOp, SaturateOp>(op);
-}
-
 namespace {
 struct FuseOps : nn::impl::FuseOpsBase<FuseOps> {
   void runOnOperation() override {

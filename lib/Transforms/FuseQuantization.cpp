@@ -75,7 +75,7 @@ struct SinkStorageCast : OpInterfaceRewritePattern<GraphOp> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
   LogicalResult matchAndRewrite(GraphOp op,
                                 PatternRewriter &rewriter) const override {
-    if (!isa<ReshapeOp, TransposeOp, SliceOp, ConcatOp, BroadcastOp>(op))
+    if (!op->hasTrait<Rearranges>())
       return failure();
     SmallVector<Value> sources;
     for (Value operand : op->getOperands()) {

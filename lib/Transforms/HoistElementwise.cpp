@@ -54,7 +54,7 @@ void nn::hoistElementwiseOps(ModuleOp module) {
   module.walk([&](Operation *op) {
     if (op->hasTrait<Contraction>())
       fusible.insert(op);
-    if (!isElementwise(op))
+    if (!op->hasTrait<Elementwise>())
       return;
     for (Value operand : op->getOperands()) {
       auto reshape = operand.getDefiningOp<ReshapeOp>();

@@ -38,7 +38,7 @@ static LogicalResult refine(Block &block) {
     if (auto graphOp = dyn_cast<GraphOp>(op);
         graphOp && failed(refine(graphOp)))
       return failure();
-    if (!isa<IfOp, LoopOp>(op))
+    if (!isa<ControlFlowOp>(op))
       continue;
     for (Region &region : op.getRegions())
       if (failed(refine(region.front())))

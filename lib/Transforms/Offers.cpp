@@ -86,7 +86,7 @@ static std::string findObjection(const OpRule &rule, Operation *op,
 
 /// Empty if the GPU generator has a kernel for the op.
 static StringRef findGpuObjection(Operation *op) {
-  if (isa<ScatterOp, CumSumOp, TopKOp, NonMaxSuppressionOp>(op))
+  if (op->hasTrait<Serial>())
     return "has no kernel for a serial op";
   for (Value tensor :
        llvm::concat<Value>(op->getOperands(), op->getResults())) {
@@ -138,7 +138,7 @@ StringRef nn::getTypeName(Operation *op) {
 
 /// Empty unless only the CPU can run the op.
 static StringRef findCpuDuty(Operation *op) {
-  if (isa<IfOp, LoopOp, CheckOp>(op))
+  if (op->hasTrait<CpuOnly>())
     return "cannot, since only the CPU branches, loops and checks";
   if (!isa<CustomOp>(op) && llvm::any_of(op->getUsers(), llvm::IsaPred<SizeOp>))
     return "cannot, since the CPU needs its result as a size";

@@ -63,7 +63,7 @@ static void copyAliasedOutputs(Block &graph) {
 static bool isUnused(Operation *op, const Symbols &used) {
   if (auto size = dyn_cast<SizeOp>(op))
     return !used.contains(size.getSymbol().getSymbol());
-  if (!isa<IfOp, LoopOp>(op))
+  if (!isa<ControlFlowOp>(op))
     return isOpTriviallyDead(op);
   return op->use_empty() &&
          llvm::none_of(

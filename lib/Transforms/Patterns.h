@@ -6,8 +6,6 @@
 
 namespace nn {
 
-bool isElementwise(mlir::Operation *op);
-
 /// The value of a float32 constant of one element.
 std::optional<float> getScalar(mlir::Value tensor);
 

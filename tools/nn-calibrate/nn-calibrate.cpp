@@ -161,7 +161,7 @@ private:
     std::string path = folder + "/probe.mlir", report = folder + "/report",
                 log = folder + "/log";
     if (Error error =
-            writeFiles({{path, std::move(model)}, {report, ""}, {log, ""}}))
+            writeFiles({{path, std::move(model)}, {report, ""}, {log, ""}}, {}))
       return error;
     SmallVector<StringRef> command{runner, path, "--json"};
     append_range(command, concat<const StringRef>(
@@ -186,7 +186,7 @@ private:
     }
     std::string path = folder + "/devices.json";
     json::Value file = json::Object{{"devices", std::move(devices)}};
-    if (Error error = writeFiles({{path, formatv("{0}", file)}}))
+    if (Error error = writeFiles({{path, formatv("{0}", file)}}, {}))
       return error;
 
     SmallVector<double> totals;
@@ -260,7 +260,7 @@ static Error calibrate(Calibrator &calibrator, StringRef deviceFile,
   machine["devices"] = std::move(present);
   std::string text = printJson(file);
   if (!output.empty())
-    return writeFiles({{output, text}});
+    return writeFiles({{output, text}}, {});
   outs() << text;
   return Error::success();
 }

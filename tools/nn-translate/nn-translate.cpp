@@ -3,6 +3,7 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "nn/Compiler/Registration.h"
+#include "nn/Support/Files.h"
 #include "nn/Support/Tool.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/SourceMgr.h"
@@ -23,13 +24,16 @@ int main(int argc, char **argv) {
   cl::ParseCommandLineOptions(
       argc, argv, "Imports models into the nn dialect, and emits them\n");
 
+  nn::InputFiles inputs;
+  mlir::DialectRegistry registry;
+  inputs.track(registry);
   // A copy of the path, since the linker resets every option when it runs.
   return nn::convertFile(
-      "nn-translate", input, std::string(output),
+      "nn-translate", input, std::string(output), inputs,
       [&](auto contents, llvm::raw_ostream &os) {
         auto sources = std::make_shared<llvm::SourceMgr>();
         sources->AddNewSourceBuffer(std::move(contents), llvm::SMLoc());
-        mlir::MLIRContext context;
+        mlir::MLIRContext context(registry);
         mlir::SourceMgrDiagnosticHandler handler(*sources, &context);
         return mlir::succeeded((*translation)(sources, os, &context));
       });

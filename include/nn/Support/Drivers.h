@@ -6,6 +6,7 @@
 
 namespace nn {
 
+inline constexpr llvm::StringLiteral kSimDriver = "sim";
 inline constexpr llvm::StringLiteral kOpenClDriver = "opencl";
 inline constexpr llvm::StringLiteral kCudaDriver = "cuda";
 inline bool isGpuDriver(llvm::StringRef driver) {

@@ -4,6 +4,11 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
+namespace mlir {
+class DialectRegistry;
+class MLIRContext;
+} // namespace mlir
+
 namespace nn {
 
 struct OutputFile {
@@ -11,16 +16,30 @@ struct OutputFile {
   std::string bytes;
 };
 
-/// Notes a file that this process reads, so that no output may replace it.
-void noteInput(llvm::StringRef path);
-llvm::ArrayRef<std::string> getNotedInputs();
+/// The files that a tool has read, which none of its outputs may replace.
+class InputFiles {
+public:
+  void add(llvm::StringRef path);
+  llvm::ArrayRef<std::string> getPaths() const { return paths; }
 
-/// Refuses a folder, a noted input, and two paths to one place.
-llvm::Error checkDestinations(llvm::ArrayRef<llvm::StringRef> paths);
+  /// Makes `noteInput` add to this, which must outlive the contexts.
+  void track(mlir::DialectRegistry &registry);
+
+private:
+  std::vector<std::string> paths;
+};
+
+/// For a file that an importer or a pass reads on its own.
+void noteInput(mlir::MLIRContext *context, llvm::StringRef path);
+
+/// Refuses a folder, an input, and two paths to one place.
+llvm::Error checkDestinations(llvm::ArrayRef<llvm::StringRef> paths,
+                              const InputFiles &inputs);
 
 /// Checks the destinations, and replaces them only once all are written whole:
 /// from the last to the first.
-llvm::Error writeFiles(llvm::ArrayRef<OutputFile> files);
+llvm::Error writeFiles(llvm::ArrayRef<OutputFile> files,
+                       const InputFiles &inputs);
 
 } // namespace nn
 

@@ -191,7 +191,7 @@ private:
         f.read(size);
       } else if (auto check = dyn_cast<RequireOp>(op)) {
         f.require(check);
-      } else if (isa<IfOp, LoopOp>(op)) {
+      } else if (isa<ControlFlowOp>(op)) {
         if (op.getParentOp() == region)
           reserveAhead(f, &op);
         emitControlFlow(f, &op, [&](Block &inner) {
@@ -228,7 +228,7 @@ private:
         unsigned index = result.getResultNumber();
         for (Region &inner : op->getRegions())
           reserve(homes[index],
-                  inner.front().back().getOperand(index + isa<LoopOp>(op)));
+                  cast<ControlFlowOp>(op).getYieldedValues(inner)[index]);
       }
     });
   }

@@ -150,7 +150,7 @@ static LogicalResult formKernels(Block &body) {
   SmallVector<std::pair<Operation *, Operation *>> kernels;
   DenseSet<Operation *> roots;
   for (Operation &op : llvm::reverse(body.without_terminator())) {
-    if (isa<IfOp, LoopOp>(op)) {
+    if (isa<ControlFlowOp>(op)) {
       for (Region &region : op.getRegions())
         if (failed(formKernels(region.front())))
           return failure();

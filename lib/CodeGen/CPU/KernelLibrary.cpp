@@ -57,7 +57,7 @@ KernelFunction KernelLibrary::get(KernelOp op) {
   // Layers that differ only in the names of their sizes share a function.
   Renaming toKey, fromKey;
   for (auto [index, symbol] : llvm::enumerate(getUsedSymbols(op))) {
-    toKey[symbol] = Atom::get(symbol->kind, {}, index);
+    toKey[symbol] = symbol->owner->getSymbol(symbol->kind, index);
     fromKey[toKey[symbol]] = symbol;
   }
   OwningOpRef<Operation *> key = op->clone();

@@ -76,7 +76,7 @@ public:
     for (Operation *op : llvm::reverse(ops)) {
       if (auto kernel = dyn_cast<KernelOp>(op))
         placeKernel(kernel);
-      else if (isa<IfOp, LoopOp>(op))
+      else if (isa<ControlFlowOp>(op))
         placeResults(op);
       else if (isa<YieldOp>(op) && isa<LoopOp>(op->getParentOp()))
         placeUpdatedArguments(op);
@@ -94,7 +94,7 @@ private:
   /// Finds the ops that touch memory, and when each begins and ends.
   void list(Block &block) {
     for (Operation &op : block) {
-      if (!isa<KernelOp, SizeOp, IfOp, LoopOp, YieldOp>(op))
+      if (!isa<KernelOp, SizeOp, ControlFlowOp, YieldOp>(op))
         continue;
       // Kernels that take turns need all of their tensors at once.
       int64_t begin = !ops.empty() && ops.back()->hasAttr(kStreamedAttr)
@@ -218,7 +218,7 @@ private:
   void record(int64_t scratchBytes) {
     Builder b(region);
     for (Operation *op : ops) {
-      if (isa<IfOp, LoopOp>(op))
+      if (isa<ControlFlowOp>(op))
         op->setAttr(kHomesAttr, b.getDenseI64ArrayAttr(llvm::map_to_vector(
                                     op->getResults(), [&](Value result) {
                                       return getPlace(result);

@@ -3,8 +3,7 @@
 // depends on when it was computed.
 
 #include "Number.h"
-
-#include "llvm/ADT/TypeSwitch.h"
+#include "nn/Dialect/IR/OpList.h"
 
 using namespace mlir;
 using namespace nn;
@@ -126,15 +125,14 @@ OpFoldResult nn::detail::foldElementwise(Operation *operation,
   if (!isWorthFolding(operation, operands) ||
       (isa<PowOp>(operation) && !elementTypeOf(result).isInteger()))
     return {};
-  return TypeSwitch<Operation *, OpFoldResult>(operation)
-      .Case<AddOp, SubOp, MulOp, DivOp, RemOp, MaxOp, MinOp, PowOp, AndOp, OrOp,
-            XorOp, ShiftLeftOp, ShiftRightOp, CompareOp, SelectOp, CastOp,
-            BitcastOp, NegOp, AbsOp, FloorOp, CeilOp, RoundOp, SqrtOp, ClampOp>(
-          [&](auto op) {
-            return evaluateEach(op, operands,
-                                [&](Evaluator each) { return each(op); });
-          })
-      .Default(OpFoldResult());
+  OpFoldResult folded;
+  forEachOpClass([&]<typename Op>() {
+    if constexpr (std::invocable<Evaluator, Op>)
+      if (auto op = dyn_cast<Op>(operation))
+        folded = evaluateEach(op, operands,
+                              [&](Evaluator each) { return each(op); });
+  });
+  return folded;
 }
 
 OpFoldResult ReduceOp::fold(FoldAdaptor adaptor) {

@@ -11,33 +11,36 @@ static LogicalResult checkCondition(Operation *op, Value condition) {
 }
 
 /// Sizes are compared when the op runs.
+static bool canFlow(Type from, Type to, int64_t addedAxes = 0) {
+  if (!isGraphTensor(from) || !isGraphTensor(to))
+    return false;
+  auto a = cast<RankedTensorType>(from), b = cast<RankedTensorType>(to);
+  return isWithinLimits(b.getShape()) &&
+         a.getElementType() == b.getElementType() &&
+         a.getRank() + addedAxes == b.getRank();
+}
+
 static LogicalResult checkFlow(Operation *op, TypeRange from, TypeRange to,
                                int64_t addedAxes = 0) {
   if (from.size() != to.size())
     return op->emitOpError()
            << "passes " << from.size() << " values to " << to.size();
-  for (auto [source, target] : llvm::zip(from, to)) {
-    auto a = dyn_cast<RankedTensorType>(source);
-    auto b = dyn_cast<RankedTensorType>(target);
-    if (!isGraphTensor(source) || !isGraphTensor(target) ||
-        !isWithinLimits(b.getShape()) ||
-        a.getElementType() != b.getElementType() ||
-        a.getRank() + addedAxes != b.getRank())
+  for (auto [source, target] : llvm::zip(from, to))
+    if (!canFlow(source, target, addedAxes))
       return op->emitOpError()
              << "cannot pass a " << source << " to a " << target;
-  }
   return success();
 }
 
-static FailureOr<ValueRange> getYielded(Region &region) {
+static FailureOr<ValueRange> findYielded(Region &region) {
   if (auto yield = dyn_cast<YieldOp>(region.front().back()))
     return ValueRange(yield.getValues());
   return region.getParentOp()->emitOpError("must end its blocks in nn.yield");
 }
 
-LogicalResult IfOp::verifyRegions() {
+LogicalResult IfOp::verifyDataFlow() {
   for (Region &region : (*this)->getRegions()) {
-    FailureOr<ValueRange> yielded = getYielded(region);
+    FailureOr<ValueRange> yielded = findYielded(region);
     if (failed(yielded) ||
         failed(checkFlow(*this, {}, region.getArgumentTypes())) ||
         failed(checkFlow(*this, *yielded, getResultTypes())))
@@ -46,8 +49,22 @@ LogicalResult IfOp::verifyRegions() {
   return checkCondition(*this, getCondition());
 }
 
-LogicalResult LoopOp::verifyRegions() {
-  FailureOr<ValueRange> yielded = getYielded(getBody());
+OperandRange IfOp::getYieldedValues(Region &region) {
+  return region.front().back().getOperands();
+}
+
+void IfOp::getSuccessorRegions(RegionBranchPoint point,
+                               SmallVectorImpl<RegionSuccessor> &successors) {
+  if (point.isParent())
+    successors.append({&getThenRegion(), &getElseRegion()});
+  else
+    successors.emplace_back(getOperation(), getOperation()->getResults());
+}
+
+bool IfOp::areTypesCompatible(Type a, Type b) { return canFlow(a, b); }
+
+LogicalResult LoopOp::verifyDataFlow() {
+  FailureOr<ValueRange> yielded = findYielded(getBody());
   if (failed(yielded))
     return failure();
   size_t count = getInitial().size();
@@ -64,4 +81,29 @@ LogicalResult LoopOp::verifyRegions() {
       succeeded(checkFlow(*this, arguments, results.take_front(count))) &&
       succeeded(checkFlow(*this, next.drop_front(count),
                           results.drop_front(count), /*addedAxes=*/1)));
+}
+
+OperandRange LoopOp::getYieldedValues(Region &region) {
+  return region.front().back().getOperands().drop_front();
+}
+
+// The stacked results are computed, not passed on.
+void LoopOp::getSuccessorRegions(RegionBranchPoint,
+                                 SmallVectorImpl<RegionSuccessor> &successors) {
+  successors.emplace_back(&getBody(), getBody().getArguments());
+  successors.emplace_back(
+      getOperation(),
+      getOperation()->getResults().take_front(getInitial().size()));
+}
+
+OperandRange LoopOp::getEntrySuccessorOperands(RegionSuccessor) {
+  return getInitial();
+}
+
+bool LoopOp::areTypesCompatible(Type a, Type b) { return canFlow(a, b); }
+
+MutableOperandRange YieldOp::getMutableSuccessorOperands(RegionSuccessor) {
+  auto loop = dyn_cast<LoopOp>((*this)->getParentOp());
+  return loop ? getValuesMutable().slice(1, loop.getInitial().size())
+              : getValuesMutable();
 }

@@ -2,20 +2,13 @@
 
 #include "nn/Dialect/Shape/Dim.h"
 
+#include "nn/Dialect/Shape/DimUniquer.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MathExtras.h"
-
-#include <mutex>
 
 using namespace llvm;
 using namespace nn;
-
-struct nn::Polynomial {
-  SmallVector<Term> terms;
-  std::string text;
-};
 
 constexpr int64_t kUnknown = INT64_MIN;
 
@@ -25,31 +18,6 @@ static bool comesFirst(const Term &a, const Term &b) {
     return a.atoms.size() > b.atoms.size();
   return std::ranges::lexicographical_compare(a.atoms, b.atoms, {}, &Atom::text,
                                               &Atom::text);
-}
-
-static std::string print(ArrayRef<Term> terms) {
-  std::string text;
-  for (const Term &term : terms) {
-    if (!text.empty())
-      text += term.factor < 0 ? " - " : " + ";
-    int64_t factor = text.empty() ? term.factor : std::abs(term.factor);
-    if (factor != 1)
-      text += std::to_string(factor) + " * ";
-    text += join(
-        map_range(term.atoms,
-                  [](const Atom *atom) -> StringRef { return atom->text; }),
-        " * ");
-  }
-  return text;
-}
-
-static const Polynomial *intern(ArrayRef<Term> terms) {
-  static std::mutex mutex;
-  static StringMap<Polynomial> all;
-  std::string text = print(terms);
-  std::lock_guard lock(mutex);
-  return &all.try_emplace(text, Polynomial{SmallVector<Term>(terms), text})
-              .first->second;
 }
 
 Dim Dim::sumOf(ArrayRef<Term> terms, int64_t constant) {
@@ -68,16 +36,8 @@ Dim Dim::sumOf(ArrayRef<Term> terms, int64_t constant) {
   erase_if(merged, [](const Term &term) { return term.factor == 0; });
   Dim result(constant);
   if (!merged.empty() && result.isKnown())
-    result.variable = intern(merged);
+    result.variable = merged[0].atoms[0]->owner->getPolynomial(merged);
   return result;
-}
-
-Dim Dim::sizeSymbol(int64_t id) {
-  return Atom::get(Atom::Kind::Size, {}, id)->asDim();
-}
-
-Dim Dim::valueSymbol(int64_t id) {
-  return Atom::get(Atom::Kind::Value, {}, id)->asDim();
 }
 
 ArrayRef<Term> Dim::getTerms() const {
@@ -108,6 +68,20 @@ bool Dim::dependsOnValues() const {
   forEachSymbol(
       [&](const Atom *symbol) { found |= symbol->kind == Atom::Kind::Value; });
   return found;
+}
+
+std::pair<double, double> Dim::getRange() const {
+  using Range = std::pair<double, double>;
+  Range sum(getConstant(), getConstant());
+  for (const Term &term : getTerms()) {
+    Range product(term.factor, term.factor);
+    for (const Atom *atom : term.atoms)
+      product = std::minmax(
+          {product.first * atom->least, product.first * atom->most,
+           product.second * atom->least, product.second * atom->most});
+    sum = {sum.first + product.first, sum.second + product.second};
+  }
+  return sum;
 }
 
 std::string Dim::str() const {

@@ -5,64 +5,21 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MathExtras.h"
 
+#include "nn/Dialect/Shape/DimUniquer.h"
 #include <cmath>
-#include <mutex>
 #include <numeric>
 
 using namespace llvm;
 using namespace nn;
 using Kind = Atom::Kind;
-using Range = std::pair<double, double>;
 
 constexpr int64_t kUnknownSize = INT64_MIN;
 
-static Range getRange(Dim dim) {
-  Range sum(dim.getConstant(), dim.getConstant());
-  for (const Term &term : dim.getTerms()) {
-    Range product(term.factor, term.factor);
-    for (const Atom *atom : term.atoms)
-      product = std::minmax(
-          {product.first * atom->least, product.first * atom->most,
-           product.second * atom->least, product.second * atom->most});
-    sum = {sum.first + product.first, sum.second + product.second};
-  }
-  return sum;
-}
-
-static Range getRange(Kind kind, ArrayRef<Dim> operands) {
-  if (kind == Kind::Size || kind == Kind::Broadcast)
-    return {0, kMaxDimension};
-  if (kind == Kind::Value)
-    return {-kMaxSizeValue, kMaxSizeValue};
-  auto [least, most] = getRange(operands[0]);
-  auto [otherLeast, otherMost] = getRange(operands[1]);
-  if (kind == Kind::Min)
-    return {std::min(least, otherLeast), std::min(most, otherMost)};
-  if (kind == Kind::Max)
-    return {std::max(least, otherLeast), std::max(most, otherMost)};
-  if (operands[1].isStatic())
-    return {std::floor(least / otherLeast), std::floor(most / otherLeast)};
-  double magnitude = std::max(-least, most);
-  return {least >= 0 && otherLeast >= 0 ? 0 : -magnitude, magnitude};
-}
-
-const Atom *Atom::get(Kind kind, ArrayRef<Dim> operands, int64_t id) {
-  static std::mutex mutex;
-  static StringMap<Atom> all;
-  // In the order of the enum.
-  constexpr std::array names{"s", "v", "div", "min", "max", "broadcast"};
-  auto texts = map_to_vector(operands, [](Dim dim) { return dim.str(); });
-  std::string text =
-      names[static_cast<size_t>(kind)] +
-      (operands.empty() ? std::to_string(id) : "(" + join(texts, ", ") + ")");
-  auto [least, most] = getRange(kind, operands);
-  std::lock_guard lock(mutex);
-  return &all.try_emplace(text, Atom{kind, id, SmallVector<Dim, 2>(operands),
-                                     text, least, most})
-              .first->second;
+const Atom *Atom::get(Kind kind, ArrayRef<Dim> operands) {
+  const Dim *dynamic = std::ranges::find_if_not(operands, &Dim::isStatic);
+  return dynamic->getTerms()[0].atoms[0]->owner->getFunction(kind, operands);
 }
 
 /// Null unless `dim` is one atom, plus a constant.
@@ -77,7 +34,7 @@ static const Atom *getOnlyAtom(Dim dim) {
 static bool isNeverNegative(Dim dim, int depth) {
   if (!dim.isKnown())
     return false;
-  auto [least, most] = getRange(dim);
+  auto [least, most] = dim.getRange();
   if (least >= 0 || most < 0 || depth == 0)
     return least >= 0;
   for (const Term &term : dim.getTerms()) {

@@ -84,11 +84,14 @@ private:
       return parseCall(name, factor);
     if ((name[0] != 's' && name[0] != 'v') || number > kMaxDimension)
       return refuse("'" + name + "' is not a symbol, such as s0 or v1");
-    int64_t &next =
-        parser.getContext()->getOrLoadDialect<NNDialect>()->nextSymbol;
-    next = std::max(next, number + 1);
+    DimUniquer &sizes =
+        parser.getContext()->getOrLoadDialect<NNDialect>()->sizes;
+    sizes.nextSymbol = std::max<int64_t>(sizes.nextSymbol, number + 1);
     factor =
-        name[0] == 's' ? Dim::sizeSymbol(number) : Dim::valueSymbol(number);
+        sizes
+            .getSymbol(name[0] == 's' ? Atom::Kind::Size : Atom::Kind::Value,
+                       number)
+            ->asDim();
     return success();
   }
 

@@ -5,16 +5,20 @@
 using namespace mlir;
 using namespace nn;
 
-static int64_t &getNextSymbol(MLIRContext *context) {
-  return context->getOrLoadDialect<NNDialect>()->nextSymbol;
+static DimUniquer &getUniquer(MLIRContext *context) {
+  return context->getOrLoadDialect<NNDialect>()->sizes;
+}
+
+static Dim makeSymbol(DimUniquer &sizes, Atom::Kind kind) {
+  return sizes.getSymbol(kind, sizes.nextSymbol++)->asDim();
 }
 
 Dim nn::makeSizeSymbol(MLIRContext *context) {
-  return Dim::sizeSymbol(getNextSymbol(context)++);
+  return makeSymbol(getUniquer(context), Atom::Kind::Size);
 }
 
 Dim nn::makeValueSymbol(MLIRContext *context) {
-  return Dim::valueSymbol(getNextSymbol(context)++);
+  return makeSymbol(getUniquer(context), Atom::Kind::Value);
 }
 
 Dims nn::nameUnknownDims(MLIRContext *context, Dims dims) {
@@ -24,10 +28,11 @@ Dims nn::nameUnknownDims(MLIRContext *context, Dims dims) {
   return dims;
 }
 
-void nn::restartSymbols(ModuleOp module) {
-  int64_t &next = getNextSymbol(module.getContext()) = 0;
-  for (const Atom *symbol : getUsedSymbols(module))
+void nn::restartSymbols(Operation *root) {
+  int64_t next = 0;
+  for (const Atom *symbol : getUsedSymbols(root))
     next = std::max(next, symbol->id + 1);
+  getUniquer(root->getContext()).nextSymbol = next;
 }
 
 Symbols nn::getBareSymbols(TypeRange tensors) {
@@ -91,7 +96,7 @@ static LogicalResult verifyBlock(Block &block, Symbols scope) {
                         {}, scope)))
     return failure();
   for (Operation &op : block) {
-    if (isa<IfOp, LoopOp>(op)) {
+    if (isa<ControlFlowOp>(op)) {
       for (Region &region : op.getRegions())
         if (failed(verifyBlock(region.front(), scope)))
           return failure();

@@ -22,34 +22,42 @@ class NN_ConvolutionOp<string mnemonic> : NN_ContractionOp<mnemonic> {
 
 def NN_Conv2DOp : NN_ConvolutionOp<"conv2d"> {
   let summary = "Convolution, grouped or not";
-  let description = [{
+  let details = [{
     The input is [N, H, W, C], the filter [O, KH, KW, C / groups] and the bias
     [O]. `padding` is the zeros above, below, left and right of the input.
-
-    ```mlir
+  }];
+  let example = [{
     %y = nn.conv2d %x, %w, %b strides [2, 2] dilations [1, 1]
         padding [0, 1, 0, 1] activation relu
         : (tensor<1x8x8x3xf32>, tensor<16x3x3x3xf32>, tensor<16xf32>)
         -> tensor<1x4x4x16xf32>
-    ```
   }];
 }
 
 def NN_DepthwiseConv2DOp : NN_ConvolutionOp<"depthwise_conv2d"> {
   let summary = "Convolution of each channel on its own";
-  let description = [{
+  let details = [{
     As `nn.conv2d`, with a filter of [1, KH, KW, C * M]. Output channel `o`
     reads input channel `o / M`.
+  }];
+  let example = [{
+    %y = nn.depthwise_conv2d %x, %w strides [1, 1] dilations [1, 1]
+        padding [1, 1, 1, 1]
+        : (tensor<1x8x8x4xf32>, tensor<1x3x3x8xf32>) -> tensor<1x8x8x8xf32>
   }];
 }
 
 def NN_TransposeConv2DOp : NN_ContractionOp<"transpose_conv2d"> {
   let summary = "The transpose of a convolution";
-  let description = [{
+  let details = [{
     Each input pixel adds the filter, [O, KH, KW, C], to an image of
     `(H - 1) * stride + KH` rows. `padding` is then cut from above, below, left
     and right; a negative amount extends the image with zeros. The bias is
     added last.
+  }];
+  let example = [{
+    %y = nn.transpose_conv2d %x, %w strides [2, 2] padding [0, 1, 0, 1]
+        : (tensor<1x4x4x8xf32>, tensor<2x3x3x8xf32>) -> tensor<1x8x8x2xf32>
   }];
   let arguments = (ins NN_Number:$input, NN_Number:$filter,
                        Optional<NN_Number>:$bias,
@@ -61,9 +69,13 @@ def NN_TransposeConv2DOp : NN_ContractionOp<"transpose_conv2d"> {
 
 def NN_MatMulOp : NN_ContractionOp<"matmul"> {
   let summary = "Matrix product, and fully connected layer";
-  let description = [{
+  let details = [{
     [..., M, K] times [..., K, N], or times [..., N, K] with `transpose_rhs`.
     The leading dimensions broadcast. The bias is [N].
+  }];
+  let example = [{
+    %y = nn.matmul %x, %w, %b transpose_rhs activation relu
+        : (tensor<2x5x8xf32>, tensor<3x8xf32>, tensor<3xf32>) -> tensor<2x5x3xf32>
   }];
   let arguments = (ins NN_Number:$lhs, NN_Number:$rhs, Optional<NN_Number>:$bias,
                        UnitAttr:$transpose_rhs, NN_FusedActivation:$activation);
@@ -73,9 +85,14 @@ def NN_MatMulOp : NN_ContractionOp<"matmul"> {
 
 def NN_AttentionOp : NN_GraphOp<"attention", [NN_OneElementType], NN_Counted> {
   let summary = "softmax(scale * query * transpose(key) + mask) * value";
-  let description = [{
+  let details = [{
     `query` is [..., L, D], `key` [..., S, D] and `value` [..., S, E]. The mask
     broadcasts to [L, S], and all the leading dimensions against each other.
+  }];
+  let example = [{
+    %y = nn.attention %q, %k, %v scale 0.25
+        : (tensor<4x7x16xf32>, tensor<4x9x16xf32>, tensor<4x9x8xf32>)
+        -> tensor<4x7x8xf32>
   }];
   let arguments = (ins NN_Real:$query, NN_Real:$key, NN_Real:$value,
                        Optional<NN_Real>:$mask, F32Attr:$scale);

@@ -5,9 +5,12 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "nn/Dialect/IR/Tensors.h"
+#include "nn/Dialect/IR/Traits.h"
+#include "nn/Dialect/Shape/DimUniquer.h"
 #include "nn/Dialect/Shape/SizeRules.h"
 
 #include "nn/Dialect/IR/Dialect.h.inc"
@@ -35,30 +38,11 @@ Dims getDims(mlir::Attribute attribute);
 
 namespace detail {
 mlir::LogicalResult verifyGraphOp(mlir::Operation *op);
-mlir::LogicalResult verifyOneElementType(mlir::Operation *op);
-mlir::LogicalResult verifyContraction(mlir::Operation *op);
 mlir::FailureOr<Dims> inferBroadcastShape(mlir::Operation *op,
                                           SizeRules &rules);
 mlir::OpFoldResult foldElementwise(mlir::Operation *op,
                                    llvm::ArrayRef<mlir::Attribute> operands);
 } // namespace detail
-
-template <typename Op>
-struct OneElementType : mlir::OpTrait::TraitBase<Op, OneElementType> {
-  static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
-    return detail::verifyOneElementType(op);
-  }
-};
-
-template <typename Op>
-struct MovesElements : mlir::OpTrait::TraitBase<Op, MovesElements> {};
-
-template <typename Op>
-struct Contraction : mlir::OpTrait::TraitBase<Op, Contraction> {
-  static mlir::LogicalResult verifyTrait(mlir::Operation *op) {
-    return detail::verifyContraction(op);
-  }
-};
 
 } // namespace nn
 

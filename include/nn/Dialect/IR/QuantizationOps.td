@@ -7,8 +7,12 @@ def NN_QuantizedTensor : RankedTensorOf<[NN_Quantized]>;
 
 def NN_QuantizeOp
     : NN_ElementwiseOp<"quantize", "The nearest number of a quantised type"> {
-  let description = [{
+  let details = [{
     Ties go to the even multiple of the scale, and NaN to the least number.
+  }];
+  let example = [{
+    %q = nn.quantize %x
+        : (tensor<4xf32>) -> tensor<4x!quant.uniform<i8:f32, 0.5:3>>
   }];
   let arguments = (ins NN_Real:$input);
   let results = (outs NN_QuantizedTensor:$result);
@@ -18,12 +22,20 @@ def NN_QuantizeOp
 
 def NN_DequantizeOp
     : NN_ElementwiseOp<"dequantize", "scale * (stored - zero point)"> {
+  let example = [{
+    %x = nn.dequantize %q
+        : (tensor<4x!quant.uniform<i8:f32, 0.5:3>>) -> tensor<4xf32>
+  }];
   let arguments = (ins NN_QuantizedTensor:$input);
   let results = (outs RankedTensorOf<[F32]>:$result);
 }
 
 def NN_StorageCastOp : NN_ElementwiseOp<"storage_cast",
     "A quantised tensor's stored integers, or the reverse", []> {
+  let example = [{
+    %stored = nn.storage_cast %q
+        : (tensor<4x!quant.uniform<i8:f32, 0.5:3>>) -> tensor<4xi8>
+  }];
   let arguments = (ins NN_Number:$input);
   let results = (outs NN_Number:$result);
   let hasVerifier = 1;
@@ -31,8 +43,11 @@ def NN_StorageCastOp : NN_ElementwiseOp<"storage_cast",
 
 def NN_SaturateOp : NN_ElementwiseOp<"saturate",
     "The nearest integer within [min, max]", []> {
-  let description = [{
+  let details = [{
     It rounds as `nn.quantize` does. The bounds are below 2^22 in magnitude.
+  }];
+  let example = [{
+    %y = nn.saturate %x min -128 max 127 : (tensor<4xf32>) -> tensor<4xi16>
   }];
   let arguments = (ins RankedTensorOf<[F32]>:$input, SI32Attr:$min,
                        SI32Attr:$max);

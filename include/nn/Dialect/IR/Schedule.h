@@ -8,7 +8,6 @@
 namespace nn {
 
 inline constexpr int64_t kNotInArena = -1;
-inline constexpr llvm::StringLiteral kSimDriver = "sim";
 /// On an argument or result of the model: its name in a TFLite signature.
 inline constexpr llvm::StringLiteral kSignatureNameAttr = "nn.signature_name";
 /// On the model's function, from partitioning until it becomes the schedule.
@@ -23,9 +22,7 @@ struct Temporaries {
 Temporaries findTemporaries(ScheduleOp schedule);
 
 /// Whether partitioning gives `op` to a device, as it does not with constants.
-inline bool isPlaced(mlir::Operation &op) {
-  return llvm::isa<GraphOp, CustomOp, CheckOp, IfOp, LoopOp>(op);
-}
+inline bool isPlaced(mlir::Operation &op) { return op.hasTrait<Placed>(); }
 /// Whether such an op computes `value`.
 inline bool isComputed(mlir::Value value) {
   return value.getDefiningOp() && isPlaced(*value.getDefiningOp());

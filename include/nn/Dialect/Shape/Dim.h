@@ -15,13 +15,19 @@ inline constexpr int64_t kMaxDimension = (int64_t{1} << 31) - 1;
 /// or product of two cannot overflow.
 inline constexpr int64_t kMaxSizeValue = kMaxDimension + 1;
 
+class DimUniquer;
 struct Atom;
-struct Polynomial;
 
 /// A product of atoms, and an integer.
 struct Term {
   int64_t factor;
   llvm::SmallVector<const Atom *, 2> atoms;
+};
+
+/// The part of a size that is not constant.
+struct Polynomial {
+  llvm::SmallVector<Term> terms;
+  std::string text;
 };
 
 /// An integer, or a polynomial in run-time values. It has one canonical form,
@@ -32,10 +38,6 @@ struct Term {
 class Dim {
 public:
   Dim(int64_t value = 0) : constant(value) {}
-  /// Printed as `s0`: the size of some tensor's axis.
-  static Dim sizeSymbol(int64_t id);
-  /// Printed as `v0`: an integer read from a tensor, which may be negative.
-  static Dim valueSymbol(int64_t id);
   static Dim sumOf(llvm::ArrayRef<Term> terms, int64_t constant = 0);
 
   bool isKnown() const { return constant != INT64_MIN; }
@@ -51,6 +53,9 @@ public:
   void forEachSymbol(llvm::function_ref<void(const Atom *)> visit) const;
   /// Whether a symbol of it was read from a tensor's elements.
   bool dependsOnValues() const;
+  /// The least and the most that it can be.
+  std::pair<double, double> getRange() const;
+
   std::string str() const;
 
   bool operator==(const Dim &) const = default;
@@ -70,18 +75,30 @@ private:
   const Polynomial *variable = nullptr;
 };
 
-/// What a polynomial is made of. Atoms are unique, and live for ever.
+/// What a polynomial is made of. Equal atoms of one context are the same.
 struct Atom {
-  enum class Kind { Size, Value, Divide, Min, Max, Broadcast };
+  enum class Kind {
+    /// Printed as `s0`: the size of some tensor's axis.
+    Size,
+    /// Printed as `v0`: an integer read from a tensor, which may be negative.
+    Value,
+    Divide,
+    Min,
+    Max,
+    Broadcast
+  };
 
-  static const Atom *get(Kind kind, llvm::ArrayRef<Dim> operands,
-                         int64_t id = 0);
+  /// At least one operand must be dynamic.
+  static const Atom *get(Kind kind, llvm::ArrayRef<Dim> operands);
+
   bool isSymbol() const { return operands.empty(); }
   Dim asDim() const { return Dim::sumOf(Term{1, {this}}); }
 
+  DimUniquer *owner;
   Kind kind;
   int64_t id;
   llvm::SmallVector<Dim, 2> operands;
+  /// Atoms are ordered by it.
   std::string text;
   double least, most;
 };

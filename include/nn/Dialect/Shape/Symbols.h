@@ -13,8 +13,8 @@ Dim makeSizeSymbol(mlir::MLIRContext *context);
 Dim makeValueSymbol(mlir::MLIRContext *context);
 /// `dims`, with a new symbol for each that is unknown.
 Dims nameUnknownDims(mlir::MLIRContext *context, Dims dims);
-/// Makes new symbols follow those in `module`, however it was made.
-void restartSymbols(mlir::ModuleOp module);
+/// Makes new symbols follow those in `root`, however it was made.
+void restartSymbols(mlir::Operation *root);
 
 /// Those that stand alone as a size, and so can get their value from it.
 Symbols getBareSymbols(mlir::TypeRange tensors);
