@@ -5,14 +5,20 @@ find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
 
 set(NN_GENERATED_DIR ${PROJECT_BINARY_DIR}/include)
 
+add_library(NNHeaders INTERFACE)
+target_include_directories(NNHeaders SYSTEM INTERFACE
+  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} $<BUILD_INTERFACE:${NN_GENERATED_DIR}>)
+target_link_libraries(NNHeaders INTERFACE MLIR LLVM)
+
+# What a pass plug-in may use. They are installed, and nn-opt exports them whole.
+set(NN_DIALECT_LIBRARIES NNSupport NNDialect NNBuilders NNDevices)
+
 add_library(NNCompilerFlags INTERFACE)
-target_include_directories(NNCompilerFlags SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${NN_GENERATED_DIR})
 # The time goes into LLVM's own libraries, so -O1 here only shortens the build.
 target_compile_options(NNCompilerFlags INTERFACE
   -fPIC -fno-semantic-interposition -fno-exceptions -Wno-unused-parameter $<$<CONFIG:Release>:-O1>
   "SHELL:-Xclang -fno-pch-timestamp")
-target_link_libraries(NNCompilerFlags INTERFACE MLIR LLVM)
+target_link_libraries(NNCompilerFlags INTERFACE NNHeaders)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
 add_library(NNPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
@@ -24,7 +30,7 @@ add_dependencies(NNPrecompiled NNGenerated)
 
 # nn_tablegen(<file.td> <output> <flags>...), with paths relative to include/nn.
 function(nn_tablegen source output)
-  set(input ${PROJECT_SOURCE_DIR}/include/nn/${source})
+  cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/include/nn OUTPUT_VARIABLE input)
   cmake_path(ABSOLUTE_PATH output BASE_DIRECTORY ${NN_GENERATED_DIR}/nn OUTPUT_VARIABLE result)
   cmake_path(GET result PARENT_PATH folder)
   file(MAKE_DIRECTORY ${folder})
@@ -41,7 +47,7 @@ function(nn_tablegen source output)
 endfunction()
 
 function(nn_use_mlir target)
-  target_link_libraries(${target} PUBLIC NNCompilerFlags ${ARGN})
+  target_link_libraries(${target} PUBLIC NNHeaders $<BUILD_INTERFACE:NNCompilerFlags> ${ARGN})
   target_precompile_headers(${target} REUSE_FROM NNPrecompiled)
   add_dependencies(${target} NNGenerated)
 endfunction()

@@ -13,6 +13,21 @@ if(NN_BUILD_COMPILER)
   install(FILES include/nn/NNAPI/NeuralNetworks.h include/nn/NNAPI/hooks.h
     DESTINATION include/nn/NNAPI)
   install(TARGETS nn-calibrate nn-opt nn-translate)
+
+  set_target_properties(NNHeaders PROPERTIES EXPORT_NAME headers)
+  foreach(library IN LISTS NN_DIALECT_LIBRARIES)
+    string(REGEX REPLACE "^NN" "" folder ${library})
+    string(TOLOWER ${folder} name)
+    set_target_properties(${library} PROPERTIES EXPORT_NAME ${name})
+    install(DIRECTORY include/nn/${folder} DESTINATION include/nn)
+  endforeach()
+  install(DIRECTORY ${NN_GENERATED_DIR}/nn/Dialect/IR DESTINATION include/nn/Dialect
+    FILES_MATCHING PATTERN *.inc)
+  install(TARGETS NNHeaders ${NN_DIALECT_LIBRARIES} EXPORT nn-mlir-dialect
+    INCLUDES DESTINATION include)
+  install(EXPORT nn-mlir-dialect NAMESPACE nn-mlir:: FILE DialectTargets.cmake
+    DESTINATION ${package_folder})
+  install(FILES cmake/Dialect.cmake DESTINATION ${package_folder})
 endif()
 
 set_target_properties(nnrt PROPERTIES EXPORT_NAME runtime)

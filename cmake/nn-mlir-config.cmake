@@ -1,6 +1,9 @@
 # What find_package(nn-mlir) reads. It gives nn-mlir::runtime and nn_add_model.
 
 include(${CMAKE_CURRENT_LIST_DIR}/Targets.cmake)
+if(dialect IN_LIST nn-mlir_FIND_COMPONENTS)
+  include(${CMAKE_CURRENT_LIST_DIR}/Dialect.cmake)
+endif()
 
 # nn_add_model(<target> MODEL <file> [NAME <symbol>] [DEVICES <file>]
 #              [OPTIONS <nn-compile's>...] [DEPENDS <file>...])

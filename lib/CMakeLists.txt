@@ -1,6 +1,7 @@
 add_subdirectory(Builders)
 add_subdirectory(CodeGen)
 add_subdirectory(Compiler)
+add_subdirectory(Devices)
 add_subdirectory(Dialect)
 add_subdirectory(Formats)
 add_subdirectory(Import)

@@ -2,7 +2,7 @@
 
 Nearly all of clang-tidy's time goes into walking MLIR's headers, once for each translation unit.
 So the sources of one folder and target are checked as one unit, and their file-local names must
-differ.
+differ. A source that has passed is left out until its object is built again.
 """
 
 import json
@@ -12,12 +12,31 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 BUILD = Path("build")
+SETTINGS = Path(".clang-tidy")
 
 
-def group_sources(files: Iterable[Path]) -> list[list[Path]]:
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    object: Path
+
+    @property
+    def stamp(self) -> Path:
+        return self.object.with_suffix(".tidy")
+
+    def has_passed(self) -> bool:
+        """The object stands for the headers and the flags."""
+        inputs = [path for path in (self.path, self.object, SETTINGS) if path.exists()]
+        return self.stamp.exists() and all(
+            path.stat().st_mtime < self.stamp.stat().st_mtime for path in inputs
+        )
+
+
+def group_sources(files: Iterable[Path]) -> list[list[Source]]:
     """A header is checked through the source files of the same name."""
     sources = {file.resolve() for file in files}
     headers = {file.stem for file in sources if file.suffix == ".h"}
@@ -29,18 +48,24 @@ def group_sources(files: Iterable[Path]) -> list[list[Path]]:
             target = output.split(".dir/")[0]
             # LLVM and MLIR share many names, such as Value.
             opens_llvm = "using namespace llvm;" in source.read_text()
-            units[source.parent, target, flags, opens_llvm].append(source)
+            member = Source(source, BUILD / output.split()[0])
+            if not member.has_passed():
+                units[source.parent, target, flags, opens_llvm].append(member)
     return sorted(units.values(), key=len, reverse=True)
 
 
-def check(unit: list[Path]) -> bool:
-    *others, main = unit
+def check(unit: list[Source]) -> bool:
+    *others, main = (source.path for source in unit)
     includes = [f"--extra-arg=-include{source}" for source in others]
     command = ["clang-tidy-22", "--quiet", "-p", str(BUILD), *includes, str(main)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         print(result.stdout, result.stderr, flush=True)
-    return result.returncode == 0
+        return False
+    for source in unit:
+        source.stamp.parent.mkdir(parents=True, exist_ok=True)
+        source.stamp.touch()
+    return True
 
 
 def main() -> None:

@@ -1,3 +1,9 @@
-nn_compiler_library(NNCompiler Compile.cpp Info.cpp Pipeline.cpp Progress.cpp
-  Registration.cpp Survey.cpp
-  LINK NNCodeGen NNDialect NNImport NNTarget NNTransforms)
+nn_compiler_library(NNCompiler
+  Compile.cpp
+  DeviceQuery.cpp
+  Info.cpp
+  Pipeline.cpp
+  Progress.cpp
+  Registration.cpp
+  LINK NNCodeGenUpgrade NNImport NNPartition NNSchedule NNSimplify
+       NNTargetCUDA NNTargetGraph NNTargetOpenCL NNTargetSim)

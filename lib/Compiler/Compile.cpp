@@ -1,13 +1,14 @@
 #include "nn/Compiler/Compile.h"
 
+#include "DeviceQuery.h"
 #include "Info.h"
 #include "Progress.h"
-#include "Survey.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "nn/Compiler/Registration.h"
+#include "nn/Devices/Capabilities.h"
 #include "nn/Import/NNAPI.h"
 #include "nn/Import/ONNX.h"
 #include "nn/Import/TFLite.h"
@@ -15,7 +16,6 @@
 #include "nn/Support/Diagnostics.h"
 #include "nn/Support/Files.h"
 #include "nn/Target/Emit.h"
-#include "nn/Transforms/Claims.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
@@ -198,7 +198,7 @@ LogicalResult nn::compile(const CompileJob &job) {
   DialectRegistry registry;
   inputs.track(registry);
   registerDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  MLIRContext context(registry);
   DiagnosticPrinter printer(&context, job.model);
   // It would break into what these print.
   Progress progress(context, !job.printsInfo && !job.partition.explain &&

@@ -2,6 +2,8 @@
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+#include "nn/Compiler/Registration.h"
+#include "nn/Devices/Backend.h"
 
 using namespace mlir;
 
@@ -25,6 +27,7 @@ void nn::buildPipeline(OpPassManager &pm, const PartitionOptions &partition,
   pm.addPass(createSchedule());
   pm.addPass(createPlanMemory());
   if (!partition.devices.empty())
-    pm.addPass(createGPUEmitKernels());
+    for (const auto &backend : createDeviceBackends())
+      backend->buildPipeline(pm);
   buildCPUPipeline(pm, target);
 }

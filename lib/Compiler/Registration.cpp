@@ -14,20 +14,39 @@
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "mlir/Transforms/Passes.h"
 #include "nn/CodeGen/CPU/Ops.h"
+#include "nn/CodeGen/GPU/Ops.h"
+#include "nn/CodeGen/Kernel/Ops.h"
+#include "nn/CodeGen/Upgrade.h"
 #include "nn/Compiler/Pipeline.h"
 #include "nn/Dialect/IR/Ops.h"
 #include "nn/Import/Translations.h"
+#include "nn/Target/Backends.h"
 #include "nn/Target/Emit.h"
 
 using namespace mlir;
 using namespace nn;
 
+DeviceBackends nn::createDeviceBackends() {
+  DeviceBackends backends;
+  for (auto create : {createSimBackend, createOpenClBackend, createCudaBackend,
+                      createGraphBackend, createCustomOpBackend})
+    backends.push_back(create());
+  return backends;
+}
+
 void nn::registerDialects(DialectRegistry &registry) {
-  registry.insert<NNDialect, cpu::CPUDialect, arith::ArithDialect,
+  registry.insert<NNDialect, cpu::CPUDialect, kernel::KernelDialect,
+                  nngpu::NNGPUDialect, arith::ArithDialect,
                   cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
                   linalg::LinalgDialect, LLVM::LLVMDialect, math::MathDialect,
                   memref::MemRefDialect, quant::QuantDialect, scf::SCFDialect,
                   tensor::TensorDialect, vector::VectorDialect>();
+  registerLinalgLowerings(registry);
+  registerStoredOps(registry);
+  registry.addExtension(+[](MLIRContext *context, NNDialect *) {
+    for (std::unique_ptr<DeviceBackend> &backend : createDeviceBackends())
+      BackendRegistry::get(context).add(std::move(backend));
+  });
 }
 
 namespace {
@@ -36,6 +55,13 @@ struct TargetFlags : PassPipelineOptions<TargetFlags> {
                              llvm::cl::desc("The target triple")};
   Option<std::string> cpu{*this, "cpu",
                           llvm::cl::desc("A CPU's name, or native")};
+};
+
+struct PackingFlags : PassPipelineOptions<PackingFlags> {
+  Option<bool> winograd{
+      *this, "winograd",
+      llvm::cl::desc("Uses Winograd's method where it is faster"),
+      llvm::cl::init(true)};
 };
 
 struct PipelineFlags : TargetFlags {
@@ -65,6 +91,17 @@ void nn::registerPasses() {
   PassPipelineRegistration<>(
       "nn-simplify", "Infers shapes, folds, and removes what is repeated",
       buildSimplifyPipeline);
+  PassPipelineRegistration<PackingFlags>(
+      "nn-cpu-pack-weights", "Packs weights for the CPU's kernels",
+      [](OpPassManager &pm, const PackingFlags &flags) {
+        pm.addPass(createPackWeights({flags.winograd}));
+      });
+  PassPipelineRegistration<>(
+      "nn-cpu-form-kernels", "Forms the CPU's kernels",
+      [](OpPassManager &pm) { pm.addPass(createFormKernels()); });
+  PassPipelineRegistration<>(
+      "nn-cpu-plan-scratch", "Plans the memory of the CPU's kernels",
+      [](OpPassManager &pm) { pm.addPass(createPlanScratch()); });
   PassPipelineRegistration<TargetFlags>(
       "nn-cpu-pipeline", "Generates the regions' CPU code",
       [](OpPassManager &pm, const TargetFlags &flags) {
@@ -91,7 +128,8 @@ void nn::registerTranslations() {
     TranslateFromMLIRRegistration(
         flag, description,
         [emit](ModuleOp module, raw_ostream &os) {
-          return emit(module, name, os);
+          return success(succeeded(upgradeStoredIR(module)) &&
+                         succeeded(emit(module, name, os)));
         },
         registerDialects);
   };

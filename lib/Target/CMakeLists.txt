@@ -1,14 +1,6 @@
-nn_compiler_library(NNTarget
-  Backend.cpp
-  CustomPayload.cpp
-  Emit.cpp
-  GpuPayload.cpp
-  GraphPayload.cpp
-  Header.cpp
-  Model.cpp
-  OpenClPrinter.cpp
-  PayloadWriter.cpp
-  Ptx.cpp
-  Tables.cpp
-  Weights.cpp
-  LINK NNCodeGen NNDialect NNSupport lldELF lldCommon)
+add_subdirectory(CUDA)
+add_subdirectory(GPU)
+add_subdirectory(Graph)
+add_subdirectory(Object)
+add_subdirectory(OpenCL)
+add_subdirectory(Sim)

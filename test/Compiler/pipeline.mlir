@@ -1,10 +1,10 @@
-// RUN: nn-opt %s --nn-pipeline="devices=%S/../Transforms/Inputs/two-devices.json cpu=x86-64 \
+// RUN: nn-opt %s --nn-pipeline="devices=%root/test/Devices/Inputs/two-devices.json cpu=x86-64 \
 // RUN:   target=x86_64-linux-gnu preference=low-power" -o %t.whole
 // RUN: nn-opt %t.whole | FileCheck %s
 
 // It is its passes and nothing more.
 // RUN: nn-opt %s --nn-simplify \
-// RUN:   --nn-partition="devices=%S/../Transforms/Inputs/two-devices.json preference=low-power" \
+// RUN:   --nn-partition="devices=%root/test/Devices/Inputs/two-devices.json preference=low-power" \
 // RUN:   --nn-schedule --nn-plan-memory --nn-cpu-pipeline="cpu=x86-64 target=x86_64-linux-gnu" \
 // RUN:   | diff - %t.whole
 

@@ -4,7 +4,6 @@
 
 #include "Probes.h"
 
-#include "nn/Support/Drivers.h"
 #include "nn/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"

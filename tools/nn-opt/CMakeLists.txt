@@ -1,1 +1,6 @@
 nn_compiler_tool(nn-opt nn-opt.cpp LINK NNCompiler)
+
+set_target_properties(nn-opt PROPERTIES ENABLE_EXPORTS ON)
+foreach(library IN LISTS NN_DIALECT_LIBRARIES)
+  target_sources(nn-opt PRIVATE $<TARGET_OBJECTS:${library}>)
+endforeach()

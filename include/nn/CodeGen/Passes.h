@@ -10,13 +10,16 @@ namespace nn {
 #define GEN_PASS_REGISTRATION
 #include "nn/CodeGen/Passes.h.inc"
 
+/// Gives the ops their part of `nn-convert-to-linalg`.
+void registerLinalgLowerings(mlir::DialectRegistry &registry);
+
 /// From a module with regions to one that also holds their CPU code.
 void buildCPUPipeline(mlir::OpPassManager &pm,
                       const CPUSelectIsasOptions &options);
 
 /// From regions of graph ops to fused kernels, for the CPU or for a GPU.
 void buildKernelPipeline(mlir::OpPassManager &pm,
-                         const CPUPackWeightsOptions &options);
+                         const PackWeightsOptions &options);
 
 } // namespace nn
 

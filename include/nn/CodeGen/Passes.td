@@ -5,6 +5,11 @@ include "mlir/Pass/PassBase.td"
 
 class NN_ModulePass<string name> : Pass<name, "::mlir::ModuleOp">;
 
+// It runs on an `nn.region`, so a pipeline runs it on several in parallel. It
+// also takes a module, for each region in that. Passes that make weights or
+// symbols are module passes, since those are numbered in the order of making.
+class NN_RegionPass<string name> : Pass<name>;
+
 def CheckSizes : NN_ModulePass<"nn-check-sizes"> {
   let summary = "Writes what each op needs of dynamic sizes as nn.require";
   let description = [{
@@ -25,12 +30,12 @@ def ExpandQuantization : NN_ModulePass<"nn-expand-quantization"> {
   }];
 }
 
-def ConvertToLinalg : NN_ModulePass<"nn-convert-to-linalg"> {
+def ConvertToLinalg : NN_RegionPass<"nn-convert-to-linalg"> {
   let summary = "Writes graph ops as linalg.generic";
   let description = [{
     Constants, reshapes, contiguous slices and concatenations stay, since they
     can often be done without a kernel. Contractions stay for the target's own
-    generator.
+    generator. Any other op that has no lowering is an error.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::linalg::LinalgDialect",
@@ -40,15 +45,37 @@ def ConvertToLinalg : NN_ModulePass<"nn-convert-to-linalg"> {
                            "::mlir::tensor::TensorDialect"];
 }
 
-def FuseElementwise : NN_ModulePass<"nn-fuse-elementwise"> {
+def FuseElementwise : NN_RegionPass<"nn-fuse-elementwise"> {
   let summary = "Fuses linalg.generic ops where no work is repeated";
+}
+
+def PackWeights : NN_ModulePass<"nn-pack-weights"> {
+  let summary = "Rewrites contractions as the two that kernels have";
+  let description = [{
+    Packing is written as graph ops, which fold where the weights are constant
+    and run as kernels where they are not.
+  }];
+  let options = [Option<"winograd", "winograd", "bool", "true",
+                        "Uses Winograd's method where it is faster">];
+  let dependentDialects = ["::nn::kernel::KernelDialect"];
+}
+
+def FormKernels : NN_RegionPass<"nn-form-kernels"> {
+  let summary = "Groups ops into kernels, each with its elementwise epilogue";
+  let dependentDialects = ["::mlir::linalg::LinalgDialect",
+                           "::nn::kernel::KernelDialect"];
+}
+
+def PlanScratch : NN_RegionPass<"nn-plan-scratch"> {
+  let summary = "Decides where each kernel's result lies";
 }
 
 def CPUSelectIsas : NN_ModulePass<"nn-cpu-select-isas"> {
   let summary = "Copies the regions into a module for the target's CPUs";
   let description = [{
     The nested module lists the instruction sets to compile for, which share one
-    packing of the weights. The other `nn-cpu` passes run on that module.
+    packing of the weights. The kernel passes and the other `nn-cpu` passes run
+    on that module.
   }];
   let options = [
     Option<"target", "target", "std::string", "\"\"",
@@ -57,29 +84,8 @@ def CPUSelectIsas : NN_ModulePass<"nn-cpu-select-isas"> {
            "A CPU's name or `native`; any CPU of the target if empty">];
 }
 
-def CPUPackWeights : NN_ModulePass<"nn-cpu-pack-weights"> {
-  let summary = "Rewrites contractions as the two that the CPU generator has";
-  let description = [{
-    Packing is written as graph ops, which fold where the weights are constant
-    and run as kernels where they are not.
-  }];
-  let options = [Option<"winograd", "winograd", "bool", "true",
-                        "Uses Winograd's method where it is faster">];
-  let dependentDialects = ["::nn::cpu::CPUDialect"];
-}
-
-def CPUFormKernels : NN_ModulePass<"nn-cpu-form-kernels"> {
-  let summary = "Groups ops into kernels, each with its elementwise epilogue";
-  let dependentDialects = ["::mlir::linalg::LinalgDialect",
-                           "::nn::cpu::CPUDialect"];
-}
-
-def CPUFormBands : NN_ModulePass<"nn-cpu-form-bands"> {
+def CPUFormBands : NN_RegionPass<"nn-cpu-form-bands"> {
   let summary = "Runs chains of kernels on large images a band of rows at a time";
-}
-
-def CPUPlanScratch : NN_ModulePass<"nn-cpu-plan-scratch"> {
-  let summary = "Decides where each kernel's result lies";
 }
 
 def CPUEmitKernels : NN_ModulePass<"nn-cpu-emit-kernels"> {
@@ -94,7 +100,7 @@ def CPUEmitKernels : NN_ModulePass<"nn-cpu-emit-kernels"> {
                            "::nn::cpu::CPUDialect"];
 }
 
-def CPUExpandMath : NN_ModulePass<"nn-cpu-expand-math"> {
+def CPUExpandMath : Pass<"nn-cpu-expand-math"> {
   let summary = "Replaces math functions by polynomials, which vectorise";
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::LLVM::LLVMDialect",
@@ -109,7 +115,9 @@ def CPULowerToLLVM : NN_ModulePass<"nn-cpu-lower-to-llvm"> {
 }
 
 def GPUEmitKernels : NN_ModulePass<"nn-gpu-emit-kernels"> {
-  let summary = "Gives each region of a GPU a gpu.module, with its launches";
+  let summary = "Gives each region of a GPU a gpu.module and an nngpu.program";
+  let options = [Option<"driver", "driver", "std::string", "\"\"",
+                        "Only for this driver's devices; for all GPUs if empty">];
 }
 
 #endif // NN_CODEGEN_PASSES_TD

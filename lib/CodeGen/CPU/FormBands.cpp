@@ -3,12 +3,13 @@
 // asks the others for the rows that it reads. Rows that two bands share are
 // kept, so nothing is computed twice.
 
-#include "../Sizes.h"
-#include "Tiling.h"
+#include "CodeGen/Common/Linalg/LoopSizes.h"
+#include "CodeGen/Kernel/Window.h"
 
+#include "CodeGen/Common/Regions.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "nn/CodeGen/CPU/Ops.h"
+#include "nn/CodeGen/Kernel/Ops.h"
 #include "nn/CodeGen/Passes.h"
 #include "nn/Dialect/Utils/GraphBuilder.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -22,7 +23,7 @@ namespace nn {
 
 using namespace mlir;
 using namespace nn;
-using namespace nn::cpu;
+using namespace nn::kernel;
 
 /// A smaller tensor does well enough in the caches as it is.
 constexpr int64_t kMinBandedBytes = 768 * 1024;
@@ -242,7 +243,7 @@ static std::deque<Group> findGroups(Block &body) {
 namespace {
 struct CPUFormBands : nn::impl::CPUFormBandsBase<CPUFormBands> {
   void runOnOperation() override {
-    for (RegionOp region : getOperation().getOps<RegionOp>()) {
+    for (RegionOp region : getRegionsOf(getOperation())) {
       for (Group &group : findGroups(region.front())) {
         int64_t rows = countRows(group.kernels.front().first->getResult(0));
         int64_t bands = std::min(

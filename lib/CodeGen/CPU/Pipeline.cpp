@@ -1,28 +1,18 @@
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "nn/CodeGen/Passes.h"
-
-void nn::buildKernelPipeline(mlir::OpPassManager &pm,
-                             const CPUPackWeightsOptions &options) {
-  pm.addPass(createCheckSizes());
-  pm.addPass(createExpandQuantization());
-  pm.addPass(createExpandComposites());
-  pm.addPass(createCPUPackWeights(options));
-  pm.addPass(mlir::createCanonicalizerPass());
-  pm.addPass(createConvertToLinalg());
-  pm.addPass(createFuseElementwise());
-  pm.addPass(createCPUFormKernels());
-}
+#include "nn/Dialect/IR/Ops.h"
 
 void nn::buildCPUPipeline(mlir::OpPassManager &pm,
                           const CPUSelectIsasOptions &options) {
   pm.addPass(createCPUSelectIsas(options));
   mlir::OpPassManager &cpu = pm.nest<mlir::ModuleOp>();
   buildKernelPipeline(cpu, {});
-  cpu.addPass(createCPUFormBands());
-  cpu.addPass(createCPUPlanScratch());
+  cpu.addNestedPass<RegionOp>(createCPUFormBands());
+  cpu.addNestedPass<RegionOp>(createPlanScratch());
   cpu.addPass(createCPUEmitKernels());
-  cpu.addPass(mlir::createCSEPass());
-  cpu.addPass(createCPUExpandMath());
+  cpu.addNestedPass<mlir::func::FuncOp>(mlir::createCSEPass());
+  cpu.addNestedPass<mlir::func::FuncOp>(createCPUExpandMath());
   cpu.addPass(createCPULowerToLLVM());
 }

@@ -50,15 +50,9 @@ static Type getFlatType(Value tensor) {
 }
 
 GpuKernel::GpuKernel(gpu::GPUModuleOp module, StringRef name,
-                     cpu::KernelOp source, ValueRange tensors)
-    : ImplicitLocOpBuilder(source.getLoc(), source.getContext()) {
-  for (Operation &member : source.getOps()) {
-    auto generic = dyn_cast<linalg::GenericOp>(member);
-    if (generic && generic.getNumReductionLoops() == 0)
-      epilogue = generic;
-    else if (generic || cpu::isKernelRoot(&member))
-      root = &member;
-  }
+                     kernel::KernelOp source, ValueRange tensors)
+    : ImplicitLocOpBuilder(source.getLoc(), source.getContext()),
+      KernelParts(kernel::getParts(source)) {
   auto types = llvm::map_to_vector(tensors, getFlatType);
   types.push_back(getFlatType(source));
   setInsertionPointToEnd(module.getBody());

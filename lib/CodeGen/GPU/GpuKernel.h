@@ -6,8 +6,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "nn/CodeGen/CPU/Ops.h"
-#include "nn/CodeGen/GPU/Program.h"
+#include "nn/CodeGen/GPU/Ops.h"
+#include "nn/CodeGen/Kernel/Ops.h"
 #include "nn/Dialect/IR/Ops.h"
 
 namespace nn {
@@ -27,14 +27,15 @@ struct Int {
 };
 
 /// Builds one `gpu.func`. Its arguments are `tensors`, and then the result.
-class GpuKernel : public mlir::ImplicitLocOpBuilder {
+class GpuKernel : public mlir::ImplicitLocOpBuilder,
+                  public kernel::KernelParts {
 public:
   using Value = mlir::Value;
   using Values = llvm::SmallVector<Value>;
   using Position = llvm::SmallVector<Int>;
 
   GpuKernel(mlir::gpu::GPUModuleOp module, llvm::StringRef name,
-            cpu::KernelOp source, mlir::ValueRange tensors);
+            kernel::KernelOp source, mlir::ValueRange tensors);
 
   template <typename Op, typename... Args>
   Value op(Args &&...args) {
@@ -75,8 +76,6 @@ public:
   void finish(Int offset, Value rootValue);
 
   mlir::gpu::GPUFuncOp function;
-  mlir::Operation *root = nullptr;
-  mlir::linalg::GenericOp epilogue;
   Value output;
   Int group, thread;
 
@@ -91,8 +90,8 @@ private:
 // Each gives the number of groups to launch.
 
 /// `units` is how many groups the GPU runs side by side.
-int64_t emitGpuConv(GpuKernel &b, cpu::ConvOp op, int64_t units);
-int64_t emitGpuDepthwise(GpuKernel &b, cpu::DepthwiseOp op);
+int64_t emitGpuConv(GpuKernel &b, kernel::ConvOp op, int64_t units);
+int64_t emitGpuDepthwise(GpuKernel &b, kernel::DepthwiseOp op);
 int64_t emitGpuReduction(GpuKernel &b, mlir::linalg::GenericOp op);
 int64_t emitGpuElementwise(GpuKernel &b);
 /// Copies one input to the start of the result, which the launch has moved to

@@ -1,6 +1,4 @@
-set(sources ${PROJECT_SOURCE_DIR}/lib/Transforms)
 add_executable(nn-transforms-tests PlanSearchTest.cpp)
-target_include_directories(nn-transforms-tests PRIVATE ${sources})
 target_link_libraries(nn-transforms-tests PRIVATE NNPlanSearch GTest::gtest_main)
 set_target_properties(nn-transforms-tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

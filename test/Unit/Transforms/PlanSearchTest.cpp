@@ -1,4 +1,4 @@
-#include "CostGraph.h"
+#include "Transforms/Partition/Search/CostGraph.h"
 
 #include <algorithm>
 #include <gtest/gtest.h>
@@ -42,7 +42,7 @@ static CostGraph makeRandomGraph(unsigned seed, int opCount) {
 }
 
 static PlanCost searchExhaustively(const CostGraph &graph) {
-  PlanJudge judge(graph);
+  CostEvaluator evaluator(graph);
   PlanCost best{never, never};
   Plan plan(graph.ops.size());
   // Ops alone cost no more than the plan, so that prunes nothing better.
@@ -50,7 +50,7 @@ static PlanCost searchExhaustively(const CostGraph &graph) {
     if (best.excessBytes == 0 && opsAlone >= best.total)
       return;
     if (op == plan.size()) {
-      best = std::min(best, judge.judge(plan));
+      best = std::min(best, evaluator.evaluate(plan));
       return;
     }
     for (plan[op] = graph.getCpu(); plan[op] >= 0; --plan[op])
@@ -66,7 +66,7 @@ TEST(PlanSearch, IsNearTheBestOfAllPlans) {
   double excess = 0;
   for (unsigned seed = 0; seed < graphs; ++seed) {
     CostGraph graph = makeRandomGraph(seed, 4 + seed % 9);
-    PlanCost found = PlanJudge(graph).judge(searchPlan(graph));
+    PlanCost found = CostEvaluator(graph).evaluate(searchPlan(graph));
     EXPECT_EQ(found.excessBytes, 0) << "seed " << seed;
     excess += found.total / searchExhaustively(graph).total - 1;
   }
@@ -76,13 +76,13 @@ TEST(PlanSearch, IsNearTheBestOfAllPlans) {
 
 TEST(PlanSearch, BeatsTheCpuOnALargeGraph) {
   CostGraph graph = makeRandomGraph(1, 10000);
-  PlanJudge judge(graph);
-  PlanCost found = judge.judge(searchPlan(graph));
+  CostEvaluator evaluator(graph);
+  PlanCost found = evaluator.evaluate(searchPlan(graph));
   EXPECT_EQ(found.excessBytes, 0);
-  EXPECT_LT(found.total, judge.judge(Plan(10000, graph.getCpu())).total);
+  EXPECT_LT(found.total, evaluator.evaluate(Plan(10000, graph.getCpu())).total);
 }
 
-TEST(PlanJudge, CountsLaunchesCopiesAndMemory) {
+TEST(CostEvaluator, CountsLaunchesCopiesAndMemory) {
   // The input feeds ops 0 and 2, and each op the next.
   CostGraph graph{.devices = {{10, 0.5, 100}, {20, 0.25}, {}},
                   .tensors = {{8}, {16, 0}, {32, 1}, {64, 2, true}},
@@ -90,13 +90,13 @@ TEST(PlanJudge, CountsLaunchesCopiesAndMemory) {
   graph.add({{1, 2, 3}, {0}, 50});
   graph.add({{100, 200, 300}, {1}});
   graph.add({{1000, 2000, 3000}, {0, 2}});
-  PlanJudge judge(graph);
-  EXPECT_EQ(judge.judge({2, 2, 2}), (PlanCost{0, 3303}));
-  EXPECT_EQ(judge.judge({0, 0, 0}),
+  CostEvaluator evaluator(graph);
+  EXPECT_EQ(evaluator.evaluate({2, 2, 2}), (PlanCost{0, 3303}));
+  EXPECT_EQ(evaluator.evaluate({0, 0, 0}),
             (PlanCost{50 + 8 + 64 - 100, 1101 + 10 + (8 + 64) * 0.5}));
   // The input is copied to its device once, and others go through the CPU.
-  EXPECT_EQ(judge.judge({0, 1, 0}).total,
+  EXPECT_EQ(evaluator.evaluate({0, 1, 0}).total,
             1201 + 10 + 20 + 10 + (8 + 16 + 32 + 64) * 0.5 + (16 + 32) * 0.25);
-  ASSERT_EQ(judge.steps.size(), 3U);
-  EXPECT_EQ(judge.steps[2].bytesMoved, 32 + 64);
+  ASSERT_EQ(evaluator.steps.size(), 3U);
+  EXPECT_EQ(evaluator.steps[2].bytesMoved, 32 + 64);
 }

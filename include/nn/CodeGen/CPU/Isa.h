@@ -26,7 +26,8 @@ struct Isa {
   llvm::StringLiteral pairProduct;
   /// Whether that intrinsic also takes the sum to add to, as its first operand.
   bool addsPairProduct = false;
-  /// The row that it differs from only in integer products, if there is one.
+  /// The instruction set that it differs from only in integer products, if
+  /// there is one.
   llvm::StringLiteral base = "";
 };
 

@@ -1,0 +1,381 @@
+// Turns each region into a function with the region ABI, which launches its
+// kernels in order, and into a shape function if it has dynamic tensors.
+
+#include "EmitControlFlow.h"
+#include "Frame.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "nn/CodeGen/Passes.h"
+#include "nn/Dialect/Shape/Symbols.h"
+
+#include "nn/CodeGen/CPU/Ops.h"
+#include <set>
+
+namespace nn {
+#define GEN_PASS_DEF_CPUEMITKERNELS
+#include "nn/CodeGen/Passes.h.inc"
+} // namespace nn
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+using Predicate = arith::CmpIPredicate;
+
+/// Below this, handing work to other cores takes longer than doing it.
+constexpr double kMinParallelCycles = 8000;
+/// A branch may be there to keep sizes from a path that they are too large for.
+constexpr int64_t kMaxReservedAhead = int64_t{1} << 28;
+
+using Ops = SmallVector<Operation *>;
+
+static bool isStreamed(Operation *op) {
+  return op && op->hasAttr(kStreamedAttr);
+}
+
+/// LLVM's time grows faster than a function's length.
+static SmallVector<Ops> cutIntoParts(ArrayRef<Operation *> ops) {
+  constexpr int64_t kernelsInPart = 64, checksInPart = 128;
+  SmallVector<Ops> parts(1);
+  int64_t kernels = 0, checks = 0;
+  for (Operation *op : ops) {
+    if ((kernels >= kernelsInPart || checks >= checksInPart) &&
+        isa<KernelOp, RequireOp>(op) && !isStreamed(op->getPrevNode())) {
+      parts.emplace_back();
+      kernels = checks = 0;
+    }
+    parts.back().push_back(op);
+    op->walk([&](KernelOp) { ++kernels; });
+    checks += isa<RequireOp>(op);
+  }
+  return parts;
+}
+
+namespace {
+class RegionEmitter {
+public:
+  RegionEmitter(RegionOp region, KernelLibrary &library)
+      : region(region), library(library) {}
+
+  void emit() {
+    FlatSymbolRefAttr shapeFunction = emitShapeFunction();
+    RegionFunction f(region, region.getName(), library, constants);
+    emitInParts(f, region.getName(),
+                Ops(llvm::make_pointer_range(region.front())),
+                &RegionEmitter::emitPart);
+
+    f.b.setInsertionPointAfter(f.function);
+    ExportOp::create(
+        f.b, region.getName(), library.isa.name, f.function.getName(),
+        region->getAttrOfType<IntegerAttr>(kScratchBytesAttr).getInt(),
+        f.b.getArrayAttr(llvm::to_vector(llvm::make_first_range(constants))),
+        shapeFunction);
+  }
+
+private:
+  /// It does what needs no kernel, so a device never sees sizes that are wrong.
+  FlatSymbolRefAttr emitShapeFunction() {
+    if (llvm::all_of(llvm::concat<const Type>(region.getArgumentTypes(),
+                                              region.getResultTypes()),
+                     [](Type type) { return dimsOf(type).isStatic(); }))
+      return nullptr;
+    Ops ops;
+    for (Operation &op : region.getOps())
+      if (isa<SizeOp, RequireOp, YieldOp>(op))
+        ops.push_back(&op);
+    std::string name = region.getName().str() + ".shapes";
+    RegionFunction f(region, name, library, constants);
+    emitInParts(f, name, ops, &RegionEmitter::emitShapes);
+    return FlatSymbolRefAttr::get(f.function.getNameAttr());
+  }
+
+  void emitShapes(RegionFunction &f, ArrayRef<Operation *> ops) {
+    for (Operation *op : ops) {
+      f.b.setLoc(op->getLoc());
+      if (auto size = dyn_cast<SizeOp>(op); size && canReadEarly(size))
+        f.read(size);
+      if (auto check = dyn_cast<RequireOp>(op);
+          check &&
+          f.scope.sizes.canEvaluate(check.getValues().join(check.getDetails())))
+        f.require(check);
+    }
+    if (!isa<YieldOp>(ops.back()))
+      return;
+    for (auto [output, type] : llvm::enumerate(region.getResultTypes())) {
+      Dims shape = dimsOf(type);
+      for (Dim &size : shape) {
+        if (!f.scope.sizes.canEvaluate({size})) {
+          size = NN_DYNAMIC;
+          lateOutputs.insert(output);
+        }
+      }
+      f.storeOutputShape(output, shape);
+    }
+  }
+
+  /// A view with dynamic sizes is safe only after checks that may come late.
+  static bool canReadEarly(SizeOp op) {
+    Value tensor = op.getInput();
+    while (isa_and_present<ReshapeOp, SliceOp>(tensor.getDefiningOp())) {
+      if (!getUsedSymbols(tensor.getDefiningOp()).empty())
+        return false;
+      tensor = tensor.getDefiningOp()->getOperand(0);
+    }
+    return isa<BlockArgument>(tensor) || tensor.getDefiningOp<ConstantOp>();
+  }
+
+  void emitPart(RegionFunction &f, ArrayRef<Operation *> ops) {
+    size_t mostArguments = 0;
+    for (Operation *op : ops)
+      op->walk([&](KernelOp kernel) {
+        mostArguments =
+            std::max(mostArguments, kernel.getInputs().size() + 2 +
+                                        getUsedSymbols(kernel).size());
+      });
+    arguments = f.makeVariable(mostArguments);
+    emitOps(f, ops);
+    if (isa<YieldOp>(ops.back()))
+      for (int64_t output : lateOutputs)
+        f.storeOutputShape(output, dimsOf(region.getResultTypes()[output]));
+  }
+
+  /// Finishes `whole`. If it is long, it calls a function for each part.
+  void emitInParts(RegionFunction &whole, StringRef name,
+                   ArrayRef<Operation *> all,
+                   void (RegionEmitter::*emitBody)(RegionFunction &,
+                                                   ArrayRef<Operation *>)) {
+    SmallVector<Ops> parts = cutIntoParts(all);
+    if (parts.size() == 1) {
+      (this->*emitBody)(whole, all);
+      return whole.finish(NN_OK);
+    }
+    Frame frame;
+    SmallVector<func::FuncOp> functions;
+    for (auto [index, ops] : llvm::enumerate(parts)) {
+      Symbols needed = getNeededSymbols(ops);
+      if (isa<YieldOp>(ops.back()))
+        for (Type type : region.getResultTypes())
+          for (Dim size : dimsOf(type))
+            size.forEachSymbol(
+                [&](const Atom *symbol) { needed.insert(symbol); });
+      RegionFunction f(region, name + ".part" + Twine(index), library,
+                       constants, &needed);
+      frame.restore(f, ops, needed);
+      (this->*emitBody)(f, ops);
+      frame.save(f, ops);
+      f.finish(NN_OK);
+      functions.push_back(f.function);
+    }
+    SmallVector<Value> operands(whole.function.getArguments());
+    operands.push_back(whole.makeVariable(frame.size()));
+    for (func::FuncOp function : functions)
+      whole.returnIfFailed(
+          func::CallOp::create(whole.b, function, operands).getResult(0));
+    whole.finish(NN_OK);
+  }
+
+  void emitOps(RegionFunction &f, ArrayRef<Operation *> ops) {
+    for (Operation &op : llvm::make_pointee_range(ops)) {
+      f.b.setLoc(op.getLoc());
+      if (auto kernel = dyn_cast<KernelOp>(op)) {
+        giveMemory(f, kernel);
+        if (isStreamed(kernel))
+          continue;
+        if (isStreamed(op.getPrevNode()))
+          launchStrips(f, kernel);
+        else
+          launch(f, kernel, f.integer(0));
+      } else if (auto size = dyn_cast<SizeOp>(op)) {
+        f.read(size);
+      } else if (auto check = dyn_cast<RequireOp>(op)) {
+        f.require(check);
+      } else if (isa<ControlFlowOp>(op)) {
+        if (op.getParentOp() == region)
+          reserveAhead(f, &op);
+        emitControlFlow(f, &op, [&](Block &inner) {
+          emitOps(f, Ops(llvm::make_pointer_range(inner)));
+        });
+      }
+    }
+  }
+
+  /// So that a later run allocates nothing, even if it takes another path. The
+  /// sizes are not yet checked, and a failure here is no failure of the run.
+  static void reserveAhead(RegionFunction &f, Operation *control) {
+    std::set<std::pair<int64_t, std::string>> done;
+    SizeEvaluator unchecked = f.scope.sizes;
+    auto reserve = [&](int64_t buffer, Value tensor) {
+      Dim size = countBytes(tensor);
+      if (!unchecked.canEvaluate({size}) ||
+          !done.emplace(buffer, size.str()).second)
+        return;
+      Value bytes = unchecked.evaluate(f.b, size);
+      Value isModest = f.b.op<arith::CmpIOp>(Predicate::ult, bytes,
+                                             f.integer(kMaxReservedAhead));
+      f.call(offsetof(nn_context, reserve), f.pointer,
+             {f.integer(buffer),
+              f.b.op<arith::SelectOp>(isModest, bytes, f.integer(0))});
+    };
+    control->walk([&](Operation *op) {
+      if (auto kernel = dyn_cast<KernelOp>(op); kernel && kernel.getBuffer())
+        reserve(*kernel.getBuffer(), kernel);
+      auto allocations = op->getAttrOfType<DenseI64ArrayAttr>(kAllocationsAttr);
+      for (OpResult result : op->getResults()) {
+        if (!allocations || !hasDynamicAllocation(result))
+          continue;
+        unsigned index = result.getResultNumber();
+        for (Region &inner : op->getRegions())
+          reserve(allocations[index],
+                  cast<ControlFlowOp>(op).getYieldedValues(inner)[index]);
+      }
+    });
+  }
+
+  void giveMemory(RegionFunction &f, KernelOp kernel) {
+    if (kernel.getBuffer()) {
+      Value bytes = f.evaluate(countBytes(kernel));
+      Value memory = f.reserve(*kernel.getBuffer(), bytes, kernel.getLoc());
+      f.scope.addresses[kernel] = memory;
+    } else if (kernel.getOutput() &&
+               lateOutputs.contains(*kernel.getOutput())) {
+      Value bytes = f.evaluate(countBytes(kernel));
+      Value memory = f.checkMemory(
+          f.call(offsetof(nn_context, allocate), f.pointer, bytes),
+          kernel.getLoc());
+      auto set = [&](size_t field, Value value) {
+        LLVM::StoreOp::create(f.b, value,
+                              f.getOutputField(*kernel.getOutput(), field));
+      };
+      set(offsetof(nn_tensor, data), memory);
+      set(offsetof(nn_tensor, capacity), bytes);
+    }
+  }
+
+  /// The largest dynamic tensor's size stands for how the work grows.
+  static Value isWorthSharing(RegionFunction &f, KernelOp kernel,
+                              const Work &work) {
+    Dim size = 1;
+    for (Value tensor :
+         llvm::concat<Value>(kernel.getInputs(), kernel->getResults()))
+      if (Dim own = dimsOf(tensor).product();
+          !own.isStatic() && estimateSize(own) >= estimateSize(size))
+        size = own;
+    double least = kMinParallelCycles / work.cycles * estimateSize(size);
+    if (size.isStatic())
+      return f.b.op<arith::ConstantIntOp>(work.cycles >= kMinParallelCycles, 1);
+    return f.b.op<arith::CmpIOp>(
+        Predicate::sge, f.evaluate(size),
+        f.integer(std::min<double>(std::ceil(least), kMaxElements)));
+  }
+
+  void launchStrips(RegionFunction &f, KernelOp last) {
+    Emitter &b = f.b;
+    auto output = getRoot<WinogradOutputOp>(last);
+    Dim length = output.getStripSquares();
+    Value step = f.evaluate(length),
+          lastStart = f.evaluate(output.getGrid().product() - length);
+    Block *body = f.makeBlock(), *after = f.makeBlock();
+    Value start = body->addArgument(b.getI64Type(), b.getLoc());
+    cf::BranchOp::create(b, body, f.integer(0));
+    b.setInsertionPointToEnd(body);
+    Operation *first = last;
+    while (isStreamed(first->getPrevNode()))
+      first = first->getPrevNode();
+    for (Operation *op = first; op != last->getNextNode();
+         op = op->getNextNode())
+      launch(f, cast<KernelOp>(op), start);
+    Value next =
+        b.op<arith::MinSIOp>(b.op<arith::AddIOp>(start, step), lastStart);
+    cf::CondBranchOp::create(
+        b, b.op<arith::CmpIOp>(Predicate::slt, start, lastStart), body, next,
+        after, ValueRange());
+    b.setInsertionPointToEnd(after);
+  }
+
+  void launch(RegionFunction &f, KernelOp kernel, Value stripStart) {
+    Emitter &b = f.b;
+    Dim elements = dimsOf(kernel).product();
+    if (elements == 0)
+      return;
+    auto [task, work] = library.get(kernel);
+    if (work.items == 0)
+      return;
+    int64_t next = 0;
+    auto pass = [&](Value value) {
+      LLVM::StoreOp::create(b, value,
+                            b.address(arguments, b.getI64Type(), next++));
+    };
+    for (Value tensor :
+         llvm::concat<Value>(kernel.getInputs(), kernel->getResults()))
+      pass(f.getAddress(tensor));
+    Symbols symbols = getUsedSymbols(kernel);
+    for (const Atom *symbol : symbols)
+      pass(f.evaluate(symbol->asDim()));
+    if (getRoot<WinogradInputOp>(kernel) || getRoot<WinogradOutputOp>(kernel))
+      pass(stripStart);
+
+    Value items = f.evaluate(work.items), shares = f.b.zero(b.getI1Type());
+    if (!elements.isStatic())
+      items = b.op<arith::SelectOp>(b.op<arith::CmpIOp>(Predicate::eq,
+                                                        f.evaluate(elements),
+                                                        f.integer(0)),
+                                    f.integer(0), items);
+    if (work.items != 1)
+      shares = isWorthSharing(f, kernel, work);
+    std::string name;
+    llvm::raw_string_ostream(name)
+        << work.name << " to " << elementTypeOf(kernel) << " "
+        << formatList(dimsOf(kernel));
+    auto node = kernel.getLoc()->findInstanceOf<NameLoc>();
+    func::CallOp::create(
+        b, library.getLauncher(),
+        ValueRange{
+            f.getContext(),
+            b.op<func::ConstantOp>(task.getFunctionType(), task.getName()),
+            arguments, items, shares, b.getData(name + '\0'),
+            b.getData((node ? node.getName().str() : "") + '\0'),
+            f.evaluate(work.operations)});
+  }
+
+  RegionOp region;
+  KernelLibrary &library;
+  RegionConstants constants;
+  /// Those whose shape only the region itself can tell.
+  SetVector<int64_t> lateOutputs;
+  Value arguments;
+};
+
+struct CPUEmitKernels : nn::impl::CPUEmitKernelsBase<CPUEmitKernels> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    auto isas = getIsas(module);
+    if (failed(isas))
+      return signalPassFailure();
+    auto regions = llvm::to_vector(module.getOps<RegionOp>());
+    for (RegionOp region : regions) {
+      if (!region->hasAttrOfType<IntegerAttr>(kScratchBytesAttr)) {
+        region.emitOpError("needs nn-plan-scratch to run first");
+        return signalPassFailure();
+      }
+    }
+    Globals globals{module};
+    std::map<StringRef, KernelLibrary> libraries;
+    for (const Isa *isa : *isas)
+      libraries.try_emplace(isa->name, globals, *isa);
+    for (const Isa *isa : *isas) {
+      KernelLibrary &library = libraries.at(isa->name);
+      if (auto base = libraries.find(isa->base); base != libraries.end())
+        library.base = &base->second;
+      for (RegionOp region : regions)
+        RegionEmitter(region, library).emit();
+    }
+    for (Operation &op :
+         llvm::make_early_inc_range(llvm::reverse(*module.getBody())))
+      if (!isa<func::FuncOp, LLVM::GlobalOp, ExportOp>(op))
+        op.erase();
+  }
+};
+} // namespace

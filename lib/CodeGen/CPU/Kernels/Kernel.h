@@ -1,0 +1,76 @@
+// The generators of kernels, and what they share.
+#ifndef NN_CODEGEN_CPU_KERNELS_KERNEL_H
+#define NN_CODEGEN_CPU_KERNELS_KERNEL_H
+
+#include "CodeGen/Common/Linalg/LoopSizes.h"
+#include "Vectorizer.h"
+
+#include "nn/CodeGen/Kernel/Ops.h"
+#include "nn/Dialect/IR/Ops.h"
+
+namespace nn::cpu {
+
+using namespace kernel;
+
+inline constexpr int64_t kCacheLineBytes = 64;
+
+/// How a kernel can be shared between threads.
+struct Work {
+  Dim items;
+  /// A rough estimate for all items, on one core.
+  double cycles;
+  // For profiles.
+  std::string name;
+  Dim operations = 0;
+};
+
+/// The function that is being emitted for an `nnkernel.kernel`.
+class Kernel : public KernelParts {
+public:
+  /// `pointers` has the inputs; the work items run from `begin` to `end`.
+  Kernel(Emitter &b, KernelOp op, Pointers pointers, mlir::Value output,
+         mlir::Value begin, mlir::Value end);
+
+  /// Emits the loop over this call's items, which are the positions in `shape`.
+  /// Returns their number.
+  Dim forEachItem(const Dims &shape,
+                  llvm::function_ref<void(const Position &)> body);
+
+  /// Stores `lanes` results at `position`, after the epilogue if there is one.
+  /// `rootValue` holds the root's results there, if there is a root.
+  void finish(llvm::ArrayRef<Index> position, int64_t lanes,
+              mlir::Value rootValue = {});
+  /// For a kernel that is only an epilogue: stores `lanes` pixels of `count`
+  /// channels, which lie along the last axis that is not 1.
+  void finishInterleaved(Position position, int64_t lanes, unsigned axis,
+                         int64_t count);
+  /// Prefetches `count` elements from `offset` on, of the result and of each
+  /// operand that the epilogue reads in step with it.
+  void prefetchResults(const Index &offset, int64_t count);
+  double estimateEpilogueCycles();
+
+  Emitter &b;
+  Pointers pointers;
+  mlir::Value output;
+  /// The first square of this call, in a Winograd transform.
+  mlir::Value stripStart;
+
+private:
+  mlir::Value begin, end;
+};
+
+double estimateCycles(mlir::linalg::GenericOp generic, const Isa &isa);
+
+Work emitConv(Kernel &kernel, ConvOp op);
+Work emitDepthwise(Kernel &kernel, DepthwiseOp op);
+Work emitWinogradInput(Kernel &kernel, WinogradInputOp op);
+Work emitWinogradOutput(Kernel &kernel, WinogradOutputOp op);
+Work emitConcat(Kernel &kernel, ConcatOp op);
+Work emitProcedure(Kernel &kernel, ProcedureOp op);
+Work emitReduction(Kernel &kernel, mlir::linalg::GenericOp op);
+/// For a kernel that is only an epilogue.
+Work emitElementwise(Kernel &kernel);
+
+} // namespace nn::cpu
+
+#endif // NN_CODEGEN_CPU_KERNELS_KERNEL_H

@@ -1,0 +1,136 @@
+#include "KernelLibrary.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "nn/Dialect/Shape/Renaming.h"
+#include "nn/Dialect/Shape/Symbols.h"
+#include "nn/Runtime/model_abi.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+
+func::FuncOp nn::cpu::startFunction(Emitter &b, const Twine &name,
+                                    TypeRange arguments, TypeRange results) {
+  b.setInsertionPointToEnd(b.globals.module.getBody());
+  auto function = func::FuncOp::create(b, (name + "." + b.isa.name).str(),
+                                       b.getFunctionType(arguments, results));
+  function->setAttr(kIsaAttr, b.getStringAttr(b.isa.name));
+  b.setInsertionPointToEnd(function.addEntryBlock());
+  return function;
+}
+
+static KernelFunction withSymbols(KernelFunction kernel,
+                                  const Renaming &names) {
+  for (Dim *size : {&kernel.work.items, &kernel.work.operations})
+    *size = renameSymbols(*size, names);
+  return kernel;
+}
+
+KernelFunction KernelLibrary::get(KernelOp op) {
+  auto multipliesIntegers = [](Operation &member) {
+    return llvm::isa<ConvOp, DepthwiseOp>(member) &&
+           elementTypeOf(member.getResult(0)).isInteger();
+  };
+  if (base && llvm::none_of(op.getOps(), multipliesIntegers))
+    return base->get(op);
+  // Layers that differ only in the names of their sizes share a function.
+  Renaming toKey, fromKey;
+  for (auto [index, symbol] : llvm::enumerate(getUsedSymbols(op))) {
+    toKey[symbol] = symbol->owner->getSymbol(symbol->kind, index);
+    fromKey[toKey[symbol]] = symbol;
+  }
+  OwningOpRef<Operation *> key = op->clone();
+  key.get()->setOperands({});
+  renameSymbols(*key, toKey);
+  auto [entry, isNew] = functions.try_emplace(*key);
+  if (isNew) {
+    entry->second = withSymbols(emit(op), toKey);
+    keys.push_back(std::move(key));
+  }
+  return withSymbols(entry->second, fromKey);
+}
+
+func::FuncOp KernelLibrary::getLauncher() {
+  if (launcher)
+    return launcher;
+  Emitter b(globals.module.getLoc(), isa, globals);
+  Type pointer = b.getPointerType(), integer = b.getI64Type();
+  Type taskType = b.getFunctionType({pointer, integer, integer, integer}, {});
+  launcher = startFunction(b, "launch",
+                           {pointer, taskType, pointer, integer, b.getI1Type(),
+                            pointer, pointer, integer},
+                           {});
+  ValueRange all = launcher.getArguments();
+  Value context = all[0], task = all[1], arguments = all[2], items = all[3],
+        zero = b.zero(integer);
+  auto isSet = [&](Value value) {
+    return b.op<arith::CmpIOp>(arith::CmpIPredicate::ne, value, zero);
+  };
+  b.when(isSet(items), [&] {
+    b.when(
+        all[4],
+        [&] {
+          b.callContext(context, offsetof(nn_context, parallel_for), Type(),
+                        {task, arguments, items});
+        },
+        [&] {
+          func::CallIndirectOp::create(
+              b, task, ValueRange{arguments, zero, items, zero});
+        });
+    size_t hook = offsetof(nn_context, kernel_done);
+    b.when(isSet(b.load(integer, context, hook / sizeof(void *))),
+           [&] { b.callContext(context, hook, Type(), all.take_back(3)); });
+  });
+  func::ReturnOp::create(b);
+  return launcher;
+}
+
+static Work emitBody(Kernel &kernel) {
+  if (!kernel.root)
+    return emitElementwise(kernel);
+  return TypeSwitch<Operation *, Work>(kernel.root)
+      .Case([&](ConvOp root) { return emitConv(kernel, root); })
+      .Case([&](DepthwiseOp root) { return emitDepthwise(kernel, root); })
+      .Case(
+          [&](WinogradInputOp root) { return emitWinogradInput(kernel, root); })
+      .Case([&](WinogradOutputOp root) {
+        return emitWinogradOutput(kernel, root);
+      })
+      .Case([&](ConcatOp root) { return emitConcat(kernel, root); })
+      .Case([&](ProcedureOp root) { return emitProcedure(kernel, root); })
+      .Case(
+          [&](linalg::GenericOp root) { return emitReduction(kernel, root); });
+}
+
+KernelFunction KernelLibrary::emit(KernelOp op) {
+  Emitter b(op.getLoc(), isa, globals);
+  Type pointer = b.getPointerType(), integer = b.getI64Type();
+  func::FuncOp function =
+      startFunction(b, "kernel" + Twine(functions.size() - 1),
+                    {pointer, integer, integer, integer}, {});
+  int64_t next = 0;
+  auto loadArgument = [&](Type type) {
+    return b.op<LLVM::LoadOp>(
+        type, b.address(function.getArgument(0), integer, next++));
+  };
+  Pointers pointers;
+  for (BlockArgument input : op.getBody().getArguments())
+    pointers[input] = loadArgument(pointer);
+  Value output = loadArgument(pointer);
+  for (const Atom *symbol : getUsedSymbols(op))
+    b.sizes.bind(symbol, loadArgument(integer));
+  auto range = llvm::map_to_vector(
+      function.getArguments().slice(1, 2), [&](Value bound) {
+        return b.op<arith::IndexCastOp>(b.getIndexType(), bound);
+      });
+  b.computeSizesBefore(range.back().getDefiningOp());
+
+  Kernel kernel(b, op, std::move(pointers), output, range[0], range[1]);
+  if (isa_and_present<WinogradInputOp, WinogradOutputOp>(kernel.root))
+    kernel.stripStart =
+        b.op<arith::IndexCastOp>(b.getIndexType(), loadArgument(integer));
+  Work work = emitBody(kernel);
+  func::ReturnOp::create(b);
+  return {function, work};
+}

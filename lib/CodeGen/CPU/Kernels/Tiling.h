@@ -1,0 +1,48 @@
+// How a convolution's output is cut into register tiles.
+#ifndef NN_CODEGEN_CPU_KERNELS_TILING_H
+#define NN_CODEGEN_CPU_KERNELS_TILING_H
+
+#include "CodeGen/Kernel/Window.h"
+#include "nn/CodeGen/CPU/Isa.h"
+#include "nn/Dialect/IR/Tensors.h"
+
+namespace nn::cpu {
+
+using namespace kernel;
+
+/// Neighbouring taps that lie inside the image for the same pixels of a tile.
+struct TapGroup {
+  int64_t firstTap, endTap;
+  int64_t firstPixel, endPixel;
+  bool operator==(const TapGroup &) const = default;
+};
+
+/// Neighbouring tiles of a row that share their code. Padding is never read:
+/// tiles at the edges leave out the taps that would read it.
+struct TileRun {
+  int64_t start;
+  int64_t tiles;
+  int64_t pixels;
+  llvm::SmallVector<TapGroup> taps;
+};
+
+/// Cuts a static row into tiles of nearly equal size, of at most `maxPixels`.
+llvm::SmallVector<TileRun> planRow(const WindowAxis &columns,
+                                   int64_t maxPixels);
+
+/// How many sums fill a register.
+inline int64_t getLanes(const Isa &isa, mlir::Type sum) {
+  return isa.lanes * sizeof(float) / getElementBytes(sum);
+}
+
+/// How many pixels of `channels` channels fit in the registers.
+int64_t getMaxTilePixels(const Isa &isa, mlir::Type sum, int64_t channels);
+
+/// The number of output channels in a tile that computes rows of `pixels` by
+/// `channels` soonest.
+int64_t chooseTileWidth(const Isa &isa, mlir::Type sum, int64_t pixels,
+                        int64_t channels);
+
+} // namespace nn::cpu
+
+#endif // NN_CODEGEN_CPU_KERNELS_TILING_H

@@ -1,0 +1,45 @@
+#include "LoopSizes.h"
+
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "nn/CodeGen/Passes.h"
+#include "nn/Dialect/IR/Tensors.h"
+
+namespace nn {
+#define GEN_PASS_DEF_FUSEELEMENTWISE
+#include "nn/CodeGen/Passes.h.inc"
+} // namespace nn
+
+using namespace mlir;
+using namespace nn;
+
+/// An epilogue is emitted for each register of a tile, and fusion copies
+/// bodies, so long chains are cut.
+constexpr size_t kMaxBodyOps = 64;
+
+static bool shouldFuse(OpOperand *operand) {
+  auto producer = operand->get().getDefiningOp<linalg::GenericOp>();
+  auto consumer = dyn_cast<linalg::GenericOp>(operand->getOwner());
+  if (!producer || !consumer || producer->getBlock() != consumer->getBlock() ||
+      !producer->hasOneUse())
+    return false;
+  size_t producerOps = producer.getBody()->getOperations().size();
+  bool onlyMoves = producerOps == 1;
+  bool isRepeated =
+      getLoopSizes(consumer).product() != dimsOf(operand->get()).product();
+  return (onlyMoves || !isRepeated) &&
+         producerOps + consumer.getBody()->getOperations().size() <=
+             kMaxBodyOps;
+}
+
+namespace {
+struct FuseElementwise : nn::impl::FuseElementwiseBase<FuseElementwise> {
+  void runOnOperation() override {
+    RewritePatternSet patterns(&getContext());
+    linalg::populateElementwiseOpsFusionPatterns(patterns, shouldFuse);
+    // Stopping short of a fixed point only leaves some ops unfused.
+    (void)applyPatternsGreedily(getOperation(), std::move(patterns),
+                                GreedyRewriteConfig().setUseTopDownTraversal());
+  }
+};
+} // namespace

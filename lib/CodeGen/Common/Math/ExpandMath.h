@@ -1,0 +1,14 @@
+#ifndef NN_CODEGEN_COMMON_MATH_EXPANDMATH_H
+#define NN_CODEGEN_COMMON_MATH_EXPANDMATH_H
+
+#include "mlir/IR/Operation.h"
+
+namespace nn {
+
+/// Replaces the function's math ops by arithmetic. Rounding to whole numbers
+/// stays if the target has instructions for it.
+void expandMath(mlir::Operation *function, bool hasRounding);
+
+} // namespace nn
+
+#endif // NN_CODEGEN_COMMON_MATH_EXPANDMATH_H

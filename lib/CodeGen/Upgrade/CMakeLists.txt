@@ -1,0 +1,9 @@
+set(source ${CMAKE_CURRENT_SOURCE_DIR}/StoredOps.td)
+nn_tablegen(${source} CodeGen/Upgrade/StoredOps.h.inc -gen-op-decls
+  -op-exclude-regex=nncpu.export)
+nn_tablegen(${source} CodeGen/Upgrade/StoredOps.cpp.inc -gen-op-defs
+  -op-exclude-regex=nncpu.export)
+
+nn_compiler_library(NNCodeGenUpgrade
+  Upgrade.cpp
+  LINK NNCodeGenCPU NNCodeGenGPU)

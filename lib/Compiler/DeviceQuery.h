@@ -1,0 +1,16 @@
+#ifndef NN_COMPILER_DEVICEQUERY_H
+#define NN_COMPILER_DEVICEQUERY_H
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace nn {
+
+/// The bytes of an NNAPI `Survey`. `model`, which this simplifies, is null or
+/// comes from the NNAPI importer.
+mlir::FailureOr<std::string> survey(llvm::StringRef deviceFile,
+                                    mlir::ModuleOp model,
+                                    mlir::MLIRContext &context);
+
+} // namespace nn
+
+#endif // NN_COMPILER_DEVICEQUERY_H

@@ -1,0 +1,6 @@
+nn_compiler_library(NNDevices
+  Backend.cpp
+  Capabilities.cpp
+  DeviceFile.cpp
+  Json.cpp
+  LINK NNDialect)

@@ -1,0 +1,4 @@
+nn_compiler_library(NNTargetCUDA
+  CudaBackend.cpp
+  Ptx.cpp
+  LINK NNTargetGPU)

@@ -1,0 +1,28 @@
+#include "Ptx.h"
+#include "Target/GPU/ProgramWriter.h"
+#include "nn/CodeGen/GPU/GpuBackend.h"
+#include "nn/Runtime/gpu_program.h"
+#include "nn/Target/Backends.h"
+
+using namespace mlir;
+using namespace nn;
+
+namespace {
+struct CudaBackend : GpuBackend {
+  StringRef getDriver() const override { return "cuda"; }
+
+  // Tiles suit a desktop card.
+  GpuTarget getTarget() const override {
+    return {.computeUnits = 128, .hasMathLibrary = false};
+  }
+
+  FailureOr<Payloads>
+  writePayloads(const PayloadRequest &request) const override {
+    return writeGpuProgram(request, NN_GPU_PTX, compilePtx);
+  }
+};
+} // namespace
+
+std::unique_ptr<DeviceBackend> nn::createCudaBackend() {
+  return std::make_unique<CudaBackend>();
+}

@@ -1,0 +1,3 @@
+nn_compiler_library(NNTargetGPU
+  ProgramWriter.cpp
+  LINK NNCodeGenGPU)

@@ -1,0 +1,4 @@
+nn_compiler_library(NNTargetOpenCL
+  OpenClBackend.cpp
+  OpenClPrinter.cpp
+  LINK NNTargetGPU)

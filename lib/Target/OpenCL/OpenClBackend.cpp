@@ -1,0 +1,28 @@
+#include "OpenClPrinter.h"
+#include "Target/GPU/ProgramWriter.h"
+#include "nn/CodeGen/GPU/GpuBackend.h"
+#include "nn/Runtime/gpu_program.h"
+#include "nn/Target/Backends.h"
+
+using namespace mlir;
+using namespace nn;
+
+namespace {
+struct OpenClBackend : GpuBackend {
+  StringRef getDriver() const override { return "opencl"; }
+
+  // Tiles suit a phone's or a board's GPU.
+  GpuTarget getTarget() const override {
+    return {.computeUnits = 16, .hasMathLibrary = true};
+  }
+
+  FailureOr<Payloads>
+  writePayloads(const PayloadRequest &request) const override {
+    return writeGpuProgram(request, NN_GPU_OPENCL_C, printOpenCl);
+  }
+};
+} // namespace
+
+std::unique_ptr<DeviceBackend> nn::createOpenClBackend() {
+  return std::make_unique<OpenClBackend>();
+}

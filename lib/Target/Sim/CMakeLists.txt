@@ -1,0 +1,3 @@
+nn_compiler_library(NNTargetSim
+  SimBackend.cpp
+  LINK NNTargetObject)

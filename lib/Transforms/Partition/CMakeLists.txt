@@ -1,0 +1,19 @@
+# The search is plain numbers, and the one part whose own code must be quick.
+add_library(NNPlanSearch STATIC
+  Search/CostGraph.cpp
+  Search/PlanSearch.cpp
+  Search/StepFormer.cpp)
+nn_check_layering(NNPlanSearch)
+
+nn_compiler_library(NNPartition
+  CostModel.cpp
+  Dependencies.cpp
+  Explanation.cpp
+  Graph.cpp
+  Legality.cpp
+  Outline.cpp
+  Partition.cpp
+  Pins.cpp
+  Placement.cpp
+  Steps.cpp
+  LINK NNDevices NNPlanSearch)

@@ -1,0 +1,71 @@
+#include "Placement.h"
+
+#include "CostModel.h"
+#include "nn/Devices/Capabilities.h"
+#include "nn/Support/Diagnostics.h"
+
+using namespace mlir;
+using namespace nn;
+
+LogicalResult Placement::verify(const Legality &legality,
+                                const Machine &machine) const {
+  for (const auto &[op, refusals] : legality) {
+    const auto *entry = devices.find(op);
+    if (entry == devices.end() || entry->second >= refusals.size())
+      return op->emitOpError("is placed on no device");
+    if (const std::string &refusal = refusals[entry->second]; !refusal.empty())
+      return op->emitOpError()
+             << "is placed on " << machine.getName(entry->second) << ", which "
+             << refusal;
+  }
+  for (Operation *op : devices.keys())
+    if (!legality.contains(op))
+      return op->emitOpError("is placed, but is not an op to place");
+  return success();
+}
+
+void Placement::print(raw_ostream &os, const Machine &machine) const {
+  for (auto [op, device] : devices)
+    os << op->getName() << " of " << toOneLine(describeNode(op->getLoc()))
+       << " on " << machine.getName(device) << "\n";
+}
+
+Placement nn::placeEachOp(const Legality &legality, const Machine &machine,
+                          Preference preference) {
+  Placement placement;
+  for (const auto &[op, refusals] : legality) {
+    // Starting from the CPU gives it the ties, and earlier devices theirs.
+    size_t best = machine.devices.size();
+    double bestScore = refusals.back().empty() ? 1 : INFINITY;
+    for (auto [index, device] : llvm::enumerate(machine.devices)) {
+      if (!refusals[index].empty())
+        continue;
+      const Performance &figures = device.performance.at(getTypeName(op).str());
+      double score =
+          preference == Preference::LowPower ? figures.power : figures.time;
+      if (score < bestScore)
+        std::tie(best, bestScore) = std::pair(index, score);
+    }
+    placement.devices[op] = best;
+  }
+  return placement;
+}
+
+FailureOr<Placement> nn::placeByCost(Block &graph, const Legality &legality,
+                                     const Machine &machine,
+                                     Preference preference) {
+  CostGraph costs = buildCostGraph(graph, legality, machine, preference);
+  Plan plan = searchPlan(costs);
+  if (double excess = CostEvaluator(costs).evaluate(plan).excessBytes;
+      excess > 0)
+    return emitError(machine.devices.front().loc)
+           << llvm::formatv("the ops that may not run on the CPU need {0:F3} "
+                            "MB more than "
+                            "their devices' memory_mb",
+                            excess / 1e6)
+                  .str();
+  Placement placement;
+  for (auto [op, device] : llvm::zip(legality.keys(), plan))
+    placement.devices[op] = device;
+  return placement;
+}

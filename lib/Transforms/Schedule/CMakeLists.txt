@@ -1,0 +1,4 @@
+nn_compiler_library(NNSchedule
+  PlanMemory.cpp
+  Schedule.cpp
+  LINK NNDialect)

@@ -1,0 +1,10 @@
+nn_compiler_library(NNSimplify
+  AffinePatterns.cpp
+  CancelTransposes.cpp
+  CompositePatterns.cpp
+  FuseOps.cpp
+  FuseQuantization.cpp
+  HoistElementwise.cpp
+  InferShapes.cpp
+  ReleaseWeights.cpp
+  LINK NNDialect)

@@ -1,0 +1,66 @@
+// RUN: nn-opt %s --split-input-file --nn-gpu-emit-kernels --verify-diagnostics
+
+nn.device "gpu" driver "opencl" options {}
+nn.region @r(%x: tensor<4xf32>) -> tensor<4xf32> attributes {device = "gpu"} {
+  // expected-error @+1 {{device 'gpu' cannot run nn.cumsum: it has no kernel for a serial op}}
+  %0 = nn.cumsum %x axis 0 : (tensor<4xf32>) -> tensor<4xf32>
+  nn.yield %0 : tensor<4xf32>
+}
+
+// -----
+
+nn.device "gpu" driver "opencl" options {}
+nn.region @r(%x: tensor<4xf64>) -> tensor<4xf64> attributes {device = "gpu"} {
+  // expected-error @+1 {{it takes no real type but float32}}
+  %0 = nn.neg %x : (tensor<4xf64>) -> tensor<4xf64>
+  nn.yield %0 : tensor<4xf64>
+}
+
+// -----
+
+nn.device "gpu" driver "opencl" options {}
+nn.region @r(%x: tensor<0xf32>) -> tensor<0xf32> attributes {device = "gpu"} {
+  // expected-error @+1 {{it takes only tensors of 1 to 2^28 elements}}
+  %0 = nn.neg %x : (tensor<0xf32>) -> tensor<0xf32>
+  nn.yield %0 : tensor<0xf32>
+}
+
+// -----
+
+nn.device "gpu" driver "opencl" options {}
+nn.region @r(%x: tensor<?xf32, #nn.dims<s0>>) -> tensor<?xf32, #nn.dims<s0>> attributes {device = "gpu"} {
+  // expected-error @+1 {{it takes only fixed shapes}}
+  %0 = nn.neg %x : (tensor<?xf32, #nn.dims<s0>>) -> tensor<?xf32, #nn.dims<s0>>
+  nn.yield %0 : tensor<?xf32, #nn.dims<s0>>
+}
+
+// -----
+
+nn.device "gpu" driver "opencl" options {}
+nn.region @r(%x: tensor<4xf32>) -> tensor<4xf32> attributes {device = "gpu"} {
+  // expected-error @+1 {{cannot run nn.custom: its driver knows no custom op}}
+  %0 = nn.custom "Mine" (%x) : (tensor<4xf32>) -> tensor<4xf32>
+  nn.yield %0 : tensor<4xf32>
+}
+
+// -----
+
+nn.device "gpu" driver "opencl" options {}
+nn.region @r(%x: tensor<4xf32>) -> tensor<4xf32> attributes {device = "gpu"} {
+  %flag = nn.constant dense<true> : tensor<i1>
+  // expected-error @+1 {{cannot run nn.check: only the CPU can}}
+  nn.check %flag "never" between 1 and 1 : tensor<i1>
+  %0 = nn.neg %x : (tensor<4xf32>) -> tensor<4xf32>
+  nn.yield %0 : tensor<4xf32>
+}
+
+// -----
+
+nn.device "gpu" driver "opencl" options {}
+nn.region @r(%x: tensor<4xf32>) -> tensor<4xf32> attributes {device = "gpu"} {
+  // expected-error @+1 {{a GPU has no kernel for a procedure}}
+  %0 = nn.procedure : tensor<4xf32> {
+  ^bb0(%memory: memref<4xf32>):
+  }
+  nn.yield %0 : tensor<4xf32>
+}

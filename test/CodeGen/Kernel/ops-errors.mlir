@@ -1,0 +1,115 @@
+// RUN: nn-opt %s --split-input-file --verify-diagnostics
+
+func.func @f(%x: tensor<1x4x4x8xf32>, %w: tensor<1x1x1x1x1x8x16x1xf32>) {
+  // expected-error @+1 {{needs strides, dilations and a static filter size above 0}}
+  %0 = nnkernel.conv %x, %w strides [0, 1] dilations [1, 1] padding [0, 0, 0, 0]
+      : (tensor<1x4x4x8xf32>, tensor<1x1x1x1x1x8x16x1xf32>) -> tensor<1x4x4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x4x4x8xf32>, %w: tensor<1x1x1x1x1x8x16x1xf32>) {
+  // expected-error @+1 {{cannot multiply 'f32' by 'f32' into 'i32'}}
+  %0 = nnkernel.conv %x, %w strides [1, 1] dilations [1, 1] padding [0, 0, 0, 0]
+      : (tensor<1x4x4x8xf32>, tensor<1x1x1x1x1x8x16x1xf32>) -> tensor<1x4x4x8xi32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x4x4x8xf32>, %w: tensor<1x1x1x1x1x8x16x1xf32>) {
+  // expected-error @+1 {{gives 16 pixels, which shape [15, 8] does not hold}}
+  %0 = nnkernel.conv %x, %w strides [1, 1] dilations [1, 1] padding [0, 0, 0, 0]
+      : (tensor<1x4x4x8xf32>, tensor<1x1x1x1x1x8x16x1xf32>) -> tensor<15x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x4x4x8xf32>, %w: tensor<1x1x1x1x1x8x16x1xf32>, %b: tensor<7xf32>) {
+  // expected-error @+1 {{needs a bias of the result's type, with an element for each channel}}
+  %0 = nnkernel.conv %x, %w, %b strides [1, 1] dilations [1, 1] padding [0, 0, 0, 0]
+      : (tensor<1x4x4x8xf32>, tensor<1x1x1x1x1x8x16x1xf32>, tensor<7xf32>) -> tensor<1x4x4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x4x4x8xf32>, %w: tensor<1x1x1x1x1x8x16x1xf32>) {
+  // expected-error @+1 {{weights of shape [1, 1, 1, 1, 1, 8, 16, 1] are not packed for its channels}}
+  %0 = nnkernel.conv %x, %w strides [1, 1] dilations [1, 1] padding [0, 0, 0, 0]
+      : (tensor<1x4x4x8xf32>, tensor<1x1x1x1x1x8x16x1xf32>) -> tensor<1x4x4x17xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x4x4x8xf32>, %w: tensor<1x1x1x4xf32>) {
+  // expected-error @+1 {{needs one filter and one output for each channel}}
+  %0 = nnkernel.depthwise %x, %w strides [1, 1] dilations [1, 1] padding [0, 0, 0, 0]
+      : (tensor<1x4x4x8xf32>, tensor<1x1x1x4xf32>) -> tensor<1x4x4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x4x4x8xf32>) {
+  // expected-error @+1 {{shape [1, 1, 1, 100] does not hold squares of tile 2 of an image of shape [1, 4, 4, 8]}}
+  %0 = nnkernel.winograd_input %x tile 2 padding [0, 0, 0, 0]
+      : (tensor<1x4x4x8xf32>) -> tensor<1x1x1x100xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x1x1x128xf32>, %w: tensor<1x4x4x8xf32>, %b: tensor<3x3x8x4xf32>) {
+  // expected-error @+1 {{needs both an image and a 3x3 filter for it, or neither}}
+  %0 = nnkernel.winograd_output %x, %w, %b tile 2 padding [0, 0, 0, 0]
+      : (tensor<1x1x1x128xf32>, tensor<1x4x4x8xf32>, tensor<3x3x8x4xf32>) -> tensor<1x2x2x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>) {
+  // expected-error @+1 {{lies either in a buffer, or at an offset}}
+  %0 = nnkernel.kernel(%x) offset 0 buffer 1 : (tensor<2xf32>) -> tensor<2xf32> {
+  ^bb0(%a: tensor<2xf32>):
+    nn.yield %a : tensor<2xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>) {
+  // expected-error @+1 {{needs an argument of each input's type}}
+  %0 = nnkernel.kernel(%x) : (tensor<2xf32>) -> tensor<2xf32> {
+  ^bb0(%a: tensor<3xf32>):
+    nn.yield %a : tensor<3xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>) {
+  // expected-error @+1 {{must end by yielding a value of its result type}}
+  %0 = nnkernel.kernel(%x) : (tensor<2xf32>) -> tensor<2xf32> {
+  ^bb0(%a: tensor<2xf32>):
+    nn.yield
+  }
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2xf32>) {
+  // expected-error @+1 {{needs a root or an epilogue}}
+  %0 = nnkernel.kernel(%x) : (tensor<2xf32>) -> tensor<2xf32> {
+  ^bb0(%a: tensor<2xf32>):
+    nn.yield %a : tensor<2xf32>
+  }
+  return
+}
