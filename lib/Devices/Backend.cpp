@@ -16,8 +16,10 @@ StringRef DeviceBackend::requireFixedShapes(Operation *op) {
 }
 
 LogicalResult DeviceBackend::verifyRegion(RegionOp region) const {
-  for (Operation &op : llvm::make_filter_range(region.front(), isPlaced)) {
-    std::string reason = op.hasTrait<CpuOnly>()
+  for (Operation &op : region.front().without_terminator()) {
+    if (isa<ConstantOp, SizeOp>(op))
+      continue;
+    std::string reason = !isPlaced(op) || op.hasTrait<CpuOnly>()
                              ? "only the CPU can"
                              : checkOpName(op.getName().getStringRef());
     if (StringRef own = checkOp(&op); reason.empty() && !own.empty())

@@ -43,18 +43,14 @@ public:
     program.getBodyRegion().emplaceBlock();
   }
 
-  LogicalResult build() {
-    for (auto op : region.getOps<kernel::KernelOp>()) {
-      if (kernel::getRoot<ProcedureOp>(op))
-        return op.emitError("a GPU has no kernel for a procedure");
+  void build() {
+    for (auto op : region.getOps<kernel::KernelOp>())
       add(op);
-    }
     IRRewriter rewriter(module.getContext());
     program.setConstantsAttr(
         rewriter.getArrayAttr(llvm::to_vector(constants.keys())));
     DominanceInfo dominance;
     eliminateCommonSubExpressions(rewriter, dominance, module);
-    return success();
   }
 
 private:
@@ -192,10 +188,8 @@ struct GPUEmitKernels : nn::impl::GPUEmitKernelsBase<GPUEmitKernels> {
       return signalPassFailure();
 
     for (RegionOp region : copies->getOps<RegionOp>())
-      if (failed(ProgramBuilder(b, region,
-                                backends[region.getDevice()]->getTarget())
-                     .build()))
-        return signalPassFailure();
+      ProgramBuilder(b, region, backends[region.getDevice()]->getTarget())
+          .build();
   }
 };
 } // namespace

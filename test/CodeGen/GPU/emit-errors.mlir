@@ -58,7 +58,7 @@ nn.region @r(%x: tensor<4xf32>) -> tensor<4xf32> attributes {device = "gpu"} {
 
 nn.device "gpu" driver "opencl" options {}
 nn.region @r(%x: tensor<4xf32>) -> tensor<4xf32> attributes {device = "gpu"} {
-  // expected-error @+1 {{a GPU has no kernel for a procedure}}
+  // expected-error @+1 {{cannot run nn.procedure: only the CPU can}}
   %0 = nn.procedure : tensor<4xf32> {
   ^bb0(%memory: memref<4xf32>):
   }

@@ -30,6 +30,26 @@ def test_cmake_builds_the_example_and_follows_its_model(installed, example, tmp_
         assert "Compiling the model" in tools.command("cmake", "--build", build)
 
 
+def test_the_plugin_builds_and_runs_in_nn_opt(installed, tmp_path):
+    source = shutil.copytree(REPOSITORY / "examples/plugin", tmp_path / "my plug-in")
+    tools.command("cmake", "-GNinja", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={installed}")
+    tools.command("cmake", "--build", tmp_path)
+    printed = tools.command(
+        installed / "bin/nn-opt",
+        source / "input.mlir",
+        f"--load-pass-plugin={tmp_path}/libuse-rsqrt.so",
+        "--pass-pipeline=builtin.module(use-rsqrt,cse)",
+    )
+    assert re.findall(r"nn\.\w+", printed) == ["nn.rsqrt", "nn.mul"]
+
+
+def test_the_dialects_tablegen_files_are_whole(installed):
+    llvm, include = "/usr/lib/llvm-22", installed / "include"
+    options = [f"-I{llvm}/include", f"-I{include}", "-gen-op-decls"]
+    printed = tools.command(f"{llvm}/bin/mlir-tblgen", include / "nn/Dialect/IR/Ops.td", *options)
+    assert "class Conv2DOp" in printed
+
+
 def test_pkg_config_gives_the_flags(installed, example, monkeypatch):
     monkeypatch.chdir(example)
     # pkg-config escapes each byte of an accent, which a shell takes and shlex does not.

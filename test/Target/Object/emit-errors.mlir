@@ -11,7 +11,9 @@
 // RUN: not nn-translate --emit-llvm %t --name NN 2>> %t.log
 // CHECK: error: the name 'NN' has the runtime's own prefix, nn_
 // RUN: sed 's/driver "sim"/driver "gpu"/' %t | not nn-translate --emit-object 2>> %t.log
-// CHECK: error: 'nn.device' op has the unknown driver 'gpu'
+// CHECK: error: device 'first' cannot run nn.exp: its driver is not built in, and takes only custom ops
+// RUN: sed 's/driver "sim" options {/driver "mine" options {nn.payload = "text", /' %t | not nn-translate --emit-object 2>> %t.log
+// CHECK: error: 'nn.device' op has an unknown payload format
 // RUN: sed '/\.export /d' %t | not nn-translate --emit-object 2>> %t.log
 // CHECK: error: 'nn.region' op has no LLVM code for
 // RUN: sed 's/-[a-z]*-linux-gnu/-apple-darwin/' %t | not nn-translate --emit-object 2>> %t.log

@@ -52,7 +52,7 @@ private:
   LogicalResult expandOps(Block &old) {
     for (Operation &op : old.without_terminator()) {
       b.setLoc(op.getLoc());
-      if (op.getNumRegions() > 0)
+      if (isa<ControlFlowOp>(op))
         expandControlFlow(&op);
       else if (llvm::none_of(
                    llvm::concat<Value>(op.getOperands(), op.getResults()),
