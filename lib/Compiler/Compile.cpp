@@ -184,7 +184,7 @@ static LogicalResult writeOutputs(const CompileJob &job,
                      llvm::join(inputs.getPaths(), StringRef("\0", 1)) + '\0'});
   if (weights.bytes && !job.separatesWeights)
     emitRemark(module.getLoc())
-        << "the weights pass 2 GB, so they go into '" << weightsPath << "'";
+        << "the weights exceed 2 GB, so they go into '" << weightsPath << "'";
   return report(weights.bytes
                     ? writeWithWeights(files, weightsPath, weights, inputs)
                     : writeFiles(files, inputs),

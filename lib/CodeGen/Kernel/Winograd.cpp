@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace nn;
 using namespace nn::kernel;
 
-/// Beyond this, the transformed squares go through the last cache or memory.
+/// Beyond this, the transformed squares go through L3 or memory.
 constexpr double kCachedElements = 1 << 20;
 
 ArrayRef<double> nn::kernel::getWinogradPoints(int64_t tile) {

@@ -1,7 +1,7 @@
 // A work item is one row of the output by one block of its channels, a block
 // being as wide as a register tile. Neighbouring blocks whose weights fit in
-// the second cache form a set, and all rows go by one set before the next,
-// whose weights are fetched meanwhile.
+// L2 form a set. All rows are computed with one set before the next, whose
+// weights are prefetched meanwhile.
 
 #include "WindowEmitter.h"
 
@@ -12,9 +12,9 @@ using namespace nn;
 using namespace nn::cpu;
 
 /// A pointwise convolution has no rows of its own. These pixels stand for one:
-/// a multiple of every tile's size, and few enough to stay in the first cache.
+/// a multiple of every tile's size, and few enough to stay in L1.
 constexpr int64_t kPointwiseRowPixels = 48;
-/// Two sets and the rows that go by share the second cache.
+/// Two sets and the current rows share L2.
 constexpr int64_t kMaxSetBytes = 128 * 1024;
 
 /// A longer float32 sum would drift, so it is made of blocks of products.
@@ -92,7 +92,7 @@ private:
     return ceilDiv(columns.inputSize, rowPixels);
   }
 
-  /// Every block reads a row again, so one that passes the second cache is cut
+  /// Every block reads a row again, so one that exceeds L2 is cut
   /// into pieces. A lone row of dynamic width is a signal, and likely that
   /// long.
   Dim cutLongRows() {

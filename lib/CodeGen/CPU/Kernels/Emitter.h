@@ -109,7 +109,7 @@ public:
   void store(Value value, Value base, const Index &offset);
   void copy(Value source, Value target, Dim bytes);
 
-  /// Into the second cache. The address need not be valid.
+  /// Into L2. The address need not be valid.
   void prefetch(Value base, mlir::Type element, const Index &offset);
 
   /// Calls the function at this offset in an `nn_context`. `result` may be
