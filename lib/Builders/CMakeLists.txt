@@ -1,14 +1,20 @@
 nn_compiler_library(NNBuilders
+  Blocks.cpp
   Complex.cpp
   ControlFlow.cpp
   Detection.cpp
   Expr.cpp
+  Fingerprint.cpp
   Fourier.cpp
   Indexing.cpp
   Interpolation.cpp
-  Layers.cpp
+  Movement.cpp
+  Normalization.cpp
   Numeric.cpp
+  Quantization.cpp
   Random.cpp
+  Reductions.cpp
+  Shapes.cpp
   Windows.cpp
   Recurrent/Layer.cpp
   Recurrent/Lstm.cpp

@@ -1,4 +1,4 @@
-#include "nn/Builders/Decompose.h"
+#include "nn/Builders/Complex.h"
 
 using namespace mlir;
 using namespace nn;

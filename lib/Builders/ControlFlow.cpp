@@ -1,6 +1,7 @@
 #include "nn/Builders/ControlFlow.h"
 
 #include "mlir/IR/Verifier.h"
+#include "nn/Builders/Complex.h"
 #include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
@@ -87,13 +88,13 @@ public:
       : b(b), initial(initial), types(initial.getTypes()) {}
 
   /// Ends, since each round leaves fewer sizes that are taken to be constant.
-  FailureOr<Branch> settle(LoopBody body) {
+  FailureOr<Branch> buildToFixpoint(LoopBody body) {
     while (true) {
       firstInnerSymbol = makeSizeSymbol(b.getContext()).getSymbol()->id;
-      FailureOr<Branch> pass = buildBranch(
-          b, [&](GraphBuilder &inner) { return buildPass(inner, body); });
-      if (failed(pass) || !widenTypes(pass->results))
-        return pass;
+      FailureOr<Branch> iteration = buildBranch(
+          b, [&](GraphBuilder &inner) { return buildIteration(inner, body); });
+      if (failed(iteration) || !widenTypes(iteration->results))
+        return iteration;
     }
   }
 
@@ -113,7 +114,7 @@ public:
   }
 
 private:
-  FailureOr<Values> buildPass(GraphBuilder &inner, LoopBody body) {
+  FailureOr<Values> buildIteration(GraphBuilder &inner, LoopBody body) {
     Block *block = inner.getBlock();
     for (Type type : types)
       block->addArgument(type, b.getLoc());
@@ -121,7 +122,7 @@ private:
     if (failed(next) || inner.hasFailed() ||
         failed(checkAlike(b, initial, next->carried, "the loop")))
       return failure();
-    Values yielded{inner.reshape(next->goesOn, {})};
+    Values yielded{inner.reshape(next->shouldContinue, {})};
     yielded.append(next->carried);
     yielded.append(next->items);
     return yielded;
@@ -169,12 +170,12 @@ FailureOr<Values> nn::buildLoop(GraphBuilder &b, Value condition,
   if (!condition)
     return failure();
   LoopBuilder loop(b, initial);
-  FailureOr<Branch> pass = loop.settle(body);
-  if (failed(pass))
+  FailureOr<Branch> iteration = loop.buildToFixpoint(body);
+  if (failed(iteration))
     return failure();
-  auto op = LoopOp::create(b, loop.getResultTypes(pass->results), condition,
-                           initial, isBounded);
-  attach(std::move(*pass), op.getBody(), b.getLoc());
+  auto op = LoopOp::create(b, loop.getResultTypes(iteration->results),
+                           condition, initial, isBounded);
+  attach(std::move(*iteration), op.getBody(), b.getLoc());
   return finish(b, op);
 }
 
@@ -190,14 +191,14 @@ FailureOr<Values> nn::buildCountedLoop(
   FailureOr<Values> results = buildLoop(
       b, isBelowCount(b, carried[0]), carried, /*isBounded=*/true,
       [&](GraphBuilder &inner, ValueRange values) -> FailureOr<Iteration> {
-        Dim pass = makeSizeSymbol(b.getContext());
-        SizeOp::create(inner, values[0], 0, pass);
-        FailureOr<Iteration> next = body(inner, pass, values.drop_front());
+        Dim iteration = makeSizeSymbol(b.getContext());
+        SizeOp::create(inner, values[0], 0, iteration);
+        FailureOr<Iteration> next = body(inner, iteration, values.drop_front());
         if (failed(next))
           return failure();
         Value counter = inner.make<AddOp>(values[0], inner.like(values[0], 1));
         next->carried.insert(next->carried.begin(), counter);
-        next->goesOn = isBelowCount(inner, counter);
+        next->shouldContinue = isBelowCount(inner, counter);
         return next;
       });
   if (failed(results))

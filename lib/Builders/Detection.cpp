@@ -1,5 +1,7 @@
 #include "nn/Builders/Detection.h"
 
+#include "nn/Builders/Complex.h"
+#include "nn/Builders/Indexing.h"
 #include "nn/Builders/Interpolation.h"
 
 using namespace mlir;
@@ -7,6 +9,14 @@ using namespace mlir;
 namespace nn {
 
 constexpr float kLeastNormal = std::numeric_limits<float>::min();
+
+Expr orderCorners(Expr first, Expr second) {
+  GraphBuilder &b = first.getBuilder();
+  if (b.hasFailed())
+    return first.with(Value());
+  return {b,
+          b.concat({first.min(second), first.max(second)}, rankOf(first) - 1)};
+}
 
 Expr measureOverlap(Expr first, Expr second) {
   if (first.getBuilder().hasFailed())

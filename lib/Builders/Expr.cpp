@@ -1,5 +1,8 @@
 #include "nn/Builders/Expr.h"
 
+#include "nn/Builders/Complex.h"
+#include "nn/Builders/Numeric.h"
+
 using namespace mlir;
 
 namespace nn {
@@ -53,13 +56,6 @@ Expr Expr::reduceAll(Reduction kind) const {
   if (b->hasFailed())
     return with(Value());
   return reduce(kind, axesBetween(0, rankOf(*this))).reshape({});
-}
-
-Shape moveAxis(int64_t rank, int64_t from, int64_t to) {
-  Shape permutation = axesBetween(0, rank);
-  permutation.erase(permutation.begin() + from);
-  permutation.insert(permutation.begin() + to, from);
-  return permutation;
 }
 
 } // namespace nn

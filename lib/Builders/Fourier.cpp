@@ -1,7 +1,10 @@
 // Fast Fourier transforms of any length, as graph ops on [rows, length].
 
+#include "nn/Builders/Fourier.h"
+
 #include "nn/Builders/ControlFlow.h"
 #include "nn/Builders/Expr.h"
+#include "nn/Builders/Indexing.h"
 #include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Dialect/Utils/Constants.h"
 

@@ -1,41 +1,11 @@
-#include "nn/Builders/Decompose.h"
+#include "nn/Builders/Indexing.h"
 
+#include "nn/Builders/Complex.h"
+#include "nn/Builders/Numeric.h"
 #include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
 using namespace nn;
-
-Value nn::insertAxis(GraphBuilder &b, Value input, int64_t axis) {
-  if (b.hasFailed())
-    return {};
-  Dims shape = dimsOf(input);
-  shape.insert(shape.begin() + axis, 1);
-  return b.reshape(input, shape);
-}
-
-Value nn::removeAxis(GraphBuilder &b, Value input, int64_t axis) {
-  if (b.hasFailed())
-    return {};
-  Dims shape = dimsOf(input);
-  shape.erase(shape.begin() + axis);
-  return b.reshape(input, shape);
-}
-
-Value nn::sliceAxis(GraphBuilder &b, Value input, int64_t axis, Dim start,
-                    Dim size, Dim stride) {
-  if (b.hasFailed())
-    return {};
-  Dims sizes = dimsOf(input), starts(sizes.size(), 0), strides(sizes.size(), 1);
-  starts[axis] = start;
-  sizes[axis] = size;
-  strides[axis] = stride;
-  return b.slice(input, starts, sizes, strides);
-}
-
-Value nn::fillLike(GraphBuilder &b, Value other, const Dims &shape,
-                   double value) {
-  return b.broadcast(b.like(other, value), shape);
-}
 
 Value nn::toIndices(GraphBuilder &b, Value integers) {
   if (b.hasFailed())
@@ -149,4 +119,25 @@ Value nn::findTrue(GraphBuilder &b, Value flags) {
   Value positions = b.iota(dimsOf(flags)[0]);
   return b.make<ScatterOp>(fillLike(b, positions, {count}, 0), places,
                            positions, 0, ReductionAttr());
+}
+
+Value nn::pickFromAxis(GraphBuilder &b, Value input, int64_t axis, Dim index) {
+  // A loop over an empty axis makes no iteration, but its body must still be
+  // built.
+  if (input && dimsOf(input)[axis] == 0 && !index.isStatic())
+    return take(b, input, b.integers(b.getI32Type(), {}, 0), axis);
+  return removeAxis(b, sliceAxis(b, input, axis, index, 1), axis);
+}
+
+Value nn::reverseSequences(GraphBuilder &b, Value input, Value lengths,
+                           int64_t batchAxis, int64_t timeAxis) {
+  if (b.hasFailed())
+    return {};
+  Dims shape = dimsOf(input), column(shape.size(), 1);
+  column[batchAxis] = shape[batchAxis];
+  b.checkRange(lengths, 0, shape[timeAxis], "a length");
+  Expr length = Expr(b, lengths).reshape(column).toIndex();
+  Expr time(b, b.iota(shape[timeAxis], timeAxis, rankOf(input)));
+  Expr source = (time < length).choose(length - time - 1.0, time);
+  return b.make<GatherOp>(input, source, timeAxis);
 }

@@ -1,5 +1,8 @@
 #include "nn/Builders/Interpolation.h"
 
+#include "nn/Builders/Complex.h"
+#include "nn/Builders/Indexing.h"
+
 using namespace mlir;
 
 namespace nn {

@@ -1,4 +1,6 @@
-#include "nn/Builders/Decompose.h"
+#include "nn/Builders/Numeric.h"
+
+#include "nn/Builders/Complex.h"
 
 using namespace mlir;
 using namespace nn;
@@ -68,38 +70,6 @@ Value nn::signOf(GraphBuilder &b, Value input) {
   return b.make<SubOp>(isPositive, holds(Comparison::Less));
 }
 
-Value nn::findExtreme(GraphBuilder &b, Value input, Reduction kind,
-                      int64_t axis) {
-  Value extreme = b.make<ReduceOp>(input, kind, Shape{axis});
-  if (!extreme)
-    return {};
-  Dim size = dimsOf(input)[axis];
-  Value indices = b.iota(size, axis, rankOf(input));
-  Value isExtreme = b.compare(input, Comparison::Equal, extreme);
-  if (getExpressedType(elementTypeOf(input)).isFloat())
-    isExtreme =
-        b.make<OrOp>(isExtreme, b.compare(input, Comparison::NotEqual, input));
-  Value candidates = b.select(isExtreme, indices, b.sizeLike(indices, size));
-  return b.make<ReduceOp>(candidates, Reduction::Min, Shape{axis});
-}
-
-Value nn::sumCumulatively(GraphBuilder &b, Value input, int64_t axis,
-                          bool isExclusive, bool isReversed) {
-  if (b.hasFailed())
-    return {};
-  Dim size = dimsOf(input)[axis];
-  auto orient = [&](Value x) {
-    return isReversed ? sliceAxis(b, x, axis, size - 1, size, -1) : x;
-  };
-  Shape low(rankOf(input), 0), high = low;
-  if (isExclusive && size != 0) {
-    low[axis] = 1;
-    high[axis] = -1;
-  }
-  Value terms = padOrCrop(b, orient(input), low, high, Value());
-  return orient(b.make<CumSumOp>(terms, axis));
-}
-
 Value nn::reinterpret(GraphBuilder &b, Value input, Type element) {
   if (b.hasFailed())
     return {};
@@ -124,4 +94,40 @@ Value nn::reinterpret(GraphBuilder &b, Value input, Type element) {
   bits = b.make<ReduceOp>(bits, Reduction::Sum, Shape{rank - 1});
   return b.reshape(b.makeAs<BitcastOp>(element, bits),
                    dimsOf(input).dropBack());
+}
+
+Expr nn::logOfOnePlus(Expr x) {
+  Expr sum = x + 1.0;
+  // The quotient undoes the rounding of the sum.
+  Expr kept = sum - 1.0;
+  Expr correction = kept.is(Comparison::Equal, x).choose(x.with(1.0), x / kept);
+  return sum.is(Comparison::Equal, 1.0)
+      .choose(x, sum.apply<LogOp>() * correction);
+}
+
+Expr nn::softplusOf(Expr x) {
+  return x.with(x.getBuilder().activate(x, Activation::Relu)) +
+         logOfOnePlus((-x.apply<AbsOp>()).apply<ExpOp>());
+}
+
+// The distance between two int64 may need all 64 bits.
+Expr nn::countRangeSteps(Expr start, Expr limit, Expr delta) {
+  GraphBuilder &b = start.getBuilder();
+  Type word = b.getIntegerType(64, /*isSigned=*/false);
+  for (Expr *operand : {&start, &limit, &delta})
+    *operand = operand->as(b.getI64Type());
+  Expr rises = delta > 0;
+  Expr low = start.where(rises, limit), high = limit.where(rises, start);
+  Expr count =
+      (high.as(word) - low.as(word) - 1) / delta.apply<AbsOp>().as(word) + 1;
+  return count.where(low < high, 0);
+}
+
+Value nn::roundToBFloat16(GraphBuilder &b, Value input) {
+  Expr real = Expr(b, input).toReal();
+  Expr bits = real.with(b.makeAs<BitcastOp>(b.getI32Type(), real));
+  Expr parity = bits.apply<ShiftRightOp>(16.0).apply<AndOp>(1.0);
+  Expr rounded = (bits + parity + 0x7FFF).apply<AndOp>(-0x10000);
+  return real.is(Comparison::Equal, real)
+      .choose(b.makeAs<BitcastOp>(b.getF32Type(), rounded), real);
 }

@@ -1,6 +1,8 @@
 #include "nn/Builders/Random.h"
 
+#include "nn/Builders/Complex.h"
 #include "nn/Builders/Expr.h"
+#include "nn/Builders/Numeric.h"
 
 using namespace mlir;
 

@@ -1,38 +1,64 @@
-#include "nn/Builders/Decompose.h"
+#include "nn/Builders/Windows.h"
+
+#include "nn/Builders/Complex.h"
+#include "nn/Builders/Numeric.h"
 
 using namespace mlir;
-using namespace nn;
 
-Value nn::padOrCrop(GraphBuilder &b, Value input, const Dims &low,
-                    const Dims &high, Value filler) {
-  if (b.hasFailed())
-    return {};
-  Dims before, after, starts, sizes;
-  for (auto [size, first, last] : llvm::zip(dimsOf(input), low, high)) {
-    before.push_back(maxOf(first, 0));
-    after.push_back(maxOf(last, 0));
-    starts.push_back(before.back() - first);
-    sizes.push_back(size + first + last);
-  }
-  if (before.join(after) != Dims(2 * before.size(), 0))
-    input = b.make<PadOp>(input, filler, PadMode::Constant, before, after);
-  return b.slice(input, starts, sizes);
+namespace nn {
+
+Dims getSameMargins(Dim length, int64_t extent, int64_t stride) {
+  // Where the margin in front is the same for all lengths, the widest one
+  // behind serves them all, as it adds no window.
+  int64_t least = std::max<int64_t>(extent - stride, 0), most = extent - 1;
+  if (!length.isStatic() && least / 2 == most / 2)
+    return {most / 2, most - most / 2};
+  Dim total = (ceilDiv(length, stride) - 1) * stride + extent - length;
+  if (extent < stride)
+    total = maxOf(total, 0);
+  return {floorDiv(total, 2), total - floorDiv(total, 2)};
 }
 
-// Each element is padded along a new axis, which is then merged away.
-Value nn::dilate(GraphBuilder &b, Value input, ArrayRef<int64_t> factors,
-                 Value filler) {
-  for (auto [axis, factor] : llvm::enumerate(factors)) {
-    if (b.hasFailed() || factor == 1 || isAlwaysAtMost(dimsOf(input)[axis], 1))
-      continue;
-    Dims shape = dimsOf(input), none(shape.size() + 1, 0), gaps = none;
-    gaps[axis + 1] = factor - 1;
-    shape[axis] *= factor;
-    input = padOrCrop(b, insertAxis(b, input, axis + 1), none, gaps, filler);
-    input = sliceAxis(b, b.reshape(input, shape), axis, 0,
-                      maxOf(shape[axis] - (factor - 1), 0));
-  }
-  return input;
+Shape padIfDynamic(GraphBuilder &b, Value &image, const Dims &margins,
+                   Value filler) {
+  if (margins.isStatic())
+    return margins.getStatic();
+  image = b.make<PadOp>(image, filler, PadMode::Constant,
+                        Dims{0, margins[0], margins[2], 0},
+                        Dims{0, margins[1], margins[3], 0});
+  return Shape(4, 0);
+}
+
+Value poolMaxima(GraphBuilder &b, Value image, const PoolWindow &window,
+                 Activation activation) {
+  Shape padding =
+      padIfDynamic(b, image, window.margins, b.like(image, -INFINITY));
+  return b.make<MaxPool2DOp>(image, window.size, window.strides, padding,
+                             activation);
+}
+
+Value poolAverages(GraphBuilder &b, Value image, const PoolWindow &window,
+                   Activation activation) {
+  auto pool = [&](Value input, Activation clamp) {
+    Shape padding = padIfDynamic(b, input, window.margins);
+    return b.make<AvgPool2DOp>(input, window.size, window.strides, padding,
+                               clamp);
+  };
+  if (window.margins.isStatic() || !image)
+    return pool(image, activation);
+  // Zeros in front of the pool count, so each mean is divided by the part of
+  // its window that lies in the image.
+  Value ones =
+      fillLike(b, image, {1, dimsOf(image)[1], dimsOf(image)[2], 1}, 1);
+  Value means = pool(image, Activation::None);
+  return b.make<DivOp>(means, pool(ones, Activation::None), activation);
+}
+
+Value poolNorms(GraphBuilder &b, Value image, const PoolWindow &window,
+                Activation activation) {
+  Value means =
+      poolAverages(b, Expr(b, image).pow(2), window, Activation::None);
+  return b.activate(b.make<SqrtOp>(means), activation);
 }
 
 // Runs of 1, 2, 4 ... elements are each made from two of the length before. A
@@ -61,12 +87,14 @@ static Value reduceAlong(GraphBuilder &b, Value runs, Reduction kind,
   }
 }
 
-Value nn::reduceWindows(GraphBuilder &b, Value input, Reduction kind,
-                        ArrayRef<int64_t> window, ArrayRef<int64_t> strides,
-                        ArrayRef<int64_t> dilations) {
+Value reduceWindows(GraphBuilder &b, Value input, Reduction kind,
+                    ArrayRef<int64_t> window, ArrayRef<int64_t> strides,
+                    ArrayRef<int64_t> dilations) {
   for (auto [axis, size, stride, dilation] :
        llvm::enumerate(window, strides, dilations))
     if (!b.hasFailed())
       input = reduceAlong(b, input, kind, axis, size, stride, dilation);
   return input;
 }
+
+} // namespace nn

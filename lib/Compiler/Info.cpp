@@ -5,7 +5,7 @@
 #include "nn/Compiler/Pipeline.h"
 #include "nn/Dialect/IR/State.h"
 #include "nn/Dialect/Utils/Quantization.h"
-#include "nn/Import/ImportOptions.h"
+#include "nn/Import/Common/ImportOptions.h"
 #include "nn/Support/DataTypes.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"

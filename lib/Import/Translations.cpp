@@ -1,5 +1,4 @@
 #include "nn/Import/Translations.h"
-
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "nn/Import/NNAPI.h"
 #include "nn/Import/ONNX.h"

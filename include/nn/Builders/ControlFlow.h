@@ -24,11 +24,11 @@ Values inlineBranch(GraphBuilder &b, Branch branch);
 mlir::FailureOr<Values> joinBranches(GraphBuilder &b, mlir::Value condition,
                                      Branch taken, Branch otherwise);
 
-/// What one pass through a loop's body gives.
+/// What one iteration of a loop gives.
 struct Iteration {
-  mlir::Value goesOn;
+  mlir::Value shouldContinue;
   Values carried;
-  /// Each is collected from all passes.
+  /// Each is collected from all iterations.
   Values items = {};
 };
 
@@ -42,10 +42,10 @@ mlir::FailureOr<Values> buildLoop(GraphBuilder &b, mlir::Value condition,
                                   mlir::ValueRange initial, bool isBounded,
                                   LoopBody body);
 
-/// The same for `count` passes. The body leaves `goesOn` null.
+/// The same for `count` iterations. The body leaves `shouldContinue` null.
 mlir::FailureOr<Values> buildCountedLoop(
     GraphBuilder &b, Dim count, mlir::ValueRange initial,
-    llvm::function_ref<mlir::FailureOr<Iteration>(GraphBuilder &, Dim pass,
+    llvm::function_ref<mlir::FailureOr<Iteration>(GraphBuilder &, Dim iteration,
                                                   mlir::ValueRange carried)>
         body);
 

@@ -7,6 +7,9 @@
 
 namespace nn {
 
+/// Boxes from any two opposite corners, as the least and then the greatest.
+Expr orderCorners(Expr first, Expr second);
+
 /// Intersection over union. The last axes hold the least corner and then the
 /// greatest, and leave size 1. The others broadcast.
 Expr measureOverlap(Expr first, Expr second);

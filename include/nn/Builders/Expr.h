@@ -2,7 +2,7 @@
 #ifndef NN_BUILDERS_EXPR_H
 #define NN_BUILDERS_EXPR_H
 
-#include "nn/Builders/Decompose.h"
+#include "nn/Builders/Movement.h"
 
 namespace nn {
 
@@ -95,14 +95,6 @@ public:
 private:
   GraphBuilder *b;
 };
-
-/// `first`, `first + 1` ... below `end`.
-inline Shape axesBetween(int64_t first, int64_t end) {
-  return llvm::to_vector(llvm::seq(first, std::max(first, end)));
-}
-
-/// The permutation that takes axis `from` to place `to`.
-Shape moveAxis(int64_t rank, int64_t from, int64_t to);
 
 } // namespace nn
 

@@ -3,7 +3,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
-#include "nn/Import/ImportOptions.h"
+#include "nn/Import/Common/ImportOptions.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
 namespace nn {

@@ -2,7 +2,8 @@
 
 #include "mlir/IR/TypeUtilities.h"
 #include "nn/Builders/ControlFlow.h"
-#include "nn/Builders/Decompose.h"
+#include "nn/Builders/Movement.h"
+#include "nn/Builders/Quantization.h"
 #include "nn/Dialect/Utils/Quantization.h"
 
 using namespace mlir;
@@ -117,12 +118,12 @@ static FailureOr<Value> loop(GraphBuilder &b, const Sequence &sequence,
   };
   FailureOr<Values> results = buildCountedLoop(
       b, steps, initial,
-      [&](GraphBuilder &inner, Dim pass,
+      [&](GraphBuilder &inner, Dim iteration,
           ValueRange carried) -> FailureOr<Iteration> {
         OpBuilder::InsertionGuard guard(b);
         b.restoreInsertionPoint(inner.saveInsertionPoint());
         setStates(carried);
-        Dim time = sequence.isReversed ? steps - 1 - pass : pass;
+        Dim time = sequence.isReversed ? steps - 1 - iteration : iteration;
         Value output = step(sliceAxis(b, projected, 0, time * batch, batch));
         if (b.hasFailed())
           return failure();

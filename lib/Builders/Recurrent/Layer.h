@@ -2,6 +2,7 @@
 #ifndef NN_BUILDERS_RECURRENT_LAYER_H
 #define NN_BUILDERS_RECURRENT_LAYER_H
 
+#include "nn/Builders/Complex.h"
 #include "nn/Builders/Recurrent.h"
 
 namespace nn::recurrent {

@@ -1,5 +1,6 @@
 #include "Layer.h"
 
+#include "nn/Builders/Quantization.h"
 #include "nn/Dialect/Utils/Quantization.h"
 
 using namespace mlir;

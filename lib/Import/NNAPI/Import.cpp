@@ -1,10 +1,8 @@
 // Builds a model's graphs, one operation after another.
 
-#include "Node.h"
+#include "OpTable.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Quant/IR/Quant.h"
-#include "mlir/IR/Iterators.h"
+#include "Import/Common/Module.h"
 #include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Dialect/Utils/Weights.h"
@@ -14,14 +12,13 @@ using namespace mlir;
 
 namespace nn::nnapi {
 
-static auto findBuilder(int32_t type) {
-  for (ArrayRef<OpEntry> family :
-       {getArithmeticOps(), getControlOps(), getDetectionOps(), getImageOps(),
-        getLookupOps(), getMovementOps(), getQuantizedLstmOps(),
-        getRecurrentOps()})
-    for (const OpEntry &entry : family)
-      if (static_cast<int32_t>(entry.code) == type)
-        return entry.build;
+static BuildOp findBuilder(int32_t type) {
+#define NN_OP_FAMILY(family)                                                   \
+  for (const OpEntry &entry : get##family##Ops())                              \
+    if (static_cast<int32_t>(entry.code) == type)                              \
+      return entry.build;
+#include "Import/NNAPI/Ops/Families.def"
+#undef NN_OP_FAMILY
   return buildCustom;
 }
 
@@ -34,7 +31,7 @@ static Type getIncomingType(Builder &b, const Operand &operand) {
 
 /// Gives a real or a stored value the operand's type, and what it declares of
 /// its shape.
-static Value conform(GraphBuilder &b, Value value, const Operand &operand,
+static Value conform(NodeBuilder &b, Value value, const Operand &operand,
                      const Twine &role) {
   if (!value || b.hasFailed())
     return {};
@@ -54,7 +51,7 @@ static Value conform(GraphBuilder &b, Value value, const Operand &operand,
   for (auto [size, actual] : llvm::zip(shape, dimsOf(value)))
     if (!size.isKnown())
       size = actual;
-  return withShape(b, value, shape, role);
+  return b.refineShape(value, role, shape);
 }
 
 static Value buildConstant(GraphBuilder &b, const Operand &operand) {
@@ -99,27 +96,22 @@ static LogicalResult importOperation(GraphBuilder b, ModelScope &model,
     inputs.push_back(values[index]);
   }
   Node node(b, model, graph, operation, inputs);
-  if (!checkInputs(node))
+  if (!checkInputs(node) || failed(findBuilder(operation.type)(node)))
     return failure();
-  Results results = findBuilder(operation.type)(node);
-  // A builder that gives nothing has said why.
-  if (results.empty() || node.hasFailed())
-    return failure();
-  for (auto [position, index] : llvm::enumerate(operation.outputs)) {
-    Value value = results[position];
-    values[index] = conform(node, value, graph.operands[index],
-                            "output " + Twine(position));
-  }
+  for (auto [position, index] : llvm::enumerate(operation.outputs))
+    values[index] = conform(node, node.getResults()[position],
+                            graph.operands[index], "output " + Twine(position));
   return failure(node.hasFailed());
 }
 
 FailureOr<Values> importGraph(GraphBuilder &b, ModelScope &model,
                               const Graph &graph, ValueRange arguments) {
   std::vector<Value> values(graph.operands.size());
+  NodeBuilder entry(b, "");
   for (auto [position, index] : llvm::enumerate(graph.inputs))
-    values[index] = conform(b, arguments[position], graph.operands[index],
+    values[index] = conform(entry, arguments[position], graph.operands[index],
                             "input " + Twine(position) + " of the graph");
-  if (b.hasFailed())
+  if (entry.hasFailed())
     return failure();
   auto outer = dyn_cast<NameLoc>(b.getLoc());
   std::string prefix = outer ? outer.getName().str() + "/" : "";
@@ -135,7 +127,7 @@ FailureOr<Values> importGraph(GraphBuilder &b, ModelScope &model,
 }
 
 static LogicalResult buildFunction(func::FuncOp function, const Graph &graph) {
-  Block *body = function.addEntryBlock();
+  Block *body = &function.front();
   GraphBuilder b(function.getLoc(), OpBuilder::atBlockEnd(body));
   for (uint32_t index : graph.inputs) {
     const Operand &operand = graph.operands[index];
@@ -162,12 +154,6 @@ static LogicalResult buildFunction(func::FuncOp function, const Graph &graph) {
     function.setArgAttr(position, kNameAttr, getLabel(index));
   for (auto [position, index] : llvm::enumerate(graph.outputs))
     function.setResultAttr(position, kNameAttr, getLabel(index));
-  // Such as the constants that became attributes.
-  function->walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](mlir::Operation *op) {
-        if (isOpTriviallyDead(op))
-          op->erase();
-      });
   return success();
 }
 
@@ -176,7 +162,6 @@ static LogicalResult buildFunction(func::FuncOp function, const Graph &graph) {
 OwningOpRef<ModuleOp> nn::importNNAPI(llvm::MemoryBufferRef file,
                                       MLIRContext *context,
                                       const ImportOptions &options) {
-  context->loadDialect<NNDialect, func::FuncDialect, quant::QuantDialect>();
   Location location = UnknownLoc::get(context);
   std::string error = "--input-shape, --input-value and --signature do not "
                       "apply to .nnapi, which holds what is bound";
@@ -190,11 +175,7 @@ OwningOpRef<ModuleOp> nn::importNNAPI(llvm::MemoryBufferRef file,
     emitError(location, error);
     return nullptr;
   }
-  OwningOpRef<ModuleOp> module = ModuleOp::create(location);
-  OpBuilder b = OpBuilder::atBlockEnd(module->getBody());
-  auto function = func::FuncOp::create(b, location, kModelFunction,
-                                       b.getFunctionType({}, {}));
-  if (failed(nnapi::buildFunction(function, *graph)))
-    return nullptr;
-  return module;
+  return buildModule(context, [&](func::FuncOp function) {
+    return nnapi::buildFunction(function, *graph);
+  });
 }

@@ -1,6 +1,6 @@
 #include "Node.h"
 
-#include "nn/Builders/Layers.h"
+#include "nn/Builders/Quantization.h"
 #include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Dialect/Utils/Constants.h"
 #include "nn/Dialect/Utils/Quantization.h"
@@ -63,63 +63,33 @@ std::optional<Shape> getDeclaredShape(const Operand &operand) {
   return shape;
 }
 
-Value toPlain(GraphBuilder &b, Value value) {
-  std::optional<Quantization> type =
-      value ? Quantization::of(value) : std::nullopt;
-  if (!type)
-    return value;
-  if (ElementsAttr data = getConstantElements(value))
-    return b.constant(typeOf(value).clone(type->storage), data);
-  return b.makeAs<StorageCastOp>(type->storage, value);
-}
-
-Value withShape(GraphBuilder &b, Value value, const Dims &shape,
-                const Twine &role) {
-  if (b.hasFailed())
-    return {};
-  Dims actual = dimsOf(value);
-  if (!llvm::equal(actual, shape, std::not_fn(isNeverEqual))) {
-    b.fail() << role << " must have shape " << formatList(shape) << ", not "
-             << formatList(actual);
-    return {};
-  }
-  for (auto [axis, size, wanted] : llvm::enumerate(actual, shape)) {
-    if (size != wanted)
-      b.checkRange(size, wanted, wanted,
-                   "the size of axis " + Twine(axis) + " of " + role);
-    if (!size.isStatic())
-      size = wanted;
-  }
-  return b.reshape(value, actual);
-}
-
 Expr Node::input(size_t index) {
   if (!has(index))
     return {*this, {}};
   const Operand &operand = describeInput(index);
   if (!operand.channelScales.empty())
     return {*this,
-            scaleIntegers(*this, stored[index],
+            scaleIntegers(*this, inputs[index],
                           llvm::to_vector_of<double>(operand.channelScales),
                           operand.channelAxis)};
-  Expr value(*this, stored[index]);
+  Expr value(*this, inputs[index]);
   return elementTypeOf(value).isF16() ? value.toReal()
                                       : value.with(dequantize(*this, value));
 }
 
 Expr Node::rawInput(size_t index) {
   return has(index) && describeInput(index).isQuantized()
-             ? Expr(*this, toPlain(*this, stored[index]))
+             ? Expr(*this, toStorage(*this, inputs[index]))
              : input(index);
 }
 
 Expr Node::image(size_t index, size_t layout) {
   Expr x = input(index);
-  return getFlag(layout) ? x.transpose({0, 2, 3, 1}) : x;
+  return getFlag(layout) ? x.with(moveChannelsLast(*this, x)) : x;
 }
 
 Value Node::toLayout(Value image, size_t layout) {
-  return getFlag(layout) ? transpose(image, {0, 3, 1, 2}) : image;
+  return getFlag(layout) ? moveChannelsFirst(*this, image) : image;
 }
 
 bool Node::require(bool holds, const Twine &message) {
@@ -133,7 +103,7 @@ constexpr StringLiteral kMustBeKnown =
     "loop, a branch or a long computation";
 
 Shape Node::getInts(size_t index, StringRef role) {
-  std::optional<Dims> known = getKnownElements(stored[index]);
+  std::optional<Dims> known = getKnownElements(inputs[index]);
   if (!require(known && known->isStatic(), role + kMustBeKnown))
     return {};
   return known->getStatic();
@@ -173,36 +143,24 @@ Activation Node::getActivation(size_t index) {
 }
 
 int64_t Node::getAxis(size_t index, int64_t rank) {
-  return resolveAxis(has(index) ? getInt(index, "the axis") : -1, rank);
+  int64_t axis = has(index) ? getInt(index, "the axis") : -1;
+  return hasFailed() ? 0 : resolveAxis(axis, rank).value_or(0);
 }
 
-int64_t Node::resolveAxis(int64_t axis, int64_t rank) {
-  if (!require(axis >= -rank && axis < rank, "axis " + Twine(axis) +
-                                                 " is out of range for rank " +
-                                                 Twine(rank)))
-    return 0;
-  return axis < 0 ? axis + rank : axis;
+Shape Node::getAxes(size_t index, int64_t rank) {
+  return resolveAxisSet(getInts(index, "the axes"), rank).value_or(Shape());
 }
 
 Dims Node::getDims(size_t index, StringRef role, const Shape &shape) {
   expectShape(index, role, shape);
-  return readDims(stored[index]).value_or(Dims(countElements(shape), 1));
+  return readDims(inputs[index]).value_or(Dims(countElements(shape), 1));
 }
 
 bool Node::expectShape(size_t index, StringRef role, const Dims &shape) {
   if (Value checked =
-          has(index) ? withShape(*this, stored[index], shape, role) : Value())
-    stored[index] = checked;
+          has(index) ? refineShape(inputs[index], role, shape) : Value())
+    inputs[index] = checked;
   return !hasFailed();
-}
-
-Dim Node::divide(Dim size, Dim divisor, StringRef role) {
-  Dim rest = floorMod(size, divisor);
-  if (require(!isNeverEqual(rest, 0), role + ", " + size.str() +
-                                          ", cannot be divided by " +
-                                          divisor.str()))
-    checkRange(rest, 0, 0, "the remainder of " + role + " by " + divisor.str());
-  return floorDiv(size, divisor);
 }
 
 } // namespace nn::nnapi

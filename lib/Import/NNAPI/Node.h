@@ -1,6 +1,7 @@
-#ifndef NN_LIB_IMPORT_NNAPI_NODE_H
-#define NN_LIB_IMPORT_NNAPI_NODE_H
+#ifndef NN_IMPORT_NNAPI_NODE_H
+#define NN_IMPORT_NNAPI_NODE_H
 
+#include "Import/Common/NodeBuilder.h"
 #include "nn/Builders/ControlFlow.h"
 #include "nn/Builders/Expr.h"
 #include "nn/Formats/NNAPI/Graph.h"
@@ -14,24 +15,26 @@ struct ModelScope {
   mlir::Value entropy;
 };
 
-/// An operation as its builder sees it, and the means to build its ops.
+/// An NNAPI operation. Its operands have the types and ranks of its signature,
+/// which allows none that the operation does not know, and no tensor has rank
+/// 0.
 ///
-/// Its operands have the types and ranks of its signature, and no tensor has
-/// rank 0. What reads an input reports a bad one, and then gives a harmless
-/// value, so a builder checks for failure only before it asks for the shape of
-/// something that it has built.
-class Node : public GraphBuilder {
+/// What reads an input reports a bad one, and then gives a harmless value, so a
+/// builder checks for failure only before it asks for the shape of something
+/// that it has built. Only the first error is reported. The location has the
+/// operation's name, so the message does not.
+class Node : public NodeBuilder {
 public:
   Node(const GraphBuilder &builder, ModelScope &model, const Graph &graph,
-       const Operation &operation, Values stored)
-      : GraphBuilder(builder), model(model), graph(graph), operation(operation),
-        stored(std::move(stored)) {}
+       const Operation &operation, llvm::ArrayRef<mlir::Value> inputs)
+      : NodeBuilder(builder, "", inputs), model(model), graph(graph),
+        operation(operation) {}
 
   ModelScope &model;
   const Graph &graph;
   const Operation &operation;
 
-  size_t countInputs() const { return stored.size(); }
+  size_t countInputs() const { return inputs.size(); }
   size_t countOutputs() const { return operation.outputs.size(); }
   const Operand &describeInput(size_t index) const {
     return graph.operands[operation.inputs[index]];
@@ -41,15 +44,15 @@ public:
   }
   /// False for an input that is omitted, or left off the list.
   bool has(size_t index) const {
-    return index < stored.size() && stored[index];
+    return index < inputs.size() && inputs[index];
   }
   bool isFlag(size_t index) const {
     return has(index) && describeInput(index).type == ANEURALNETWORKS_BOOL;
   }
-  Dims getShape(size_t index) const { return dimsOf(stored[index]); }
-  llvm::ArrayRef<mlir::Value> getStored() const { return stored; }
+  Dims getShape(size_t index) const { return dimsOf(inputs[index]); }
 
   /// Quantised and float16 inputs come as float32. Null unless it `has` it.
+  /// `getInputs` has them as they are stored.
   Expr input(size_t index);
   /// The same, but the stored integers of a quantised one.
   Expr rawInput(size_t index);
@@ -57,8 +60,6 @@ public:
   Expr image(size_t index, size_t layout);
   /// The reverse.
   mlir::Value toLayout(mlir::Value image, size_t layout);
-
-  // In these, `role` names the input for an error message.
 
   /// The elements of an input that must be known now.
   Shape getInts(size_t index, llvm::StringRef role);
@@ -70,46 +71,18 @@ public:
   Activation getActivation(size_t index);
   /// A negative one counts from the end, and one that is left off is the last.
   int64_t getAxis(size_t index, int64_t rank);
-  int64_t resolveAxis(int64_t axis, int64_t rank);
+  /// As `resolveAxisSet` gives them.
+  Shape getAxes(size_t index, int64_t rank);
   /// The elements of an input of this shape, which only a run may know.
   Dims getDims(size_t index, llvm::StringRef role, const Shape &shape);
 
   /// Fails with `message` unless `holds`. False after any failure.
   bool require(bool holds, const llvm::Twine &message);
-  // These fail at once on what can never hold, and leave the rest to each run.
-  /// From now on the input has this shape, unless it is omitted.
+
+  /// From now on the input has this shape, unless it is omitted. What cannot be
+  /// proved now is checked at run time.
   bool expectShape(size_t index, llvm::StringRef role, const Dims &shape);
-  /// `size / divisor`, which must leave no remainder.
-  Dim divide(Dim size, Dim divisor, llvm::StringRef role);
-
-private:
-  Values stored;
 };
-
-/// What a builder gives: real or stored values, for at least all outputs.
-struct Results : Values {
-  Results() = default;
-  Results(mlir::Value only) : Values{only} {}
-  Results(std::initializer_list<mlir::Value> all) : Values(all) {}
-  Results(Values all) : Values(std::move(all)) {}
-};
-
-struct OpEntry {
-  OperationCode code;
-  Results (*build)(Node &);
-};
-
-// One family for each file.
-llvm::ArrayRef<OpEntry> getArithmeticOps();
-llvm::ArrayRef<OpEntry> getControlOps();
-llvm::ArrayRef<OpEntry> getDetectionOps();
-llvm::ArrayRef<OpEntry> getImageOps();
-llvm::ArrayRef<OpEntry> getLookupOps();
-llvm::ArrayRef<OpEntry> getMovementOps();
-llvm::ArrayRef<OpEntry> getQuantizedLstmOps();
-llvm::ArrayRef<OpEntry> getRecurrentOps();
-/// An `nn.custom`, for an extension's operation.
-Results buildCustom(Node &node);
 
 /// Builds a graph's operations at `b`, whose location names their surroundings.
 /// A null argument is an omitted one.
@@ -121,25 +94,7 @@ mlir::FailureOr<Values> importGraph(GraphBuilder &b, ModelScope &model,
 mlir::Type getElementType(mlir::Builder &b, const Operand &operand);
 /// With `ShapedType::kDynamic` for unknown sizes. Nothing for an unknown rank.
 std::optional<Shape> getDeclaredShape(const Operand &operand);
-/// The stored integers, if `value` is quantised.
-mlir::Value toPlain(GraphBuilder &b, mlir::Value value);
-/// `value`, asserted to have this shape. Null after an error.
-mlir::Value withShape(GraphBuilder &b, mlir::Value value, const Dims &shape,
-                      const llvm::Twine &role);
-
-/// Where the inputs of an LSTM lie, counted from its first weight.
-struct LstmInputs {
-  /// Each is followed by the forget, cell and output gate's.
-  static constexpr size_t kWeights = 0, kRecurrent = 4, kBiases = 11;
-  /// The cell gate has none.
-  static constexpr size_t kPeepholes = 8;
-  static constexpr size_t kProjection = 15, kProjectionBias = 16;
-
-  /// Fails unless the optional parts are each whole or absent. `norms` is the
-  /// position of the four layer-norm weights.
-  static bool check(Node &node, size_t first, size_t norms);
-};
 
 } // namespace nn::nnapi
 
-#endif // NN_LIB_IMPORT_NNAPI_NODE_H
+#endif // NN_IMPORT_NNAPI_NODE_H

@@ -1,13 +1,10 @@
 // Makes the module and its function around the file's main graph.
 
-#include "../NodeLimit.h"
 #include "Inputs.h"
-#include "Prepare.h"
-#include "Versions.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Quant/IR/Quant.h"
-#include "mlir/IR/Iterators.h"
+#include "Import/Common/Module.h"
+#include "Import/ONNX/Reader/Normalize.h"
+#include "Import/ONNX/Reader/Versions.h"
 #include "nn/Dialect/IR/State.h"
 #include "nn/Dialect/Utils/Constants.h"
 #include "nn/Import/ONNX.h"
@@ -77,8 +74,6 @@ static void describePorts(func::FuncOp function, const ImportState &state,
 OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
                                      MLIRContext *context,
                                      const ImportOptions &options) {
-  context->loadDialect<NNDialect, func::FuncDialect, quant::QuantDialect>();
-  // The file's path stays out, so that it cannot change what is compiled.
   Location location = UnknownLoc::get(context);
   if (!options.signature.empty()) {
     emitError(location,
@@ -89,29 +84,20 @@ OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
   if (failed(parse(file.getBuffer(), model, location)) ||
       failed(inlineFunctions(model, context)))
     return nullptr;
-  FailureOr<int64_t> nodeCount = orderNodes(*model.mutable_graph(), context);
+  FailureOr<int64_t> nodeCount = sortNodes(*model.mutable_graph(), context);
   if (failed(nodeCount) || failed(checkNodeCount(*nodeCount, location)))
     return nullptr;
 
-  OwningOpRef<ModuleOp> module = ModuleOp::create(location);
-  GraphBuilder b(location, module->getBody(), module->end());
-  auto function =
-      func::FuncOp::create(b, kModelFunction, b.getFunctionType({}, {}));
-  b.setInsertionPointToEnd(function.addEntryBlock());
-  ImportState state(function.front(), file.getBufferIdentifier(), *nodeCount);
-  FailureOr<SmallVector<Value>> results =
-      buildBody(b, state, model.graph(), options);
-  if (failed(results))
-    return nullptr;
-  func::ReturnOp::create(b, *results);
-  describePorts(function, state, model.graph(),
-                ValueRange(*results).getTypes());
-
-  // Such as the constants that became attributes.
-  function.getBody().walk<WalkOrder::PostOrder, ReverseIterator>(
-      [](Operation *op) {
-        if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
-          op->erase();
-      });
-  return module;
+  return buildModule(context, [&](func::FuncOp function) {
+    GraphBuilder b(location, OpBuilder::atBlockEnd(&function.front()));
+    ImportState state(function.front(), file.getBufferIdentifier(), *nodeCount);
+    FailureOr<SmallVector<Value>> results =
+        buildBody(b, state, model.graph(), options);
+    if (failed(results))
+      return failure();
+    func::ReturnOp::create(b, *results);
+    describePorts(function, state, model.graph(),
+                  ValueRange(*results).getTypes());
+    return success();
+  });
 }

@@ -11,20 +11,20 @@ namespace nn::onnx {
 
 LogicalResult checkPortType(const proto::Port &port, StringRef kind,
                             Location location) {
-  auto blame = [&] {
+  auto diagnose = [&] {
     return emitError(location) << "the " << kind << " '" << port.name() << "' ";
   };
   const proto::PortType &type = port.type();
   if (type.has_sequence() || type.has_map() || type.has_maybe() ||
       type.has_sparse_tensor() || type.has_opaque())
-    return blame() << "is a sequence, map, optional or sparse tensor, but a "
-                   << "compiled model takes and gives only dense tensors";
+    return diagnose() << "is a sequence, map, optional or sparse tensor, but a "
+                      << "compiled model takes and gives only dense tensors";
   auto element = static_cast<DataType>(type.tensor().element());
   if (element == DataType::Undefined && kind == "output")
     return success();
   if (isHeldWider(element) || !getElementType(element, location.getContext()))
-    return blame() << "has elements of " << getTypeName(element)
-                   << ", which cannot enter or leave a compiled model";
+    return diagnose() << "has elements of " << getTypeName(element)
+                      << ", which cannot enter or leave a compiled model";
   return success();
 }
 
@@ -85,9 +85,8 @@ private:
     auto check = [&](StringRef flag, const auto &settings) -> LogicalResult {
       for (StringRef name : llvm::make_first_range(settings))
         if (!names.contains(name))
-          return b.emitError()
-                 << flag << " names '" << name << "', but the inputs are '"
-                 << llvm::join(names, "', '") << "'";
+          return reportUnknownInput(b.getLoc(), flag, name,
+                                    names.getArrayRef());
       return success();
     };
     return success(succeeded(check("--input-shape", options.inputShapes)) &&
@@ -122,12 +121,9 @@ private:
       shape = getDeclaredShape(type.shape());
     if (auto given = options.inputShapes.find(port.name());
         given != options.inputShapes.end()) {
-      if (shape && shape->size() != given->second.size())
-        return b.emitError()
-               << "--input-shape gives '" << port.name() << "' the shape "
-               << formatInputShape(given->second) << ", but it needs "
-               << shape->size() << " axes, like its stored shape "
-               << formatInputShape(*shape);
+      if (shape && failed(checkInputRank(b.getLoc(), port.name(), given->second,
+                                         *shape)))
+        return failure();
       shape = given->second;
     }
     if (shape && !isWithinLimits(*shape))

@@ -1,9 +1,9 @@
-#ifndef NN_LIB_IMPORT_ONNX_INPUTS_H
-#define NN_LIB_IMPORT_ONNX_INPUTS_H
+#ifndef NN_IMPORT_ONNX_INPUTS_H
+#define NN_IMPORT_ONNX_INPUTS_H
 
 #include "Scope.h"
 
-#include "nn/Import/ImportOptions.h"
+#include "nn/Import/Common/ImportOptions.h"
 
 namespace nn::onnx {
 
@@ -21,4 +21,4 @@ mlir::LogicalResult checkPortType(const proto::Port &port, llvm::StringRef kind,
 
 } // namespace nn::onnx
 
-#endif // NN_LIB_IMPORT_ONNX_INPUTS_H
+#endif // NN_IMPORT_ONNX_INPUTS_H

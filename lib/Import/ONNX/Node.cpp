@@ -1,8 +1,8 @@
 #include "Node.h"
 
-#include "RunTimeAxes.h"
 #include "Scope.h"
 
+#include "Import/ONNX/Ops/Utils/RunTimeAxes.h"
 #include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
@@ -26,52 +26,37 @@ std::optional<SmallVector<double>> readConstant(Value tensor) {
   });
 }
 
+bool isAbsent(const Operand &operand) {
+  return !operand.tensor && !operand.sequence && !operand.isEmptyOptional;
+}
+
 Node::Node(const GraphBuilder &builder, Scope &scope, const proto::Node &source,
            ArrayRef<Operand> operands)
-    : GraphBuilder(builder), scope(scope), source(source), operands(operands),
-      inputs(llvm::map_to_vector(operands, std::mem_fn(&Operand::tensor))),
-      readInputs(operands.size()), readAttributes(source.attributes_size()) {}
-
-StringRef Node::getOpType() const { return source.op_type(); }
+    : NodeBuilder(builder, source.op_type(),
+                  llvm::map_to_vector(operands, std::mem_fn(&Operand::tensor))),
+      scope(scope), source(source), operands(operands) {
+  for (auto [index, operand] : llvm::enumerate(operands))
+    if (!isAbsent(operand))
+      getReadTracker().expectInput(index, "input " + Twine(index) + ", '" +
+                                              source.inputs(index) + "',");
+  // ONNX leaves names that begin with two underscores to tools, for notes.
+  for (const proto::Attribute &attribute : source.attributes())
+    if (StringRef name = attribute.name(); !name.starts_with("__"))
+      getReadTracker().expectAttribute(name, "the attribute '" + name + "'");
+}
 
 int64_t Node::getOpset() const { return source.opset(); }
-
-Value Node::input(size_t index) const {
-  if (index >= inputs.size())
-    return {};
-  readInputs.set(index);
-  return inputs[index];
-}
-
-ArrayRef<Value> Node::getInputs() const {
-  readInputs.set();
-  return inputs;
-}
 
 Operand Node::getOperand(size_t index) const {
   if (index >= operands.size())
     return {};
-  readInputs.set(index);
+  getReadTracker().markInput(index);
   return operands[index];
 }
 
 ArrayRef<Operand> Node::getOperands() const {
-  readInputs.set();
+  getReadTracker().markAllInputs();
   return operands;
-}
-
-LogicalResult Node::checkAllAreRead() {
-  constexpr StringLiteral cause =
-      "is not supported, or does not go with the rest of the node";
-  for (auto [index, operand] : llvm::enumerate(operands))
-    if (!readInputs[index] && !isAbsent(operand))
-      return refuse() << "input " << index << ", '" << source.inputs(index)
-                      << "', " << cause;
-  // ONNX leaves names that begin with two underscores to tools, for notes.
-  for (auto [index, attribute] : llvm::enumerate(source.attributes()))
-    if (!readAttributes[index] && !attribute.name().starts_with("__"))
-      return refuse() << "the attribute '" << attribute.name() << "' " << cause;
-  return success();
 }
 
 DataType Node::getStoredType(size_t index) const {
@@ -114,9 +99,8 @@ FailureOr<Dims> Node::readList(size_t index, StringRef role, int64_t count) {
   if (hasFailed())
     return failure();
   FailureOr<Dims> values = readList(index, role);
-  if (succeeded(values) && std::ssize(*values) != count)
-    return error() << role << " " << formatList(*values) << " must have "
-                   << count << (count == 1 ? " element" : " elements");
+  if (succeeded(values) && mlir::failed(checkLength(*values, role, count)))
+    return failure();
   return values;
 }
 
@@ -125,26 +109,6 @@ FailureOr<Dim> Node::readScalar(size_t index, StringRef role) {
   if (mlir::failed(values))
     return failure();
   return values->front();
-}
-
-FailureOr<int64_t> Node::resolveAxis(int64_t axis, int64_t rank) {
-  if (axis < -rank || axis >= rank)
-    return error() << "axis " << axis << " is out of range for rank " << rank;
-  return axis < 0 ? axis + rank : axis;
-}
-
-FailureOr<Shape> Node::resolveAxes(ArrayRef<int64_t> axes, int64_t rank) {
-  Shape resolved;
-  for (int64_t given : axes) {
-    FailureOr<int64_t> axis = resolveAxis(given, rank);
-    if (mlir::failed(axis))
-      return failure();
-    if (llvm::is_contained(resolved, *axis))
-      return error() << "the axes " << formatList(axes) << " name axis "
-                     << *axis << " twice";
-    resolved.push_back(*axis);
-  }
-  return resolved;
 }
 
 FailureOr<Dims> Node::resolveRunTimeAxes(const Dims &axes, int64_t rank) {
@@ -170,49 +134,9 @@ FailureOr<Dims> Node::resolveRunTimeAxes(const Dims &axes, int64_t rank) {
   return resolved;
 }
 
-InFlightDiagnostic Node::error() { return fail() << getOpType() << ": "; }
-
 InFlightDiagnostic Node::refuse() {
-  scope.getState().faults.hasRefusal = true;
+  scope.getState().errors.hasRefusal = true;
   return error();
-}
-
-LogicalResult Node::checkRank(Value tensor, StringRef role, int64_t rank) {
-  if (!tensor || rankOf(tensor) == rank)
-    return failure(hasFailed());
-  return error() << role << " must have rank " << rank << ", but its shape is "
-                 << formatList(dimsOf(tensor));
-}
-
-LogicalResult Node::checkMinRank(Value tensor, StringRef role, int64_t rank) {
-  if (!tensor || rankOf(tensor) >= rank)
-    return failure(hasFailed());
-  return error() << role << " must have at least rank " << rank
-                 << ", but its shape is " << formatList(dimsOf(tensor));
-}
-
-Value Node::withShape(Value tensor, StringRef role, const Dims &shape) {
-  if (hasFailed() || !tensor)
-    return {};
-  Dims actual = dimsOf(tensor);
-  if (!llvm::equal(actual, shape, std::not_fn(isNeverEqual))) {
-    error() << role << " must have shape " << formatList(shape) << ", not "
-            << formatList(actual);
-    return {};
-  }
-  for (auto [axis, size, wanted] : llvm::enumerate(actual, shape))
-    if (size != wanted)
-      checkRange(size, wanted, wanted,
-                 "the size of axis " + Twine(axis) + " of " + role);
-  return reshape(tensor, shape);
-}
-
-LogicalResult Node::checkAtLeast(ArrayRef<int64_t> values, StringRef role,
-                                 int64_t least) {
-  if (llvm::all_of(values, [&](int64_t value) { return value >= least; }))
-    return success();
-  return error() << role << " " << formatList(values) << " must be at least "
-                 << least;
 }
 
 int64_t Node::getResultCount() const { return source.outputs_size(); }
@@ -222,17 +146,19 @@ bool Node::wants(size_t index) const {
          !source.outputs(index).empty();
 }
 
-LogicalResult Node::yield(ArrayRef<Value> values) {
-  return yieldOperands(SmallVector<Operand, 1>(values));
+LogicalResult Node::yieldOperands(ArrayRef<Operand> values) {
+  operandResults.assign(values.begin(), values.end());
+  return failure(hasFailed());
 }
 
-LogicalResult Node::yieldOperands(ArrayRef<Operand> values) {
-  results.assign(values.begin(), values.end());
-  for (auto [index, result] : llvm::enumerate(results))
+Operands Node::collectResults() {
+  Operands all =
+      operandResults.empty() ? Operands(getResults()) : operandResults;
+  for (auto [index, result] : llvm::enumerate(all))
     if (resultFloat && result.tensor && elementTypeOf(result.tensor).isF32() &&
         !llvm::is_contained(preciseResults, index))
       result.tensor = convert(result.tensor, resultFloat);
-  return failure(hasFailed());
+  return all;
 }
 
 } // namespace nn::onnx

@@ -1,10 +1,8 @@
-#ifndef NN_LIB_IMPORT_ONNX_NODE_H
-#define NN_LIB_IMPORT_ONNX_NODE_H
+#ifndef NN_IMPORT_ONNX_NODE_H
+#define NN_IMPORT_ONNX_NODE_H
 
-#include "DataType.h"
-
-#include "nn/Dialect/Utils/GraphBuilder.h"
-#include "llvm/ADT/BitVector.h"
+#include "Import/Common/NodeBuilder.h"
+#include "Import/ONNX/Reader/DataType.h"
 
 namespace nn::onnx {
 
@@ -21,6 +19,7 @@ class Sequence;
 struct Operand {
   Operand(mlir::Value tensor = {}, DataType narrowType = DataType::Undefined)
       : tensor(tensor), narrowType(narrowType) {}
+  Operand(Constant constant) : Operand(constant.tensor, constant.narrowType) {}
   Operand(std::shared_ptr<const Sequence> sequence)
       : sequence(std::move(sequence)) {}
 
@@ -33,39 +32,30 @@ struct Operand {
   bool isEmptyOptional = false;
 };
 
-/// A node as its builder sees it, and the means to build its ops.
+using Operands = llvm::SmallVector<Operand, 4>;
+
+/// Whether the input is left out.
+bool isAbsent(const Operand &operand);
+
+/// An ONNX node. It has the inputs that its entry in the op table requires.
+/// Their ranks and types, and the attributes, are as the file has them.
 ///
-/// It has the inputs that its entry in the op table requires. Their ranks and
-/// types, and the attributes, are as the file has them.
-///
-/// It notes which inputs and attributes are read. A node that has any other is
-/// refused once it is built, so a builder cannot overlook one.
-///
-/// Every error here makes `hasFailed()` hold, after which ops are null and
-/// `yield` fails. So a getter that fails just gives its default.
-class Node : public GraphBuilder {
+/// A getter that fails gives its default, since `yield` will fail too.
+class Node : public NodeBuilder {
 public:
   Node(const GraphBuilder &builder, Scope &scope, const proto::Node &source,
        llvm::ArrayRef<Operand> operands);
 
-  llvm::StringRef getOpType() const;
   /// The version of the op's domain that the model, or function, imports.
   int64_t getOpset() const;
 
   // Inputs
 
-  /// Null for an optional input that is left out.
-  mlir::Value input(size_t index) const;
-  llvm::ArrayRef<mlir::Value> getInputs() const;
   /// Without the conversion that the table's `Floats` asks for.
   Operand getOperand(size_t index) const;
   llvm::ArrayRef<Operand> getOperands() const;
-  /// For one that cannot affect the results.
-  void ignoreInput(size_t index) const { (void)input(index); }
   /// The input's type in the file, such as Int4 where `input` has int8.
   DataType getStoredType(size_t index) const;
-
-  // In what follows, `role` names the input or attribute for an error message.
 
   /// The elements of an integer input: static, symbolic or read at run time.
   mlir::FailureOr<Dims> readList(size_t index, llvm::StringRef role);
@@ -109,10 +99,6 @@ public:
 
   // Axes. A negative one counts from the end.
 
-  mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank);
-  /// In the order given. An axis must not come twice.
-  mlir::FailureOr<Shape> resolveAxes(llvm::ArrayRef<int64_t> axes,
-                                     int64_t rank);
   /// The attribute "axis".
   mlir::FailureOr<int64_t> getAxis(int64_t otherwise, int64_t rank) {
     return resolveAxis(getInt("axis", otherwise), rank);
@@ -120,23 +106,9 @@ public:
   /// For axes that may be known only at run time, and are then checked there.
   mlir::FailureOr<Dims> resolveRunTimeAxes(const Dims &axes, int64_t rank);
 
-  // Errors
-
-  /// An error that begins with the op's type.
-  mlir::InFlightDiagnostic error();
-  /// The same for what is valid but that this compiler lacks. Unlike `error`,
-  /// it is never put off until the branch that holds the node runs.
+  /// For what is valid but that this compiler lacks. Unlike `error`, it is
+  /// never put off until the branch that holds the node runs.
   mlir::InFlightDiagnostic refuse();
-  mlir::LogicalResult checkRank(mlir::Value tensor, llvm::StringRef role,
-                                int64_t rank);
-  mlir::LogicalResult checkMinRank(mlir::Value tensor, llvm::StringRef role,
-                                   int64_t rank);
-  /// `tensor`, with exactly these sizes. What cannot be proved now is checked
-  /// at run time. Null after an error.
-  mlir::Value withShape(mlir::Value tensor, llvm::StringRef role,
-                        const Dims &shape);
-  mlir::LogicalResult checkAtLeast(llvm::ArrayRef<int64_t> values,
-                                   llvm::StringRef role, int64_t least);
 
   // Results
 
@@ -145,21 +117,19 @@ public:
   /// Whether the node gives that result a name. Ops that nothing reads are
   /// dropped later, so this only saves work and needless errors.
   bool wants(size_t index) const;
-  /// Sets the results. One that is not wanted may be null or left off, and
-  /// extra ones are ignored. Fails if any op before them did.
-  mlir::LogicalResult yield(llvm::ArrayRef<mlir::Value> values);
-  /// The same, for sequences and for types such as Int4.
+  /// As `yield`, for sequences and for types such as Int4. In both, a result
+  /// that is not wanted may be null or left off, and extra ones are ignored.
   mlir::LogicalResult yieldOperands(llvm::ArrayRef<Operand> values);
   /// Keeps a float32 result from being rounded to the inputs' type.
   void keepPrecision(size_t result) { preciseResults.push_back(result); }
 
   // For the importer and for control flow
 
-  /// Makes `input` give float32 in place of float16, and `yield` convert back.
+  /// Makes `input` give float32 in place of float16, and `collectResults`
+  /// convert back.
   void widenHalves();
-  /// Refuses the node if it has an input or attribute that was not read.
-  mlir::LogicalResult checkAllAreRead();
-  llvm::ArrayRef<Operand> getResults() const { return results; }
+  /// What was yielded, in the types that the file means.
+  Operands collectResults();
   const proto::Node &getSource() const { return source; }
   Scope &getScope() const { return scope; }
 
@@ -170,9 +140,7 @@ private:
   Scope &scope;
   const proto::Node &source;
   llvm::ArrayRef<Operand> operands;
-  llvm::SmallVector<mlir::Value> inputs;
-  mutable llvm::BitVector readInputs, readAttributes;
-  llvm::SmallVector<Operand, 1> results;
+  Operands operandResults;
   llvm::SmallVector<size_t> preciseResults;
   /// What float32 results become, or null.
   mlir::Type resultFloat;
@@ -190,4 +158,4 @@ inline bool isFloat(mlir::Value tensor) {
 
 } // namespace nn::onnx
 
-#endif // NN_LIB_IMPORT_ONNX_NODE_H
+#endif // NN_IMPORT_ONNX_NODE_H

@@ -1,5 +1,6 @@
 #include "Scope.h"
 
+#include "nn/Builders/Shapes.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -35,12 +36,10 @@ void Node::ignore(ArrayRef<StringRef> names) const {
 }
 
 const proto::Attribute *Node::findAttribute(StringRef name) const {
-  for (int index : llvm::seq(source.attributes_size())) {
-    if (source.attributes(index).name() == name) {
-      readAttributes.set(index);
-      return &source.attributes(index);
-    }
-  }
+  getReadTracker().markAttribute(name);
+  for (const proto::Attribute &attribute : source.attributes())
+    if (attribute.name() == name)
+      return &attribute;
   return nullptr;
 }
 

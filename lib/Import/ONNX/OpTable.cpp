@@ -12,11 +12,11 @@ using Table = std::map<std::pair<StringRef, StringRef>, const OpEntry *>;
 static const Table &getTable() {
   static const Table table = [] {
     Table entries;
-#define NN_ONNX_FAMILY(family)                                                 \
+#define NN_OP_FAMILY(family)                                                   \
   for (const OpEntry &entry : get##family##Ops())                              \
     entries[{entry.domain, entry.name}] = &entry;
-#include "Families.def"
-#undef NN_ONNX_FAMILY
+#include "Import/ONNX/Ops/Families.def"
+#undef NN_OP_FAMILY
     return entries;
   }();
   return table;
@@ -49,9 +49,11 @@ StringRef explainMissingOp(StringRef domain, StringRef name) {
 } // namespace nn::onnx
 
 void nn::printONNXOps(raw_ostream &out) {
-  out << "| Op | Notes |\n|---|---|\n";
+  std::vector<std::pair<std::string, std::string>> ops;
   for (const onnx::OpEntry *entry : llvm::make_second_range(onnx::getTable()))
-    out << "| `" << entry->domain << (entry->domain.empty() ? "" : ".")
-        << entry->name << "` | " << entry->notes
-        << (entry->notes.empty() ? "|\n" : " |\n");
+    ops.emplace_back(
+        (entry->domain + (entry->domain.empty() ? "" : ".") + entry->name)
+            .str(),
+        entry->notes);
+  printOpTable(out, ops);
 }

@@ -1,22 +1,13 @@
 // The table from an ONNX op to the function that builds it.
-#ifndef NN_LIB_IMPORT_ONNX_OPTABLE_H
-#define NN_LIB_IMPORT_ONNX_OPTABLE_H
+#ifndef NN_IMPORT_ONNX_OPTABLE_H
+#define NN_IMPORT_ONNX_OPTABLE_H
 
 #include "Node.h"
-#include "Versions.h"
+
+#include "Import/Common/OpTable.h"
+#include "Import/ONNX/Reader/Versions.h"
 
 namespace nn::onnx {
-
-struct Arity {
-  static constexpr int64_t kAny = std::numeric_limits<int32_t>::max();
-
-  /// None of these may be left out.
-  int64_t requiredInputs;
-  /// If this is kAny, no input may be left out, unless `allowsGaps`.
-  int64_t maxInputs = requiredInputs;
-  int64_t maxResults = 1;
-  bool allowsGaps = false;
-};
 
 /// What a builder sees of float inputs. If the first of them was converted, the
 /// float32 results are converted back to its type.
@@ -51,10 +42,9 @@ inline OpEntry microsoft(llvm::StringRef name, Arity arity,
           .domain = kMicrosoft};
 }
 
-// One family for each file.
-#define NN_ONNX_FAMILY(name) llvm::ArrayRef<OpEntry> get##name##Ops();
-#include "Families.def"
-#undef NN_ONNX_FAMILY
+#define NN_OP_FAMILY(name) llvm::ArrayRef<OpEntry> get##name##Ops();
+#include "Import/ONNX/Ops/Families.def"
+#undef NN_OP_FAMILY
 
 /// Null if there is none.
 const OpEntry *findOp(llvm::StringRef domain, llvm::StringRef name);
@@ -63,4 +53,4 @@ llvm::StringRef explainMissingOp(llvm::StringRef domain, llvm::StringRef name);
 
 } // namespace nn::onnx
 
-#endif // NN_LIB_IMPORT_ONNX_OPTABLE_H
+#endif // NN_IMPORT_ONNX_OPTABLE_H

@@ -1,7 +1,8 @@
 #include "Scope.h"
 
 #include "OpTable.h"
-#include "Prepare.h"
+
+#include "Import/ONNX/Reader/Normalize.h"
 
 using namespace mlir;
 
@@ -10,33 +11,23 @@ namespace nn::onnx {
 /// Far below what would overflow the stack.
 constexpr int kMaxScopeDepth = 256;
 
-bool isAbsent(const Operand &operand) {
-  return !operand.tensor && !operand.sequence && !operand.isEmptyOptional;
-}
-
 static LogicalResult checkArity(Node &node, ArrayRef<Operand> operands,
                                 const OpEntry &entry) {
-  auto [required, most, maxResults, allowsGaps] = entry.arity;
   // Exporters may list inputs that are left out, even past the last.
-  while (std::ssize(operands) > most && isAbsent(operands.back()))
+  while (std::ssize(operands) > entry.arity.maxInputs &&
+         isAbsent(operands.back()))
     operands = operands.drop_back();
-  int64_t count = std::ssize(operands);
-  if (count < required || count > most)
-    return node.refuse() << "has " << count << " inputs, but takes "
-                         << (required == most   ? ""
-                             : count < required ? "at least "
-                                                : "at most ")
-                         << (count < required ? required : most);
-  if (node.getResultCount() > maxResults)
+  if (failed(entry.arity.checkInputs(
+          llvm::map_to_vector(operands, std::not_fn(isAbsent)),
+          [&] { return node.refuse(); })))
+    return failure();
+  if (node.getResultCount() > entry.arity.results)
     return node.refuse() << "has " << node.getResultCount()
-                         << " outputs, but gives at most " << maxResults;
-  int64_t needed = most == Arity::kAny && !allowsGaps ? count : required;
-  for (auto [index, operand] : llvm::enumerate(operands)) {
-    if (isAbsent(operand) && std::cmp_less(index, needed))
-      return node.refuse() << "input " << index << " must not be left out";
+                         << " outputs, but gives at most "
+                         << entry.arity.results;
+  for (auto [index, operand] : llvm::enumerate(operands))
     if (!operand.tensor && !isAbsent(operand) && !entry.takesSequences)
       return node.refuse() << "input " << index << " must be a tensor";
-  }
   return success();
 }
 
@@ -54,20 +45,20 @@ static bool broadcastsTheOldWay(const proto::Node &node) {
 
 bool Scope::reportUnsupported(const proto::Node &node, MLIRContext *context) {
   bool isOwn = node.domain().empty();
-  auto blame = [&] {
-    state.faults.hasRefusal = true;
+  auto diagnose = [&] {
+    state.errors.hasRefusal = true;
     return emitError(locate(node, context))
            << node.domain() << (isOwn ? "" : ".") << node.op_type();
   };
   if (!findOp(node.domain(), node.op_type()))
-    blame() << " is not supported"
-            << explainMissingOp(node.domain(), node.op_type());
+    diagnose() << " is not supported"
+               << explainMissingOp(node.domain(), node.op_type());
   else if (isOwn && node.opset() < 1)
-    blame() << " has no version, since the model imports no opset for it";
+    diagnose() << " has no version, since the model imports no opset for it";
   else if (isOwn && broadcastsTheOldWay(node))
-    blame() << " of opset " << node.opset() << " is not supported ("
-            << "7 and later are); raise the model's opset with "
-            << "onnx.version_converter";
+    diagnose() << " of opset " << node.opset() << " is not supported ("
+               << "7 and later are); raise the model's opset with "
+               << "onnx.version_converter";
   else
     return false;
   return true;
@@ -86,22 +77,22 @@ FailureOr<Operand> Scope::lookUp(GraphBuilder &b, StringRef name) const {
     auto found = scope->names.find(name);
     if (found == scope->names.end())
       continue;
-    const Meaning &meaning = found->second;
-    if (std::holds_alternative<Failed>(meaning))
+    const Binding &binding = found->second;
+    if (std::holds_alternative<Failed>(binding))
       return failure();
-    if (const auto *operand = std::get_if<Operand>(&meaning))
+    if (const auto *operand = std::get_if<Operand>(&binding))
       return *operand;
-    const auto *dense = std::get_if<const proto::Tensor *>(&meaning);
+    const auto *dense = std::get_if<const proto::Tensor *>(&binding);
     Operand constant =
         dense ? state.tensors.read(b, **dense)
               : state.tensors.read(
-                    b, *std::get<const proto::SparseTensor *>(meaning));
+                    b, *std::get<const proto::SparseTensor *>(binding));
     if (constant.tensor)
       return constant;
-    state.faults.hasRefusal = true;
+    state.errors.hasRefusal = true;
     return failure();
   }
-  state.faults.hasRefusal = true;
+  state.errors.hasRefusal = true;
   return b.fail() << "the model reads '" << name
                   << "', which is no input, initialiser or node's output";
 }
@@ -110,7 +101,7 @@ void Scope::define(const proto::Node &node, ArrayRef<Operand> results) {
   for (auto [index, name] : llvm::enumerate(node.outputs()))
     if (!name.empty())
       names[name] =
-          index < results.size() ? Meaning(results[index]) : Meaning(Failed());
+          index < results.size() ? Binding(results[index]) : Binding(Failed());
 }
 
 FailureOr<Operands> Scope::importNode(const GraphBuilder &builder,
@@ -129,8 +120,8 @@ FailureOr<Operands> Scope::importNode(const GraphBuilder &builder,
     operands.push_back(*operand);
   }
   Node node(b, *this, source, operands);
-  if (--state.nodesLeft < 0 || depth > kMaxScopeDepth) {
-    state.nodesLeft = -1;
+  if (--state.nodeBudget < 0 || depth > kMaxScopeDepth) {
+    state.nodeBudget = -1;
     return node.refuse() << "the model's control flow needs too many copies of "
                             "its nodes; fix the sizes that it branches on with "
                             "--input-shape";
@@ -143,21 +134,24 @@ FailureOr<Operands> Scope::importNode(const GraphBuilder &builder,
   // Hints to the runtimes of that time.
   if (source.domain().empty() && source.opset() < 7)
     node.ignore({"broadcast", "consumed_inputs", "is_test", "output_sequence"});
-  if (failed(entry.build(node)) || node.hasFailed() ||
-      failed(node.checkAllAreRead()))
+  if (failed(entry.build(node)) || node.hasFailed())
     return failure();
-  ArrayRef<Operand> results = node.getResults();
+  if (failed(node.checkAllRead())) {
+    state.errors.hasRefusal = true;
+    return failure();
+  }
+  Operands results = node.collectResults();
   for (size_t index : llvm::seq<size_t>(outcome ? 0 : node.getResultCount()))
     if (node.wants(index) &&
         (index >= results.size() || isAbsent(results[index])))
       return node.refuse() << "cannot give output " << index;
-  return Operands(results);
+  return results;
 }
 
 FailureOr<Operands> Scope::importNodes(GraphBuilder &b) {
   bool isWhole = true;
   for (; position < graph.nodes_size(); ++position) {
-    if (state.nodesLeft < 0)
+    if (state.nodeBudget < 0)
       return failure();
     const proto::Node &node = graph.nodes(position);
     FailureOr<Operands> results = importNode(b, node);
@@ -175,7 +169,7 @@ FailureOr<Operands> Scope::importNodes(GraphBuilder &b) {
   }
   if (!isWhole)
     return failure();
-  return sequel ? sequel(b, outputs) : outputs;
+  return continuation ? continuation(b, outputs) : outputs;
 }
 
 FailureOr<Operands> Scope::import(GraphBuilder &b,
@@ -195,14 +189,14 @@ FailureOr<Operands> Scope::import(GraphBuilder &b,
 
 FailureOr<Operands> Scope::importRest(GraphBuilder &b,
                                       ArrayRef<Operand> results) const {
-  Scope rest(*this, graph, sequel);
+  Scope rest(*this, graph, continuation);
   rest.define(graph.nodes(position), results);
   rest.position = position + 1;
   return rest.importNodes(b);
 }
 
 FailureOr<Operands> Scope::importAgain(GraphBuilder &b) const {
-  Scope rest(*this, graph, sequel);
+  Scope rest(*this, graph, continuation);
   rest.position = position;
   return rest.importNodes(b);
 }

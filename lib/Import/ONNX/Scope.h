@@ -1,19 +1,16 @@
-#ifndef NN_LIB_IMPORT_ONNX_SCOPE_H
-#define NN_LIB_IMPORT_ONNX_SCOPE_H
+#ifndef NN_IMPORT_ONNX_SCOPE_H
+#define NN_IMPORT_ONNX_SCOPE_H
 
-#include "TensorReader.h"
+#include "Node.h"
+
+#include "Import/ONNX/Reader/TensorReader.h"
 
 #include <variant>
 
 namespace nn::onnx {
 
-using Operands = llvm::SmallVector<Operand, 4>;
-
-/// Whether the input is left out.
-bool isAbsent(const Operand &operand);
-
 /// What the errors so far include, besides shapes that do not fit.
-struct Faults {
+struct ErrorKinds {
   /// Something that is not supported, or is damaged.
   bool hasRefusal = false;
   /// Branches whose results cannot be joined where they end.
@@ -23,42 +20,44 @@ struct Faults {
 /// What all the graphs of one import share.
 struct ImportState {
   ImportState(mlir::Block &body, llvm::StringRef modelPath, int64_t nodeCount)
-      : body(body), tensors(modelPath), nodesLeft(100'000 + 32 * nodeCount) {}
+      : body(body), tensors(modelPath), nodeBudget(100'000 + 32 * nodeCount) {}
 
   /// Of the model's function.
   mlir::Block &body;
   TensorReader tensors;
-  Faults faults;
+  ErrorKinds errors;
   /// Control flow builds some nodes several times, and this bounds the total.
-  int64_t nodesLeft;
+  int64_t nodeBudget;
   bool isInLoop = false;
-  /// Whether a fork around the current node would be built again with the rest
-  /// of its graph, should that node's results differ in rank from run to run.
+  /// Whether a conditional around the current node would be built again with
+  /// the rest of its graph, should that node's results differ in rank from run
+  /// to run.
   bool mayJoinLater = false;
-  /// The dynamic sizes on which forks around the current node depend, and
-  /// whether each is 1 here.
+  /// The dynamic sizes on which conditionals around the current node depend,
+  /// and whether each is 1 here.
   llvm::SmallVector<std::pair<Dim, bool>> unitSizes;
   /// The function's last argument, once a node has drawn random numbers.
   mlir::BlockArgument runCount;
   int64_t lastSeed = 0;
 };
 
-/// One pass over a graph's nodes, and what its names stand for.
+/// One walk over a graph's nodes, and its symbol table.
 class Scope {
 public:
   /// Builds what follows a graph, from its outputs.
-  using Sequel = llvm::function_ref<mlir::FailureOr<Operands>(
+  using Continuation = llvm::function_ref<mlir::FailureOr<Operands>(
       GraphBuilder &, llvm::ArrayRef<Operand>)>;
 
   Scope(ImportState &state, const proto::Graph &graph)
-      : state(state), graph(graph), ending(graph) {}
-  Scope(const Scope &parent, const proto::Graph &graph, Sequel sequel = {})
+      : state(state), graph(graph), exitGraph(graph) {}
+  Scope(const Scope &parent, const proto::Graph &graph,
+        Continuation continuation = {})
       : state(parent.state), graph(graph),
-        ending(sequel ? parent.ending : graph), parent(&parent), sequel(sequel),
-        depth(parent.depth + 1) {}
+        exitGraph(continuation ? parent.exitGraph : graph), parent(&parent),
+        continuation(continuation), depth(parent.depth + 1) {}
 
-  /// Gives the graph's outputs, or what the sequel makes of them. It goes on
-  /// after an error, to report all bad nodes. There is an argument for each
+  /// Gives the graph's outputs, or what the continuation makes of them. It goes
+  /// on after an error, to report all bad nodes. There is an argument for each
   /// input, which is null if an initialiser stands in.
   mlir::FailureOr<Operands> import(GraphBuilder &b,
                                    llvm::ArrayRef<Operand> arguments);
@@ -71,7 +70,7 @@ public:
   /// Builds the node once more, and all that follows it.
   mlir::FailureOr<Operands> importAgain(GraphBuilder &b) const;
   /// The graph whose outputs those two give.
-  const proto::Graph &getEnding() const { return ending; }
+  const proto::Graph &getExitGraph() const { return exitGraph; }
   /// Says that the node has built the rest, and what came of it.
   void finish(mlir::FailureOr<Operands> outputs) {
     outcome = std::move(outputs);
@@ -90,15 +89,15 @@ private:
 
   /// The result of a node that has been reported as bad.
   struct Failed {};
-  using Meaning = std::variant<Failed, Operand, const proto::Tensor *,
+  using Binding = std::variant<Failed, Operand, const proto::Tensor *,
                                const proto::SparseTensor *>;
 
   ImportState &state;
-  const proto::Graph &graph, &ending;
+  const proto::Graph &graph, &exitGraph;
   const Scope *parent = nullptr;
-  Sequel sequel;
+  Continuation continuation;
   int depth = 0, position = 0;
-  llvm::StringMap<Meaning> names;
+  llvm::StringMap<Binding> names;
   std::optional<mlir::FailureOr<Operands>> outcome;
 };
 
@@ -108,4 +107,4 @@ const proto::Graph *getSubgraph(Node &node, llvm::StringRef name,
 
 } // namespace nn::onnx
 
-#endif // NN_LIB_IMPORT_ONNX_SCOPE_H
+#endif // NN_IMPORT_ONNX_SCOPE_H

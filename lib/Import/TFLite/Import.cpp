@@ -1,17 +1,14 @@
 // Makes the module and its function around one of the file's entry points.
 
-#include "StoredTypes.h"
 #include "SubgraphImporter.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Quant/IR/Quant.h"
-#include "mlir/IR/Iterators.h"
+#include "Import/Common/Module.h"
+#include "Import/TFLite/Reader/StoredTypes.h"
 #include "nn/Dialect/IR/Limits.h"
 #include "nn/Dialect/IR/Schedule.h"
 #include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Import/TFLite.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace nn;
@@ -91,11 +88,9 @@ FailureOr<int64_t> ModelImporter::findInput(const std::string &name,
     port = std::ranges::find(inputs, name, &Port::signatureName);
   if (port != inputs.end())
     return port->tensor;
-  return emitError(location)
-         << option << " names '" << name << "', but the inputs are '"
-         << llvm::join(llvm::map_range(inputs, std::mem_fn(&Port::name)),
-                       "', '")
-         << "'";
+  auto names = llvm::map_to_vector(
+      inputs, [](const Port &input) { return StringRef(input.name); });
+  return reportUnknownInput(location, option, name, names);
 }
 
 LogicalResult ModelImporter::assignOptions() {
@@ -135,17 +130,15 @@ FailureOr<RankedTensorType> ModelImporter::getInputType(int64_t tensor) {
   if (failed(stored) || entry == inputShapes.end())
     return stored;
   const auto &[name, shape] = entry->second;
-  auto refuse = [&] {
-    return emitError(location) << "--input-shape gives '" << name
-                               << "' the shape " << formatInputShape(shape);
-  };
   bool hasRank = stored->getRank() > 0 || tensors.get(tensor).has_rank();
-  if (hasRank && std::ssize(shape) != stored->getRank())
-    return refuse() << ", but it needs " << stored->getRank()
-                    << " axes, like its stored shape "
-                    << formatInputShape(stored->getShape());
+  if (hasRank &&
+      failed(checkInputRank(location, name, shape, stored->getShape())))
+    return failure();
   if (!isWithinLimits(shape))
-    return refuse() << ", which is too large for " << describeTensorLimits();
+    return emitError(location)
+           << "--input-shape gives '" << name << "' the shape "
+           << formatInputShape(shape) << ", which is too large for "
+           << describeTensorLimits();
   return getTensorType(nameUnknownDims(location.getContext(), shape),
                        stored->getElementType());
 }
@@ -176,7 +169,7 @@ Value ModelImporter::buildInput(OpBuilder &builder, const Port &input) {
 }
 
 LogicalResult ModelImporter::buildBody(func::FuncOp function) {
-  Block *body = function.addEntryBlock();
+  Block *body = &function.front();
   OpBuilder builder = OpBuilder::atBlockEnd(body);
   SmallVector<Value> arguments;
   for (const Port &input : inputs)
@@ -194,11 +187,7 @@ LogicalResult ModelImporter::buildBody(func::FuncOp function) {
   if (failed(model.variables.addStates(function)))
     return failure();
 
-  // Such as the constants that became attributes.
-  function->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
-      op->erase();
-  });
+  addNames(function);
   return success();
 }
 
@@ -225,21 +214,14 @@ OwningOpRef<ModuleOp> ModelImporter::import() {
     emitError(location, "the model has no outputs");
     return nullptr;
   }
-  OwningOpRef<ModuleOp> module = ModuleOp::create(location);
-  OpBuilder builder = OpBuilder::atBlockEnd(module->getBody());
-  auto function = func::FuncOp::create(builder, location, kModelFunction,
-                                       builder.getFunctionType({}, {}));
-  if (failed(assignOptions()) || failed(buildBody(function)))
-    return nullptr;
-  addNames(function);
-  return module;
+  return buildModule(location.getContext(), [&](func::FuncOp function) {
+    return failed(assignOptions()) ? failure() : buildBody(function);
+  });
 }
 
 OwningOpRef<ModuleOp> nn::importTFLite(llvm::MemoryBufferRef file,
                                        MLIRContext *context,
                                        const ImportOptions &options) {
-  context->loadDialect<NNDialect, func::FuncDialect, quant::QuantDialect>();
-  // The file's path stays out, so that it cannot change what is compiled.
   Location location = UnknownLoc::get(context);
   FailureOr<ModelFile> model = ModelFile::open(file, location);
   if (failed(model))

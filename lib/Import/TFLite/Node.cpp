@@ -1,8 +1,8 @@
 #include "Node.h"
 
-#include "StoredTypes.h"
 #include "SubgraphImporter.h"
 
+#include "Import/TFLite/Reader/StoredTypes.h"
 #include "nn/Dialect/Utils/Constants.h"
 #include "nn/Dialect/Utils/Quantization.h"
 
@@ -23,25 +23,30 @@ std::optional<Shape> readIntegers(Value tensor) {
 
 Node::Node(const GraphBuilder &builder, SubgraphImporter &importer,
            const Operator &op, ArrayRef<Value> storedValues)
-    : GraphBuilder(builder), importer(importer), file(importer.getModel().file),
+    : NodeBuilder(builder,
+                  tflite::getOpName(importer.getModel().file.getCode(op)),
+                  storedValues),
+      importer(importer), file(importer.getModel().file),
       graph(importer.getGraph()), op(op), storedValues(storedValues) {
-  usage.inputs.resize(storedValues.size());
-  for (auto [index, value] : llvm::enumerate(storedValues))
-    inputs.push_back(value ? loadStored(*this, value, getStoredInput(index))
-                           : value);
+  ReadTracker &tracker = getReadTracker();
+  for (auto [index, value] : llvm::enumerate(inputs)) {
+    if (!value)
+      continue;
+    tracker.expectInput(index, "input " + Twine(index));
+    value = loadStored(*this, value, getStoredInput(index));
+  }
+  SmallVector<StringRef> names = listSetOptions(op);
+  if (!file.getCustomOptions(op).empty())
+    names.push_back(kCustomOptions);
+  for (StringRef name : names)
+    tracker.expectAttribute(name, "the option " + name);
 }
 
 Value Node::getStoredValue(size_t index) const {
   if (index >= storedValues.size())
     return {};
-  usage.inputs.set(index);
+  getReadTracker().markInput(index);
   return storedValues[index];
-}
-
-LogicalResult Node::checkAllUsed() {
-  if (std::optional<std::string> unused = usage.findUnused(op, file))
-    return error() << *unused << " is not supported";
-  return success();
 }
 
 Value Node::rawInput(size_t index) {
@@ -54,8 +59,6 @@ Value Node::rawInput(size_t index) {
 RankedTensorType Node::getResultType(size_t index) {
   return *importer.getTensors().getType(op.outputs()->Get(index), getLoc());
 }
-
-std::string Node::getName() const { return getOpName(file.getCode(op)); }
 
 LogicalResult Node::update(size_t index, Value value) {
   if (!getStoredInput(index).is_variable())
@@ -79,8 +82,6 @@ const Tensor &Node::getStoredResult(size_t index) const {
   return *graph.tensors()->Get(op.outputs()->Get(index));
 }
 
-InFlightDiagnostic Node::error() { return emitError() << getName() << ": "; }
-
 FailureOr<Shape> Node::getInts(size_t index, StringRef role) {
   std::optional<Shape> values = readIntegers(input(index));
   if (!values && elementTypeOf(input(index)).isInteger())
@@ -97,9 +98,8 @@ FailureOr<Shape> Node::getInts(size_t index, StringRef role) {
 
 FailureOr<Shape> Node::getInts(size_t index, StringRef role, int64_t count) {
   FailureOr<Shape> values = getInts(index, role);
-  if (succeeded(values) && std::ssize(*values) != count)
-    return error() << role << " " << formatList(*values) << " must have "
-                   << count << (count == 1 ? " element" : " elements");
+  if (succeeded(values) && mlir::failed(checkLength(*values, role, count)))
+    return failure();
   return values;
 }
 
@@ -108,39 +108,6 @@ FailureOr<int64_t> Node::getAxis(size_t index, int64_t rank) {
   if (mlir::failed(axis))
     return failure();
   return resolveAxis(axis->front(), rank);
-}
-
-FailureOr<int64_t> Node::resolveAxis(int64_t axis, int64_t rank) {
-  if (axis < -rank || axis >= rank)
-    return error() << "axis " << axis << " is out of range for rank " << rank;
-  return axis < 0 ? axis + rank : axis;
-}
-
-LogicalResult Node::checkRank(Value tensor, StringRef role, int64_t rank) {
-  if (rankOf(tensor) == rank)
-    return success();
-  return error() << role << " must have rank " << rank << ", but its shape is "
-                 << formatList(dimsOf(tensor));
-}
-
-LogicalResult Node::checkMinRank(Value tensor, StringRef role, int64_t rank) {
-  if (rankOf(tensor) >= rank)
-    return success();
-  return error() << role << " must have at least rank " << rank
-                 << ", but its shape is " << formatList(dimsOf(tensor));
-}
-
-LogicalResult Node::checkAtLeast(ArrayRef<int64_t> values, StringRef role,
-                                 int64_t least) {
-  if (llvm::all_of(values, [&](int64_t value) { return value >= least; }))
-    return success();
-  return error() << role << " " << formatList(values) << " must be at least "
-                 << least;
-}
-
-LogicalResult Node::yield(ArrayRef<Value> values) {
-  results.assign(values.begin(), values.end());
-  return failure(hasFailed());
 }
 
 static std::optional<Activation> getClamp(ActivationFunctionType function) {

@@ -1,20 +1,18 @@
-#ifndef NN_LIB_IMPORT_TFLITE_NODE_H
-#define NN_LIB_IMPORT_TFLITE_NODE_H
+#ifndef NN_IMPORT_TFLITE_NODE_H
+#define NN_IMPORT_TFLITE_NODE_H
 
-#include "Usage.h"
-
-#include "nn/Dialect/Utils/GraphBuilder.h"
+#include "Import/Common/NodeBuilder.h"
+#include "Import/TFLite/Reader/Options.h"
 
 namespace nn::tflite {
 
 class SubgraphImporter;
 
-/// An operator as its builder sees it, and the means to build its ops.
-///
-/// It has as many inputs and results as its entry in the op table asks for. The
-/// inputs' shapes are static only if the entry asks for that too. Ranks,
-/// options and the contents of constants are as the file has them.
-class Node : public GraphBuilder {
+/// A TFLite operator. It has as many inputs and results as its entry in the op
+/// table asks for. The inputs' shapes are static only if the entry asks for
+/// that too. Ranks, options and the contents of constants are as the file has
+/// them.
+class Node : public NodeBuilder {
 public:
   /// An index, and the start of a run of them, at which no node has an input.
   static constexpr size_t kNoInput = std::numeric_limits<uint32_t>::max();
@@ -22,20 +20,12 @@ public:
   Node(const GraphBuilder &builder, SubgraphImporter &importer,
        const Operator &op, llvm::ArrayRef<mlir::Value> storedValues);
 
-  /// Null for an optional input that is left out.
-  mlir::Value input(size_t index) const {
-    return getStoredValue(index) ? inputs[index] : mlir::Value();
-  }
   /// A quantised input is dequantised, and a real result is quantised to its
   /// stored type. This gives the stored integers of an input instead.
   mlir::Value rawInput(size_t index);
-  llvm::ArrayRef<mlir::Value> getInputs() const {
-    usage.inputs.set();
-    return inputs;
-  }
   /// The inputs with their stored types, none of them dequantised.
   llvm::ArrayRef<mlir::Value> getStoredValues() const {
-    usage.inputs.set();
+    getReadTracker().markAllInputs();
     return storedValues;
   }
   mlir::Value getStoredValue(size_t index) const;
@@ -45,22 +35,27 @@ public:
   mlir::RankedTensorType getResultType(size_t index);
   const ModelFile &getFile() const { return file; }
   int64_t getResultCount() const { return sizeOf(op.outputs()); }
-  std::string getName() const;
   const Operator &getOperator() const { return op; }
   SubgraphImporter &getImporter() { return importer; }
 
   template <typename Table>
   Options<Table> options() const {
-    return {op, usage};
+    return {op, getReadTracker()};
   }
   llvm::ArrayRef<char> getCustomOptions() const {
-    usage.customOptions = true;
+    getReadTracker().markAttribute(kCustomOptions);
     return file.getCustomOptions(op);
   }
-  /// Refuses the node if it has an input or an option that was not read.
-  mlir::LogicalResult checkAllUsed();
-
-  // In these, `role` names the input or option for an error message.
+  /// The same, as a structure that lies at their start.
+  template <typename Fields>
+  mlir::LogicalResult readCustomOptions(Fields &fields) {
+    llvm::ArrayRef<char> bytes = getCustomOptions();
+    if (bytes.size() < sizeof fields)
+      return error() << "the options must have " << sizeof fields
+                     << " bytes, not " << bytes.size();
+    std::memcpy(&fields, bytes.data(), sizeof fields);
+    return mlir::success();
+  }
 
   /// The elements of a constant input. They are clamped to just past the
   /// largest dimension, so that a sum or product of two cannot overflow.
@@ -71,17 +66,9 @@ public:
   mlir::FailureOr<Dims> getDims(size_t index, llvm::StringRef role);
   mlir::FailureOr<Dims> getDims(size_t index, llvm::StringRef role,
                                 int64_t count);
-  /// A constant input that holds one axis, resolved as by `resolveAxis`.
+  /// A constant input that holds one axis.
   mlir::FailureOr<int64_t> getAxis(size_t index, int64_t rank);
-  /// Counts a negative axis from the end.
-  mlir::FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank);
-  mlir::LogicalResult checkRank(mlir::Value tensor, llvm::StringRef role,
-                                int64_t rank);
-  mlir::LogicalResult checkMinRank(mlir::Value tensor, llvm::StringRef role,
-                                   int64_t rank);
   mlir::LogicalResult checkStatic(mlir::Value tensor, llvm::StringRef role);
-  mlir::LogicalResult checkAtLeast(llvm::ArrayRef<int64_t> values,
-                                   llvm::StringRef role, int64_t least);
 
   // These fail at once on what can never hold, and leave the rest to each run.
 
@@ -98,17 +85,12 @@ public:
   /// The last axis of `points` must hold coordinates on the first of `shape`.
   mlir::LogicalResult checkPoints(mlir::Value points, const Dims &shape);
 
-  /// An error that begins with the operator's name.
-  mlir::InFlightDiagnostic error();
-
   /// What builds `function` of a value.
   mlir::FailureOr<std::function<mlir::Value(mlir::Value)>>
   getActivation(ActivationFunctionType function);
   /// If the input is a variable, later nodes and runs see `value` there.
   mlir::LogicalResult update(size_t index, mlir::Value value);
 
-  /// Sets the results. Fails if any op before them did.
-  mlir::LogicalResult yield(llvm::ArrayRef<mlir::Value> values);
   /// Sets the result to `function` of `value`.
   mlir::LogicalResult yieldActivated(mlir::Value value,
                                      ActivationFunctionType function);
@@ -116,26 +98,20 @@ public:
   mlir::LogicalResult
   yieldFused(ActivationFunctionType function,
              llvm::function_ref<mlir::Value(Activation)> build);
-  llvm::ArrayRef<mlir::Value> getResults() const { return results; }
 
 private:
+  static constexpr llvm::StringLiteral kCustomOptions = "custom_options";
+
   SubgraphImporter &importer;
   const ModelFile &file;
   const SubGraph &graph;
   const Operator &op;
   llvm::ArrayRef<mlir::Value> storedValues;
-  llvm::SmallVector<mlir::Value> inputs, results;
-  mutable Usage usage;
 };
 
 /// The elements of an integer or boolean constant, or nothing for any other
 /// value.
 std::optional<Shape> readIntegers(mlir::Value tensor);
-
-/// `size`, or `open` where that is -1. It is one atom, so products stay short.
-inline Dim resolveOpenSize(Dim size, Dim open) {
-  return maxOf(size, lessFlag(size, 0) * open);
-}
 
 inline bool isComplex(mlir::Value tensor) {
   return llvm::isa<mlir::ComplexType>(elementTypeOf(tensor));
@@ -143,4 +119,4 @@ inline bool isComplex(mlir::Value tensor) {
 
 } // namespace nn::tflite
 
-#endif // NN_LIB_IMPORT_TFLITE_NODE_H
+#endif // NN_IMPORT_TFLITE_NODE_H

@@ -2,7 +2,7 @@
 
 #include "Node.h"
 
-#include "nn/Builders/Decompose.h"
+#include "nn/Builders/Movement.h"
 #include "nn/Dialect/Shape/SizeRules.h"
 #include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Dialect/Utils/Quantization.h"
@@ -54,9 +54,8 @@ FailureOr<Dims> Node::getDims(size_t index, StringRef role) {
 
 FailureOr<Dims> Node::getDims(size_t index, StringRef role, int64_t count) {
   FailureOr<Dims> values = getDims(index, role);
-  if (succeeded(values) && std::ssize(*values) != count)
-    return error() << role << " " << formatList(*values) << " must have "
-                   << count << (count == 1 ? " element" : " elements");
+  if (succeeded(values) && mlir::failed(checkLength(*values, role, count)))
+    return failure();
   return values;
 }
 
@@ -106,8 +105,8 @@ Value Node::fixAxis(size_t index, int64_t axis) {
     return input(index);
   Shape stored = toList(getStoredInput(index).shape());
   if (stored.size() != shape.size()) {
-    fail() << getName() << ": axis " << axis << " of input " << index
-           << " must have a static size; fix it with --input-shape";
+    error() << "axis " << axis << " of input " << index
+            << " must have a static size; fix it with --input-shape";
     return {};
   }
   checkRange(shape[axis], stored[axis], stored[axis],

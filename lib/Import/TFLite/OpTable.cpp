@@ -1,5 +1,6 @@
 #include "OpTable.h"
 
+#include "Import/TFLite/Reader/Versions.h"
 #include "nn/Import/TFLite.h"
 
 using namespace mlir;
@@ -9,41 +10,20 @@ namespace nn::tflite {
 static const std::map<StringRef, const OpEntry *> &getTable() {
   static const auto table = [] {
     std::map<StringRef, const OpEntry *> entries;
-    for (ArrayRef<OpEntry> family :
-         {getBlockOps(),     getConstructionOps(), getConversionOps(),
-          getDetectionOps(), getGatherOps(),       getLogicOps(),
-          getScatterOps(),   getStableHloOps(),    getUnpoolingOps(),
-          getVolumeOps(),    getContractionOps(),  getElementwiseOps(),
-          getImageOps(),     getQuantizationOps(), getRandomOps(),
-          getReductionOps(), getShapeOps(),        getSliceOps(),
-          getLstmOps(),      getRnnOps(),          getStateOps(),
-          getBranchOps(),    getLoopOps()})
-      for (const OpEntry &entry : family)
-        entries[entry.name] = &entry;
+#define NN_OP_FAMILY(family)                                                   \
+  for (const OpEntry &entry : get##family##Ops())                              \
+    entries[entry.name] = &entry;
+#include "Import/TFLite/Ops/Families.def"
+#undef NN_OP_FAMILY
     return entries;
   }();
   return table;
-}
-
-/// Old files have only the one-byte field, and new ones cap it at 127.
-BuiltinOperator getBuiltin(const OperatorCode &code) {
-  return std::max(code.builtin_code(),
-                  static_cast<BuiltinOperator>(code.deprecated_builtin_code()));
 }
 
 static bool isBuiltinName(StringRef name) {
   return llvm::any_of(EnumValuesBuiltinOperator(), [&](BuiltinOperator op) {
     return name == EnumNameBuiltinOperator(op);
   });
-}
-
-std::string getOpName(const OperatorCode &code) {
-  BuiltinOperator builtin = getBuiltin(code);
-  if (builtin == BuiltinOperator::CUSTOM)
-    return toText(code.custom_code()).str();
-  StringRef name = EnumNameBuiltinOperator(builtin);
-  return name.empty() ? "operator " + std::to_string(static_cast<int>(builtin))
-                      : name.str();
 }
 
 static std::string explainBuiltinOp(StringRef name) {
@@ -78,18 +58,19 @@ const OpEntry *findOp(const OperatorCode &code, Location node) {
                     << "' is not supported: it needs TensorFlow itself; export "
                        "the model without SELECT_TF_OPS";
   else
-    return &getUnknownOp();
+    return &getCustomOp();
   return nullptr;
 }
 
 } // namespace nn::tflite
 
 void nn::printTFLiteOps(raw_ostream &out) {
-  out << "| Op | Notes |\n|---|---|\n";
+  std::vector<std::pair<std::string, std::string>> ops;
   for (auto [name, entry] : tflite::getTable()) {
     std::string notes = entry->notes.str();
     if (entry->takes == tflite::Takes::StaticShapes)
       notes += notes.empty() ? "Static shapes only" : ". Static shapes only";
-    out << "| `" << name << "` | " << notes << (notes.empty() ? "|\n" : " |\n");
+    ops.emplace_back(name, notes);
   }
+  printOpTable(out, ops);
 }

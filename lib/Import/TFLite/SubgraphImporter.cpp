@@ -1,7 +1,7 @@
 #include "SubgraphImporter.h"
 
-#include "StoredTypes.h"
-
+#include "Import/TFLite/Reader/StoredTypes.h"
+#include "Import/TFLite/Reader/Versions.h"
 #include "nn/Dialect/Utils/Quantization.h"
 #include "llvm/ADT/ScopeExit.h"
 
@@ -31,7 +31,7 @@ SubgraphImporter::import(ArrayRef<Value> arguments) {
     const Operator &op = *graph.operators()->Get(position);
     Location location = getLocation(op, position);
     if (failed(importNode(op, location))) {
-      standInForResults(op, location);
+      addPlaceholderResults(op, location);
       isValid = false;
     }
   }
@@ -111,22 +111,16 @@ Location SubgraphImporter::getLocation(const Operator &op, int64_t position) {
 
 static LogicalResult checkArity(const Operator &op, const OpEntry &entry,
                                 Location location) {
-  auto [required, most, results] = entry.arity;
-  Shape inputs = toList(op.inputs());
-  int64_t count = std::ssize(inputs);
-  if (count < required || count > most)
-    return emitError(location)
-           << entry.name << ": the number of inputs is " << count
-           << ", but must be " << (count < required ? "at least " : "at most ")
-           << (count < required ? required : most);
-  int64_t firstOmitted = llvm::find(inputs, kOmitted) - inputs.begin();
-  if (firstOmitted < (most == Arity::kAny ? count : required))
-    return emitError(location) << entry.name << ": input " << firstOmitted
-                               << " is left out, but is not optional";
+  auto refuse = [&] { return emitError(location) << entry.name << ": "; };
+  auto isGiven = llvm::map_to_vector(
+      toList(op.inputs()), [](int64_t tensor) { return tensor != kOmitted; });
+  if (failed(entry.arity.checkInputs(isGiven, refuse)))
+    return failure();
+  // With any number, the builder compares the count with its options.
+  int64_t results = entry.arity.results;
   if (results != Arity::kAny && sizeOf(op.outputs()) != results)
-    return emitError(location)
-           << entry.name << ": the number of results is "
-           << sizeOf(op.outputs()) << ", but must be " << results;
+    return refuse() << "the number of results is " << sizeOf(op.outputs())
+                    << ", but must be " << results;
   return success();
 }
 
@@ -170,7 +164,7 @@ LogicalResult SubgraphImporter::importNode(const Operator &op,
   if (failed(checkArity(op, *entry, location)) ||
       failed(checkTypes(op, *entry, location)))
     return failure();
-  if (entry == &getUnknownOp())
+  if (entry == &getCustomOp())
     model.customOps.emplace_back(location, getOpName(file.getCode(op)));
 
   SmallVector<Value> inputs;
@@ -185,7 +179,7 @@ LogicalResult SubgraphImporter::importNode(const Operator &op,
   if (node.hasFailed() ||
       (entry->takes == Takes::StaticShapes &&
        failed(checkStaticShapes(node, inputs))) ||
-      failed(entry->build(node)) || failed(node.checkAllUsed()))
+      failed(entry->build(node)) || failed(node.checkAllRead()))
     return failure();
   return defineResults(op, node);
 }
@@ -220,22 +214,22 @@ LogicalResult SubgraphImporter::defineResults(const Operator &op, Node &node) {
 
 /// Lets the nodes after a bad one be checked too. Where a stored type may be
 /// wrong they are passed over instead, so that they draw no false errors.
-void SubgraphImporter::standInForResults(const Operator &op,
-                                         Location location) {
+void SubgraphImporter::addPlaceholderResults(const Operator &op,
+                                             Location location) {
   // The node has had its error.
   ScopedDiagnosticHandler silence(builder.getContext(), [](Diagnostic &) {});
   for (int64_t tensor : toList(op.outputs())) {
     FailureOr<RankedTensorType> type = tensors.getType(tensor, location);
-    Value standIn;
+    Value placeholder;
     // Plain integers might have been constants.
     if (storedShapesHold && succeeded(type) && type->getRank() > 0 &&
         getExpressedType(type->getElementType()).isF32() &&
         !tensors.isConstant(tensor) &&
         !llvm::is_contained(toList(tensors.get(tensor).shape_signature()), -1))
-      standIn = UnrealizedConversionCastOp::create(builder, location, *type,
-                                                   ValueRange())
-                    .getResult(0);
-    values.try_emplace(tensor, standIn);
+      placeholder = UnrealizedConversionCastOp::create(builder, location, *type,
+                                                       ValueRange())
+                        .getResult(0);
+    values.try_emplace(tensor, placeholder);
   }
 }
 

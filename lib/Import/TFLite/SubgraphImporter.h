@@ -1,9 +1,11 @@
-#ifndef NN_LIB_IMPORT_TFLITE_SUBGRAPHIMPORTER_H
-#define NN_LIB_IMPORT_TFLITE_SUBGRAPHIMPORTER_H
+#ifndef NN_IMPORT_TFLITE_SUBGRAPHIMPORTER_H
+#define NN_IMPORT_TFLITE_SUBGRAPHIMPORTER_H
 
 #include "OpTable.h"
-#include "TensorReader.h"
 #include "Variables.h"
+
+#include "Import/TFLite/Reader/TensorReader.h"
+#include "nn/Builders/Complex.h"
 
 #include <set>
 
@@ -59,7 +61,7 @@ private:
   mlir::LogicalResult checkTypes(const Operator &op, const OpEntry &entry,
                                  mlir::Location location);
   mlir::LogicalResult defineResults(const Operator &op, Node &node);
-  void standInForResults(const Operator &op, mlir::Location location);
+  void addPlaceholderResults(const Operator &op, mlir::Location location);
   mlir::FailureOr<mlir::Value> getValue(int64_t tensor, mlir::Location user);
 
   ModelScope &model;
@@ -75,4 +77,4 @@ private:
 
 } // namespace nn::tflite
 
-#endif // NN_LIB_IMPORT_TFLITE_SUBGRAPHIMPORTER_H
+#endif // NN_IMPORT_TFLITE_SUBGRAPHIMPORTER_H

@@ -1,9 +1,9 @@
-#ifndef NN_LIB_IMPORT_TFLITE_VARIABLES_H
-#define NN_LIB_IMPORT_TFLITE_VARIABLES_H
+#ifndef NN_IMPORT_TFLITE_VARIABLES_H
+#define NN_IMPORT_TFLITE_VARIABLES_H
 
-#include "ModelFile.h"
-
+#include "Import/TFLite/Reader/ModelFile.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "nn/Builders/Complex.h"
 #include "nn/Dialect/Utils/GraphBuilder.h"
 
 #include <map>
@@ -60,4 +60,4 @@ private:
 
 } // namespace nn::tflite
 
-#endif // NN_LIB_IMPORT_TFLITE_VARIABLES_H
+#endif // NN_IMPORT_TFLITE_VARIABLES_H

@@ -50,19 +50,6 @@ mlir::Value getQuantizedSource(mlir::Value real);
 mlir::Value dequantize(GraphBuilder &b, mlir::Value value);
 mlir::Value quantize(GraphBuilder &b, mlir::Value real, mlir::Type element);
 
-/// Joins weight matrices along axis 0, their output channels. Dequantised
-/// constants stay so, with a scale for each channel.
-mlir::Value concatWeights(GraphBuilder &b, mlir::ValueRange weights);
-
-/// A product of real `input` and 8-bit weights, as dynamic-range models mean
-/// it. The input is quantised to 8 bits at run time, with one scale for each
-/// position on its first `outerAxes` axes. `multiply` takes that and builds the
-/// product, without a bias; its result must keep those axes.
-mlir::Value
-multiplyInDynamicRange(GraphBuilder &b, mlir::Value input, int64_t outerAxes,
-                       bool isAsymmetric,
-                       llvm::function_ref<mlir::Value(mlir::Value)> multiply);
-
 } // namespace nn
 
 #endif // NN_DIALECT_UTILS_QUANTIZATION_H

@@ -1,0 +1,59 @@
+#ifndef NN_IMPORT_COMMON_IMPORTOPTIONS_H
+#define NN_IMPORT_COMMON_IMPORTOPTIONS_H
+
+#include "nn/Dialect/IR/Tensors.h"
+#include "llvm/Support/Error.h"
+
+#include <map>
+
+namespace nn {
+
+class GraphBuilder;
+
+struct ImportOptions {
+  /// Shapes that replace the stored ones, by the input's name or its
+  /// name in the signature.
+  std::map<std::string, Shape> inputShapes;
+  /// The elements, as text, of the inputs that become constants.
+  std::map<std::string, std::vector<std::string>> inputValues;
+  /// The key of the signature to import, or empty for the model's first.
+  std::string signature;
+  /// Optional. A failed import calls it with the location and name of each node
+  /// that is, or would be, an `nn.custom`, so that one run lists those that no
+  /// device claims with the other bad nodes.
+  std::function<void(llvm::ArrayRef<std::pair<mlir::Location, std::string>>)>
+      reviewCustomOps;
+
+  /// Adds the value of an `--input-shape` option, such as "image=1x8x8x3".
+  llvm::Error addInputShape(llvm::StringRef text);
+  /// Adds the value of an `--input-value` option, such as "size=480,640".
+  llvm::Error addInputValue(llvm::StringRef text);
+  /// Adds all of both.
+  llvm::Error addInputs(llvm::ArrayRef<std::string> shapes,
+                        llvm::ArrayRef<std::string> values);
+
+  /// The constant for one of `inputValues`, of a plain element type. A single
+  /// element fills the shape, which may be dynamic or missing.
+  mlir::FailureOr<mlir::Value>
+  buildInputValue(GraphBuilder &b, const std::string &name, mlir::Type element,
+                  const std::optional<Shape> &declared) const;
+};
+
+/// The shape as `--input-shape` takes it: "?x8x8x3".
+std::string formatInputShape(llvm::ArrayRef<int64_t> shape);
+
+/// Reports that `option` names none of the model's `inputs`.
+mlir::LogicalResult reportUnknownInput(mlir::Location location,
+                                       llvm::StringRef option,
+                                       llvm::StringRef name,
+                                       llvm::ArrayRef<llvm::StringRef> inputs);
+
+/// Fails unless what `--input-shape` gives has the rank that the model stores.
+mlir::LogicalResult checkInputRank(mlir::Location location,
+                                   llvm::StringRef name,
+                                   llvm::ArrayRef<int64_t> given,
+                                   llvm::ArrayRef<int64_t> stored);
+
+} // namespace nn
+
+#endif // NN_IMPORT_COMMON_IMPORTOPTIONS_H

@@ -1,0 +1,9 @@
+nn_compiler_library(NNImportCommon
+  ImportOptions.cpp
+  InputValues.cpp
+  Module.cpp
+  NodeBuilder.cpp
+  OpTable.cpp
+  ReadTracker.cpp
+  WeightFiles.cpp
+  LINK NNBuilders)
