@@ -135,3 +135,13 @@ func.func @f() {
   }
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<3xf32>) {
+  // expected-error @+1 {{cannot start as a 'tensor<3xf32>'}}
+  %0 = nn.procedure from %x : tensor<3xf32> : tensor<2xf32> {
+  ^bb0(%memory: memref<2xf32>):
+  }
+  return
+}

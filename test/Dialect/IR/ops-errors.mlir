@@ -302,3 +302,38 @@ func.func @f() {
   nn.constant dense<1.0> : tensor<4294967296xf32>
   return
 }
+
+// -----
+
+func.func @f(%q: tensor<3x4xf32>, %k: tensor<5x2xf32>) {
+  // expected-error @+1 {{the query [3, 4], key [5, 2], value [5, 2] and mask [1, 1] do not fit together}}
+  nn.attention %q, %k, %k scale 1.0
+      : (tensor<3x4xf32>, tensor<5x2xf32>, tensor<5x2xf32>) -> tensor<3x2xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x3xf32>, %w: tensor<2xf32>) {
+  // expected-error @+1 {{weights of shape [2] do not fit the last axis of [2, 3]}}
+  nn.layer_norm %x, %w, %w epsilon 1.0
+      : (tensor<2x3xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2x3xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<0xf32>) {
+  // expected-error @+1 {{has no element to repeat on axis 0}}
+  nn.pad edge %x low [1] high [0] : (tensor<0xf32>) -> tensor<1xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<f32>) {
+  // expected-error @+1 {{has too many computed sizes: multiplied out, they pass the limit of 1024 terms}}
+  nn.broadcast %x to [s0 + 1, s1 + 1, s2 + 1, s3 + 1, s4 + 1, s5 + 1, s6 + 1, s7 + 1, s8 + 1, s9 + 1, s10 + 1]
+      : (tensor<f32>) -> tensor<?x?x?x?x?x?x?x?x?x?x?xf32>
+  return
+}

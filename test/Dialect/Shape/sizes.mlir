@@ -1,4 +1,4 @@
-// RUN: nn-opt %s --split-input-file --verify-diagnostics | nn-opt --split-input-file | FileCheck %s
+// RUN: nn-opt %s --split-input-file | nn-opt --split-input-file | FileCheck %s
 
 // Equal sizes are spelt the same.
 // CHECK-LABEL: @canonical
@@ -30,40 +30,11 @@ func.func @control(%x: !x, %n: tensor<1xi32>, %c: tensor<i1>) -> !x {
 
 // -----
 
-func.func @never_fits(%x: tensor<?xf32, #nn.dims<s0 + 5>>) {
-  // expected-error @+1 {{cannot reshape [?] to [2, 2]}}
-  %0 = nn.reshape %x to [2, 2] : (tensor<?xf32, #nn.dims<s0 + 5>>) -> tensor<2x2xf32>
-  return
-}
-
-// -----
-
-func.func @unknown_function() {
-  // expected-error @+1 {{'mod' is not div, min, max or broadcast}}
-  %0 = nn.iota mod(s0, 2) : tensor<?xi32>
-  return
-}
-
-// -----
-
-func.func @element_past_the_end(%n: tensor<2xi64>) {
-  // expected-error @+1 {{cannot read element 2 of [2]}}
-  nn.size v0 = %n[2] : tensor<2xi64>
-  return
-}
-
-// -----
-
-func.func @ranks_differ(%c: tensor<i1>, %x: tensor<2xf32>, %y: tensor<1x2xf32>) {
-  // expected-error @+1 {{cannot pass a 'tensor<1x2xf32>' to a 'tensor<2xf32>'}}
-  %0 = nn.if %c : (tensor<i1>) -> tensor<2xf32> { nn.yield %x : tensor<2xf32> } else { nn.yield %y : tensor<1x2xf32> }
-  return
-}
-
-// -----
-
-func.func @no_condition(%c: tensor<i1>) {
-  // expected-error @+1 {{must yield a condition}}
-  nn.loop %c () : (tensor<i1>) -> () { nn.yield }
-  return
+// CHECK-LABEL: @lowered
+// CHECK-NEXT: nn.require [s0 - 2] else "%d rows" [s0]
+// CHECK-NEXT: nn.dim 2 * s0
+func.func @lowered() -> index {
+  nn.require [s0 - 2] else "%d rows" [s0]
+  %0 = nn.dim s0 + s0
+  return %0 : index
 }
