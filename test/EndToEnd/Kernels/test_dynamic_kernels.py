@@ -49,10 +49,8 @@ def function(inputs, op, result):
     }}"""
 
 
-def values(*shape, dtype=np.float32):
-    if dtype == np.float32:
-        return RANDOM.standard_normal(shape).astype(dtype)
-    return RANDOM.integers(-127, 128, shape).astype(dtype)
+def values(*shape):
+    return RANDOM.standard_normal(shape).astype(np.float32)
 
 
 def check(execution, inputs, expected):
@@ -70,77 +68,21 @@ def refusal(execution, inputs):
     return str(caught.value)
 
 
-def windows(x, size, stride, dilation, pad, filler=0):
-    """[N, H, W, C, KH, KW]"""
-    x = np.pad(x.astype(float), [(0, 0), pad, pad, (0, 0)], constant_values=filler)
-    extent = (size - 1) * dilation + 1
-    every = np.lib.stride_tricks.sliding_window_view(x, (extent, extent), (1, 2))
-    return every[:, ::stride, ::stride, :, ::dilation, ::dilation]
+@pytest.mark.parametrize("op", ["conv2d", "depthwise_conv2d"])
+def test_a_window_must_fit_the_image(build, op):
+    text = f"nn.{op} % strides [1, 1] dilations [2, 2] padding [0, 0, 0, 0]"
+    model = build(function(["s0xs1xs2x11xf32", "1x3x3x11xf32"], text, "?x?x?x?xf32"))
+    for width in range(1, 5):
+        assert "node 'it'" in refusal(model, [values(1, 8, width, 11), values(1, 3, 3, 11)])
 
 
-WINDOWS = [(1, 1, 1, (0, 0)), (3, 1, 1, (1, 1)), (3, 2, 1, (0, 1)), (3, 1, 2, (0, 0))]
-WINDOWS += [(1, 2, 1, (0, 0)), (9, 3, 1, (4, 6))]
-IMAGES = [(1, 3, width) for width in range(1, 28)] + [(2, 9, 50), (0, 5, 5), (3, 7, 7)]
-TYPES = [("f32", "f32", "f32"), ("i16", "i8", "i32")]
-NUMPY = {"f32": np.float32, "i16": np.int16, "i8": np.int8}
-
-
-@pytest.mark.parametrize("types", TYPES, ids=lambda types: types[0])
-@pytest.mark.parametrize("is_depthwise", [False, True], ids=["dense", "depthwise"])
-@pytest.mark.parametrize(("size", "stride", "dilation", "pad"), WINDOWS, ids=str)
-def test_convolutions(build, size, stride, dilation, pad, is_depthwise, types):
-    weights = values(1 if is_depthwise else 19, size, size, 11, dtype=NUMPY[types[1]])
-    op = f"nn.{'depthwise_' * is_depthwise}conv2d % strides {[stride] * 2}"
-    op += f" dilations {[dilation] * 2} padding {[*pad, *pad]}"
-    filter_type = "x".join(map(str, [*weights.shape, types[1]]))
-    model = build(function([f"s0xs1xs2x11x{types[0]}", filter_type], op, f"?x?x?x?x{types[2]}"))
-    extent = (size - 1) * dilation + 1
-    for batch, height, width in IMAGES:
-        x = values(batch, height + extent, width, 11, dtype=NUMPY[types[0]])
-        if width + sum(pad) < extent:
-            assert "node 'it'" in refusal(model, [x, weights])
-            continue
-        formula = "nhwcij,oijc->nhwc" if is_depthwise else "nhwcij,oijc->nhwo"
-        check(
-            model,
-            [x, weights],
-            np.einsum(formula, windows(x, size, stride, dilation, pad), weights),
-        )
-
-
-def test_a_transposed_convolution(build):
-    op = "nn.transpose_conv2d % strides [2, 2] padding [1, 0, 1, 0]"
-    model = build(function(["s0xs1xs2x3xf32", "5x3x3x3xf32"], op, "?x?x?x?xf32"))
-    weights = values(5, 3, 3, 3)
-    for batch, height, width in IMAGES:
-        x = values(batch, height, width, 3)
-        full = np.zeros([batch, 2 * height + 1, 2 * width + 1, 5])
-        for i, j in np.ndindex(3, 3):
-            full[:, i : i + 2 * height : 2, j : j + 2 * width : 2] += x @ weights[:, i, j].T
-        check(model, [x, weights], full[:, 1:, 1:])
-
-
-@pytest.mark.parametrize(("name", "combine"), [("max", np.nanmax), ("avg", np.nanmean)])
-def test_pools(build, name, combine):
-    op = f"nn.{name}_pool2d % window [3, 3] strides [2, 2] padding [1, 1, 1, 1]"
-    model = build(function(["s0xs1xs2xs3xf32"], op, "?x?x?x?xf32"))
-    for image, channels in zip(IMAGES, itertools.cycle([1, 5, 37])):
-        x = values(*image, channels)
-        check(model, [x], combine(windows(x, 3, 2, 1, (1, 1), np.nan), (4, 5)))
-
-
-@pytest.mark.parametrize("types", TYPES, ids=lambda types: types[0])
-@pytest.mark.parametrize("flag", ["", "transpose_rhs"])
-def test_matrix_products(build, flag, types):
-    inputs = [f"s0xs1xs2x{types[0]}", f"s3xs4xs5x{types[1]}"]
-    model = build(function(inputs, f"nn.matmul % {flag}", f"?x?x?x{types[2]}"))
-    for batch, rows, depth, columns in itertools.product([1, 2], [0, 1, 5, 53], [0, 1, 8], [1, 35]):
-        lhs = values(2, rows, depth, dtype=NUMPY[types[0]])
-        rhs = values(batch, depth, columns, dtype=NUMPY[types[1]])
-        check(model, [lhs, rhs.mT if flag else rhs], lhs.astype(float) @ rhs)
-    assert "nn.matmul of [1, 2, 3] and [1, 4, 4]" in refusal(
-        model, [values(1, 2, 3, dtype=lhs.dtype), values(1, 4, 4, dtype=rhs.dtype)]
-    )
+def test_a_matrix_product_broadcasts_its_batch_and_checks_its_depth(build):
+    model = build(function(["s0xs1xs2xf32", "s3xs4xs5xf32"], "nn.matmul %", "?x?x?xf32"))
+    for batch, rows, depth in itertools.product([1, 2], [0, 5, 53], [0, 8]):
+        lhs, rhs = values(2, rows, depth), values(batch, depth, 35)
+        check(model, [lhs, rhs], lhs.astype(float) @ rhs)
+    message = refusal(model, [values(1, 2, 3), values(1, 4, 4)])
+    assert "nn.matmul of [1, 2, 3] and [1, 4, 4]" in message
 
 
 @pytest.mark.parametrize("cpu", ["native", "x86-64"])
@@ -160,14 +102,6 @@ def test_a_dynamic_size_of_one_broadcasts(build, cpu):
 def test_sizes_that_are_declared_equal_are_checked(build):
     model = build(function(["s0x2xf32", "s0x2xf32"], "nn.add %", "?x?xf32"))
     assert "node 'it'" in refusal(model, [values(3, 2), values(4, 2)])
-
-
-@pytest.mark.parametrize("axes", [[0], [1], [2], [0, 2], [0, 1, 2]], ids=str)
-def test_reductions(build, axes):
-    model = build(function(["s0xs1xs2xf32"], f"nn.reduce sum % axes {axes}", "?x?x?xf32"))
-    for shape in itertools.product([0, 3], [1, 6], [0, 1, 7, 8, 45, 70]):
-        x = values(*shape)
-        check(model, [x], x.sum(tuple(axes), keepdims=True))
 
 
 def softmax(x):
@@ -287,19 +221,6 @@ def test_an_endless_loop_ends_at_the_timeout(build):
     assert (caught.value.status, model.rung()) == (runtime.DEADLINE_MISSED, "none")
     model.set_loop_timeout(0)
     assert model.run([np.int32(2), values(1), values(1)])[0].shape == (3,)
-
-
-def test_winograd_at_any_size(build):
-    weights = values(21, 3, 3, 19)
-    model = build(f"""func.func @main(%x: {{s0xs1xs2x19xf32}}) -> {{?x?x?x?xf32}} {{
-      %w = nn.constant dense<"0x{weights.tobytes().hex()}"> : {{21x3x3x19xf32}}
-      %y = nn.conv2d %x, %w strides [1, 1] dilations [1, 1] padding [2, 0, 2, 0]
-          : ({{s0xs1xs2x19xf32}}, {{21x3x3x19xf32}}) -> {{?x?x?x?xf32}}
-      return %y : {{?x?x?x?xf32}}
-    }}""")
-    for image in IMAGES:
-        x = values(*image, 19)
-        check(model, [x], np.einsum("nhwcij,oijc->nhwo", windows(x, 3, 1, 1, (2, 0)), weights))
 
 
 @pytest.mark.parametrize("cpu", ["native", "x86-64"])

@@ -1,4 +1,4 @@
-"""The rows of the instruction set table that this machine may not have."""
+"""The code for each instruction set, in whole models."""
 
 import json
 import re
@@ -6,77 +6,25 @@ import re
 import numpy as np
 import pytest
 
+from Kernels import isas
 from support import tools
-
-PAIR_PRODUCT = re.compile(
-    r"^declare <(\d+) x i32> @llvm\.(x86\.avx512\.(?:vpdpwssd|pmaddw)[\w.]*)\(.*$", re.MULTILINE
-)
-
-
-def define_pair_product(match):
-    """What Intel's manual says that vpmaddwd and vpdpwssd compute."""
-    lanes, adds = int(match[1]), "vpdpwssd" in match[2]
-    sums, halves, wide = f"<{lanes} x i32>", f"<{2 * lanes} x i16>", f"<{2 * lanes} x i32>"
-
-    def every_other(first):
-        picks = ", ".join(f"i32 {2 * lane + first}" for lane in range(lanes))
-        return f"shufflevector {wide} %p, {wide} poison, {sums} <{picks}>"
-
-    parameters = f"{sums} %sum, " * adds + f"{halves} %x, {halves} %y"
-    return f"""define internal {sums} @{match[2]}({parameters}) {{
-      %a = sext {halves} %x to {wide}
-      %b = sext {halves} %y to {wide}
-      %p = mul {wide} %a, %b
-      %even = {every_other(0)}
-      %odd = {every_other(1)}
-      %pairs = add {sums} %even, %odd
-      %result = add {sums} %pairs, {"%sum" if adds else "zeroinitializer"}
-      ret {sums} %result
-    }}"""
-
-
-def retarget_to_this_cpu(model, cpu, folder):
-    """The code for `cpu`, with its tiles and vector widths, in instructions that run here."""
-    graph, lowered = folder / "graph.mlir", folder / "lowered.mlir"
-    tools.tool("nn-translate", f"--import-{model.suffix[1:]}", model, "-o", graph)
-    tools.tool("nn-opt", f"--nn-pipeline=cpu={cpu}", graph, "-o", lowered)
-    text = tools.tool("nn-translate", "--emit-llvm", lowered)
-    text = PAIR_PRODUCT.sub(define_pair_product, text).replace("@llvm.x86.avx512.", "@x86.avx512.")
-    # The empty assembly that pins a sum asks for a register of the row's width.
-    text = re.sub(r'call [^"\n]* asm sideeffect "", "=v[^"]*"\(([^,)]*).*', r"freeze \1", text)
-    text = re.sub(r'"(target-features|tune-cpu)"="[^"]*"', "", text)
-    # An nn_variant begins with its size, 32, and then the features that it needs.
-    text, count = re.subn(r'(\[16 x i8\] c" (\\00){7})\\\w\w((\\00){7}")', r"\1\\00\3", text)
-    assert count == 1
-    (folder / "m.ll").write_text(text)
-    tools.command(
-        "clang-22",
-        "-w",
-        "-shared",
-        "-fPIC",
-        "-march=native",
-        folder / "m.ll",
-        "-o",
-        folder / "m.so",
-    )
-    return folder / "m.so"
 
 
 @pytest.mark.parametrize(
-    ("name", "cpu", "variant"),
+    ("name", "isa"),
     [
-        ("resnet8_f32", "skylake-avx512", "avx512"),
-        ("vittrack", "icelake-server", "avx512"),
-        ("silero_vad", "icelake-server", "avx512"),
-        ("kws_dscnn_int8", "skylake-avx512", "avx512"),
-        ("vww_mobilenet_int8", "icelake-server", "avx512vnni"),
-        ("kws_dscnn_int8", "alderlake", "avxvnni"),
+        ("resnet8_f32", "avx512"),
+        ("vittrack", "avx512"),
+        ("silero_vad", "avx512"),
+        ("kws_dscnn_int8", "avx512"),
+        ("vww_mobilenet_int8", "avx512vnni"),
+        ("kws_dscnn_int8", "avxvnni"),
     ],
 )
-def test_wider_rows_compute_the_goldens(golden, name, cpu, variant, tmp_path):
+def test_wider_sets_compute_the_goldens(golden, name, isa, tmp_path):
     model = golden(name)
-    run = tools.run_model(retarget_to_this_cpu(model.path, cpu, tmp_path), model.inputs)
-    assert run.report["variant"] == variant
+    run = tools.run_model(isas.build(model.path, isas.ISAS[isa], tmp_path / "m.so"), model.inputs)
+    assert run.report["variant"] == isa
     model.check(run.outputs)
 
 
