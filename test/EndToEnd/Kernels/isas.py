@@ -27,6 +27,8 @@ class Isa:
         return platform.machine() == self.architecture and set(self.flags.split()) <= host_flags()
 
 
+# As nn_architecture numbers them.
+ARCHITECTURES = {"x86_64": 1, "aarch64": 2}
 AVX512 = "avx2 fma avx512f avx512bw avx512dq avx512vl"
 ISAS = {
     isa.name: isa
@@ -89,6 +91,9 @@ def emulate(model, isa, library):
     # An nn_variant begins with its size, 32, and then the features that it needs.
     text, count = re.subn(r'(\[16 x i8\] c" (\\00){7})\\\w\w((\\00){7}")', r"\1\\00\3", text)
     assert count == 1
+    # In an nn_model, the architecture follows the magic and the version of the ABI.
+    host = ARCHITECTURES[platform.machine()]
+    text = re.sub(r"(NMDL(\\\w\w){4})\\\w\w", rf"\1\\{host:02x}", text)
     code.write_text(text)
     tools.command("clang-22", "-w", "-shared", "-fPIC", "-march=native", code, "-o", library)
     return library
