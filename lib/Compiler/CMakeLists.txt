@@ -1,4 +1,5 @@
 nn_compiler_library(NNCompiler
+  Backends.cpp
   Compile.cpp
   DeviceQuery.cpp
   Info.cpp

@@ -18,21 +18,13 @@
 #include "nn/CodeGen/Kernel/Ops.h"
 #include "nn/CodeGen/Upgrade.h"
 #include "nn/Compiler/Pipeline.h"
+#include "nn/Devices/Backend.h"
 #include "nn/Dialect/IR/Ops.h"
 #include "nn/Import/Translations.h"
-#include "nn/Target/Backends.h"
 #include "nn/Target/Emit.h"
 
 using namespace mlir;
 using namespace nn;
-
-DeviceBackends nn::createDeviceBackends() {
-  DeviceBackends backends;
-  for (auto create : {createSimBackend, createOpenClBackend, createCudaBackend,
-                      createGraphBackend, createCustomOpBackend})
-    backends.push_back(create());
-  return backends;
-}
 
 void nn::registerDialects(DialectRegistry &registry) {
   registry.insert<NNDialect, cpu::CPUDialect, kernel::KernelDialect,

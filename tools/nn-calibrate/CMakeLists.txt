@@ -1,1 +1,1 @@
-nn_compiler_tool(nn-calibrate nn-calibrate.cpp Probes.cpp LINK NNSupport)
+nn_compiler_tool(nn-calibrate nn-calibrate.cpp Probes.cpp LINK NNCompiler)

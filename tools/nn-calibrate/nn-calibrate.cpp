@@ -16,6 +16,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
+#include "nn/Compiler/Registration.h"
+#include "nn/Devices/Backend.h"
 #include <map>
 
 using namespace llvm;
@@ -220,8 +222,9 @@ static json::Value listBuiltInDevices() {
   for (StringRef type : {"float32", "int8", "uint8", "int32", "bool"})
     performance[type] = json::Object{{"time", 1}, {"power", 1}};
   json::Array devices;
-  for (StringRef driver : kBuiltInDrivers)
-    if (driver != "sim")
+  for (const auto &backend : createDeviceBackends())
+    if (std::string driver = backend->getDriver().str();
+        backend->isBuiltIn() && !backend->isSimulated())
       devices.push_back(json::Object{{"name", driver},
                                      {"driver", driver},
                                      {"performance", json::Object(performance)},

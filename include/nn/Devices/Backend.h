@@ -64,6 +64,9 @@ public:
   /// The `payload` by which a device file chooses it.
   virtual llvm::StringRef getPayloadFormat() const { return {}; }
 
+  /// Whether its driver only stands in for hardware, in tests.
+  virtual bool isSimulated() const { return false; }
+
   /// Why it takes no op of this name, or empty.
   virtual std::string checkOpName(llvm::StringRef name) const;
   /// Why it cannot take this op, as in "takes only fixed shapes", or empty.

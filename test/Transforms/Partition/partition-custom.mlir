@@ -22,7 +22,7 @@
 // RUN: nn-opt %s --nn-pipeline=devices=%{devices} -o %t
 // RUN: sed 's/driver "mine"/driver "sim"/' %t | not nn-translate --emit-object 2> %t.log
 // EMIT: error: device 'dsp' cannot run nn.custom: its driver knows no custom op
-// RUN: sed 's/device = "dsp"/device = "cpu"/' %t | not nn-translate --emit-object 2>> %t.log
+// RUN: sed 's/device = "dsp"/device = "cpu"/; s/resident \[.*\]//' %t | not nn-translate --emit-object 2>> %t.log
 // EMIT: error: 'nn.region' op holds a custom op, which the CPU cannot run
 // RUN: sed 's/yield %1#0, %1#1/yield %1#1, %1#0/' %t | not nn-translate --emit-object 2>> %t.log
 // EMIT: error: 'nn.region' op must hold only its custom op and constants

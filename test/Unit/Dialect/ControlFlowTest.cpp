@@ -6,11 +6,13 @@
 using namespace mlir;
 using namespace nn;
 
-static SmallVector<Value> getSources(Operation *op, Value target) {
+static DenseSet<Value> getSources(Operation *op, Value target) {
   RegionBranchInverseSuccessorMapping sources;
   cast<RegionBranchOpInterface>(op).getSuccessorInputOperandMapping(sources);
-  return llvm::map_to_vector(sources.lookup(target),
-                             [](OpOperand *use) { return use->get(); });
+  DenseSet<Value> values;
+  for (OpOperand *use : sources.lookup(target))
+    values.insert(use->get());
+  return values;
 }
 
 TEST(ControlFlow, TellsMlirWhereValuesGo) {
@@ -39,10 +41,9 @@ TEST(ControlFlow, TellsMlirWhereValuesGo) {
   };
 
   EXPECT_EQ(getSources(branch, branch.getResult(0)),
-            (SmallVector<Value>{branch.getCondition(),
-                                getFirstResult(branch.getElseRegion())}));
-  SmallVector<Value> carried{branch.getResult(0),
-                             getFirstResult(loop.getBody())};
+            (DenseSet<Value>{branch.getCondition(),
+                             getFirstResult(branch.getElseRegion())}));
+  DenseSet<Value> carried{branch.getResult(0), getFirstResult(loop.getBody())};
   EXPECT_EQ(getSources(loop, loop.getBody().getArgument(0)), carried);
   EXPECT_EQ(getSources(loop, loop.getResult(0)), carried);
   EXPECT_TRUE(getSources(loop, loop.getResult(1)).empty());

@@ -1,0 +1,12 @@
+#include "nn/Target/Backends.h"
+#include "nn/Compiler/Registration.h"
+
+using namespace nn;
+
+DeviceBackends nn::createDeviceBackends() {
+  DeviceBackends backends;
+  for (auto create : {createSimBackend, createOpenClBackend, createCudaBackend,
+                      createGraphBackend, createCustomOpBackend})
+    backends.push_back(create());
+  return backends;
+}
