@@ -1,26 +1,22 @@
 #include "nn/Support/DataTypes.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "nn/Runtime/dtypes.h"
 
 using namespace mlir;
 using namespace nn;
 
 static constexpr DataType kDataTypes[] = {
-    {"float32", "float", NN_FLOAT32},
-    {"float16", "uint16_t", NN_FLOAT16},
-    {"float64", "double", NN_FLOAT64},
-    {"bool", "uint8_t", NN_BOOL},
-    {"int8", "int8_t", NN_INT8},
-    {"uint8", "uint8_t", NN_UINT8},
-    {"int16", "int16_t", NN_INT16},
-    {"uint16", "uint16_t", NN_UINT16},
-    {"int32", "int32_t", NN_INT32},
-    {"uint32", "uint32_t", NN_UINT32},
-    {"int64", "int64_t", NN_INT64},
-    {"uint64", "uint64_t", NN_UINT64},
-    {"complex64", "float _Complex", NN_COMPLEX64}};
+#define NN_ROW(code, name, kind, bytes, cName) {name, cName, code},
+    NN_FOR_EACH_DTYPE(NN_ROW)
+#undef NN_ROW
+};
 
-ArrayRef<DataType> nn::getAllDataTypes() { return kDataTypes; }
+ArrayRef<DataType> nn::getAllDataTypes() {
+  // No graph has this one.
+  static_assert(std::end(kDataTypes)[-1].code == NN_COMPLEX128);
+  return ArrayRef(kDataTypes).drop_back();
+}
 
 static std::string getName(Type element) {
   if (isa<ComplexType>(element))

@@ -23,7 +23,7 @@ int nn_nnapi_report_step(const ANeuralNetworksExecution *execution,
                          uint32_t index, nn_step_report *report);
 
 typedef enum nn_nnapi_counter {
-  NN_NNAPI_COMPILED = 0,     /* models and variants that nn-compile compiled */
+  NN_NNAPI_COMPILED = 0,     /* the times that nn-compile compiled a model */
   NN_NNAPI_CACHE_HITS = 1,   /* those that came from a cache */
   NN_NNAPI_COMPUTATIONS = 2, /* that succeeded */
   NN_NNAPI_OPERATIONS = 3    /* in the main graphs of those computations */

@@ -1,4 +1,4 @@
-"""The states, settings and cache of an NNAPI compilation, and its variants."""
+"""The states, settings and cache of an NNAPI compilation, and its specialisations."""
 
 import os
 import signal
@@ -185,7 +185,7 @@ def test_a_cache_in_descriptors(library, tmp_path):
         assert execute(compilation, [X])[0][0] == 1 + addend
 
 
-def test_the_sixteen_latest_variants_are_kept(library):
+def test_the_sixteen_latest_specialisations_are_kept(library):
     with library.counting("compiled", 0):
         compilation = compile_graph(library, adder(input_sizes=[], output_sizes=[]))
 

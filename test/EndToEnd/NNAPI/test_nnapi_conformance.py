@@ -12,6 +12,7 @@ import pytest
 
 from NNAPI import nnapi_cases as cases
 from support import nnapi
+from support.runtime import FAULTS
 
 SPEC_COUNT = 601
 
@@ -31,10 +32,6 @@ def pytest_generate_tests(metafunc):
     if "spec" in metafunc.fixturenames:
         runs_all = metafunc.config.getoption("--all-nnapi-cases")
         metafunc.parametrize("spec", cases.list_specs() if runs_all else list(SLICE))
-    elif "sampled_spec" in metafunc.fixturenames:
-        one_in = 1 if metafunc.config.getoption("--all-nnapi-cases") else 5
-        share = zlib.crc32(metafunc.function.__name__.encode()) % one_in
-        metafunc.parametrize("sampled_spec", list(SLICE)[share::one_in])
 
 
 @pytest.fixture(autouse=True)
@@ -42,16 +39,37 @@ def _needs_the_test_data(golden):
     pass
 
 
-def valid_cases(spec):
-    chosen = cases.load(spec, SLICE[spec])
-    return [case for case in chosen if not case.must_fail and case.name not in KNOWN_FAILURES]
+@pytest.fixture(scope="module")
+def slice_cases():
+    return [case for spec, names in SLICE.items() for case in cases.load(spec, names)]
 
 
-def test_cases(spec, library, tmp_path, request):
+@pytest.fixture
+def sample(slice_cases, request):
+    """Gives this test's share of the slice's valid cases, as `convert` makes or drops them."""
+    one_in = 1 if request.config.getoption("--all-nnapi-cases") else 5
+    share = zlib.crc32(request.function.__name__.encode()) % one_in
+
+    def each_case(convert=lambda case: case):
+        valid = (case for case in slice_cases if not case.must_fail)
+        converted = (convert(case) for case in valid if case.name not in KNOWN_FAILURES)
+        chosen = list(filter(None, converted))[share::one_in]
+        assert len(chosen) >= 5
+        for case in chosen:
+            print(case.name)
+            yield case
+
+    return each_case
+
+
+def test_cases(spec, library, tmp_path, request, capfd):
     """Each runs synchronously, asynchronously, in a burst, reused, and from the cache."""
     problems = []
     runs_all = request.config.getoption("--all-nnapi-cases")
-    for case in cases.load(spec, None if runs_all else SLICE[spec]):
+    chosen = cases.load(spec, None if runs_all else SLICE[spec])
+    assert chosen
+    assert {case.name for case in chosen} >= SLICE.get(spec, set())
+    for case in chosen:
         problem = None
         try:
             case.run_in_every_way(library, tmp_path)
@@ -64,15 +82,16 @@ def test_cases(spec, library, tmp_path, request):
         if (problem is not None) != (case.name in KNOWN_FAILURES):
             problems.append(f"{case.name}: {problem or 'it is a known failure, but passed'}")
     assert not problems, "\n".join(problems)
+    assert "nn-compile died" not in capfd.readouterr().err
 
 
-def test_with_output_shapes_left_unknown(sampled_spec, library):
-    for case in valid_cases(sampled_spec):
+def test_with_output_shapes_left_unknown(sample, library):
+    for case in sample():
         case.run_with_unknown_shapes(library)
 
 
-def test_on_signed_bytes(sampled_spec, library):
-    for case in filter(None, map(cases.Case.as_signed, valid_cases(sampled_spec))):
+def test_on_signed_bytes(sample, library):
+    for case in sample(cases.Case.as_signed):
         case.run(library.compilation(case.model(library)))
 
 
@@ -90,9 +109,9 @@ def damage(description, random):
         operand["data"] = np.resize(operand.get("data", []), np.prod(sizes)).tolist()
 
 
-def test_damaged_models_crash_nothing(sampled_spec, library, capfd, seed):
-    random = np.random.default_rng([seed, *sampled_spec.encode()])
-    for case in valid_cases(sampled_spec):
+def test_damaged_models_crash_nothing(sample, library, capfd, seed):
+    for case in sample():
+        random = np.random.default_rng([seed, *case.name.encode()])
         damage(description := copy.deepcopy(case.description), random)
         damaged = cases.Case(description | {"expect_failure": True})
         with contextlib.suppress(nnapi.CallError):
@@ -111,12 +130,12 @@ def partitioned(tmp_path_factory):
     return nnapi.Library.for_devices(folder / "devices.json")
 
 
-def test_partitioned_with_faults(sampled_spec, partitioned, tmp_path):
-    for case in valid_cases(sampled_spec):
+def test_partitioned_with_faults(sample, partitioned, tmp_path):
+    for case in sample():
         model = case.model(partitioned)
         for fault in "none", "prepare", "launch", "error", "lost":
             compilation = partitioned.compilation(model, cache=tmp_path, finish=False)
-            partitioned.call("nn_nnapi_inject_fault", compilation, nnapi.FAULTS.index(fault))
+            partitioned.call("nn_nnapi_inject_fault", compilation, FAULTS[fault])
             compilation.call("finish")
             execution = case.run(compilation)
             steps = nnapi.steps_of(execution)
@@ -124,11 +143,6 @@ def test_partitioned_with_faults(sampled_spec, partitioned, tmp_path):
             expected = {device for device, _ in steps} if fault == "none" else {"cpu"}
             assert {ran_on for _, ran_on in steps} == expected
             assert (nnapi.fallback_of(execution) > 0) == (fault != "none" and "npu" in dict(steps))
-
-
-@pytest.fixture(scope="module")
-def slice_cases():
-    return [case for spec, names in SLICE.items() for case in cases.load(spec, names)]
 
 
 def test_the_slice_covers_every_operation(slice_cases):

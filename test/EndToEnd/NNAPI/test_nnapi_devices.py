@@ -8,6 +8,7 @@ import pytest
 
 from NNAPI.nnapi_client import adder, build, compile_graph, execute, floats, result_of, typed
 from support import REPOSITORY, nnapi, tools
+from support.runtime import FAULTS
 from support.nnapi_graphs import Graph
 
 X = floats(1, -2, 3, -4)
@@ -59,7 +60,7 @@ def prepare(compilation, y):
 
 def with_fault(library, graph, fault, *devices, cache):
     compilation = compile_graph(library, graph, *devices, cache=cache, finish=False)
-    library.call("nn_nnapi_inject_fault", compilation, nnapi.FAULTS.index(fault))
+    library.call("nn_nnapi_inject_fault", compilation, FAULTS[fault])
     return compilation
 
 
@@ -222,5 +223,5 @@ def test_an_extension_goes_to_its_driver(library):
     assert result_of(library.compilation, extension_model(library, 8)) == "BAD_DATA"
     # It has no CPU version to fall back to.
     compilation = library.compilation(model, finish=False)
-    library.call("nn_nnapi_inject_fault", compilation, nnapi.FAULTS.index("prepare"))
+    library.call("nn_nnapi_inject_fault", compilation, FAULTS["prepare"])
     assert compilation.result("finish") == "OP_FAILED"

@@ -28,7 +28,6 @@ CODES = {
 }
 RESULTS = list(CODES)[: CODES["DEAD_OBJECT"] + 1]
 COUNTERS = ["compiled", "cache hits", "computations", "operations"]
-FAULTS = ["none", "prepare", "launch", "error", "lost", "hang", "crash", "corrupt"]
 # By OperandCode.
 DTYPES = ["f4", "i4", "u4", "f4", "i4", "u1", "u1", "i2", "f2", "u1", "f2", "i1", "u2", "i1", "i1"]
 

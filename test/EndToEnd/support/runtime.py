@@ -2,18 +2,21 @@
 
 import ctypes
 import mmap
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from support import Array, tools
+from support import REPOSITORY, Array, tools
 
-FAULTS = {"launch": 2, "error": 3, "lost": 4}
+HEADER = REPOSITORY / "include/nn/Runtime/runtime.h"
+FAULTS = {
+    name.lower(): int(code)
+    for name, code in re.findall(r"NN_FAULT_(\w+) = (\d+)", HEADER.read_text())
+}
 MODE_NO_FALLBACK = 2
 INVALID_ARGUMENT, OUTPUT_TOO_SMALL, DEADLINE_MISSED = 1, 4, 10
-# In the order of nn_dtype, which starts at one.
-DTYPES = ["", "f4", "f2", "f8", "?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "c8", "c16"]
 RUNGS = ["none", "step", "model"]
 
 
@@ -63,6 +66,7 @@ class Runtime:
         tools.command("cc", *flags, *map(str, hooks + whole), "-lstdc++", "-lm", "-o", path)
         self.api = ctypes.CDLL(str(path))
         self.api.nn_last_error.restype = ctypes.c_char_p
+        self.api.nn_dtype_name.restype = ctypes.c_char_p
         self.api.nn_library_model.restype = ctypes.c_void_p
 
     def call(self, name: str, *arguments: object) -> None:
@@ -158,7 +162,7 @@ class Execution:
             info = TensorInfo(ctypes.sizeof(TensorInfo))
             self.runtime.call(query, handle, index, ctypes.byref(info))
             shape = [max(info.dims[axis], 0) for axis in range(info.rank)]
-            arrays.append(np.empty(shape, DTYPES[info.dtype]))
+            arrays.append(np.empty(shape, self.runtime.api.nn_dtype_name(info.dtype).decode()))
         return arrays
 
     def _call(self, name: str, *arguments: object) -> None:
