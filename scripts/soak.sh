@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the runtime's tests, with a soak of RUNS runs, under ThreadSanitizer and
-# then AddressSanitizer.
+# under AddressSanitizer.
 # Usage: scripts/soak.sh [RUNS]
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
@@ -16,7 +16,11 @@ export TSAN_OPTIONS=log_path=$reports/thread:die_after_fork=0
 export ASAN_OPTIONS=log_path=$reports/address
 export NN_SOAK_RUNS=${1-2000}
 
-for sanitizer in thread address; do
-  "build/test/Unit/Runtime/$sanitizer/nn-runtime-tests-$sanitizer" --gtest_brief=1
-done
+# Side by side, since they mostly wait.
+run() { "build/test/Unit/Runtime/$1/nn-runtime-tests-$1" --gtest_brief=1; }
+run thread &
+status=0
+run address || status=$?
+wait $!
+((status == 0))
 ! grep -rq Sanitizer: "$reports"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, lints, and runs every test.
-# Usage: scripts/test.sh [PYTEST OPTION]...
+# Installs what is missing, builds, lints, and runs the tests. Where the default is
+# a slice of the cases, --long takes them all.
+# Usage: scripts/test.sh [--long] [PYTEST OPTION]...
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 

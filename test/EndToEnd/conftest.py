@@ -1,4 +1,6 @@
 import functools
+import hashlib
+import inspect
 import os
 import sys
 
@@ -8,11 +10,18 @@ from filelock import FileLock
 
 from NNAPI.nnapi_trials import Trial
 from ONNX.onnx_layers import Checker
-from support import REPOSITORY, goldens, nnapi, tools
+from support import REPOSITORY, fork_server, goldens, nnapi, tools
 from support.runtime import Runtime
+
+WHOLE_SUITES = "all_node_tests", "all_gpu_tests", "all_nnapi_cases"
 
 
 def pytest_addoption(parser):
+    parser.addoption(
+        "--long",
+        action="store_true",
+        help="run every case of which the default is a slice, as the --all options do for theirs",
+    )
     parser.addoption(
         "--sweep",
         type=int,
@@ -22,7 +31,9 @@ def pytest_addoption(parser):
         "slice of their cases take them all",
     )
     parser.addoption(
-        "--graphs", type=int, default=40, help="the number of random graphs in each format"
+        "--graphs",
+        type=int,
+        help="the number of random graphs in each format: 20, or 100 with --long",
     )
     parser.addoption(
         "--large",
@@ -44,16 +55,64 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers",
+        "long(unless=, option=): but for the cases whose parameters make `unless` true, the test "
+        "needs that option if it names one, or else --long or a --sweep",
+    )
+    if config.option.long:
+        vars(config.option).update(dict.fromkeys(WHOLE_SUITES, True))
+
+
+def takes_every_case(config):
+    return config.option.long or config.option.sweep > 1
+
+
+def is_left_out(item, mark):
+    if option := mark.kwargs.get("option"):
+        if item.config.getoption(option):
+            return False
+    elif takes_every_case(item.config):
+        return False
+    unless = mark.kwargs.get("unless", lambda: False)
+    return not unless(
+        *(item.callspec.params[name] for name in inspect.signature(unless).parameters)
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    left_out = {
+        item for item in items for mark in item.iter_markers("long") if is_left_out(item, mark)
+    }
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
 def pytest_generate_tests(metafunc):
     if "seed" in metafunc.fixturenames:
         metafunc.parametrize("seed", range(metafunc.config.getoption("--sweep")))
     if "graph_seed" in metafunc.fixturenames:
-        metafunc.parametrize("graph_seed", range(metafunc.config.getoption("--graphs")))
+        metafunc.parametrize(
+            "graph_seed",
+            range(metafunc.config.option.graphs or (100 if metafunc.config.option.long else 20)),
+        )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _fork_servers(tmp_path_factory):
+    library = fork_server.build_library(tmp_path_factory.mktemp("fork_server"))
+    for name in "nn-compile", "nn-opt", "nn-translate":
+        if (program := tools.BUILD / "bin" / name).exists():
+            tools.servers[name] = fork_server.ForkServer(program, library)
+    yield
+    while tools.servers:
+        tools.servers.popitem()[1].close()
 
 
 @pytest.fixture(scope="session")
-def is_sweep(request):
-    return request.config.getoption("--sweep") > 1
+def is_long(request):
+    return takes_every_case(request.config)
 
 
 @pytest.fixture(scope="session")
@@ -70,12 +129,16 @@ def golden():
 
 
 @pytest.fixture(scope="session")
-def compiled(tmp_path_factory):
+def compiled(made_once):
     """Compiles a model to a shared library, once for each list of options."""
 
-    @functools.cache
     def compile_once(model, *options):
-        return tools.compile_model(model, tmp_path_factory.mktemp("compiled") / "m.so", *options)
+        def make(folder):
+            folder.mkdir(exist_ok=True)
+            tools.compile_model(model, folder / "m.so", *options)
+
+        key = hashlib.sha256(repr([*map(str, (model, *options))]).encode()).hexdigest()
+        return made_once(f"compiled-{key[:16]}", make) / "m.so"
 
     return compile_once
 
@@ -111,9 +174,10 @@ def site(made_once, installed):
     def make(folder):
         offline = ["--no-build-isolation", "--no-deps", "--no-index"]
         settings = [f"cmake.define.NN_INSTALLED={installed}", "cmake.build-type=None"]
+        settings.append(f"build-dir={folder}-build")
         settings = [f"--config-settings={setting}" for setting in settings]
         pip = [sys.executable, "-m", "pip", "install", "--target", folder]
-        tools.command(*pip, *offline, *settings, REPOSITORY)
+        tools.command(*tools.with_ccache(folder.parent), *pip, *offline, *settings, REPOSITORY)
 
     return made_once("site", make)
 

@@ -33,10 +33,12 @@ def test_ptxas_takes_the_models_kernels(golden, compiled, all_gpu_tests, tmp_pat
 
 
 @pytest.mark.parametrize("part", range(4))
-def test_ptxas_takes_every_ops_kernels(part, tmp_path):
+def test_ptxas_takes_every_ops_kernels(part, all_gpu_tests, tmp_path):
     programs = 0
     for op in sorted(GENERATORS)[part::4]:
-        path = write_cases(op, "ptx", tmp_path / "model.tflite").path
+        path = write_cases(
+            op, "ptx", tmp_path / "model.tflite", most=None if all_gpu_tests else 2
+        ).path
         programs += assemble(tools.compile_model(path, tmp_path / "m.so", *CUDA), tmp_path)
     assert programs > 20
 

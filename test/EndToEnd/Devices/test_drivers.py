@@ -35,8 +35,9 @@ def plug_in(tmp_path_factory):
     prefix, build = folder / "prefix", folder / "build"
     source = shutil.copytree(REPOSITORY / "examples/onednn", folder / "source")
     tools.command("cmake", "--install", tools.BUILD, "--component", "headers", "--prefix", prefix)
-    tools.command("cmake", "-GNinja", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
-    tools.command("cmake", "--build", build)
+    cmake = *tools.with_ccache(folder), "cmake"
+    tools.command(*cmake, "-GNinja", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+    tools.command(*cmake, "--build", build)
     return build / "libnn_onednn.so"
 
 

@@ -27,22 +27,13 @@ def devices(request):
     return REPOSITORY / f"examples/devices/{request.param}.json"
 
 
-@pytest.fixture
-def skip_outside_slice(all_gpu_tests):
-    def skip(name):
-        if not all_gpu_tests and name not in SLICE:
-            pytest.skip("only with --all-gpu-tests")
-
-    return skip
-
-
 def on(devices):
     return "--cpu", "native", "--devices", devices, "--policy", "per-op"
 
 
 @pytest.mark.parametrize("name", CONVOLUTIONAL + DENSE + ONNX)
-def test_a_model_matches_its_goldens(name, devices, skip_outside_slice, golden, compiled):
-    skip_outside_slice(name)
+@pytest.mark.long(option="--all-gpu-tests", unless=lambda name: name in SLICE)
+def test_a_model_matches_its_goldens(name, devices, golden, compiled):
     model = golden(name)
     report = checked_report(model, compiled(model.path, *on(devices)), "--no-fallback")
     on_cpu = {op for step in report["steps"] if step["ran_on"] == "cpu" for op in step["ops"]}
@@ -50,8 +41,8 @@ def test_a_model_matches_its_goldens(name, devices, skip_outside_slice, golden, 
 
 
 @pytest.mark.parametrize("op", sorted(GENERATORS))
-def test_an_op_matches_litert(op, devices, skip_outside_slice, seed, tmp_path):
-    skip_outside_slice(op)
+@pytest.mark.long(option="--all-gpu-tests", unless=lambda op: op in SLICE)
+def test_an_op_matches_litert(op, devices, seed, tmp_path):
     cases = write_cases(op, f"gpu {seed}", tmp_path / "model.tflite")
     run = tools.run_model(cases.path, cases.inputs, *on(devices), "--no-fallback")
     cases.check(run.outputs, cases.expected_outputs())
@@ -59,8 +50,8 @@ def test_an_op_matches_litert(op, devices, skip_outside_slice, seed, tmp_path):
 
 
 @pytest.mark.parametrize(("op", "scheme"), sorted({case[:2] for case in COMBINATIONS}))
-def test_a_quantized_op_matches_litert(op, scheme, devices, skip_outside_slice, seed, tmp_path):
-    skip_outside_slice(f"{op} {scheme}")
+@pytest.mark.long(option="--all-gpu-tests", unless=lambda op, scheme: f"{op} {scheme}" in SLICE)
+def test_a_quantized_op_matches_litert(op, scheme, devices, seed, tmp_path):
     check_op(op, scheme, f"gpu {scheme} {seed}", tmp_path, on(devices))
 
 

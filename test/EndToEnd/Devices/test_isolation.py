@@ -19,7 +19,6 @@ FAULTS = {
     "hang": "deadline passed",
     "corrupt": "mismatch",
 }
-SPLIT = ("--devices", tools.SIM_CONV, "--policy", "per-op")
 
 
 @pytest.fixture(params=["resnet8_f32", "kws_dscnn_int8", "vww_mobilenet_int8"])
@@ -30,7 +29,7 @@ def model(request, golden):
 @pytest.fixture
 def resnet(golden, compiled):
     model = golden("resnet8_f32")
-    return model, compiled(model.path, *SPLIT)
+    return model, compiled(model.path, *tools.SPLIT)
 
 
 def report_of_a_hang(index, *arguments):
@@ -44,8 +43,9 @@ def report_of_a_hang(index, *arguments):
 
 @pytest.mark.parametrize("transport", ["socket", "burst"])
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.long(unless=lambda model: model != "vww_mobilenet_int8")
 def test_a_fault_at_each_isolated_step(model, compiled, fault, transport):
-    split = compiled(model.path, *SPLIT)
+    split = compiled(model.path, *tools.SPLIT)
     isolated = ["--burst"] if transport == "burst" else []
     healthy = checked_report(model, split, *isolated)
     on_device = device_steps(healthy)
@@ -89,7 +89,7 @@ def test_a_long_quantised_step_is_no_excuse(golden, tmp_path):
 
 
 def test_a_program_alone_in_a_folder_survives_them(tmp_path):
-    flags = ["--header", tmp_path / "model.h", *SPLIT]
+    flags = ["--header", tmp_path / "model.h", *tools.SPLIT]
     model = tools.compile_model(digits_example.MODEL, tmp_path / "model.o", *flags)
     (tmp_path / "main.c").write_text("""#include "held_out_digit.h"
         #include "model.h"

@@ -77,6 +77,7 @@ def test_a_transposed_convolution_spreads_no_special_value(size, strides, pad, s
 
 @pytest.mark.parametrize(("element", "tolerance"), [("float", 2e-6), ("double", 1e-14)])
 @pytest.mark.parametrize("length", [1, 48, 400, 37 * 41, 521, 16_000, 2 * 3 * 1009, "N"])
+@pytest.mark.long(unless=lambda length, element: element == "float" or length in (48, 521))
 def test_fourier_transforms(length, element, tolerance, runtime, tmp_path):
     text = f"""g ({element}[2, {length}, 2] x) => (y, z, back) {{ y = DFT(x) z = DFT<inverse=1>(x)
         n = Shape<start=1, end=2>(x) length = Squeeze(n)

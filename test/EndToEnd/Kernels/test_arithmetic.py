@@ -51,7 +51,7 @@ def check(cases, mode, tmp_path, rtol=0):
     body = "\n".join(lines)
     model.write_text(f"func.func @main({', '.join(arguments)}) -> ({types}) {{\n{body}\n}}")
     cpu = "native" if mode == "folded" else mode
-    outputs = tools.run_model(model, inputs, "--cpu", cpu).outputs
+    outputs = tools.compile_and_run(model, inputs, "--cpu", cpu).outputs
     for ours, (op, operands, expected) in zip(outputs, cases, strict=True):
         what = f"{op} on {[str(operand.dtype) for operand in operands]}"
         if rtol:

@@ -1,7 +1,7 @@
 """Every kernel, at every remainder of its tiles and vectors, on every instruction set.
 
 A dynamic case is compiled once and runs at all sizes. Each fixed size is code of its own, so
-without --sweep only a few are taken, and others for each instruction set.
+without --long only a few are taken, and others for each instruction set.
 """
 
 import json
@@ -43,18 +43,18 @@ def list_tests():
                 yield pytest.param(family, own, kernel, isa, id=f"{family.__name__}-{isa.name}")
 
 
-def choose_cases(family, kinds, isa, is_sweep):
+def choose_cases(family, kinds, isa, is_long):
     for kind in kinds:
         maker, picker = cases.Maker(kind), random.Random(f"{kind} {isa.name}")
         for is_dynamic in True, False:
             every = list(family(isa.lanes, is_dynamic, kind))
-            chosen = every if is_sweep else picker.sample(every, min(len(every), CASES_IN_SLICE))
+            chosen = every if is_long else picker.sample(every, min(len(every), CASES_IN_SLICE))
             yield from (make(maker) for make in chosen)
 
 
 @pytest.mark.parametrize(("family", "kinds", "kernel", "isa"), list(list_tests()))
-def test_results_match_numpy(family, kinds, kernel, isa, is_sweep, runtime, tmp_path):
-    chosen = sorted(choose_cases(family, kinds, isa, is_sweep), key=lambda case: len(case.runs))
+def test_results_match_numpy(family, kinds, kernel, isa, is_long, runtime, tmp_path):
+    chosen = sorted(choose_cases(family, kinds, isa, is_long), key=lambda case: len(case.runs))
     trace = tmp_path / "trace.json"
     for first in range(0, len(chosen), CASES_IN_MODEL):
         model, path = Model(chosen[first : first + CASES_IN_MODEL]), tmp_path / f"{first}.mlir"

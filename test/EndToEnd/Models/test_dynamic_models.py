@@ -9,8 +9,6 @@ from support import minilm, ort, tools
 from support.goldens import assert_close
 from support.runtime import INVALID_ARGUMENT, CallError, Execution
 
-# As test_goldens.py compiles it, so that the two share an object.
-SPLIT = "--cpu", "native", "--devices", tools.SIM_CONV, "--policy", "per-op"
 # The largest comes first.
 IMAGES = [(2, 256, 320), (1, 32, 32), (1, 192, 256), (3, 96, 64), (1, 64, 288)]
 
@@ -33,7 +31,7 @@ def photos(model, batch, height, width):
     return [np.concatenate([photo[..., n : n + height, n : n + width] for n in range(batch)])]
 
 
-@pytest.mark.parametrize("options", [(), SPLIT], ids=["cpu", "split"])
+@pytest.mark.parametrize("options", [tools.NATIVE, tools.SPLIT], ids=["cpu", "split"])
 def test_yunet_at_five_sizes(options, golden, compiled, runtime):
     model = golden("yunet_dynamic")
     execution, session = Execution(runtime, compiled(model.path, *options)), ort.Session(model.path)
@@ -53,7 +51,7 @@ def test_yunet_at_five_sizes(options, golden, compiled, runtime):
 @pytest.mark.parametrize("fault", ["launch", "error", "lost"])
 def test_yunet_at_five_sizes_under_a_fault(fault, golden, compiled, runtime):
     model = golden("yunet_dynamic")
-    library, session = compiled(model.path, *SPLIT), ort.Session(model.path)
+    library, session = compiled(model.path, *tools.SPLIT), ort.Session(model.path)
     report = tools.run_model(library, model.inputs).report
     steps = [step["index"] for step in report["steps"] if step["device"] != "cpu"]
     for number, sizes in enumerate(IMAGES):
@@ -81,14 +79,17 @@ def speech(rate, count):
         yield signal[None, start : start + context + size].astype(np.float32)
 
 
-def test_silero_over_a_thousand_chunks_at_both_rates(golden, compiled, runtime):
+def test_silero_over_many_chunks_at_both_rates(golden, compiled, runtime, is_long):
     model = golden("silero_vad")
-    execution, session = Execution(runtime, compiled(model.path)), ort.Session(model.path)
+    execution, session = (
+        Execution(runtime, compiled(model.path, *tools.NATIVE)),
+        ort.Session(model.path),
+    )
     allocations = set()
     for rate in 16000, 8000:
         ours = theirs = [None, np.zeros([2, 1, 128], np.float32)]
         chances = []
-        for chunk in speech(rate, 1000):
+        for chunk in speech(rate, 1000 if is_long else 250):
             ours = execution.run([chunk, ours[1], np.array(rate)])
             theirs = session.run([chunk, theirs[1], np.array(rate)])
             check(model, ours, theirs)

@@ -30,6 +30,20 @@ ONNX = [
     "silero_vad",
 ]
 SAMPLED_STEPS = 3
+CPUS = {"native": tools.NATIVE, "portable": (), "x86-64": ("--cpu", "x86-64")}
+# A portable object holds each kernel up to five times, which takes the larger models many seconds.
+BY_DEFAULT = {
+    "native": CONVOLUTIONAL + DENSE + ONNX,
+    "portable": ["resnet8_f32", "kws_dscnn_int8"],
+    "x86-64": ["resnet8_f32", "vww_mobilenet_int8", "magika", *DENSE],
+}
+SLOW_TO_SPLIT = {
+    "movenet_lightning_int8",
+    "mobilenet_v2_uint8",
+    "ssd_lstm_traffic_uint8",
+    "shufflenet_v2_qlinear",
+}
+each_split = pytest.mark.long(unless=lambda model: model not in SLOW_TO_SPLIT)
 
 
 @pytest.fixture(params=CONVOLUTIONAL + DENSE + ONNX)
@@ -47,7 +61,7 @@ def sim_matmul(tmp_path_factory):
 @pytest.fixture
 def split(model, compiled, sim_matmul):
     devices = sim_matmul if model.name in DENSE else tools.SIM_CONV
-    options = ["--cpu", "native", "--devices", devices, "--policy", "per-op"]
+    options = [*tools.NATIVE, "--devices", devices, "--policy", "per-op"]
     if model.name == "silero_vad":
         # Otherwise its convolutions are inside an If, which stays on the CPU.
         options += ["--input-value", f"sr={model.inputs.pop()}"]
@@ -81,15 +95,17 @@ def moved_steps(report):
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("options", [(), ("--cpu", "x86-64")], ids=["portable", "x86-64"])
-def test_on_the_cpu(model, compiled, options, threads):
-    library = compiled(model.path, *options)
+@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.long(unless=lambda model, cpu: model in BY_DEFAULT[cpu])
+def test_on_the_cpu(model, compiled, cpu, threads):
+    library = compiled(model.path, *CPUS[cpu])
     report = checked_report(model, library, "--threads", threads, *repeats(model))
     assert report["fallback"] == "none"
     assert {step["ran_on"] for step in report["steps"]} == {"cpu"}
     assert 0 < report["latency_ms"]["min"] <= report["latency_ms"]["median"]
 
 
+@each_split
 def test_split_by_a_device(model, split):
     report = checked_report(model, split)
     assert report["fallback"] == "none"
@@ -100,6 +116,7 @@ def test_split_by_a_device(model, split):
         assert {taken in op for op in step["ops"]} == {step["device"] != "cpu"}
 
 
+@each_split
 def test_split_but_told_to_stay_on_the_cpu(model, split):
     report = checked_report(model, split, "--cpu-only")
     assert report["fallback"] == "none"
@@ -107,9 +124,10 @@ def test_split_but_told_to_stay_on_the_cpu(model, split):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_at_each_device_step(model, split, fault, is_sweep):
+@each_split
+def test_a_fault_at_each_device_step(model, split, fault, is_long):
     faulted = on_device = device_steps(checked_report(model, split))
-    if model.name in ONNX and not is_sweep and len(on_device) > SAMPLED_STEPS:
+    if not is_long and len(on_device) > SAMPLED_STEPS:
         faulted = random.Random(f"{model.name} {fault}").sample(on_device, SAMPLED_STEPS)
     for index in faulted:
         report = checked_report(model, split, "--fault", f"{fault}@{index}")
@@ -125,6 +143,7 @@ def test_a_fault_at_each_device_step(model, split, fault, is_sweep):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@each_split
 def test_a_fault_at_all_device_steps_on_every_run(model, split, fault):
     report = checked_report(model, split, "--fault", f"{fault}@all", *repeats(model))
     assert report["fallback"] == "step"
@@ -132,6 +151,7 @@ def test_a_fault_at_all_device_steps_on_every_run(model, split, fault):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@each_split
 def test_a_fault_is_an_error_without_fallback(model, split, fault):
     healthy = checked_report(model, split, "--no-fallback")
     index = device_steps(healthy)[-1]

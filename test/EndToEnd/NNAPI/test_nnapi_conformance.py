@@ -44,22 +44,24 @@ def slice_cases():
     return [case for spec, names in SLICE.items() for case in cases.load(spec, names)]
 
 
+@pytest.fixture(scope="module")
+def valid_cases(slice_cases):
+    return [case for case in slice_cases if not case.must_fail and case.name not in KNOWN_FAILURES]
+
+
 @pytest.fixture
-def sample(slice_cases, request):
-    """Gives this test's share of the slice's valid cases, as `convert` makes or drops them."""
+def sample(valid_cases, request):
+    """This test's share of them."""
     one_in = 1 if request.config.getoption("--all-nnapi-cases") else 5
-    share = zlib.crc32(request.function.__name__.encode()) % one_in
+    return each_of(valid_cases[zlib.crc32(request.function.__name__.encode()) % one_in :: one_in])
 
-    def each_case(convert=lambda case: case):
-        valid = (case for case in slice_cases if not case.must_fail)
-        converted = (convert(case) for case in valid if case.name not in KNOWN_FAILURES)
-        chosen = list(filter(None, converted))[share::one_in]
-        assert len(chosen) >= 5
-        for case in chosen:
-            print(case.name)
-            yield case
 
-    return each_case
+def each_of(chosen):
+    """A failed test's output ends with the name of its case."""
+    assert len(chosen) >= 10
+    for case in chosen:
+        print(case.name)
+        yield case
 
 
 def test_cases(spec, library, tmp_path, request, capfd):
@@ -86,12 +88,12 @@ def test_cases(spec, library, tmp_path, request, capfd):
 
 
 def test_with_output_shapes_left_unknown(sample, library):
-    for case in sample():
+    for case in sample:
         case.run_with_unknown_shapes(library)
 
 
-def test_on_signed_bytes(sample, library):
-    for case in sample(cases.Case.as_signed):
+def test_on_signed_bytes(valid_cases, library):
+    for case in each_of(list(filter(None, map(cases.Case.as_signed, valid_cases)))):
         case.run(library.compilation(case.model(library)))
 
 
@@ -110,7 +112,7 @@ def damage(description, random):
 
 
 def test_damaged_models_crash_nothing(sample, library, capfd, seed):
-    for case in sample():
+    for case in sample:
         random = np.random.default_rng([seed, *case.name.encode()])
         damage(description := copy.deepcopy(case.description), random)
         damaged = cases.Case(description | {"expect_failure": True})
@@ -131,7 +133,7 @@ def partitioned(tmp_path_factory):
 
 
 def test_partitioned_with_faults(sample, partitioned, tmp_path):
-    for case in sample():
+    for case in sample:
         model = case.model(partitioned)
         for fault in "none", "prepare", "launch", "error", "lost":
             compilation = partitioned.compilation(model, cache=tmp_path, finish=False)

@@ -8,8 +8,8 @@ import pytest
 
 from NNAPI.nnapi_client import adder, build, compile_graph, execute, floats, result_of, typed
 from support import REPOSITORY, nnapi, tools
-from support.runtime import FAULTS
 from support.nnapi_graphs import Graph
+from support.runtime import FAULTS
 
 X = floats(1, -2, 3, -4)
 EXTENSION = b"org.example.sum"

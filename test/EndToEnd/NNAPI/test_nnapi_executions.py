@@ -325,6 +325,7 @@ def test_an_endless_loop(loop, y, setter, nanoseconds, result):
     assert execution.result("compute") == result
 
 
+@pytest.mark.long
 def test_a_loop_timeout_is_cut_to_the_maximum(loop, y):
     """If it were not, the deadline would end the loop, with another code."""
     inputs = [floats(0), floats(np.inf)]

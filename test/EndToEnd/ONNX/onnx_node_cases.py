@@ -147,7 +147,7 @@ def find(name):
     return next(case for case in all_cases() if case.name == name)
 
 
-def is_sampled(case, one_in):
+def is_sampled(case, one_in=19):
     return zlib.crc32(case.name.encode()) % one_in == 0
 
 
@@ -158,7 +158,7 @@ def default_slice():
         for op in case.ops:
             smallest.setdefault(op, case.name)
     names = set(smallest.values())
-    return [case for case in all_cases() if case.name in names or is_sampled(case, 16)]
+    return [case for case in all_cases() if case.name in names or is_sampled(case)]
 
 
 def one_for_each_op():

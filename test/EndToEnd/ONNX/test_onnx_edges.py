@@ -9,16 +9,16 @@ from onnx.reference import ReferenceEvaluator
 
 from ONNX.onnx_layers import Given
 from support import ort, tools
-from support.onnx_text import assert_same, compare, floats, ints, refusal, save
+from support.onnx_text import assert_same, build, compare, floats, ints, refusal, save
 
 
 def compare_with_evaluator(path, *input_lists):
     """For what ONNX Runtime does not have."""
-    model = onnx.load(path)
+    model, library = onnx.load(path), build(path)
     for inputs in input_lists:
         feeds = {port.name: values for port, values in zip(model.graph.input, inputs, strict=True)}
         assert_same(
-            tools.run_model(path, inputs).outputs, ReferenceEvaluator(model).run(None, feeds)
+            tools.run_model(library, inputs).outputs, ReferenceEvaluator(model).run(None, feeds)
         )
 
 
@@ -41,9 +41,9 @@ COUNTS = Given(["b"], np.int64, 0, "k")
 )
 def test_attention(layers, others, options):
     path, given = layers.save_node("Attention", [*QKV, *others], version=25, **options)
-    for sizes in zip(*LENGTHS.values(), strict=True):
-        named = dict(zip(LENGTHS, sizes, strict=True))
-        compare_with_evaluator(path, [each.draw(layers.rng, named) for each in given.values()])
+    runs = [dict(zip(LENGTHS, sizes, strict=True)) for sizes in zip(*LENGTHS.values(), strict=True)]
+    inputs = [[each.draw(layers.rng, sizes) for each in given.values()] for sizes in runs]
+    compare_with_evaluator(path, *inputs)
 
 
 @pytest.mark.parametrize("mode", range(4))

@@ -49,6 +49,7 @@ def test_activations_fused_by_the_optimiser(tmp_path):
 
 @pytest.mark.parametrize("mask", MASKS)
 @pytest.mark.parametrize("unidirectional", [0, 1])
+@pytest.mark.long(unless=lambda mask, unidirectional: list(MASKS).index(mask) % 2 == unidirectional)
 def test_packed_attention(layers, mask, unidirectional):
     inputs = [HIDDEN, weights(layers.rng, 8, 24), weights(layers.rng, 24), MASKS[mask]]
     inputs += [Given([2, "b", 2, "p", 4])]

@@ -1,6 +1,6 @@
 """ONNX's own node tests. A slice runs by default, and all of them with --all-node-tests."""
 
-import contextlib
+import functools
 import re
 
 import onnx
@@ -30,7 +30,7 @@ def pytest_generate_tests(metafunc):
 
     slices = {
         "case": cases.all_cases() if runs_all else cases.default_slice(),
-        "dynamic_case": sample(passing, 17),
+        "dynamic_case": sample(passing, 34),
         "constant_case": sample(filter(has_operands_to_fix, passing), 13),
     }
     for name, chosen in slices.items():
@@ -38,17 +38,21 @@ def pytest_generate_tests(metafunc):
             metafunc.parametrize(name, chosen, ids=lambda case: case.name)
 
 
-def check_or_refuse(case, listed_as, *options):
+@functools.cache
+def check(name, listed_as, *options):
+    """It must give its outputs, or else be refused for its listed reason. True if it ran."""
+    case = cases.find(name)
     reason = cases.known_failures().get(listed_as)
     if reason is None:
-        case.check(tools.run_model(case.path, case.load("input"), *options).outputs)
+        case.check(tools.compile_and_run(case.path, case.load("input"), *options).outputs)
     else:
-        message = refusal(tools.run_model, case.path, case.load("input"), *options)
+        message = refusal(tools.compile_and_run, case.path, case.load("input"), *options)
         assert re.search(f"error: .*{re.escape(reason)}", message)
+    return reason is None
 
 
 def test_node(case):
-    check_or_refuse(case, case.name)
+    check(case.name, case.name)
 
 
 def test_node_with_dynamic_sizes(dynamic_case):
@@ -58,7 +62,7 @@ def test_node_with_dynamic_sizes(dynamic_case):
         for port, values in zip(dynamic_case.model.graph.input, inputs, strict=True)
         if not is_short_list(port)
     ]
-    check_or_refuse(dynamic_case, f"{dynamic_case.name} dynamic", *options)
+    check(dynamic_case.name, f"{dynamic_case.name} dynamic", *options)
 
 
 def test_node_with_constant_operands(constant_case, tmp_path):
@@ -91,12 +95,9 @@ def test_each_op_takes_its_defaults(tmp_path):
 def test_97_percent_pass(request):
     """Of all cases, or of a fixed sample. One whose stored output is wrong does not pass."""
     runs_all = request.config.getoption("--all-node-tests")
-    chosen = [case for case in cases.all_cases() if runs_all or cases.is_sampled(case, 19)]
-    passes = 0
-    for case in chosen:
-        with contextlib.suppress(tools.CommandError):
-            case.check(tools.run_model(case.path, case.load("input")).outputs)
-            passes += case.name not in cases.CORRECTIONS
+    # The sample is part of test_node's slice, so they share their runs.
+    chosen = [case.name for case in cases.all_cases() if runs_all or cases.is_sampled(case)]
+    passes = sum(check(name, name) and name not in cases.CORRECTIONS for name in chosen)
     assert len(cases.all_cases()) > 1900
     assert passes >= 0.97 * len(chosen)
 

@@ -17,8 +17,9 @@ def prefix(made_once):
         # Unoptimised and in few units, which only shortens the build.
         quick = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_UNITY_BUILD=ON"]
         quick += ["-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"]
-        tools.command("cmake", REPOSITORY, "-B", folder, *CROSS, "-DNN_BUILD_COMPILER=OFF", *quick)
-        tools.command("cmake", "--build", folder)
+        cmake = *tools.with_ccache(folder.parent), "cmake"
+        tools.command(*cmake, REPOSITORY, "-B", folder, *CROSS, "-DNN_BUILD_COMPILER=OFF", *quick)
+        tools.command(*cmake, "--build", folder)
         tools.command("cmake", "--install", folder, "--prefix", folder / "prefix")
 
     return made_once("aarch64", make) / "prefix"

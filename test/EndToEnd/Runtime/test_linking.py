@@ -20,8 +20,8 @@ def program(golden, tmp_path_factory):
     folder = tmp_path_factory.mktemp("two_models")
     objects = []
     for name, model, options in [
-        ("resnet", golden("resnet8_f32"), ["--devices", tools.SIM_CONV, "--policy", "per-op"]),
-        ("blazeface", golden("blazeface_fp16"), []),
+        ("resnet", golden("resnet8_f32"), [*tools.SPLIT]),
+        ("blazeface", golden("blazeface_fp16"), [*tools.NATIVE]),
     ]:
         options += ["--name", name, "--header", folder / f"{name}.h"]
         objects.append(tools.compile_model(model.path, folder / f"{name}.o", *options))

@@ -56,6 +56,7 @@ PLACES = pytest.mark.parametrize("devices", [(), ("--devices", tools.SIM_CONV)],
 
 @PLACES
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
+@pytest.mark.long(unless=lambda path, devices: not devices or path.stem.endswith(("32", "_int8")))
 def test_model_matches_litert(path, devices, seed, compiled):
     library = compiled(path, "--cpu", "native", *devices)
     generator = np.random.default_rng(seed)

@@ -50,12 +50,12 @@ SIZE_OPERANDS = {
 
 
 @pytest.fixture
-def write(seed, is_sweep, tmp_path):
+def write(seed, is_long, tmp_path):
     def write_cases(op, *form):
         cases = Cases(op, f"dynamic {form} {seed}", tmp_path / "model.tflite")
         generate, count = GENERATORS[op]
         cases.dtype = types_of(op, count)[0]
-        for _ in range(count if is_sweep else min(count, 2)):
+        for _ in range(count if is_long else min(count, 2)):
             generate(cases, *form)
         cases.model.save(cases.path)
         return cases

@@ -36,6 +36,7 @@ def test_every_other_builtin_is_refused_with_its_reason(tmp_path):
 # The two have vectors of different widths, and so different remainders.
 @pytest.mark.parametrize("cpu", ["native", "x86-64"])
 @pytest.mark.parametrize("op", sorted(GENERATORS))
+@pytest.mark.long(unless=lambda cpu: cpu == "native")
 def test_op_matches_litert(op, cpu, seed, tmp_path):
     cases = write_cases(op, f"{cpu} {seed}", tmp_path / "model.tflite")
     library = tools.compile_model(cases.path, tmp_path / "model.so", "--cpu", cpu)

@@ -6,7 +6,7 @@ import pytest
 from support import litert, tools
 from support.goldens import assert_close
 from support.tflite_writer import Model, Quantization, schema
-from TFLite.op_cases import write_cases
+from TFLite.op_cases import GENERATORS, movement, write_cases
 from TFLite.op_cases.quantized import PRODUCTS, Encoding, QuantizedCases
 
 # The schemes in which LiteRT has each op.
@@ -56,13 +56,22 @@ COMBINATIONS = [
 ]
 
 
+def runs_by_default(op, scheme, cpu):
+    """Each op in int8, and each scheme of an op that has arithmetic, for this CPU."""
+    if cpu != "native":
+        return (op, scheme) == ("FULLY_CONNECTED", "int8")
+    return scheme == "int8" or GENERATORS[op][0].__module__ != movement.__name__
+
+
 @pytest.mark.parametrize(("op", "scheme", "cpu"), COMBINATIONS)
-def test_op_matches_litert(op, scheme, cpu, seed, tmp_path):
-    check_op(op, scheme, f"{scheme} {cpu} {seed}", tmp_path, ["--cpu", cpu])
+@pytest.mark.long(unless=runs_by_default)
+def test_op_matches_litert(op, scheme, cpu, seed, is_long, tmp_path):
+    most = None if is_long or scheme == "int8" else 3
+    check_op(op, scheme, f"{scheme} {cpu} {seed}", tmp_path, ["--cpu", cpu], most)
 
 
-def check_op(op, scheme, seed, folder, options):
-    cases = write_cases(op, seed, folder / "model.tflite", only_float32=True)
+def check_op(op, scheme, seed, folder, options, most=None):
+    cases = write_cases(op, seed, folder / "model.tflite", only_float32=True, most=most)
     model = QuantizedCases(cases, scheme)
     library = tools.compile_model(model.path, folder / "model.so", *options)
     for ours, integer, real, encoding, what in zip(

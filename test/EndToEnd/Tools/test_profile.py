@@ -6,7 +6,9 @@ from support import tools
 
 def test_a_profile_accounts_for_the_models_work(golden, compiled, tmp_path):
     model, trace = golden("vww_mobilenet_int8"), tmp_path / "trace.json"
-    text = tools.tool("nn-run", compiled(model.path), "--profile", "--trace", trace, "--repeat", 2)
+    text = tools.tool(
+        "nn-run", compiled(model.path, *tools.NATIVE), "--profile", "--trace", trace, "--repeat", 2
+    )
     events = json.loads(trace.read_text())["traceEvents"]
     products = [event for event in events if re.match("conv|depthwise", event["name"])]
     counts = model.entry["ops"]

@@ -47,8 +47,8 @@ def test_staged_tools_give_the_same_object_and_header(tmp_path, options, pipelin
 
 def test_staged_tools_give_the_same_object_for_a_pretrained_model(tmp_path, golden):
     model = golden("blazeface_fp16").path
-    whole = tools.compile_model(model, tmp_path / "model.o")
-    parts = staged(model, "--nn-pipeline", "--emit-object", tmp_path / "staged.o")
+    whole = tools.compile_model(model, tmp_path / "model.o", *tools.NATIVE)
+    parts = staged(model, "--nn-pipeline=cpu=native", "--emit-object", tmp_path / "staged.o")
     assert parts.read_bytes() == whole.read_bytes()
 
 
@@ -57,7 +57,9 @@ def test_staged_tools_give_the_same_object_for_a_pretrained_model(tmp_path, gold
 def test_two_compiles_give_the_same_bytes(tmp_path, options, pipeline, suffix):
     elsewhere = shutil.copy(MODEL, tmp_path / "a copy.tflite")
     first = tools.compile_model(MODEL, tmp_path / f"first{suffix}", *options)
-    second = tools.compile_model(elsewhere, tmp_path / f"second{suffix}", *options)
+    # Not by the fork server, so that the two have different addresses.
+    second = tmp_path / f"second{suffix}"
+    tools.command(tools.BUILD / "bin/nn-compile", elsewhere, "-o", second, *options)
     assert first.read_bytes() == second.read_bytes()
 
 

@@ -12,11 +12,19 @@ from typing import Any
 import numpy as np
 
 from support import REPOSITORY, Array
+from support.fork_server import ForkServer
 
 BUILD = Path(os.environ.get("NN_BUILD_DIR", REPOSITORY / "build")).resolve()
 SIM_CONV = REPOSITORY / "examples/devices/sim-conv.json"
 
+# Tests that spell these alike share what they compile.
+NATIVE = ("--cpu", "native")
+SPLIT = (*NATIVE, "--devices", SIM_CONV, "--policy", "per-op")
+
 Argument = str | int | Path
+
+# By tool. conftest.py starts them.
+servers: dict[str, ForkServer] = {}
 
 
 class CommandError(Exception):
@@ -28,6 +36,12 @@ class CommandError(Exception):
         self.stderr = process.stderr
 
 
+def _output_of(process: subprocess.CompletedProcess[str]) -> str:
+    if process.returncode != 0:
+        raise CommandError(process)
+    return process.stdout
+
+
 def command(*arguments: Argument) -> str:
     """Returns the standard output, or raises CommandError."""
     process = subprocess.run(
@@ -37,13 +51,14 @@ def command(*arguments: Argument) -> str:
         errors="replace",
         timeout=600,
     )
-    if process.returncode != 0:
-        raise CommandError(process)
-    return process.stdout
+    return _output_of(process)
 
 
 def tool(name: str, *arguments: Argument) -> str:
-    return command(BUILD / "bin" / name, *arguments)
+    words = [str(word) for word in (BUILD / "bin" / name, *arguments)]
+    if name in servers and servers[name].has_our_environment():
+        return _output_of(servers[name].run(words))
+    return command(*words)
 
 
 def compile_model(model: Path, output: Path, *options: Argument) -> Path:
@@ -66,6 +81,8 @@ class Run:
 
 def run_model(model: Path, inputs: Sequence[Array], *options: Argument) -> Run:
     """Runs a source model or a compiled .so in nn-run."""
+    if model.suffix != ".so" and not options:
+        return compile_and_run(model, inputs)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         arguments: list[Argument] = [model, "--json", "--output-dir", folder, *options]
@@ -76,3 +93,20 @@ def run_model(model: Path, inputs: Sequence[Array], *options: Argument) -> Run:
         report = json.loads(tool("nn-run", *arguments))
         count = len(list(folder.glob("output_*.npy")))
         return Run([np.load(folder / f"output_{index}.npy") for index in range(count)], report)
+
+
+def compile_and_run(model: Path, inputs: Sequence[Array], *options: Argument) -> Run:
+    """As nn-run would with these options of nn-compile, which starts quicker from here."""
+    cpu = () if "--cpu" in options else NATIVE
+    with tempfile.TemporaryDirectory() as folder:
+        return run_model(compile_model(model, Path(folder, "model.so"), *cpu, *options), inputs)
+
+
+def with_ccache(base: Path) -> list[Argument]:
+    """Goes before a command that builds with CMake in `base`, whose name differs in each run."""
+    return [
+        "env",
+        f"CCACHE_BASEDIR={base}",
+        "CCACHE_NOHASHDIR=1",
+        "CMAKE_CXX_COMPILER_LAUNCHER=ccache",
+    ]

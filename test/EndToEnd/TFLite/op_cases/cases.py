@@ -23,10 +23,12 @@ def generates(*ops, count=6):
     return register
 
 
-def write_cases(op, seed, path, only_float32=False):
+def write_cases(op, seed, path, only_float32=False, most=None):
+    """If `most` leaves cases out, the first and the last, of another type, stay."""
     function, count = GENERATORS[op]
     cases = Cases(op, seed, path)
-    for dtype in [cases.dtype] * count if only_float32 else types_of(op, count):
+    types = [cases.dtype] * count if only_float32 else types_of(op, count)
+    for dtype in types[:-1][: most and most - 1] + types[-1:]:
         cases.dtype = dtype
         function(cases)
     cases.model.save(path)
