@@ -36,30 +36,31 @@ static Value throughFloat(Node &node, function_ref<Value(Value)> build) {
   return node.convert(node.make<AddOp>(real, half), element);
 }
 
-template <auto pool>
-static LogicalResult buildPool(Node &node) {
+static LogicalResult
+yieldPool(Node &node,
+          function_ref<Value(const PoolWindow &, Activation)> build) {
   auto options = node.options<Pool2DOptions>();
   FailureOr<PoolWindow> window = readPoolWindow(node, options);
   if (failed(window))
     return failure();
-  return node.yieldFused(NN_OPTION(options, fused_activation_function),
-                         [&](Activation activation) {
-                           return throughFloat(node, [&](Value input) {
-                             return pool(node, input, *window, activation);
-                           });
-                         });
+  return node.yieldFused(
+      NN_OPTION(options, fused_activation_function),
+      [&](Activation activation) { return build(*window, activation); });
+}
+
+template <auto pool>
+static LogicalResult buildPool(Node &node) {
+  return yieldPool(node, [&](const PoolWindow &window, Activation activation) {
+    return throughFloat(node, [&](Value input) {
+      return pool(node, input, window, activation);
+    });
+  });
 }
 
 static LogicalResult buildL2Pool(Node &node) {
-  auto options = node.options<Pool2DOptions>();
-  FailureOr<PoolWindow> window = readPoolWindow(node, options);
-  if (failed(window))
-    return failure();
-  return node.yieldFused(NN_OPTION(options, fused_activation_function),
-                         [&](Activation activation) {
-                           return poolNorms(node, node.input(0), *window,
-                                            activation);
-                         });
+  return yieldPool(node, [&](const PoolWindow &window, Activation activation) {
+    return poolNorms(node, node.input(0), window, activation);
+  });
 }
 
 /// With both of its flags, a pixel's centre is scaled as the corners are, and
