@@ -1,6 +1,6 @@
 nn_compiler_library(NNCompiler
-  Backends.cpp
   Compile.cpp
+  DeviceBackends.cpp
   DeviceQuery.cpp
   Info.cpp
   Pipeline.cpp

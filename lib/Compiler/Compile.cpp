@@ -206,14 +206,14 @@ LogicalResult nn::compile(const CompileJob &job) {
   if (failed(checkOutputs(job, inputs, context)))
     return failure();
   FailureOr<OwningOpRef<ModuleOp>> module = OwningOpRef<ModuleOp>();
-  if (!job.isSurvey || !job.model.empty())
+  if (!job.queriesDevices || !job.model.empty())
     module = load(job, context);
   // The model may have named more files.
   if (failed(module) || failed(checkOutputs(job, inputs, context)))
     return failure();
-  if (job.isSurvey) {
+  if (job.queriesDevices) {
     FailureOr<std::string> answer =
-        survey(job.partition.devices, **module, context);
+        queryDevices(job.partition.devices, **module, context);
     return failed(answer)
                ? failure()
                : report(writeFiles({{job.output, *answer}}, inputs), context);

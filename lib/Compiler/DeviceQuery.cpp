@@ -6,14 +6,24 @@
 #include "nn/Devices/Capabilities.h"
 #include "nn/Dialect/IR/Ops.h"
 #include "nn/Dialect/IR/Schedule.h"
-#include "nn/Formats/NNAPI/Graph.h"
+#include "nn/Formats/NNAPI/DeviceQuery.h"
 
 using namespace mlir;
 using namespace nn;
 
+static int32_t getType(DeviceKind kind) {
+  return kind == DeviceKind::Gpu         ? ANEURALNETWORKS_DEVICE_GPU
+         : kind == DeviceKind::Simulator ? ANEURALNETWORKS_DEVICE_OTHER
+                                         : ANEURALNETWORKS_DEVICE_ACCELERATOR;
+}
+
 static nnapi::DeviceFacts describe(const Device &device, Block *graph) {
-  nnapi::DeviceFacts facts{
-      device.name, device.driver, getClaimedCustomOps(device), {}, {}};
+  nnapi::DeviceFacts facts{device.name,
+                           device.driver,
+                           getType(device.backend->getKind()),
+                           getClaimedCustomOps(device),
+                           {},
+                           {}};
   for (const auto &[key, value] : device.options)
     facts.options.insert(facts.options.end(), {key, value});
   if (!graph)
@@ -30,8 +40,8 @@ static nnapi::DeviceFacts describe(const Device &device, Block *graph) {
   return facts;
 }
 
-FailureOr<std::string> nn::survey(StringRef deviceFile, ModuleOp model,
-                                  MLIRContext &context) {
+FailureOr<std::string> nn::queryDevices(StringRef deviceFile, ModuleOp model,
+                                        MLIRContext &context) {
   // The file names its ops.
   context.loadDialect<NNDialect>();
   PassManager pm(&context, ModuleOp::getOperationName());
@@ -44,7 +54,7 @@ FailureOr<std::string> nn::survey(StringRef deviceFile, ModuleOp model,
   Block *graph = model
                      ? &model.lookupSymbol<func::FuncOp>(kModelFunction).front()
                      : nullptr;
-  return nnapi::writeSurvey(
+  return nnapi::writeDeviceList(
       llvm::map_to_vector<0>(machine->devices, [&](const Device &device) {
         return describe(device, graph);
       }));

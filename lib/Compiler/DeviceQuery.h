@@ -5,11 +5,11 @@
 
 namespace nn {
 
-/// The bytes of an NNAPI `Survey`. `model`, which this simplifies, is null or
-/// comes from the NNAPI importer.
-mlir::FailureOr<std::string> survey(llvm::StringRef deviceFile,
-                                    mlir::ModuleOp model,
-                                    mlir::MLIRContext &context);
+/// The bytes of an NNAPI `DeviceList`. `model`, which this simplifies, is null
+/// or comes from the NNAPI importer.
+mlir::FailureOr<std::string> queryDevices(llvm::StringRef deviceFile,
+                                          mlir::ModuleOp model,
+                                          mlir::MLIRContext &context);
 
 } // namespace nn
 

@@ -34,7 +34,7 @@ void nn::registerDialects(DialectRegistry &registry) {
                   memref::MemRefDialect, quant::QuantDialect, scf::SCFDialect,
                   tensor::TensorDialect, vector::VectorDialect>();
   registerLinalgLowerings(registry);
-  registerStoredOps(registry);
+  registerLegacyOps(registry);
   registry.addExtension(+[](MLIRContext *context, NNDialect *) {
     for (std::unique_ptr<DeviceBackend> &backend : createDeviceBackends())
       BackendRegistry::get(context).add(std::move(backend));
@@ -120,7 +120,7 @@ void nn::registerTranslations() {
     TranslateFromMLIRRegistration(
         flag, description,
         [emit](ModuleOp module, raw_ostream &os) {
-          return success(succeeded(upgradeStoredIR(module)) &&
+          return success(succeeded(upgradeLegacyIR(module)) &&
                          succeeded(emit(module, name, os)));
         },
         registerDialects);

@@ -22,7 +22,7 @@ LogicalResult DeviceBackend::verifyRegion(RegionOp region) const {
     std::string reason = !isPlaced(op) || op.hasTrait<CpuOnly>()
                              ? "only the CPU can"
                              : checkOpName(op.getName().getStringRef());
-    if (StringRef own = checkOp(&op); reason.empty() && !own.empty())
+    if (StringRef own = reason.empty() ? checkOp(&op) : ""; !own.empty())
       reason = ("it " + own).str();
     if (!reason.empty())
       return emitError(op.getLoc())

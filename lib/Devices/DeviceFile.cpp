@@ -148,6 +148,8 @@ static Device readDevice(const JsonNode &node, MLIRContext *context) {
   for (const auto &[key, value] : node["options"].members()) {
     if (key.empty() || StringRef(key).contains('\0'))
       node["options"].error() << "a key must not be empty, or hold a zero byte";
+    if (key == kPayloadOption)
+      value.error() << "this key is the compiler's own; use \"payload\"";
     if (value->getAsString())
       device.options[key] = value.text();
     else if (value->getAsNumber() || value->getAsBoolean())

@@ -44,6 +44,6 @@ nn_compiler_library(NNDialect
   Utils/Constants.cpp
   Utils/GraphBuilder.cpp
   Utils/Quantization.cpp
+  Utils/QuantizedWeights.cpp
   Utils/WeightCollector.cpp
-  Utils/Weights.cpp
   LINK NNSupport)

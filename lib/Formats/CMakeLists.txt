@@ -11,6 +11,7 @@ add_library(NNFormats STATIC
   ${schema_folder}/Schema_generated.h
   NNAPI/CheckOperation.cpp
   NNAPI/CheckQuantization.cpp
+  NNAPI/DeviceQuery.cpp
   NNAPI/Files.cpp
   NNAPI/FinishGraph.cpp
   NNAPI/Operand.cpp

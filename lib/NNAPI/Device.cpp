@@ -19,8 +19,10 @@ std::string ANeuralNetworksDevice::getOption(std::string_view key) const {
 
 namespace nn::nnapi {
 
-static std::vector<DeviceFacts> survey(const std::string &file, Bytes model) {
-  return readSurvey(runCompiler(model, {"--survey", "--devices=" + file}));
+static std::vector<DeviceFacts> queryDevices(const std::string &file,
+                                             Bytes model) {
+  return readDeviceList(
+      runCompiler(model, {"--query-devices", "--devices=" + file}));
 }
 
 namespace {
@@ -32,7 +34,7 @@ struct Machine {
       if (named.empty())
         return;
       named = std::filesystem::absolute(named);
-      for (const DeviceFacts &facts : survey(named, {}))
+      for (const DeviceFacts &facts : queryDevices(named, {}))
         devices.push_back({facts});
       file = named;
     });
@@ -107,7 +109,7 @@ std::vector<bool> findSupported(const Graph &graph, const Devices &devices) {
     return isSupported;
   // Only the compiler knows which ops an operation becomes.
   for (const DeviceFacts &facts :
-       survey(getDeviceFile(), writeGraph(graph).bytes))
+       queryDevices(getDeviceFile(), writeGraph(graph).bytes))
     if (std::ranges::count(devices, facts.name, &Device::name))
       for (size_t i = 0; i < isSupported.size(); ++i)
         if (!std::ranges::count(facts.refusals, i))
@@ -207,13 +209,7 @@ int ANeuralNetworksDevice_getVersion(const Device *device,
 }
 
 int ANeuralNetworksDevice_getType(const Device *device, int32_t *type) {
-  return describe(__func__, device, type, [&] {
-    if (device->driver == "opencl" || device->driver == "cuda")
-      return ANEURALNETWORKS_DEVICE_GPU;
-    return device->isCpu()           ? ANEURALNETWORKS_DEVICE_CPU
-           : device->driver == "sim" ? ANEURALNETWORKS_DEVICE_OTHER
-                                     : ANEURALNETWORKS_DEVICE_ACCELERATOR;
-  });
+  return describe(__func__, device, type, [&] { return device->type; });
 }
 
 int ANeuralNetworksDevice_getFeatureLevel(const Device *device,

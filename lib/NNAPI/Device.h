@@ -2,6 +2,7 @@
 #define NN_LIB_NNAPI_DEVICE_H
 
 #include "Api.h"
+#include "nn/Formats/NNAPI/DeviceQuery.h"
 
 struct ANeuralNetworksDevice : nn::nnapi::DeviceFacts {
   bool isCpu() const { return driver.empty(); }

@@ -57,11 +57,12 @@ public:
   void release(int64_t offset, int64_t bytes) {
     if (auto next = byOffset.find(offset + bytes); next != byOffset.end())
       bytes += remove(next);
-    auto previous = byOffset.lower_bound(offset);
-    if (previous != byOffset.begin() &&
-        (--previous)->first + previous->second == offset) {
-      offset = previous->first;
-      bytes += remove(previous);
+    if (auto next = byOffset.lower_bound(offset); next != byOffset.begin()) {
+      auto previous = std::prev(next);
+      if (previous->first + previous->second == offset) {
+        offset = previous->first;
+        bytes += remove(previous);
+      }
     }
     add(offset, bytes);
   }

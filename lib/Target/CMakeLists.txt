@@ -1,5 +1,5 @@
 add_subdirectory(CUDA)
-add_subdirectory(GPU)
+add_subdirectory(GPUProgram)
 add_subdirectory(Graph)
 add_subdirectory(Object)
 add_subdirectory(OpenCL)

@@ -224,7 +224,7 @@ static json::Value listBuiltInDevices() {
   json::Array devices;
   for (const auto &backend : createDeviceBackends())
     if (std::string driver = backend->getDriver().str();
-        backend->isBuiltIn() && !backend->isSimulated())
+        backend->isBuiltIn() && backend->getKind() != DeviceKind::Simulator)
       devices.push_back(json::Object{{"name", driver},
                                      {"driver", driver},
                                      {"performance", json::Object(performance)},

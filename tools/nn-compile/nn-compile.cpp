@@ -60,14 +60,14 @@ int main(int argc, char **argv) {
   cl::list<std::string> only(
       "use-device", ours, cl::value_desc("NAME"),
       cl::desc("Use only the devices so named, of which one may be cpu"));
-  cl::opt<bool> survey(
-      "survey", ours, cl::Hidden,
+  cl::opt<bool> queryDevices(
+      "query-devices", ours, cl::Hidden,
       cl::desc("Describe the devices to libneuralnetworks.so"));
   Text inputList("list-inputs", ours, cl::Hidden,
                  cl::desc("Tell nn-run which files were read"));
   cl::HideUnrelatedOptions(options);
   cl::ParseCommandLineOptions(argc, argv, "Compiles a model ahead of time\n");
-  if (model.empty() && !survey) {
+  if (model.empty() && !queryDevices) {
     errs() << "nn-compile: error: no model is named; see --help\n";
     return 1;
   }
@@ -87,7 +87,7 @@ int main(int argc, char **argv) {
        .partition = {devices, policy, preference, explain, explainFormat,
                      to_vector(pins), to_vector(keptOff), to_vector(only)},
        .target = {target, cpu},
-       .isSurvey = survey,
+       .queriesDevices = queryDevices,
        .separatesWeights = separateWeights,
        .printsInfo = info,
        .inputList = inputList}));

@@ -12,7 +12,7 @@ namespace {
 /// MLIR's driver has no hook between the parser and the passes.
 struct UpgradeFirst : mlir::PassInstrumentation {
   void runBeforePass(mlir::Pass *pass, mlir::Operation *root) override {
-    if (!std::exchange(hasRun, true) && mlir::failed(nn::upgradeStoredIR(root)))
+    if (!std::exchange(hasRun, true) && mlir::failed(nn::upgradeLegacyIR(root)))
       signalPassFailure(pass);
   }
 

@@ -10,10 +10,10 @@
 namespace nn {
 
 /// Lets the parser read their ops.
-void registerStoredOps(mlir::DialectRegistry &registry);
+void registerLegacyOps(mlir::DialectRegistry &registry);
 
 /// Rewrites those ops and their attributes. Other IR stays as it is.
-mlir::LogicalResult upgradeStoredIR(mlir::Operation *root);
+mlir::LogicalResult upgradeLegacyIR(mlir::Operation *root);
 
 } // namespace nn
 

@@ -20,7 +20,7 @@ struct CompileJob {
   CPUSelectIsasOptions target;
   /// In place of code, writes what libneuralnetworks.so asks of the devices:
   /// who they are and, if there is a model, which of its operations they take.
-  bool isSurvey = false;
+  bool queriesDevices = false;
   /// They go to `output` + ".weights", as they do anyway above 2 GB.
   bool separatesWeights = false;
   /// Describes the model on standard output, and writes no file.

@@ -54,6 +54,8 @@ struct PayloadRequest {
   llvm::ArrayRef<CpuVersion> cpuVersions;
 };
 
+enum class DeviceKind { Accelerator, Gpu, Simulator };
+
 class DeviceBackend {
 public:
   virtual ~DeviceBackend() = default;
@@ -64,8 +66,7 @@ public:
   /// The `payload` by which a device file chooses it.
   virtual llvm::StringRef getPayloadFormat() const { return {}; }
 
-  /// Whether its driver only stands in for hardware, in tests.
-  virtual bool isSimulated() const { return false; }
+  virtual DeviceKind getKind() const { return DeviceKind::Accelerator; }
 
   /// Why it takes no op of this name, or empty.
   virtual std::string checkOpName(llvm::StringRef name) const;
@@ -101,7 +102,8 @@ public:
 
   static BackendRegistry &get(mlir::MLIRContext *context);
 
-  /// From an extension of the nn dialect, before any pass runs.
+  /// From an extension of the nn dialect, before any pass runs. Pipelines are
+  /// built without a context, so a plug-in's passes must be named beside them.
   void add(std::unique_ptr<DeviceBackend> backend) {
     backends.push_back(std::move(backend));
   }

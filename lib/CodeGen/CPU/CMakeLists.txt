@@ -15,6 +15,7 @@ nn_compiler_library(NNCodeGenCPU
   Emit/RegionFunction.cpp
   Isa/Isa.cpp
   Isa/SelectIsas.cpp
+  Isa/Triples.cpp
   Kernels/Concat.cpp
   Kernels/Convolution.cpp
   Kernels/Depthwise.cpp

@@ -14,6 +14,7 @@
 #include "nn/Dialect/Utils/GraphBuilder.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include "nn/Dialect/Utils/Constants.h"
 #include <deque>
 
 namespace nn {
@@ -130,8 +131,13 @@ private:
   };
 
   Value slice(Value image, Rows rows) {
-    return b.slice(image, {0, rows.begin, 0, 0},
-                   dimsOf(withRows(image.getType(), rows.end - rows.begin)));
+    RankedTensorType type = withRows(image.getType(), rows.end - rows.begin);
+    Dims starts{0, rows.begin, 0, 0};
+    // Folding would copy the weights, and number the copy by the threads'
+    // timing.
+    if (getConstantElements(image))
+      return SliceOp::create(b, type, image, starts, dimsOf(type), Dims(4, 1));
+    return b.slice(image, starts, dimsOf(type));
   }
 
   Value concat(ValueRange parts, int64_t rows) {

@@ -56,10 +56,8 @@ struct CPULowerToLLVM : nn::impl::CPULowerToLLVMBase<CPULowerToLLVM> {
         continue;
       function.setLinkage(LLVM::Linkage::Internal);
       function.setNoUnwind(true);
-      // Without the hint, LLVM splits half of the pair products in two again.
-      StringRef hint = isa->addsPairProduct ? ",+fast-dpwssd" : "";
       function.setTargetFeaturesAttr(LLVM::TargetFeaturesAttr::get(
-          &getContext(), (isa->features + hint).str()));
+          &getContext(), (isa->features + isa->tuning).str()));
       function.setTuneCpuAttr(module->getAttrOfType<StringAttr>(kTuneAttr));
     }
   }

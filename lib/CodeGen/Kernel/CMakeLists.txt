@@ -4,6 +4,7 @@ nn_tablegen(CodeGen/Kernel/Ops.td CodeGen/Kernel/Ops.h.inc -gen-op-decls)
 nn_tablegen(CodeGen/Kernel/Ops.td CodeGen/Kernel/Ops.cpp.inc -gen-op-defs)
 
 nn_compiler_library(NNCodeGenKernel
+  Attributes.cpp
   FormKernels.cpp
   Ops.cpp
   PackWeights.cpp

@@ -63,12 +63,13 @@ LogicalResult ConvOp::verify() {
   Dims packed = dimsOf(getWeights());
   SizeRules rules;
   if (shape[6] != kPanelWidth ||
+      !rules.broadcastsTo(packed[0], dimsOf(getInput())[0]) ||
       shape[7] != (elementTypeOf(*this).isFloat() ? 1 : 2) ||
       !rules.atMost(dimsOf(*this).back(),
                     packed[1] * packed[2] * kPanelWidth) ||
       !rules.atMost(dimsOf(getInput())[3], packed[1] * packed[5] * packed[7]))
     return emitOpError() << "weights of shape " << formatList(packed)
-                         << " are not packed for its channels";
+                         << " are not packed for its input and result";
   return success();
 }
 

@@ -9,9 +9,9 @@
 #include "nn/Runtime/gpu_program.h"
 
 #define GET_OP_CLASSES
-#include "nn/CodeGen/Upgrade/StoredOps.h.inc"
+#include "nn/CodeGen/Upgrade/LegacyOps.h.inc"
 #define GET_OP_CLASSES
-#include "nn/CodeGen/Upgrade/StoredOps.cpp.inc"
+#include "nn/CodeGen/Upgrade/LegacyOps.cpp.inc"
 
 using namespace mlir;
 using namespace nn;
@@ -21,11 +21,11 @@ static void addOps(Dialect &dialect) {
   (RegisteredOperationName::insert<Ops>(dialect), ...);
 }
 
-void nn::registerStoredOps(DialectRegistry &registry) {
+void nn::registerLegacyOps(DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, cpu::CPUDialect *dialect) {
     context->loadDialect<kernel::KernelDialect>();
-    addOps<stored::ConvOp, stored::DepthwiseOp, stored::KernelOp,
-           stored::WinogradInputOp, stored::WinogradOutputOp>(*dialect);
+    addOps<legacy::ConvOp, legacy::DepthwiseOp, legacy::KernelOp,
+           legacy::WinogradInputOp, legacy::WinogradOutputOp>(*dialect);
   });
   registry.addExtension(+[](MLIRContext *context, gpu::GPUDialect *) {
     context->loadDialect<nngpu::NNGPUDialect>();
@@ -33,7 +33,7 @@ void nn::registerStoredOps(DialectRegistry &registry) {
 }
 
 /// With the least padding after each axis that gives its number of squares.
-static Shape completePadding(stored::WinogradInputOp op) {
+static FailureOr<Shape> completePadding(legacy::WinogradInputOp op) {
   constexpr int64_t maxPadding = 1 << 16;
   Shape padding;
   for (auto [axis, before] : llvm::enumerate(op.getPadding())) {
@@ -42,17 +42,24 @@ static Shape completePadding(stored::WinogradInputOp op) {
     while (after < maxPadding &&
            ceilDiv(length + after, op.getTile()) != dimsOf(op)[1 + axis])
       ++after;
+    if (after == maxPadding)
+      return op.emitOpError("has a number of squares that no padding gives");
     padding.append({before, after});
   }
   return padding;
 }
 
+/// Null after an error.
 static Operation *moveToKernelDialect(Operation *op) {
   OpBuilder b(op);
   NamedAttrList attributes(op->getAttrDictionary());
-  if (auto input = dyn_cast<stored::WinogradInputOp>(op))
-    attributes.set("padding", b.getDenseI64ArrayAttr(completePadding(input)));
-  if (isa<stored::WinogradOutputOp>(op))
+  if (auto input = dyn_cast<legacy::WinogradInputOp>(op)) {
+    FailureOr<Shape> padding = completePadding(input);
+    if (failed(padding))
+      return nullptr;
+    attributes.set("padding", b.getDenseI64ArrayAttr(*padding));
+  }
+  if (isa<legacy::WinogradOutputOp>(op))
     attributes.set("padding", b.getDenseI64ArrayAttr({0, 0, 0, 0}));
   OperationState state(op->getLoc(),
                        ("nnkernel." + op->getName().stripDialect()).str(),
@@ -87,6 +94,9 @@ static LogicalResult addProgram(gpu::GPUModuleOp code) {
       dyn_cast_if_present<IntegerAttr>(code->removeAttr("nn.scratch_bytes"));
   auto isLaunch = [](Attribute launch) {
     auto fields = dyn_cast<DenseI64ArrayAttr>(launch);
+    for (int64_t i = 2; fields && i < fields.size(); i += 3)
+      if (!nngpu::symbolizeBufferSpace(fields[i]))
+        return false;
     return fields && fields.size() % 3 == 2;
   };
   if (!launches || !constants || !scratchBytes ||
@@ -111,12 +121,14 @@ static LogicalResult addProgram(gpu::GPUModuleOp code) {
   return success();
 }
 
-LogicalResult nn::upgradeStoredIR(Operation *root) {
+LogicalResult nn::upgradeLegacyIR(Operation *root) {
   bool isRewritten = false;
   WalkResult walk = root->walk([&](Operation *op) -> WalkResult {
     if (isa_and_present<cpu::CPUDialect>(op->getDialect()) &&
         !isa<cpu::ExportOp>(op)) {
       op = moveToKernelDialect(op);
+      if (!op)
+        return failure();
       isRewritten = true;
     }
     renameAttributes(op);

@@ -4,6 +4,7 @@
 
 #include "nn/Formats/NNAPI/Schema_generated.h"
 
+#include "Reading.h"
 #include <map>
 
 using flatbuffers::FlatBufferBuilder;
@@ -12,22 +13,6 @@ using flatbuffers::Offset;
 namespace nn::nnapi {
 
 using Graphs = std::vector<std::shared_ptr<const Graph>>;
-
-template <typename T>
-static std::vector<T> toList(const flatbuffers::Vector<T> *stored) {
-  return stored ? std::vector<T>(stored->begin(), stored->end())
-                : std::vector<T>();
-}
-
-template <typename Table>
-static const Table &verify(Bytes bytes, const char *identifier) {
-  const auto *start = reinterpret_cast<const uint8_t *>(bytes.data());
-  requireData(bytes.size() < FLATBUFFERS_MAX_BUFFER_SIZE &&
-                  flatbuffers::Verifier(start, bytes.size())
-                      .VerifyBuffer<Table>(identifier),
-              "it is damaged, or is not a file of libneuralnetworks.so");
-  return *flatbuffers::GetRoot<Table>(start);
-}
 
 namespace {
 class GraphWriter {
@@ -162,38 +147,6 @@ std::shared_ptr<const Graph> readGraph(Bytes bytes, std::string &error) {
     error = invalid.what();
     return nullptr;
   }
-}
-
-std::string writeSurvey(std::span<const DeviceFacts> devices) {
-  FlatBufferBuilder builder;
-  std::vector<Offset<file::Device>> stored;
-  for (const DeviceFacts &device : devices) {
-    auto name = builder.CreateString(device.name);
-    auto driver = builder.CreateString(device.driver);
-    auto claims = builder.CreateVectorOfStrings(device.claims);
-    auto options = builder.CreateVectorOfStrings(device.options);
-    stored.push_back(file::CreateDevice(builder, name, driver, claims, options,
-                                        builder.CreateVector(device.refusals)));
-  }
-  builder.Finish(file::CreateSurveyDirect(builder, &stored));
-  return {reinterpret_cast<const char *>(builder.GetBufferPointer()),
-          builder.GetSize()};
-}
-
-std::vector<DeviceFacts> readSurvey(Bytes bytes) {
-  std::vector<DeviceFacts> devices;
-  for (const file::Device *stored :
-       *verify<file::Survey>(bytes, nullptr).devices()) {
-    DeviceFacts &device = devices.emplace_back();
-    device.name = stored->name()->str();
-    device.driver = stored->driver()->str();
-    for (const flatbuffers::String *claim : *stored->claims())
-      device.claims.push_back(claim->str());
-    for (const flatbuffers::String *word : *stored->options())
-      device.options.push_back(word->str());
-    device.refusals = toList(stored->refusals());
-  }
-  return devices;
 }
 
 } // namespace nn::nnapi

@@ -5,7 +5,7 @@
 #include "Import/Common/Module.h"
 #include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Dialect/Utils/Quantization.h"
-#include "nn/Dialect/Utils/Weights.h"
+#include "nn/Dialect/Utils/QuantizedWeights.h"
 #include "nn/Import/NNAPI.h"
 
 using namespace mlir;

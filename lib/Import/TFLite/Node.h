@@ -79,9 +79,11 @@ public:
   mlir::LogicalResult requireEqual(const Dims &first, const Dims &second,
                                    const llvm::Twine &message);
   mlir::LogicalResult requireSizes(const Dims &values, llvm::StringRef role);
-  /// The input, with the stored size on `axis` if that is dynamic. Its rank
-  /// must have been checked. Null after an error.
-  mlir::Value fixAxis(size_t index, int64_t axis);
+  /// The input, with the stored size on `axis` if that is dynamic, or `usual`
+  /// if the file stores none. Its rank must have been checked. Null after an
+  /// error.
+  mlir::Value fixAxis(size_t index, int64_t axis,
+                      std::optional<int64_t> usual = {});
   /// The last axis of `points` must hold coordinates on the first of `shape`.
   mlir::LogicalResult checkPoints(mlir::Value points, const Dims &shape);
 

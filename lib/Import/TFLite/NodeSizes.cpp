@@ -99,19 +99,20 @@ LogicalResult Node::checkShape(Value tensor, StringRef role,
                           ", not " + formatList(dimsOf(tensor)));
 }
 
-Value Node::fixAxis(size_t index, int64_t axis) {
+Value Node::fixAxis(size_t index, int64_t axis, std::optional<int64_t> usual) {
   Dims shape = dimsOf(input(index));
   if (shape[axis].isStatic())
     return input(index);
   Shape stored = toList(getStoredInput(index).shape());
-  if (stored.size() != shape.size()) {
+  std::optional size = stored.size() == shape.size() ? stored[axis] : usual;
+  if (!size) {
     error() << "axis " << axis << " of input " << index
             << " must have a static size; fix it with --input-shape";
     return {};
   }
-  checkRange(shape[axis], stored[axis], stored[axis],
+  checkRange(shape[axis], *size, *size,
              "the size of axis " + Twine(axis) + " of input " + Twine(index));
-  shape[axis] = stored[axis];
+  shape[axis] = *size;
   Value source = getQuantizedSource(input(index));
   return inputs[index] =
              dequantize(*this, reshape(source ? source : input(index), shape));

@@ -1,4 +1,4 @@
 nn_compiler_library(NNTargetCUDA
   CudaBackend.cpp
   Ptx.cpp
-  LINK NNTargetGPU)
+  LINK NNTargetGPUProgram)

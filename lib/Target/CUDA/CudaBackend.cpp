@@ -1,5 +1,5 @@
 #include "Ptx.h"
-#include "Target/GPU/ProgramWriter.h"
+#include "Target/GPUProgram/ProgramWriter.h"
 #include "nn/CodeGen/GPU/GpuBackend.h"
 #include "nn/Runtime/gpu_program.h"
 #include "nn/Target/Backends.h"

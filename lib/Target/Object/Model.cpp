@@ -78,7 +78,9 @@ static LogicalResult readSteps(Model &model, ModuleOp module) {
   SymbolTable regions(module), functions(model.code);
   DenseMap<std::pair<StringRef, StringRef>, cpu::ExportOp> exports;
   for (auto op : model.code.getOps<cpu::ExportOp>())
-    if (functions.lookup<LLVM::LLVMFuncOp>(op.getFunction()))
+    if (functions.lookup<LLVM::LLVMFuncOp>(op.getFunction()) &&
+        (!op.getShapeFunction() ||
+         functions.lookup<LLVM::LLVMFuncOp>(*op.getShapeFunction())))
       exports[{op.getSource(), op.getIsa()}] = op;
 
   for (StepOp op : model.schedule.getOps<StepOp>()) {

@@ -1,7 +1,7 @@
 #include "Toolchain.h"
 
 #include "lld/Common/Driver.h"
-#include "nn/Support/Targets.h"
+#include "nn/CodeGen/CPU/Triples.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"

@@ -1,4 +1,4 @@
 nn_compiler_library(NNTargetOpenCL
   OpenClBackend.cpp
   OpenClPrinter.cpp
-  LINK NNTargetGPU)
+  LINK NNTargetGPUProgram)

@@ -52,7 +52,7 @@ static llvm::Expected<std::string> linkRegion(llvm::Function *region) {
 namespace {
 struct SimBackend : DeviceBackend {
   StringRef getDriver() const override { return "sim"; }
-  bool isSimulated() const override { return true; }
+  DeviceKind getKind() const override { return DeviceKind::Simulator; }
 
   // They are the delays that it is told to act out.
   void estimateCosts(const DeviceOptions &options,

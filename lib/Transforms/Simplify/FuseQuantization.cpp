@@ -8,7 +8,7 @@
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "nn/Dialect/Utils/Constants.h"
 #include "nn/Dialect/Utils/Quantization.h"
-#include "nn/Dialect/Utils/Weights.h"
+#include "nn/Dialect/Utils/QuantizedWeights.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {

@@ -40,3 +40,18 @@ nn.region @small(%x: !small, %filter: tensor<1x3x3x64xf32>) -> !small attributes
       : (!small, tensor<1x3x3x64xf32>) -> !small
   nn.yield %1 : !small
 }
+
+// Each band reads its rows of a constant where they lie.
+// CHECK-LABEL: @constant_addend
+// CHECK-NEXT: %[[ADDEND:.*]] = nn.constant
+// CHECK-NOT: nn.constant
+// CHECK: nn.slice %[[ADDEND]] starts [0, 48, 0, 0] sizes [1, 16, 64, 64]
+nn.region @constant_addend(%x: !wide, %filter: tensor<1x3x3x64xf32>) -> !wide attributes {device = "cpu"} {
+  %addend = nn.constant dense<1.0> : !wide
+  %0 = nn.depthwise_conv2d %x, %filter strides [1, 1] dilations [1, 1] padding [1, 1, 1, 1]
+      : (!wide, tensor<1x3x3x64xf32>) -> !wide
+  %1 = nn.depthwise_conv2d %0, %filter strides [1, 1] dilations [1, 1] padding [1, 1, 1, 1]
+      : (!wide, tensor<1x3x3x64xf32>) -> !wide
+  %2 = nn.add %1, %addend : (!wide, !wide) -> !wide
+  nn.yield %2 : !wide
+}

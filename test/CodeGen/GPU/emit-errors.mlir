@@ -64,3 +64,12 @@ nn.region @r(%x: tensor<4xf32>) -> tensor<4xf32> attributes {device = "gpu"} {
   }
   nn.yield %0 : tensor<4xf32>
 }
+
+// -----
+
+nn.device "gpu" driver "opencl" options {}
+nn.region @r() attributes {device = "gpu"} {
+  // expected-error @+1 {{cannot run arith.constant: only the CPU can}}
+  %0 = arith.constant 0 : i32
+  nn.yield
+}

@@ -37,7 +37,7 @@ func.func @f(%x: tensor<1x4x4x8xf32>, %w: tensor<1x1x1x1x1x8x16x1xf32>, %b: tens
 // -----
 
 func.func @f(%x: tensor<1x4x4x8xf32>, %w: tensor<1x1x1x1x1x8x16x1xf32>) {
-  // expected-error @+1 {{weights of shape [1, 1, 1, 1, 1, 8, 16, 1] are not packed for its channels}}
+  // expected-error @+1 {{weights of shape [1, 1, 1, 1, 1, 8, 16, 1] are not packed for its input and result}}
   %0 = nnkernel.conv %x, %w strides [1, 1] dilations [1, 1] padding [0, 0, 0, 0]
       : (tensor<1x4x4x8xf32>, tensor<1x1x1x1x1x8x16x1xf32>) -> tensor<1x4x4x17xf32>
   return

@@ -10,7 +10,7 @@ from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
 from ONNX.onnx_layers import MICROSOFT, Given, make_model, weights
-from support import tools
+from support import onnx_text, tools
 from support.onnx_text import imported, run_reference
 
 IMAGE = Given(["n", 3, "h", "w"])
@@ -173,3 +173,12 @@ def test_dynamically_quantized_lstm(layers):
     options = {"hidden_size": 5, "direction": "bidirectional", "domain": MICROSOFT, "outputs": 3}
     # A tie in the state's rounding moves a gate by a step of it times a weight.
     layers.node("DynamicQuantizeLSTM", inputs + [None] * 4 + encoding * 2, SIZES, 2e-3, **options)
+
+
+def test_requantizing_breaks_ties_as_dividing_does(tmp_path):
+    """The scales are as 25 to 32, so every sixteenth value lies a rounding error from a tie."""
+    model = """g (int8[256] x) => (int8[256] y)
+        <float old = {0.029475294053554535}, float new = {0.03772837668657303}, int8 zero = {0}> {
+        real = DequantizeLinear(x, old, zero)
+        y = QuantizeLinear(real, new, zero) }"""
+    onnx_text.compare(onnx_text.save(model, tmp_path), [np.arange(-128, 128, dtype=np.int8)])

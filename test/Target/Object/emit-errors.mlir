@@ -16,6 +16,8 @@
 // CHECK: error: 'nn.device' op has an unknown payload format
 // RUN: sed '/\.export /d' %t | not nn-translate --emit-object 2>> %t.log
 // CHECK: error: 'nn.region' op has no LLVM code for
+// RUN: sed '/\.export /s/$/ shapes @missing/' %t | not nn-translate --emit-object 2>> %t.log
+// CHECK: error: 'nn.region' op has no LLVM code for
 // RUN: sed 's/-[a-z]*-linux-gnu/-apple-darwin/' %t | not nn-translate --emit-object 2>> %t.log
 // CHECK: error: target '{{.*}}-apple-darwin' is not supported
 // RUN: FileCheck %s < %t.log

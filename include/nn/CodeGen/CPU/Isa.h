@@ -23,12 +23,14 @@ struct Isa {
   bool hasMaskedLoads;
   /// LLVM's intrinsic that multiplies i16 lanes and adds each pair into an i32,
   /// exactly. Empty if there is none.
-  llvm::StringLiteral pairProduct;
+  llvm::StringLiteral dotProduct;
   /// Whether that intrinsic also takes the sum to add to, as its first operand.
-  bool addsPairProduct = false;
+  bool accumulatesDotProduct = false;
   /// The instruction set that it differs from only in integer products, if
   /// there is one.
   llvm::StringLiteral base = "";
+  /// More features for LLVM, which only steer its choices.
+  llvm::StringLiteral tuning = "";
 };
 
 /// Fastest first.

@@ -19,6 +19,7 @@ class GpuBackend : public DeviceBackend {
 public:
   virtual GpuTarget getTarget() const = 0;
 
+  DeviceKind getKind() const override { return DeviceKind::Gpu; }
   llvm::StringRef checkOp(mlir::Operation *op) const override;
   void buildPipeline(mlir::OpPassManager &pm) const override;
 };

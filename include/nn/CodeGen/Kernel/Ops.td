@@ -8,6 +8,7 @@ def Kernel_Dialect : Dialect {
   let name = "nnkernel";
   let cppNamespace = "::nn::kernel";
   let summary = "Regions as fused kernels, for any target";
+  let hasOperationAttrVerify = 1;
 }
 
 class Kernel_Op<string mnemonic, list<Trait> traits = []>
@@ -108,6 +109,8 @@ def Kernel_WinogradOutputOp : Kernel_WinogradOp<"winograd_output", [
                        Kernel_Ints<4>:$padding);
 }
 
+defvar Kernel_Place = OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>;
+
 def Kernel_KernelOp : Kernel_Op<"kernel", [IsolatedFromAbove]> {
   let summary = "Ops that become one loop nest";
   let description = [{
@@ -120,9 +123,9 @@ def Kernel_KernelOp : Kernel_Op<"kernel", [IsolatedFromAbove]> {
     has the working buffer number `buffer` to itself.
   }];
   let arguments = (ins Variadic<AnyRankedTensor>:$inputs,
-                       OptionalAttr<I64Attr>:$output,
-                       OptionalAttr<I64Attr>:$offset,
-                       OptionalAttr<I64Attr>:$buffer);
+                       Kernel_Place:$output,
+                       Kernel_Place:$offset,
+                       Kernel_Place:$buffer);
   let results = (outs AnyRankedTensor:$result);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{

@@ -14,7 +14,6 @@ struct File {
 
 /// Equal graphs give equal bytes.
 File writeGraph(const Graph &graph);
-std::vector<DeviceFacts> readSurvey(Bytes file);
 
 } // namespace nn::nnapi
 

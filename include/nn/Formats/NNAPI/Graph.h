@@ -108,19 +108,6 @@ std::string getName(const Operation &operation);
 /// null, and sets `error`, if it is not valid.
 std::shared_ptr<const Graph> readGraph(Bytes file, std::string &error);
 
-/// What the compiler knows of one device of a device file.
-struct DeviceFacts {
-  std::string name, driver;
-  /// The names of the custom ops that it claims, where "*" is all.
-  std::vector<std::string> claims;
-  /// Keys and values in turn.
-  std::vector<std::string> options;
-  /// The operations of the main graph that it cannot run.
-  Indices refusals;
-};
-
-std::string writeSurvey(std::span<const DeviceFacts> devices);
-
 } // namespace nn::nnapi
 
 #endif // NN_FORMATS_NNAPI_GRAPH_H

@@ -5,6 +5,9 @@
 using namespace mlir;
 using namespace nn::cpu;
 
+/// Without it, LLVM splits half of the VNNI instructions in two again.
+constexpr StringLiteral kKeepDotProducts = ",+fast-dpwssd";
+
 static constexpr Isa kIsas[] = {
     {.name = "avx512vnni",
      .architecture = llvm::Triple::x86_64,
@@ -17,9 +20,10 @@ static constexpr Isa kIsas[] = {
      .hasFma = true,
      .hasRounding = true,
      .hasMaskedLoads = true,
-     .pairProduct = "llvm.x86.avx512.vpdpwssd.512",
-     .addsPairProduct = true,
-     .base = "avx512"},
+     .dotProduct = "llvm.x86.avx512.vpdpwssd.512",
+     .accumulatesDotProduct = true,
+     .base = "avx512",
+     .tuning = kKeepDotProducts},
     {.name = "avx512",
      .architecture = llvm::Triple::x86_64,
      .features = "+avx2,+fma,+avx512f,+avx512bw,+avx512dq,+avx512vl",
@@ -29,7 +33,7 @@ static constexpr Isa kIsas[] = {
      .hasFma = true,
      .hasRounding = true,
      .hasMaskedLoads = true,
-     .pairProduct = "llvm.x86.avx512.pmaddw.d.512"},
+     .dotProduct = "llvm.x86.avx512.pmaddw.d.512"},
     {.name = "avxvnni",
      .architecture = llvm::Triple::x86_64,
      .features = "+avx2,+fma,+avxvnni",
@@ -39,9 +43,10 @@ static constexpr Isa kIsas[] = {
      .hasFma = true,
      .hasRounding = true,
      .hasMaskedLoads = true,
-     .pairProduct = "llvm.x86.avx512.vpdpwssd.256",
-     .addsPairProduct = true,
-     .base = "avx2"},
+     .dotProduct = "llvm.x86.avx512.vpdpwssd.256",
+     .accumulatesDotProduct = true,
+     .base = "avx2",
+     .tuning = kKeepDotProducts},
     {.name = "avx2",
      .architecture = llvm::Triple::x86_64,
      .features = "+avx2,+fma",
@@ -51,7 +56,7 @@ static constexpr Isa kIsas[] = {
      .hasFma = true,
      .hasRounding = true,
      .hasMaskedLoads = true,
-     .pairProduct = "llvm.x86.avx2.pmadd.wd"},
+     .dotProduct = "llvm.x86.avx2.pmadd.wd"},
     {.name = "sse2",
      .architecture = llvm::Triple::x86_64,
      .features = "+sse2",
@@ -61,7 +66,7 @@ static constexpr Isa kIsas[] = {
      .hasFma = false,
      .hasRounding = false,
      .hasMaskedLoads = false,
-     .pairProduct = "llvm.x86.sse2.pmadd.wd"},
+     .dotProduct = "llvm.x86.sse2.pmadd.wd"},
     {.name = "neon",
      .architecture = llvm::Triple::aarch64,
      .features = "+neon",
@@ -71,7 +76,7 @@ static constexpr Isa kIsas[] = {
      .hasFma = true,
      .hasRounding = true,
      .hasMaskedLoads = false,
-     .pairProduct = ""},
+     .dotProduct = ""},
 };
 
 ArrayRef<Isa> nn::cpu::getAllIsas() { return kIsas; }

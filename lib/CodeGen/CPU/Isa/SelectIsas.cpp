@@ -1,7 +1,7 @@
 #include "nn/CodeGen/CPU/Isa.h"
+#include "nn/CodeGen/CPU/Triples.h"
 #include "nn/CodeGen/Passes.h"
 #include "nn/Dialect/IR/Schedule.h"
-#include "nn/Support/Targets.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/TargetParser/Host.h"
 

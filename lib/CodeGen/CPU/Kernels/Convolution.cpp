@@ -326,7 +326,7 @@ private:
   /// apart.
   Value loadStep(Value base, const Index &offset, int64_t channels) {
     Value value = b.load(VectorType::get(channels, inputElement), base, offset);
-    if (step == 2 && b.isa.pairProduct.empty())
+    if (step == 2 && b.isa.dotProduct.empty())
       return b.resize(value, step);
     value = b.createOrFold<vector::BitCastOp>(VectorType::get(1, element),
                                               b.resize(value, step));

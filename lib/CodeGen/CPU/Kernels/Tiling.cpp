@@ -54,9 +54,9 @@ int64_t nn::cpu::getMaxTilePixels(const Isa &isa, mlir::Type sum,
   int64_t vectors = divideCeil(channels, getLanes(isa, sum));
   // Beside the sums, the tile's shorter side stays in registers, the other
   // passes through one, and a product that is not fused needs one more.
-  bool isFused = sum.isFloat() ? isa.hasFma : isa.addsPairProduct;
+  bool isFused = sum.isFloat() ? isa.hasFma : isa.accumulatesDotProduct;
   // Pairs that are picked apart take a register for each half.
-  int64_t parts = !sum.isFloat() && isa.pairProduct.empty() ? 2 : 1;
+  int64_t parts = !sum.isFloat() && isa.dotProduct.empty() ? 2 : 1;
   auto fits = [&](int64_t pixels) {
     return pixels * vectors + parts * std::min(pixels, vectors) + 1 +
                !isFused <=

@@ -74,7 +74,7 @@ void WindowEmitter::multiplyAdd(Value &sum, Value x, Value weight,
   }
   auto call = [&](ValueRange operands) {
     return LLVM::CallIntrinsicOp::create(
-               b, sum.getType(), b.getStringAttr(b.isa.pairProduct), operands)
+               b, sum.getType(), b.getStringAttr(b.isa.dotProduct), operands)
         .getResult(0);
   };
   // The operands that the instruction could write its result over.
@@ -85,9 +85,9 @@ void WindowEmitter::multiplyAdd(Value &sum, Value x, Value weight,
   } else if (element.isFloat()) {
     rivals = {b.op<arith::MulFOp>(x, weight)};
     sum = b.op<arith::AddFOp>(sum, rivals[0]);
-  } else if (b.isa.pairProduct.empty()) {
+  } else if (b.isa.dotProduct.empty()) {
     sum = addPairsApart(sum, x, weight);
-  } else if (b.isa.addsPairProduct) {
+  } else if (b.isa.accumulatesDotProduct) {
     sum = call({sum, x, weight});
   } else {
     Value product = call({x, weight});

@@ -7,7 +7,7 @@ using namespace nn;
 
 namespace {
 /// The scalar code of each elementwise op, on the elements `x` and `y`.
-struct Formulas {
+struct ScalarLowering {
   LinalgBuilder &b;
   Arithmetic numbers;
   ValueRange elements;
@@ -144,11 +144,11 @@ struct Formulas {
 void nn::attachElementwiseLowerings(MLIRContext &context) {
   attachLowering(
       context, []<typename Op>
-        requires std::invocable<Formulas, Op>
+        requires std::invocable<ScalarLowering, Op>
       (LinalgBuilder & b, Op op) {
         return b.map(op.getType(), op->getOperands(), [&](ValueRange elements) {
           Arithmetic numbers(b, elementTypeOf(op->getOperands().back()));
-          Value result = Formulas{b, numbers, elements}(op);
+          Value result = ScalarLowering{b, numbers, elements}(op);
           if (auto clamped = dyn_cast<ActivationOp>(op.getOperation())) {
             auto [min, max] = getBounds(clamped.getActivation());
             result = numbers.clamp(result, min, max);

@@ -95,10 +95,10 @@ private:
     if (!isa<FloatType>(getExpressedType(elementTypeOf(result))))
       return rebuildAsReal(op, elementTypeOf(result));
     // Dividing is what the formats specify, and it decides ties.
-    if (isa<QuantizeOp>(op) && !isQuantizedTensor(first))
-      return round(
-          b.make<DivOp>(plain.lookup(first), b.scalar(type->getScale())), *type,
-          Activation::None);
+    if (isa<QuantizeOp>(op) && !mayMergeScales(first, type->getScale()))
+      return round(b.make<DivOp>(getScaled(first).evaluate(b),
+                                 b.scalar(type->getScale())),
+                   *type, Activation::None);
 
     auto clamped = dyn_cast<ActivationOp>(op);
     Activation activation =
@@ -107,6 +107,21 @@ private:
     if (!type)
       return b.activate(real.evaluate(b), activation);
     return round(real.evaluate(b, type->getScale()), *type, activation);
+  }
+
+  /// Whether one multiplication rounds each value of a quantised tensor as
+  /// dequantising it and dividing by `divisor` does.
+  static bool mayMergeScales(Value tensor, double divisor) {
+    std::optional<Quantization> type = Quantization::of(tensor);
+    if (!type || type->isForConstantsOnly())
+      return false;
+    float scale = type->getScale(), ratio = type->getScale() / divisor;
+    Centred range(*type);
+    return llvm::all_of(llvm::seq_inclusive(range.min, range.max),
+                        [&](float value) {
+                          return std::nearbyint(value * ratio) ==
+                                 std::nearbyint(value * scale / float(divisor));
+                        });
   }
 
   /// The op's real result, before its activation.

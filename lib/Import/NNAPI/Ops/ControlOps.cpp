@@ -1,10 +1,8 @@
-// Operations that something else computes: a subgraph, or a driver.
+// Branches and loops.
 
 #include "Import/NNAPI/OpTable.h"
 #include "nn/Builders/Quantization.h"
 #include "nn/Dialect/Shape/Symbols.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/EndianStream.h"
 
 using namespace mlir;
 
@@ -75,39 +73,6 @@ static LogicalResult buildWhile(Node &node) {
   };
   return yieldAll(node, buildLoop(node, starts->front(), initial,
                                   /*isBounded=*/false, buildIteration));
-}
-
-/// For each input and then each output, a 32-bit length and its extension data.
-static std::string packExtensionData(const Node &node) {
-  std::string options;
-  llvm::raw_string_ostream out(options);
-  for (uint32_t index : llvm::concat<const uint32_t>(node.operation.inputs,
-                                                     node.operation.outputs)) {
-    const std::vector<uint8_t> &data = node.graph.operands[index].extensionData;
-    llvm::support::endian::write<uint32_t>(out, data.size(),
-                                           llvm::endianness::little);
-    out << toStringRef(ArrayRef(data));
-  }
-  return options;
-}
-
-LogicalResult buildCustom(Node &node) {
-  SmallVector<Type> types;
-  for (size_t index : llvm::seq(node.countOutputs())) {
-    const Operand &output = node.describeOutput(index);
-    std::optional<Shape> shape = getDeclaredShape(output);
-    if (!node.require(shape && Dims(*shape).isStatic(),
-                      "the model must give all dimensions of output " +
-                          Twine(index)))
-      return failure();
-    types.push_back(
-        RankedTensorType::get(*shape, getElementType(node, output)));
-  }
-  if (!node.require(!types.empty(), "it has no outputs"))
-    return failure();
-  return yieldAll(node, node.buildCustomOp(node.operation.customName,
-                                           packExtensionData(node),
-                                           node.getInputs(), types));
 }
 
 ArrayRef<OpEntry> getControlOps() {

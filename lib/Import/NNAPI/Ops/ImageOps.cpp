@@ -1,12 +1,11 @@
-// Convolutions, matrix products, pools, resizes, and moves of blocks of pixels.
+// Convolutions, pools and resizes.
 
 #include "Import/NNAPI/OpTable.h"
-#include "nn/Builders/Blocks.h"
 #include "nn/Builders/Quantization.h"
 #include "nn/Builders/Reductions.h"
 #include "nn/Builders/Windows.h"
 
-#include <cfloat>
+#include "Bias.h"
 
 using namespace mlir;
 
@@ -54,20 +53,6 @@ public:
   Pair strides;
 };
 } // namespace
-
-/// An integer one counts in steps of the input's scale times the weights'.
-static Value getBias(Node &node, Dim channels) {
-  const Operand &input = node.describeInput(0),
-                &weights = node.describeInput(1);
-  if (!node.expectShape(2, "the bias", {channels}) || !input.isQuantized())
-    return node.input(2);
-  auto scales = llvm::to_vector_of<double>(weights.channelScales);
-  if (scales.empty())
-    scales.push_back(weights.scale);
-  for (double &scale : scales)
-    scale = std::clamp<double>(scale * input.scale, FLT_MIN, FLT_MAX);
-  return scaleIntegers(node, node.input(2), scales, 0);
-}
 
 /// The filter's shape, or nothing after an error.
 static Shape getFilterShape(Node &node) {
@@ -149,39 +134,6 @@ static LogicalResult buildTransposeConvolution(Node &node) {
       layout));
 }
 
-static LogicalResult buildFullyConnected(Node &node) {
-  Dims shape = node.getShape(0), weights = node.getShape(1);
-  node.require(shape.size() >= 2, "the input must have rank 2 or more");
-  Dim rows = shape.back() == weights[1]
-                 ? shape.dropBack().product()
-                 : node.divide(shape.product(), weights[1], "the input's size");
-  Value x = node.input(0).reshape({rows, weights[1]}), matrix = node.input(1);
-  Value bias = getBias(node, weights[0]);
-  return node.yield(node.make<MatMulOp>(x, matrix, bias, /*transposeRhs=*/true,
-                                        node.getActivation(3)));
-}
-
-static LogicalResult buildBatchMatMul(Node &node) {
-  Dims first = node.getShape(0), second = node.getShape(1);
-  int64_t rank = std::ssize(first);
-  if (!node.require(rank >= 2 && std::ssize(second) == rank,
-                    "the inputs must have one rank, of 2 or more"))
-    return failure();
-  bool turnsLhs = node.getFlag(2), turnsRhs = node.getFlag(3);
-  second = first.dropBack(2).join(second.takeBack(2));
-  second[rank - 2 + turnsRhs] = first[rank - 1 - turnsLhs];
-  node.expectShape(1, "the second input", second);
-  Shape turn = moveAxis(rank, rank - 1, rank - 2);
-  Expr lhs = node.input(0), rhs = node.input(1);
-  if (turnsLhs)
-    lhs = lhs.transpose(turn);
-  if (node.describeInput(0).type != ANEURALNETWORKS_TENSOR_INT32)
-    return node.yield(
-        node.make<MatMulOp>(lhs, rhs, Value(), turnsRhs, Activation::None));
-  return node.yield(
-      multiplyBySumming(node, lhs, turnsRhs ? rhs.transpose(turn) : rhs));
-}
-
 template <auto pool>
 static LogicalResult buildPool(Node &node) {
   WindowReader window(node, 1, node.countInputs() <= 8);
@@ -221,69 +173,17 @@ static LogicalResult buildResize(Node &node) {
       node.make<ResizeOp>(image, interpolation, sampling, size), 3));
 }
 
-static void checkSides(Node &node, Value image, ArrayRef<int64_t> block) {
-  node.divide(dimsOf(image)[1], block[0], "the height");
-  node.divide(dimsOf(image)[2], block[1], "the width");
-}
-
-template <bool isToDepth>
-static LogicalResult buildDepthMove(Node &node) {
-  int64_t block = node.getInt(1, "the block size", 1);
-  Value image = node.image(0, 2);
-  if (node.hasFailed())
-    return failure();
-  if (isToDepth)
-    checkSides(node, image, {block, block});
-  else
-    node.divide(dimsOf(image)[3], block * block, "the depth");
-  return node.yield(node.toLayout(
-      (isToDepth ? moveSpaceToDepth : moveDepthToSpace)(node, image, block),
-      2));
-}
-
-static Shape getBlock(Node &node) {
-  node.expectShape(1, "the block shape", {2});
-  Shape block = node.getInts(1, "the block shape");
-  node.require(llvm::all_of(block, [](int64_t side) { return side > 0; }),
-               "the block shape " + formatList(block) + " must be positive");
-  return block;
-}
-
-static LogicalResult buildSpaceToBatch(Node &node) {
-  Shape block = getBlock(node);
-  Dims pads = node.getDims(2, "the paddings", {2, 2});
-  Value padded = node.padWithZeros(node.image(0, 3), {0, pads[0], pads[2], 0},
-                                   {0, pads[1], pads[3], 0});
-  if (node.hasFailed())
-    return failure();
-  checkSides(node, padded, block);
-  return node.yield(node.toLayout(moveSpaceToBatch(node, padded, block), 3));
-}
-
-static LogicalResult buildBatchToSpace(Node &node) {
-  Shape block = getBlock(node);
-  node.divide(node.getShape(0)[0], Dims(block).product(), "the batch");
-  return node.yield(
-      node.toLayout(moveBatchToSpace(node, node.image(0, 2), block), 2));
-}
-
 ArrayRef<OpEntry> getImageOps() {
   static const OpEntry ops[] = {
       {ANEURALNETWORKS_AVERAGE_POOL_2D, buildPool<poolAverages>},
-      {ANEURALNETWORKS_BATCH_MATMUL, buildBatchMatMul},
-      {ANEURALNETWORKS_BATCH_TO_SPACE_ND, buildBatchToSpace},
       {ANEURALNETWORKS_CONV_2D, buildConvolution},
       {ANEURALNETWORKS_DEPTHWISE_CONV_2D, buildConvolution},
-      {ANEURALNETWORKS_DEPTH_TO_SPACE, buildDepthMove<false>},
-      {ANEURALNETWORKS_FULLY_CONNECTED, buildFullyConnected},
       {ANEURALNETWORKS_GROUPED_CONV_2D, buildConvolution},
       {ANEURALNETWORKS_L2_POOL_2D, buildPool<poolNorms>},
       {ANEURALNETWORKS_MAX_POOL_2D, buildPool<poolMaxima>},
       {ANEURALNETWORKS_RESIZE_BILINEAR, buildResize<Interpolation::Linear>},
       {ANEURALNETWORKS_RESIZE_NEAREST_NEIGHBOR,
        buildResize<Interpolation::Nearest>},
-      {ANEURALNETWORKS_SPACE_TO_BATCH_ND, buildSpaceToBatch},
-      {ANEURALNETWORKS_SPACE_TO_DEPTH, buildDepthMove<true>},
       {ANEURALNETWORKS_TRANSPOSE_CONV_2D, buildTransposeConvolution},
   };
   return ops;

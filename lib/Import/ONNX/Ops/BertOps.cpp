@@ -1,6 +1,6 @@
 // What ONNX Runtime's optimisers make of a transformer's layers.
 
-#include "Quantized.h"
+#include "Import/ONNX/Ops/Utils/Quantized.h"
 
 #include "Import/ONNX/OpTable.h"
 #include "Import/ONNX/Ops/Utils/Attention.h"

@@ -1,10 +1,10 @@
-#include "Layers.h"
+#include "Import/ONNX/Ops/Utils/Layers.h"
 
 #include "Import/ONNX/OpTable.h"
 #include "Import/ONNX/Ops/Utils/MatMul.h"
 #include "Import/ONNX/Ops/Utils/Window.h"
 #include "nn/Builders/Indexing.h"
-#include "nn/Dialect/Utils/Weights.h"
+#include "nn/Dialect/Utils/QuantizedWeights.h"
 
 using namespace mlir;
 

@@ -1,6 +1,6 @@
 // What ONNX Runtime's optimiser makes of several ops.
 
-#include "Layers.h"
+#include "Import/ONNX/Ops/Utils/Layers.h"
 
 #include "Import/ONNX/OpTable.h"
 #include "Import/ONNX/Ops/Utils/Activations.h"

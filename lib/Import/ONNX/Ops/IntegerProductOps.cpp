@@ -1,8 +1,8 @@
 // The products of dynamically quantised models. Their factors are centred to
 // int16, which makes padding plain zeros, and constant weights stay int8.
 
-#include "Layers.h"
-#include "Quantized.h"
+#include "Import/ONNX/Ops/Utils/Layers.h"
+#include "Import/ONNX/Ops/Utils/Quantized.h"
 
 #include "Import/ONNX/OpTable.h"
 #include "Import/ONNX/Ops/Utils/MatMul.h"

@@ -1,4 +1,4 @@
-#include "Layers.h"
+#include "Import/ONNX/Ops/Utils/Layers.h"
 
 #include "Import/ONNX/OpTable.h"
 #include "Import/ONNX/Ops/Utils/RunTimeAxes.h"
@@ -7,7 +7,7 @@
 #include "nn/Builders/Reductions.h"
 #include "nn/Builders/Windows.h"
 #include "nn/Dialect/Utils/Quantization.h"
-#include "nn/Dialect/Utils/Weights.h"
+#include "nn/Dialect/Utils/QuantizedWeights.h"
 
 using namespace mlir;
 

@@ -1,8 +1,8 @@
 // Ops from quantised tensors to a quantised tensor. Each is written as its real
 // op between decoding and encoding, which nn-fuse-quantization joins again.
 
-#include "Layers.h"
-#include "Quantized.h"
+#include "Import/ONNX/Ops/Utils/Layers.h"
+#include "Import/ONNX/Ops/Utils/Quantized.h"
 
 #include "Import/ONNX/OpTable.h"
 #include "Import/ONNX/Ops/Utils/MatMul.h"

@@ -1,4 +1,4 @@
-#include "Quantized.h"
+#include "Import/ONNX/Ops/Utils/Quantized.h"
 
 #include "Import/ONNX/OpTable.h"
 #include "Import/ONNX/Ops/Utils/RecurrentLayer.h"

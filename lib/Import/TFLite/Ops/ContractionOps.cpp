@@ -17,7 +17,7 @@ static Value getImage(Node &node, size_t index, Value filter) {
       failed(node.checkRank(filter, "the filter", 4)) ||
       failed(node.checkStatic(filter, "the filter")))
     return {};
-  return node.fixAxis(index, 3);
+  return node.fixAxis(index, 3, shapeOf(filter)[3]);
 }
 
 static std::array<int64_t, 2> getKernelSize(Value filter) {

@@ -102,6 +102,15 @@ def spread(values):
     return np.max(distances)
 
 
+def add_error(values, error):
+    """With its signs turned if they would cancel the earlier errors, as on few elements they can."""
+    value, above, below = values
+    for signed in error, -error:
+        values[1:] = [np.asarray(each, value.dtype) for each in (above + signed, below - signed)]
+        if spread(values) >= 0.9 * np.abs(error).max(initial=0):
+            return
+
+
 class Graph(random.Random):
     """A subclass has RECIPES, each of which adds a few nodes, and `load` and `save`."""
 
@@ -239,10 +248,7 @@ class Graph(random.Random):
                         self.numbers.choice([-1, 1], value.shape) * NOISE * max(largest(value), 0.1)
                     )
                     error *= 1e-7 if value.dtype == np.float64 else 1
-                    values[1:] = [
-                        np.asarray(values[1] + error, value.dtype),
-                        np.asarray(values[2] - error, value.dtype),
-                    ]
+                    add_error(values, error)
             node.outputs.append(
                 Tensor(
                     f"t{len(self.nodes)}_{index}", own, quantization=settings.get("quantization")

@@ -2,7 +2,7 @@
 
 #include "nn/Builders/Expr.h"
 #include "nn/Builders/Reductions.h"
-#include "nn/Dialect/Utils/Weights.h"
+#include "nn/Dialect/Utils/QuantizedWeights.h"
 
 using namespace mlir;
 

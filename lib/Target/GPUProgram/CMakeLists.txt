@@ -1,3 +1,3 @@
-nn_compiler_library(NNTargetGPU
+nn_compiler_library(NNTargetGPUProgram
   ProgramWriter.cpp
   LINK NNCodeGenGPU)

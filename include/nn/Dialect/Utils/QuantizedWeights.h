@@ -1,8 +1,8 @@
 // Giving stored integers a quantised type, and moving weights that have one.
 //
 // Like the builder's own methods, these give null once it has failed.
-#ifndef NN_DIALECT_UTILS_WEIGHTS_H
-#define NN_DIALECT_UTILS_WEIGHTS_H
+#ifndef NN_DIALECT_UTILS_QUANTIZEDWEIGHTS_H
+#define NN_DIALECT_UTILS_QUANTIZEDWEIGHTS_H
 
 #include "nn/Dialect/Utils/GraphBuilder.h"
 
@@ -21,4 +21,4 @@ mlir::Value reshapeWeights(GraphBuilder &b, mlir::Value real,
 
 } // namespace nn
 
-#endif // NN_DIALECT_UTILS_WEIGHTS_H
+#endif // NN_DIALECT_UTILS_QUANTIZEDWEIGHTS_H

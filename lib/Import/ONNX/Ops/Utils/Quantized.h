@@ -1,7 +1,7 @@
 // ONNX's quantised tensors, which are plain integers with their scale and zero
 // point beside them. These functions give null after an error.
-#ifndef NN_IMPORT_ONNX_OPS_QUANTIZED_H
-#define NN_IMPORT_ONNX_OPS_QUANTIZED_H
+#ifndef NN_IMPORT_ONNX_OPS_UTILS_QUANTIZED_H
+#define NN_IMPORT_ONNX_OPS_UTILS_QUANTIZED_H
 
 #include "Import/ONNX/Node.h"
 #include "nn/Builders/Expr.h"
@@ -65,4 +65,4 @@ Expr multiplyEncoded(Node &node, mlir::Value lhs, const Encoding &rows,
 
 } // namespace nn::onnx
 
-#endif // NN_IMPORT_ONNX_OPS_QUANTIZED_H
+#endif // NN_IMPORT_ONNX_OPS_UTILS_QUANTIZED_H

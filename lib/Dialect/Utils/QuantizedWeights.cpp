@@ -1,4 +1,4 @@
-#include "nn/Dialect/Utils/Weights.h"
+#include "nn/Dialect/Utils/QuantizedWeights.h"
 
 #include "nn/Dialect/Utils/Constants.h"
 #include "nn/Dialect/Utils/Quantization.h"

@@ -1,7 +1,7 @@
 // The layers that quantised and fused ops share with their plain forms. Each
 // reads the node's attributes, and gives null after an error.
-#ifndef NN_IMPORT_ONNX_OPS_LAYERS_H
-#define NN_IMPORT_ONNX_OPS_LAYERS_H
+#ifndef NN_IMPORT_ONNX_OPS_UTILS_LAYERS_H
+#define NN_IMPORT_ONNX_OPS_UTILS_LAYERS_H
 
 #include "Import/ONNX/Node.h"
 
@@ -17,4 +17,4 @@ mlir::Value poolGlobally(Node &node, mlir::Value image, Reduction kind);
 
 } // namespace nn::onnx
 
-#endif // NN_IMPORT_ONNX_OPS_LAYERS_H
+#endif // NN_IMPORT_ONNX_OPS_UTILS_LAYERS_H

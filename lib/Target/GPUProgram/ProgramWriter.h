@@ -1,5 +1,5 @@
-#ifndef NN_TARGET_GPU_PROGRAMWRITER_H
-#define NN_TARGET_GPU_PROGRAMWRITER_H
+#ifndef NN_TARGET_GPUPROGRAM_PROGRAMWRITER_H
+#define NN_TARGET_GPUPROGRAM_PROGRAMWRITER_H
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "nn/Devices/Backend.h"
@@ -16,4 +16,4 @@ mlir::FailureOr<Payloads> writeGpuProgram(
 
 } // namespace nn
 
-#endif // NN_TARGET_GPU_PROGRAMWRITER_H
+#endif // NN_TARGET_GPUPROGRAM_PROGRAMWRITER_H

@@ -1,4 +1,4 @@
-#include "nn/Support/Targets.h"
+#include "nn/CodeGen/CPU/Triples.h"
 
 #include "llvm/Support/TargetSelect.h"
 

@@ -1,5 +1,5 @@
-#include "nn/Target/Backends.h"
 #include "nn/Compiler/Registration.h"
+#include "nn/Target/Backends.h"
 
 using namespace nn;
 

@@ -1,18 +1,18 @@
-#ifndef NN_CODEGEN_UPGRADE_STOREDOPS_TD
-#define NN_CODEGEN_UPGRADE_STOREDOPS_TD
+#ifndef NN_CODEGEN_UPGRADE_LEGACYOPS_TD
+#define NN_CODEGEN_UPGRADE_LEGACYOPS_TD
 
 include "nn/CodeGen/CPU/Ops.td"
 
 // The kernel ops as release 0.1.0 printed them, in the nncpu dialect. They only
 // parse, and must never change.
-class Stored_Op<string mnemonic, list<Trait> traits = []>
+class Legacy_Op<string mnemonic, list<Trait> traits = []>
     : Op<CPU_Dialect, mnemonic, traits> {
-  let cppNamespace = "::nn::stored";
+  let cppNamespace = "::nn::legacy";
   let results = (outs AnyRankedTensor:$result);
   string typeFormat = " attr-dict `:` functional-type(operands, results)";
 }
 
-class Stored_WindowOp<string mnemonic> : Stored_Op<mnemonic> {
+class Legacy_WindowOp<string mnemonic> : Legacy_Op<mnemonic> {
   let arguments = (ins AnyRankedTensor:$input, AnyRankedTensor:$weights,
                        Optional<AnyRankedTensor>:$bias,
                        DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
@@ -22,12 +22,12 @@ class Stored_WindowOp<string mnemonic> : Stored_Op<mnemonic> {
   }] # typeFormat;
 }
 
-def Stored_ConvOp : Stored_WindowOp<"conv">;
-def Stored_DepthwiseOp : Stored_WindowOp<"depthwise">;
+def Legacy_ConvOp : Legacy_WindowOp<"conv">;
+def Legacy_DepthwiseOp : Legacy_WindowOp<"depthwise">;
 
 // The result is [N, squares down, squares across, (tile + 2)^2 * C], and
 // `padding` is the zeros above and to the left.
-def Stored_WinogradInputOp : Stored_Op<"winograd_input"> {
+def Legacy_WinogradInputOp : Legacy_Op<"winograd_input"> {
   let arguments = (ins 4DTensorOf<[F32]>:$input,
                        ConfinedAttr<I64Attr, [IntPositive]>:$tile,
                        ConfinedAttr<DenseI64ArrayAttr,
@@ -36,12 +36,12 @@ def Stored_WinogradInputOp : Stored_Op<"winograd_input"> {
   let assemblyFormat = "$input `tile` $tile `padding` $padding" # typeFormat;
 }
 
-def Stored_WinogradOutputOp : Stored_Op<"winograd_output"> {
+def Legacy_WinogradOutputOp : Legacy_Op<"winograd_output"> {
   let arguments = (ins AnyRankedTensor:$input, I64Attr:$tile);
   let assemblyFormat = "$input `tile` $tile" # typeFormat;
 }
 
-def Stored_KernelOp : Stored_Op<"kernel", [IsolatedFromAbove]> {
+def Legacy_KernelOp : Legacy_Op<"kernel", [IsolatedFromAbove]> {
   let arguments = (ins Variadic<AnyRankedTensor>:$inputs,
                        OptionalAttr<I64Attr>:$output,
                        OptionalAttr<I64Attr>:$offset,
@@ -54,4 +54,4 @@ def Stored_KernelOp : Stored_Op<"kernel", [IsolatedFromAbove]> {
   }];
 }
 
-#endif // NN_CODEGEN_UPGRADE_STOREDOPS_TD
+#endif // NN_CODEGEN_UPGRADE_LEGACYOPS_TD

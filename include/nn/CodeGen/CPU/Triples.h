@@ -1,5 +1,5 @@
-#ifndef NN_SUPPORT_TARGETS_H
-#define NN_SUPPORT_TARGETS_H
+#ifndef NN_CODEGEN_CPU_TRIPLES_H
+#define NN_CODEGEN_CPU_TRIPLES_H
 
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/TargetParser/Triple.h"
@@ -11,4 +11,4 @@ const llvm::Target *findTarget(const llvm::Triple &triple);
 
 } // namespace nn
 
-#endif // NN_SUPPORT_TARGETS_H
+#endif // NN_CODEGEN_CPU_TRIPLES_H
