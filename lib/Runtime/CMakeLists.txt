@@ -29,6 +29,7 @@ set_source_files_properties(Isolation/HostImage.cpp PROPERTIES
 # A C program's linker would not add these.
 target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>)
 
+add_subdirectory(Support)
 add_subdirectory(Platform)
 add_subdirectory(Model)
 add_subdirectory(Device)

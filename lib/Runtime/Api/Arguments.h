@@ -3,7 +3,7 @@
 #define NN_RUNTIME_API_ARGUMENTS_H
 
 #include "Runtime/Model/AbiStruct.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 #define NN_REQUIRE(pointer)                                                    \
   do {                                                                         \

@@ -1,5 +1,5 @@
-# One device: its driver's session, its health, and the interfaces that a cache
-# and drivers plug into.
+# One device: its driver's session, its health, the context in which a region's
+# code runs, and the interfaces that a cache and drivers plug into.
 
 nn_runtime_library(NNRuntimeDevice
   AdaptiveTimeout.cpp
@@ -7,5 +7,6 @@ nn_runtime_library(NNRuntimeDevice
   DeviceHealth.cpp
   DeviceSession.cpp
   LocalDriver.cpp
+  RegionContext.cpp
   Tolerances.cpp
   LINK NNRuntimeModel)

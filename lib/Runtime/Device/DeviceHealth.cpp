@@ -1,6 +1,6 @@
 #include "DeviceHealth.h"
 
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 #include <algorithm>
 #include <cstdio>

@@ -2,7 +2,7 @@
 
 #include "DriverFactory.h"
 #include "Runtime/Platform/CpuFeatures.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 #include "Tolerances.h"
 
 namespace nn::runtime {

@@ -1,8 +1,8 @@
 #ifndef NN_RUNTIME_DEVICE_DRIVERCONNECTION_H
 #define NN_RUNTIME_DEVICE_DRIVERCONNECTION_H
 
-#include "nn/Runtime/Platform/Bytes.h"
 #include "nn/Runtime/Platform/Clock.h"
+#include "nn/Runtime/Support/Bytes.h"
 #include "nn/Runtime/driver.h"
 
 #include <atomic>

@@ -1,8 +1,8 @@
 #include "LocalDriver.h"
 
 #include "Runtime/Model/AbiStruct.h"
-#include "Runtime/Platform/Error.h"
 #include "Runtime/Platform/ResidentLibrary.h"
+#include "Runtime/Support/Error.h"
 
 #include <cstdio>
 

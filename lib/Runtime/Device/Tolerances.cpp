@@ -1,6 +1,6 @@
 #include "Tolerances.h"
 
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 #include <charconv>
 #include <cmath>

@@ -2,9 +2,9 @@
 
 nn_runtime_library(NNRuntimeDrivers
   DriverFactory.cpp
-  Cuda/CudaDriver.cpp
-  Gpu/Gpu.cpp
-  Gpu/GpuProgram.cpp
+  CUDA/CudaDriver.cpp
+  GPU/Gpu.cpp
+  GPU/GpuProgram.cpp
   OpenCL/OpenClDriver.cpp
   Sim/SimDriver.cpp
   LINK NNRuntimeDevice NNRuntimeIsolation)

@@ -3,7 +3,7 @@
 #include "Runtime/Device/DriverFactory.h"
 #include "Runtime/Model/WeightsFile.h"
 #include "Runtime/Platform/CpuFeatures.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 #include "ThreadPool.h"
 #include "nn/Runtime/Device/Faults.h"
 #include "nn/Runtime/Platform/Paths.h"

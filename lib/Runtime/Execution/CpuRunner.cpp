@@ -44,7 +44,7 @@ void CpuRunner::setProfiler(nn_profile_callback callback, void *user) {
 
 void CpuRunner::beginPass() {
   beginRun();
-  for (RunArena &arena : arenaByStep)
+  for (BlockPool &arena : arenaByStep)
     arena.reset();
 }
 

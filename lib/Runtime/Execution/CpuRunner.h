@@ -3,7 +3,7 @@
 
 #include "Compilation.h"
 #include "Profiler.h"
-#include "Runtime/Model/RegionContext.h"
+#include "Runtime/Device/RegionContext.h"
 #include "Tensors.h"
 
 namespace nn::runtime {
@@ -44,8 +44,8 @@ private:
   ThreadPool *pool = nullptr;
   Buffer scratchMemory;
   std::vector<std::vector<const void *>> constantsByStep;
-  std::vector<RunArena> arenaByStep;
-  RunArena arenaForCopies;
+  std::vector<BlockPool> arenaByStep;
+  BlockPool arenaForCopies;
 };
 
 } // namespace nn::runtime

@@ -3,7 +3,7 @@
 
 #include "Compilation.h"
 #include "Memory.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 #include "Tensors.h"
 
 namespace nn::runtime {

@@ -1,6 +1,6 @@
 #include "Memory.h"
 
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 namespace nn::runtime {
 

@@ -2,7 +2,7 @@
 #define NN_RUNTIME_EXECUTION_MEMORY_H
 
 #include "Compilation.h"
-#include "Runtime/Platform/Buffer.h"
+#include "Runtime/Support/Buffer.h"
 
 namespace nn::runtime {
 

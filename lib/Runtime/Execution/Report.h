@@ -1,7 +1,7 @@
 #ifndef NN_RUNTIME_EXECUTION_REPORT_H
 #define NN_RUNTIME_EXECUTION_REPORT_H
 
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 #include <algorithm>
 #include <array>

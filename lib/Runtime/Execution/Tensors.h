@@ -3,7 +3,7 @@
 
 #include "Runtime/Model/ModelTables.h"
 #include "Runtime/Model/Shape.h"
-#include "Runtime/Platform/GrowingBuffer.h"
+#include "Runtime/Support/GrowingBuffer.h"
 
 namespace nn::runtime {
 

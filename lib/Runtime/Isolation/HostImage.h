@@ -1,7 +1,7 @@
 #ifndef NN_RUNTIME_ISOLATION_HOSTIMAGE_H
 #define NN_RUNTIME_ISOLATION_HOSTIMAGE_H
 
-#include "nn/Runtime/Platform/Bytes.h"
+#include "nn/Runtime/Support/Bytes.h"
 
 namespace nn::runtime {
 

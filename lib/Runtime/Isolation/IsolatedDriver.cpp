@@ -9,8 +9,8 @@
 #include "IsolatedDriver.h"
 
 #include "Ring.h"
-#include "Runtime/Platform/Buffer.h"
 #include "Runtime/Platform/SharedMemory.h"
+#include "Runtime/Support/Buffer.h"
 #include "Watchdog.h"
 #include "nn/Runtime/Platform/MemoryFile.h"
 

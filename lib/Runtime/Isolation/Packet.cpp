@@ -1,7 +1,7 @@
 #include "Packet.h"
 
 #include "Runtime/Model/Shape.h"
-#include "Runtime/Platform/Buffer.h"
+#include "Runtime/Support/Buffer.h"
 #include "nn/Runtime/Device/Faults.h"
 
 #include <algorithm>

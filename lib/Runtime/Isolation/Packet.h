@@ -4,7 +4,7 @@
 #define NN_RUNTIME_ISOLATION_PACKET_H
 
 #include "Runtime/Device/DriverConnection.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 #include <string_view>
 

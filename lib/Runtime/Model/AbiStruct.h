@@ -3,7 +3,7 @@
 #ifndef NN_RUNTIME_MODEL_ABISTRUCT_H
 #define NN_RUNTIME_MODEL_ABISTRUCT_H
 
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 #include <algorithm>
 #include <cstring>

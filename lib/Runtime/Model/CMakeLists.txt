@@ -1,4 +1,4 @@
-# A compiled model: its tables, its tensors' types, and how its code is called.
+# A compiled model: its tables, its weights and its tensors' types.
 
 nn_runtime_library(NNRuntimeModel
   DataType.cpp
@@ -6,7 +6,6 @@ nn_runtime_library(NNRuntimeModel
   Hash.cpp
   ModelTables.cpp
   ModelVerifier.cpp
-  RegionContext.cpp
   Shape.cpp
   WeightsFile.cpp
   LINK NNRuntimePlatform)

@@ -1,7 +1,7 @@
 #include "ModelTables.h"
 
 #include "Runtime/Platform/CpuFeatures.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 #include "Shape.h"
 
 namespace nn::runtime {

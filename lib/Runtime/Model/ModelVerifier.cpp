@@ -1,5 +1,5 @@
 #include "ModelTables.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 #include "Shape.h"
 
 namespace nn::runtime {

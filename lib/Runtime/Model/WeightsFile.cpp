@@ -1,8 +1,8 @@
 #include "WeightsFile.h"
 
 #include "Hash.h"
-#include "Runtime/Platform/Error.h"
 #include "Runtime/Platform/Mapping.h"
+#include "Runtime/Support/Error.h"
 #include "nn/Runtime/Platform/Paths.h"
 #include "nn/Runtime/weights_file.h"
 

@@ -4,5 +4,5 @@
 
 nn_runtime_library(NNRuntimePlatform
   CpuFeatures.cpp
-  Error.cpp)
+  LINK NNRuntimeSupport)
 add_subdirectory(${CMAKE_SYSTEM_NAME})

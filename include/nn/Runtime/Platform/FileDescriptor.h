@@ -3,7 +3,7 @@
 #ifndef NN_RUNTIME_PLATFORM_FILEDESCRIPTOR_H
 #define NN_RUNTIME_PLATFORM_FILEDESCRIPTOR_H
 
-#include "nn/Runtime/Platform/Bytes.h"
+#include "nn/Runtime/Support/Bytes.h"
 
 #include <optional>
 #include <string>

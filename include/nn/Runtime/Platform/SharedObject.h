@@ -3,7 +3,7 @@
 
 #include "nn/Runtime/model_abi.h"
 
-#include "nn/Runtime/Platform/Bytes.h"
+#include "nn/Runtime/Support/Bytes.h"
 #include <memory>
 
 namespace nn::runtime {

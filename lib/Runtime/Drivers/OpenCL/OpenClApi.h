@@ -2,7 +2,7 @@
 #ifndef NN_RUNTIME_DRIVERS_OPENCL_OPENCLAPI_H
 #define NN_RUNTIME_DRIVERS_OPENCL_OPENCLAPI_H
 
-#include "Runtime/Drivers/Gpu/VendorLibrary.h"
+#include "Runtime/Drivers/GPU/VendorLibrary.h"
 
 #include <cstdint>
 

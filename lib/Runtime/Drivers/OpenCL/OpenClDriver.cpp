@@ -1,7 +1,7 @@
 #include "OpenClApi.h"
 
-#include "Runtime/Drivers/Gpu/Gpu.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Drivers/GPU/Gpu.h"
+#include "Runtime/Support/Error.h"
 
 #include <array>
 

@@ -1,9 +1,9 @@
 // The test device. It behaves like an accelerator, with its own memory, one
 // queue, costs and failures, but its payload is a shared object for the host.
 
+#include "Runtime/Device/RegionContext.h"
 #include "Runtime/Drivers/EntryPoint.h"
-#include "Runtime/Model/RegionContext.h"
-#include "Runtime/Platform/Buffer.h"
+#include "Runtime/Support/Buffer.h"
 #include "nn/Runtime/Platform/Clock.h"
 #include "nn/Runtime/Platform/MemoryFile.h"
 #include "nn/Runtime/Platform/SharedObject.h"
@@ -26,7 +26,7 @@ struct SimProgram : RegionContext {
   std::vector<Buffer> constantCopies;
   std::vector<const void *> constantAddresses;
   Buffer scratchMemory;
-  RunArena arena;
+  BlockPool arena;
   std::vector<nn_tensor> inputs, outputs;
 };
 

@@ -1,7 +1,7 @@
 #include "Runtime/Platform/LibraryProbe.h"
 
 #include "Runtime/Platform/CpuFeatures.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 #include <cerrno>
 #include <cstring>

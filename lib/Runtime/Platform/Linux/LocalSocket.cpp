@@ -1,7 +1,7 @@
 #include "Runtime/Platform/LocalSocket.h"
 
 #include "Poll.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 #include <cstring>
 #include <sys/socket.h>

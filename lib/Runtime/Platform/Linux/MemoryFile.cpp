@@ -1,6 +1,6 @@
 #include "nn/Runtime/Platform/MemoryFile.h"
 
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 #include <cerrno>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "Runtime/Platform/ResidentLibrary.h"
 
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 #include "nn/Runtime/Platform/Fork.h"
 
 #include <dlfcn.h>

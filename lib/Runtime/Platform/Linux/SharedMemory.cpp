@@ -1,6 +1,6 @@
 #include "Runtime/Platform/SharedMemory.h"
 
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 #include "nn/Runtime/Platform/MemoryFile.h"
 
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "nn/Runtime/Platform/SharedObject.h"
 
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 #include "nn/Runtime/Platform/Fork.h"
 
 #include <cerrno>

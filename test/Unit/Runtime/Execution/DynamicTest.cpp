@@ -2,7 +2,7 @@
 
 #include "AllocationCount.h"
 #include "Run.h"
-#include "Runtime/Model/RegionContext.h"
+#include "Runtime/Device/RegionContext.h"
 #include "TestModel.h"
 
 #include <numeric>
@@ -180,7 +180,7 @@ TEST(FormatError, CutsALongText) {
                           values);
     return NN_FAILED;
   };
-  nn::runtime::RunArena arena;
+  nn::runtime::BlockPool arena;
   EXPECT_EQ(RegionContext().call(failAtLength, nullptr, nullptr, arena),
             NN_FAILED);
   EXPECT_EQ(nn_last_error(), std::string(505, 'a') + "-92233");

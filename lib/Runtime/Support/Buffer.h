@@ -1,5 +1,5 @@
-#ifndef NN_RUNTIME_PLATFORM_BUFFER_H
-#define NN_RUNTIME_PLATFORM_BUFFER_H
+#ifndef NN_RUNTIME_SUPPORT_BUFFER_H
+#define NN_RUNTIME_SUPPORT_BUFFER_H
 
 #include "nn/Runtime/model_abi.h"
 
@@ -54,4 +54,4 @@ inline void scribble(void *data, uint64_t bytes) {
 
 } // namespace nn::runtime
 
-#endif // NN_RUNTIME_PLATFORM_BUFFER_H
+#endif // NN_RUNTIME_SUPPORT_BUFFER_H

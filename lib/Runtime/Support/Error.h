@@ -1,5 +1,5 @@
-#ifndef NN_RUNTIME_PLATFORM_ERROR_H
-#define NN_RUNTIME_PLATFORM_ERROR_H
+#ifndef NN_RUNTIME_SUPPORT_ERROR_H
+#define NN_RUNTIME_SUPPORT_ERROR_H
 
 #include "nn/Runtime/runtime.h"
 
@@ -47,4 +47,4 @@ nn_status guarded(Body body) {
       return triedStatus;                                                      \
   } while (false)
 
-#endif // NN_RUNTIME_PLATFORM_ERROR_H
+#endif // NN_RUNTIME_SUPPORT_ERROR_H

@@ -1,5 +1,5 @@
-#ifndef NN_RUNTIME_PLATFORM_BYTES_H
-#define NN_RUNTIME_PLATFORM_BYTES_H
+#ifndef NN_RUNTIME_SUPPORT_BYTES_H
+#define NN_RUNTIME_SUPPORT_BYTES_H
 
 #include <cstddef>
 #include <cstdint>
@@ -15,4 +15,4 @@ inline Bytes bytesAt(const void *data, uint64_t count) {
 
 } // namespace nn::runtime
 
-#endif // NN_RUNTIME_PLATFORM_BYTES_H
+#endif // NN_RUNTIME_SUPPORT_BYTES_H

@@ -1,7 +1,7 @@
-#ifndef NN_RUNTIME_MODEL_RUNARENA_H
-#define NN_RUNTIME_MODEL_RUNARENA_H
+#ifndef NN_RUNTIME_DEVICE_BLOCKPOOL_H
+#define NN_RUNTIME_DEVICE_BLOCKPOOL_H
 
-#include "Runtime/Platform/GrowingBuffer.h"
+#include "Runtime/Support/GrowingBuffer.h"
 
 #include <vector>
 
@@ -10,7 +10,7 @@ namespace nn::runtime {
 /// What one region allocates. A run's n-th request reuses the block of the last
 /// run's n-th, so a steady run allocates nothing. Each step has its own, since
 /// the requests of other steps come and go with where those run.
-class RunArena {
+class BlockPool {
 public:
   /// Null if there is no memory.
   void *allocate(uint64_t bytes) noexcept {
@@ -32,4 +32,4 @@ private:
 
 } // namespace nn::runtime
 
-#endif // NN_RUNTIME_MODEL_RUNARENA_H
+#endif // NN_RUNTIME_DEVICE_BLOCKPOOL_H

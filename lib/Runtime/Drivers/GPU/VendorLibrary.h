@@ -1,8 +1,8 @@
 #ifndef NN_RUNTIME_DRIVERS_GPU_VENDORLIBRARY_H
 #define NN_RUNTIME_DRIVERS_GPU_VENDORLIBRARY_H
 
-#include "Runtime/Platform/Error.h"
 #include "Runtime/Platform/ResidentLibrary.h"
+#include "Runtime/Support/Error.h"
 
 #include <string>
 

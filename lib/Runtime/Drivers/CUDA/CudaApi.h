@@ -3,7 +3,7 @@
 #ifndef NN_RUNTIME_DRIVERS_CUDA_CUDAAPI_H
 #define NN_RUNTIME_DRIVERS_CUDA_CUDAAPI_H
 
-#include "Runtime/Drivers/Gpu/VendorLibrary.h"
+#include "Runtime/Drivers/GPU/VendorLibrary.h"
 
 #include <cstdint>
 

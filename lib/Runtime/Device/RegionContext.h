@@ -1,8 +1,8 @@
-#ifndef NN_RUNTIME_MODEL_REGIONCONTEXT_H
-#define NN_RUNTIME_MODEL_REGIONCONTEXT_H
+#ifndef NN_RUNTIME_DEVICE_REGIONCONTEXT_H
+#define NN_RUNTIME_DEVICE_REGIONCONTEXT_H
 
-#include "RunArena.h"
-#include "Runtime/Platform/Error.h"
+#include "BlockPool.h"
+#include "Runtime/Support/Error.h"
 
 #include <mutex>
 
@@ -21,7 +21,7 @@ public:
   /// Calls a region or a shape function, whose `allocate` draws on `arena`. A
   /// failure's text becomes the thread's.
   nn_status call(nn_region_fn function, const nn_tensor *inputs,
-                 nn_tensor *outputs, RunArena &arena);
+                 nn_tensor *outputs, BlockPool &arena);
 
   void setLoopTimeout(uint64_t nanoseconds) { loopTimeout = nanoseconds; }
   bool hasLoopTimedOut() const { return loopTimedOut; }
@@ -37,7 +37,7 @@ private:
   bool addBuffersUpTo(uint64_t buffer) noexcept;
 
   std::vector<GrowingBuffer> buffers;
-  RunArena *currentArena = nullptr;
+  BlockPool *currentArena = nullptr;
   uint64_t runCount = 0;
   uint64_t loopTimeout = NN_DEFAULT_LOOP_TIMEOUT_NS;
   bool loopTimedOut = false;
@@ -47,4 +47,4 @@ private:
 
 } // namespace nn::runtime
 
-#endif // NN_RUNTIME_MODEL_REGIONCONTEXT_H
+#endif // NN_RUNTIME_DEVICE_REGIONCONTEXT_H

@@ -1,6 +1,6 @@
 #include "GpuProgram.h"
 
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Support/Error.h"
 
 #include <algorithm>
 #include <cstring>

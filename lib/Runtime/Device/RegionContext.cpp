@@ -22,7 +22,7 @@ RegionContext::RegionContext() : nn_context{} {
 }
 
 nn_status RegionContext::call(nn_region_fn function, const nn_tensor *inputs,
-                              nn_tensor *outputs, RunArena &arena) {
+                              nn_tensor *outputs, BlockPool &arena) {
   currentArena = &arena;
   error[0] = '\0';
   int32_t code = function(this, inputs, outputs);

@@ -1,7 +1,7 @@
 #include "CudaApi.h"
 
-#include "Runtime/Drivers/Gpu/Gpu.h"
-#include "Runtime/Platform/Error.h"
+#include "Runtime/Drivers/GPU/Gpu.h"
+#include "Runtime/Support/Error.h"
 
 #include <algorithm>
 #include <array>
