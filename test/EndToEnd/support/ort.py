@@ -7,6 +7,8 @@ import onnxruntime
 
 from support import Array
 
+HAS_VNNI = "_vnni" in Path("/proc/cpuinfo").read_text()
+
 
 class Session:
     def __init__(self, model: Path, optimised: bool = False, threads: int = 1) -> None:
@@ -16,7 +18,8 @@ class Session:
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
         # Otherwise its 8-bit products saturate on CPUs without VNNI. It needs the optimiser.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        if not HAS_VNNI:
+            options.add_session_config_entry("session.x64quantprecision", "1")
         self.session = onnxruntime.InferenceSession(model, options)
         self.names = [port.name for port in self.session.get_inputs()]
 
