@@ -1,5 +1,7 @@
 // RUN: nn-opt %s --split-input-file --nn-partition --verify-diagnostics
 // RUN: echo | not nn-opt --nn-partition=policy=best 2>&1 | FileCheck %s --check-prefix=POLICY
+// RUN: echo | not nn-opt --nn-partition=explain-format=xml 2>&1 | FileCheck %s --check-prefix=FORMAT
+// FORMAT: error: the format 'xml' is not known (text, json and dot are)
 // RUN: echo | not nn-opt --nn-partition=preference=cheap 2>&1 | FileCheck %s --check-prefix=GOAL
 // POLICY: error: policy 'best' is not known (cost and per-op are)
 // GOAL: error: preference 'cheap' is not known (fast, sustained and low-power are)
@@ -49,4 +51,17 @@ func.func @main(%x: tensor<1xf32>, %y: f32) -> tensor<1xf32> { return %x : tenso
 // expected-error @+1 {{input 1 has type 'tensor<4294967296xf32>', which a model cannot take}}
 func.func @main(%x: tensor<1xf32>, %y: tensor<4294967296xf32>) -> tensor<1xf32> {
   return %x : tensor<1xf32>
+}
+
+// -----
+
+func.func @main(%flag: tensor<i1>) -> tensor<i1> {
+  nn.if %flag : (tensor<i1>) -> () {
+    // expected-error @+1 {{cannot be in a branch or loop, which run on the CPU}}
+    nn.custom "Log" (%flag) : (tensor<i1>) -> ()
+    nn.yield
+  } else {
+    nn.yield
+  }
+  return %flag : tensor<i1>
 }
