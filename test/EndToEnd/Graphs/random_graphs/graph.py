@@ -103,7 +103,7 @@ def spread(values):
 
 
 def add_error(values, error):
-    """With its signs turned if they would cancel the earlier errors, as on few elements they can."""
+    """With its signs turned if they would cancel the earlier errors, as on a scalar they can."""
     value, above, below = values
     for signed in error, -error:
         values[1:] = [np.asarray(each, value.dtype) for each in (above + signed, below - signed)]
