@@ -34,7 +34,9 @@ static FailureOr<Value> getBias(Node &node, const Product &product) {
   SmallVector<double> scales = Quantization::of(weights)->scales;
   for (double &scale : scales)
     scale = toValidScale(scale * Quantization::of(input)->getScale());
-  if (scales.size() > 1 && channels != std::ssize(scales))
+  if (scales.size() > 1 && !channels.isStatic())
+    bias = node.reshape(bias, {std::ssize(scales)});
+  else if (scales.size() > 1 && channels != std::ssize(scales))
     return node.error() << "the weights have " << scales.size()
                         << " scales, but the bias has " << channels.str()
                         << " elements";
