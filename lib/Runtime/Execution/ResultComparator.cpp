@@ -11,8 +11,9 @@
 //     moved comparably far.
 //  4. Any that is left is wrong, unless a NaN or an infinity was involved that
 //     the device did not invent: hardware differs in those.
-//  5. Plain integers, such as tokens or pixels, cannot be perturbed. Where a
-//     network reads only those, a few differing choices may or may not be ties.
+//  5. Plain integers, such as tokens, cannot be perturbed, except for bytes
+//     that the step quantises. Where a network reads only such integers, a few
+//     differing choices may or may not be ties.
 
 #include "ResultComparator.h"
 
@@ -98,8 +99,11 @@ bool ResultComparator::compoundsLevels(const Step &step) const {
 }
 
 bool ResultComparator::canPerturb(const Step &step, uint32_t slot) const {
-  return findDataType(model.slots[slot].dtype).isFloat() ||
-         (model.slots[slot].scale != 0 && compoundsLevels(step));
+  const Slot &declared = model.slots[slot];
+  bool arePixels = (declared.dtype == NN_UINT8 || declared.dtype == NN_INT8) &&
+                   quantizesInside(step);
+  return findDataType(declared.dtype).isFloat() ||
+         ((declared.scale != 0 || arePixels) && compoundsLevels(step));
 }
 
 /// A float moves by a share of its tolerance. Where quantised ops follow each

@@ -18,6 +18,8 @@ NEEDS_CUDA = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="no 
 PRODUCTS = {"nn.conv2d", "nn.depthwise_conv2d", "nn.transpose_conv2d", "nn.matmul", "nn.attention"}
 DYNAMIC = {"yunet_dynamic", "magika", "silero_vad"}
 SLICE = {"resnet8_f32", "kws_dscnn_int8", "mnist_lstm_f32", "silero_vad"}
+# It takes plain bytes and gives floats, with quantised layers between.
+SLICE |= {"movenet_lightning_int8"}
 SLICE |= {"TRANSPOSE_CONV", "BATCH_MATMUL", "CONCATENATION", "GATHER", "ARG_MAX", "REDUCE_ANY"}
 SLICE |= {"CONV_2D int8", "MEAN uint8"}
 
