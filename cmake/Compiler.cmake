@@ -46,6 +46,14 @@ function(nn_tablegen source output)
   add_dependencies(NNGenerated ${target})
 endfunction()
 
+# nn_dialect(<folder>), for the dialect and the ops in that folder's Ops.td.
+function(nn_dialect folder)
+  nn_tablegen(${folder}/Ops.td ${folder}/Dialect.h.inc -gen-dialect-decls)
+  nn_tablegen(${folder}/Ops.td ${folder}/Dialect.cpp.inc -gen-dialect-defs)
+  nn_tablegen(${folder}/Ops.td ${folder}/Ops.h.inc -gen-op-decls)
+  nn_tablegen(${folder}/Ops.td ${folder}/Ops.cpp.inc -gen-op-defs)
+endfunction()
+
 function(nn_use_mlir target)
   target_link_libraries(${target} PUBLIC NNHeaders $<BUILD_INTERFACE:NNCompilerFlags> ${ARGN})
   target_precompile_headers(${target} REUSE_FROM NNPrecompiled)

@@ -1,7 +1,4 @@
-nn_tablegen(CodeGen/CPU/Ops.td CodeGen/CPU/Dialect.h.inc -gen-dialect-decls)
-nn_tablegen(CodeGen/CPU/Ops.td CodeGen/CPU/Dialect.cpp.inc -gen-dialect-defs)
-nn_tablegen(CodeGen/CPU/Ops.td CodeGen/CPU/Ops.h.inc -gen-op-decls)
-nn_tablegen(CodeGen/CPU/Ops.td CodeGen/CPU/Ops.cpp.inc -gen-op-defs)
+nn_dialect(CodeGen/CPU)
 
 nn_compiler_library(NNCodeGenCPU
   ExpandMath.cpp

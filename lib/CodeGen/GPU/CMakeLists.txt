@@ -1,7 +1,4 @@
-nn_tablegen(CodeGen/GPU/Ops.td CodeGen/GPU/Dialect.h.inc -gen-dialect-decls)
-nn_tablegen(CodeGen/GPU/Ops.td CodeGen/GPU/Dialect.cpp.inc -gen-dialect-defs)
-nn_tablegen(CodeGen/GPU/Ops.td CodeGen/GPU/Ops.h.inc -gen-op-decls)
-nn_tablegen(CodeGen/GPU/Ops.td CodeGen/GPU/Ops.cpp.inc -gen-op-defs)
+nn_dialect(CodeGen/GPU)
 nn_tablegen(CodeGen/GPU/Ops.td CodeGen/GPU/Enums.h.inc -gen-enum-decls)
 nn_tablegen(CodeGen/GPU/Ops.td CodeGen/GPU/Enums.cpp.inc -gen-enum-defs)
 nn_tablegen(CodeGen/GPU/Ops.td CodeGen/GPU/Attributes.h.inc -gen-attrdef-decls)
