@@ -62,7 +62,14 @@ typedef enum nn_cpu_feature {
   NN_CPU_FMA = 1 << 1,
   NN_CPU_AVX512 = 1 << 2, /* F, BW, DQ and VL */
   NN_CPU_AVX512_VNNI = 1 << 3,
-  NN_CPU_AVX_VNNI = 1 << 4
+  NN_CPU_AVX_VNNI = 1 << 4,
+  NN_CPU_F16C = 1 << 5,
+  NN_CPU_AVX512_BF16 = 1 << 6,
+  NN_CPU_AMX = 1 << 7, /* TILE, INT8 and BF16, and the system's permission */
+  NN_CPU_ARM_DOTPROD = 1 << 8,
+  NN_CPU_ARM_FHM = 1 << 9,
+  NN_CPU_ARM_I8MM = 1 << 10,
+  NN_CPU_ARM_BF16 = 1 << 11
 } nn_cpu_feature;
 
 typedef enum nn_preference {

@@ -14,3 +14,5 @@ nn_runtime_library(NNRuntimeApi
   MemoryApi.cpp
   ModelApi.cpp
   LINK NNRuntimeCache NNRuntimeDrivers NNRuntimeExecution)
+# It only checks and forwards, and every program links it.
+target_compile_options(NNRuntimeApi PRIVATE -Os)

@@ -203,7 +203,8 @@ nn_status Compilation::configureDevices() {
 nn_status Compilation::chooseVariant() {
   uint64_t cpuFeatures = deviceSettings.cpuFeatures;
   for (const CpuVariant &variant : tables.variants) {
-    if ((variant.cpu_features & ~cpuFeatures) == 0) {
+    if ((variant.cpu_features & ~cpuFeatures) == 0 &&
+        enableCpuFeatures(variant.cpu_features)) {
       chosenVariant = &variant;
       return NN_OK;
     }

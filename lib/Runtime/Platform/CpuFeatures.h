@@ -20,6 +20,13 @@ const char *architectureName(uint32_t architecture);
 /// The nn_cpu_feature bits that both the CPU and the kernel support.
 uint64_t hostCpuFeatures();
 
+/// Those that only the operating system can tell.
+uint64_t systemCpuFeatures();
+
+/// Asks the system for those of `features` that need its permission. False if
+/// it refuses.
+bool enableCpuFeatures(uint64_t features);
+
 /// Such as "avx2, fma".
 std::string cpuFeatureNames(uint64_t features);
 

@@ -17,5 +17,6 @@ target_sources(NNRuntimePlatform PRIVATE
   SharedObject.cpp
   Spawn.cpp
   Supervisor.cpp
+  SystemCpuFeatures.cpp
   TemporaryFolder.cpp
   WorkerThread.cpp)
