@@ -11,5 +11,6 @@ nn_runtime_library(NNRuntimeExecution
   ResultChecker.cpp
   ResultComparator.cpp
   Tensors.cpp
+  ThreadGovernor.cpp
   ThreadPool.cpp
   LINK NNRuntimeDevice)

@@ -3,6 +3,7 @@
 #include "Runtime/Platform/FloatMode.h"
 #include "ThreadPool.h"
 
+#include "nn/Runtime/Platform/Clock.h"
 #include <utility>
 
 namespace nn::runtime {
@@ -27,6 +28,8 @@ CpuRunner::CpuRunner(const Compilation &compilation, Tensors &tensors)
   } else if (worker_count != 1) {
     parallel_for = loopOnPool;
     pool = &ThreadPool::shared();
+    governorByStep = std::vector<ThreadGovernor>(constantsByStep.size());
+    threadsInUse = worker_count;
   }
 }
 
@@ -54,6 +57,27 @@ nn_status CpuRunner::call(nn_region_fn function, uint32_t step) {
                              tensors.outputsOf(step), arenaByStep[step]);
 }
 
+void CpuRunner::endRun() {
+  if (std::exchange(hasBegunRun, false))
+    pool->endRun();
+}
+
+nn_status CpuRunner::callOnPool(nn_region_fn function, uint32_t step) {
+  uint64_t inputBytes = 0;
+  for (uint32_t slot : compilation.model().steps[step].inputSlots())
+    inputBytes += tensors.bytes(slot);
+  ThreadGovernor &governor = governorByStep[step];
+  bool shares = governor.sharesWork(inputBytes);
+  int64_t start = governor.isTiming() ? now() : 0;
+  threadsInUse = shares ? worker_count : 1;
+  nn_status status = call(function, step);
+  threadsInUse = worker_count;
+  endRun();
+  if (governor.isTiming())
+    governor.record(now() - start);
+  return status;
+}
+
 nn_status CpuRunner::sizeOutputs(uint32_t step) {
   NN_TRY(call(compilation.region(step).infer_shapes, step));
   return tensors.placeSizedOutputs(step);
@@ -61,7 +85,7 @@ nn_status CpuRunner::sizeOutputs(uint32_t step) {
 
 nn_status CpuRunner::run(uint32_t step) {
   const Region &region = compilation.region(step);
-  NN_TRY(call(region.run, step));
+  NN_TRY(pool ? callOnPool(region.run, step) : call(region.run, step));
   return region.infer_shapes ? tensors.adoptOutputs(step) : NN_OK;
 }
 
@@ -73,13 +97,16 @@ nn_status CpuRunner::runOnCopies(nn_region_fn function, uint32_t step,
   nn_status status =
       RegionContext::call(function, inputs, outputs, arenaForCopies);
   kernel_done = profiling;
+  endRun();
   return status;
 }
 
 void CpuRunner::loopOnPool(nn_context *context, nn_task task, void *args,
                            int64_t count) {
   auto &self = *static_cast<CpuRunner *>(context);
-  self.pool->parallelFor(self.worker_count, task, args, count);
+  if (self.threadsInUse > 1 && !std::exchange(self.hasBegunRun, true))
+    self.pool->beginRun();
+  self.pool->parallelFor(self.threadsInUse, task, args, count);
 }
 
 void CpuRunner::loopOnCallersThreads(nn_context *context, nn_task task,

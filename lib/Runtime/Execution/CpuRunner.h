@@ -5,6 +5,7 @@
 #include "Profiler.h"
 #include "Runtime/Device/RegionContext.h"
 #include "Tensors.h"
+#include "ThreadGovernor.h"
 
 namespace nn::runtime {
 
@@ -33,6 +34,8 @@ public:
 
 private:
   nn_status call(nn_region_fn function, uint32_t step);
+  nn_status callOnPool(nn_region_fn function, uint32_t step);
+  void endRun();
 
   static void loopOnPool(nn_context *context, nn_task task, void *args,
                          int64_t count);
@@ -46,6 +49,10 @@ private:
   std::vector<std::vector<const void *>> constantsByStep;
   std::vector<BlockPool> arenaByStep;
   BlockPool arenaForCopies;
+  std::vector<ThreadGovernor> governorByStep;
+  uint32_t threadsInUse = 1;
+  /// As the pool sees it: at the first loop that is shared.
+  bool hasBegunRun = false;
 };
 
 } // namespace nn::runtime

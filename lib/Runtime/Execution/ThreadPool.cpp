@@ -1,15 +1,15 @@
 // Loops last a few microseconds, so the hand-off is built to move as few cache
-// lines as it can. Each worker has a mailbox: one line, shared with the caller
-// only.
+// lines as it can. Each thread has a share, which lies in one line.
 //
 //  1. The caller cuts the range into one contiguous share per thread, the same
 //     every time, so that a worker finds its last layer's rows in its cache.
-//  2. It writes each worker's share, cut into a few pieces, into its mailbox.
-//  3. A worker claims pieces from the front, half of what is left at a time.
-//  4. The caller runs its own share, then claims from the back whatever is
-//     left in each mailbox. So it never waits for a worker that has not
-//     started.
-//  5. It waits for the pieces that are still running.
+//  2. It writes each share, cut into a few pieces, into its line.
+//  3. Each thread claims its own pieces from the front, half of what is left at
+//     a time.
+//  4. The caller then claims from the back whatever the workers have left, so
+//     it never waits for one that has not started. A worker that has long been
+//     idle does the same for the caller, whose core may be the slower.
+//  5. The caller waits for the pieces that are still running.
 //
 // Both sides spin for a bounded time before they sleep on a futex.
 
@@ -25,13 +25,17 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 namespace nn::runtime {
 
-/// False if `isReady` did not come true within the spinning time.
-template <typename Condition>
-static bool spinUntil(Condition isReady) {
-  constexpr int64_t spinTime = millisecond / 10;
+/// Waking a thread takes about as long as this. Inside a run, more work is sure
+/// to come, and a thread that sleeps may come back on a worse core.
+constexpr int64_t spinTime = millisecond / 10, spinTimeInRun = 2 * millisecond;
+
+/// False if `isReady` did not come true while `mayGoOn` of the time so far.
+template <typename Condition, typename Limit>
+static bool spinUntil(Condition isReady, Limit mayGoOn) {
   constexpr int pollsPerClockRead = 128;
   auto poll = [&] {
     for (int i = 0; i < pollsPerClockRead; ++i) {
@@ -43,7 +47,7 @@ static bool spinUntil(Condition isReady) {
   };
   if (poll())
     return true;
-  for (auto end = now() + spinTime; now() < end;)
+  for (auto start = now(); mayGoOn(now() - start);)
     if (poll())
       return true;
   return false;
@@ -57,21 +61,95 @@ static int64_t partBegin(int64_t count, uint32_t parts, uint32_t index) {
 /// Twice a cache line, since x86 prefetches lines in pairs.
 constexpr size_t falseSharingRange = 128;
 
-class ThreadPool::Mailbox {
+class alignas(falseSharingRange) ThreadPool::Share {
 public:
-  // ---- The caller's side ----
+  void post(nn_task newTask, void *newArgs, int64_t first, int64_t end,
+            uint32_t threads) {
+    task = newTask;
+    args = newArgs;
+    begin = first;
+    count = end - first;
+    pieces = std::min<int64_t>(count, maxPieces);
+    state.store(pieces * oneBack + threads * oneThread,
+                std::memory_order_release);
+  }
+  void clear() { state = 0; }
 
-  bool start(uint32_t workerIndex);
-  void stop();
-  void forgetWorker() {
-    state = 0;
-    isAsleep = 0;
+  bool hasPieces() const { return unclaimed(state.load()) > 0; }
+
+  /// Runs pieces until none is left. Only the caller's need not be awaited.
+  void runAll(uint32_t worker, bool isOwn) {
+    uint32_t held = 0, seen = state.load(std::memory_order_relaxed);
+    while (unclaimed(seen) > 0 && worker < seen / oneThread) {
+      // An owner that has not begun is likely far away: take it all.
+      uint32_t taken = isOwn ? (unclaimed(seen) + 1) / 2
+                       : front(seen) == 0 && worker == 0 ? unclaimed(seen)
+                                                         : 1;
+      uint32_t holds = worker != 0 && !held ? oneRunning : 0;
+      if (!state.compare_exchange_weak(
+              seen,
+              seen + holds + (isOwn ? taken * oneFront : -taken * oneBack)))
+        continue;
+      held += holds;
+      uint32_t first = isOwn ? front(seen) : back(seen) - taken;
+      task(args, begin + partBegin(count, pieces, first),
+           begin + partBegin(count, pieces, first + taken), worker);
+      seen = state.load(std::memory_order_relaxed);
+    }
+    if (held && (state.fetch_sub(held) & awaited))
+      futexWake(state);
   }
 
-  void post(nn_task task, void *args, int64_t begin, int64_t end) {
-    uint32_t pieces = std::min<int64_t>(end - begin, piecesPerShare);
-    share = {task, args, begin, end - begin, pieces};
-    state.store(pieces * oneBack, std::memory_order_release);
+  void awaitWorkers() {
+    if (spinUntil([&] { return !(state.load() & running); },
+                  [](int64_t time) { return time < spinTimeInRun; }))
+      return;
+    for (uint32_t seen; (seen = state.fetch_or(awaited)) & running;)
+      futexWait(state, seen | awaited);
+  }
+
+private:
+  // The pieces [front, back) of `state` are unclaimed. A worker reads the other
+  // members only while it counts as running, and the caller writes them only
+  // while none does. The highest bits are the number of threads that the loop
+  // may use.
+  static constexpr uint32_t maxPieces = 8;
+  static constexpr uint32_t oneFront = 1, oneBack = 1 << 4, oneRunning = 1 << 8,
+                            running = 15 * oneRunning, awaited = 1 << 12,
+                            oneThread = 1 << 13;
+  static uint32_t front(uint32_t seen) { return seen & 15; }
+  static uint32_t back(uint32_t seen) { return (seen >> 4) & 15; }
+  static uint32_t unclaimed(uint32_t seen) { return back(seen) - front(seen); }
+
+  Futex state = 0;
+  uint32_t pieces = 0;
+  nn_task task = nullptr;
+  void *args = nullptr;
+  int64_t begin = 0, count = 0;
+};
+
+class ThreadPool::Worker {
+public:
+  bool start(ThreadPool &owner, uint32_t index) {
+    pool = &owner;
+    number = index;
+    auto entry = [](void *worker) -> void * {
+      static_cast<Worker *>(worker)->work();
+      return nullptr;
+    };
+    return thread.start(entry, this);
+  }
+
+  void stop() {
+    isStopping = true;
+    isAsleep = 0;
+    futexWake(isAsleep);
+    thread.join();
+  }
+
+  void forget() {
+    isStopping = false;
+    isAsleep = 0;
   }
 
   /// Needs a full fence after `post`, or the worker could miss both.
@@ -80,116 +158,41 @@ public:
       futexWake(isAsleep);
   }
 
-  void stealUnclaimed() {
-    uint32_t seen = state.load(std::memory_order_relaxed);
-    while (unclaimed(seen) > 0) {
-      // A worker that has not begun is likely far away: take it all.
-      uint32_t taken = front(seen) == 0 ? unclaimed(seen) : 1;
-      if (state.compare_exchange_weak(seen, seen - taken * oneBack)) {
-        runPieces(back(seen) - taken, back(seen), 0);
-        seen = state.load(std::memory_order_relaxed);
-      }
-    }
-  }
-
-  void awaitWorker() {
-    if (spinUntil([&] { return !(state.load() & running); }))
-      return;
-    for (uint32_t seen; (seen = state.fetch_or(awaited)) & running;)
-      futexWait(state, seen | awaited);
-  }
-
 private:
-  // The pieces [front, back) of `state` are unclaimed. The worker reads `share`
-  // only while `running` is set, and the caller writes it only while it is not.
-  static constexpr uint32_t piecesPerShare = 4;
-  static constexpr uint32_t oneFront = 1, oneBack = 1 << 8;
-  static constexpr uint32_t running = 1 << 16, awaited = 1 << 17,
-                            stopping = 1 << 18;
-  static uint32_t front(uint32_t seen) { return seen & 0xff; }
-  static uint32_t back(uint32_t seen) { return (seen >> 8) & 0xff; }
-  static uint32_t unclaimed(uint32_t seen) { return back(seen) - front(seen); }
-
-  void runPieces(uint32_t first, uint32_t last, uint32_t workerIndex) const {
-    share.task(
-        share.args, share.begin + partBegin(share.count, share.pieces, first),
-        share.begin + partBegin(share.count, share.pieces, last), workerIndex);
-  }
-
-  // ---- The worker's side ----
-
   void work() {
     StandardFloatMode floatMode;
-    while (true) {
-      uint32_t seen = state.load(std::memory_order_relaxed);
-      if (unclaimed(seen) > 0)
-        claimAndRun(seen);
-      else if (seen & running)
-        finish();
-      else if (seen & stopping)
-        return;
-      else
-        awaitCaller();
+    Share &own = pool->shares[number];
+    auto isWanted = [&] { return own.hasPieces() || isStopping; };
+    while (!isStopping) {
+      own.runAll(number, /*isOwn=*/true);
+      bool hasLooked = false;
+      auto mayGoOn = [&](int64_t time) {
+        if (!std::exchange(hasLooked, true))
+          pool->shares[0].runAll(number, /*isOwn=*/false);
+        return time < spinTime ||
+               (time < spinTimeInRun &&
+                pool->runs.load(std::memory_order_relaxed) > 0);
+      };
+      if (spinUntil(isWanted, mayGoOn))
+        continue;
+      isAsleep = 1;
+      if (!isWanted())
+        futexWait(isAsleep, 1);
+      isAsleep = 0;
     }
   }
 
-  void claimAndRun(uint32_t seen) {
-    uint32_t taken = (unclaimed(seen) + 1) / 2;
-    if (state.compare_exchange_weak(seen, (seen + taken * oneFront) | running))
-      runPieces(front(seen), front(seen) + taken, worker);
-  }
-
-  void finish() {
-    if (state.fetch_and(~running) & awaited)
-      futexWake(state);
-  }
-
-  void awaitCaller() {
-    auto isWanted = [&] {
-      uint32_t seen = state.load();
-      return unclaimed(seen) > 0 || (seen & stopping);
-    };
-    if (spinUntil(isWanted))
-      return;
-    isAsleep = 1;
-    if (!isWanted())
-      futexWait(isAsleep, 1);
-    isAsleep = 0;
-  }
-
-  struct Share {
-    nn_task task;
-    void *args;
-    int64_t begin, count;
-    uint32_t pieces;
-  };
-
-  alignas(falseSharingRange) Futex state = 0;
-  Share share{};
   // Rarely written, so both sides keep this line in their caches.
   alignas(falseSharingRange) Futex isAsleep = 0;
-  uint32_t worker = 0;
+  std::atomic<bool> isStopping = false;
+  uint32_t number = 0;
+  ThreadPool *pool = nullptr;
   WorkerThread thread;
 };
 
-bool ThreadPool::Mailbox::start(uint32_t workerIndex) {
-  worker = workerIndex;
-  auto entry = [](void *mailbox) -> void * {
-    static_cast<Mailbox *>(mailbox)->work();
-    return nullptr;
-  };
-  return thread.start(entry, this);
-}
-
-void ThreadPool::Mailbox::stop() {
-  state = stopping;
-  isAsleep = 0;
-  futexWake(isAsleep);
-  thread.join();
-}
-
 ThreadPool::ThreadPool(uint32_t size)
-    : threadLimit(size), mailboxes(std::make_unique<Mailbox[]>(size - 1)) {}
+    : threadLimit(size), shares(std::make_unique<Share[]>(size)),
+      workers(std::make_unique<Worker[]>(size - 1)) {}
 
 ThreadPool::~ThreadPool() { stopWorkers(); }
 
@@ -208,7 +211,7 @@ ThreadPool &ThreadPool::shared() {
 
 uint32_t ThreadPool::startWorkers(uint32_t wanted) {
   while (workerCount < wanted && !cannotStartMore) {
-    if (mailboxes[workerCount].start(workerCount + 1))
+    if (workers[workerCount].start(*this, workerCount + 1))
       ++workerCount;
     else
       cannotStartMore = true;
@@ -221,13 +224,16 @@ void ThreadPool::stopWorkers() {
   if (busy.exchange(true))
     return;
   for (; workerCount > 0; --workerCount)
-    mailboxes[workerCount - 1].stop();
+    workers[workerCount - 1].stop();
 }
 
 /// The child of a fork has none of its parent's other threads.
 void ThreadPool::forgetWorkers() {
   for (uint32_t i = 0; i + 1 < threadLimit; ++i)
-    mailboxes[i].forgetWorker();
+    workers[i].forget();
+  for (uint32_t i = 0; i < threadLimit; ++i)
+    shares[i].clear();
+  runs = 0;
   workerCount = 0;
   cannotStartMore = false;
   busy = false;
@@ -241,21 +247,19 @@ void ThreadPool::parallelFor(uint32_t threads, nn_task task, void *args,
   if (wanted <= 1 || busy.exchange(true, std::memory_order_acquire))
     return task(args, 0, count, 0);
 
-  uint32_t helpers = startWorkers(wanted - 1), shares = helpers + 1;
-  for (uint32_t i = 0; i < helpers; ++i)
-    mailboxes[i].post(task, args, partBegin(count, shares, i + 1),
-                      partBegin(count, shares, i + 2));
-  // One fence for all mailboxes lets their cache lines travel at the same time.
+  uint32_t used = startWorkers(wanted - 1) + 1;
+  for (uint32_t i = used; i-- > 0;)
+    shares[i].post(task, args, partBegin(count, used, i),
+                   partBegin(count, used, i + 1), used);
+  // One fence for all shares lets their cache lines travel at the same time.
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  for (uint32_t i = 0; i < helpers; ++i)
-    mailboxes[i].wakeIfAsleep();
+  for (uint32_t i = 1; i < used; ++i)
+    workers[i - 1].wakeIfAsleep();
 
-  task(args, 0, partBegin(count, shares, 1), 0);
-
-  for (uint32_t i = 0; i < helpers; ++i)
-    mailboxes[i].stealUnclaimed();
-  for (uint32_t i = 0; i < helpers; ++i)
-    mailboxes[i].awaitWorker();
+  for (uint32_t i = 0; i < used; ++i)
+    shares[i].runAll(0, /*isOwn=*/i == 0);
+  for (uint32_t i = 0; i < used; ++i)
+    shares[i].awaitWorkers();
   busy.store(false, std::memory_order_release);
 }
 

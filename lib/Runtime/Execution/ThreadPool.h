@@ -25,17 +25,24 @@ public:
   /// another loop is in progress, the caller runs the whole range itself.
   void parallelFor(uint32_t threads, nn_task task, void *args, int64_t count);
 
+  /// Between the two, idle workers stay awake for longer.
+  void beginRun() { runs.fetch_add(1, std::memory_order_relaxed); }
+  void endRun() { runs.fetch_sub(1, std::memory_order_relaxed); }
+
 private:
-  class Mailbox;
+  class Share;
+  class Worker;
 
   uint32_t startWorkers(uint32_t wanted);
   void stopWorkers();
   void forgetWorkers();
 
   uint32_t threadLimit;
-  std::unique_ptr<Mailbox[]> mailboxes; ///< Mailbox i belongs to worker i + 1.
+  std::unique_ptr<Share[]> shares;   ///< The caller's is the first.
+  std::unique_ptr<Worker[]> workers; ///< Worker i has share i + 1.
+  alignas(128) std::atomic<int32_t> runs = 0;
   /// Held for the length of a loop. It guards the members below.
-  std::atomic<bool> busy = false;
+  alignas(128) std::atomic<bool> busy = false;
   uint32_t workerCount = 0;
   bool cannotStartMore = false;
 };

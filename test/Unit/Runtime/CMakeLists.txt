@@ -14,10 +14,12 @@ add_executable(nn-runtime-tests
   Execution/DynamicTest.cpp
   Execution/ExecutionTest.cpp
   Execution/LadderTest.cpp
+  Execution/ThreadGovernorTest.cpp
   Execution/ThreadPoolTest.cpp
   Isolation/IsolationTest.cpp
   Isolation/PacketTest.cpp
   Isolation/SoakTest.cpp
+  Platform/CpuFeaturesTest.cpp
   Platform/GuestTest.cpp)
 target_include_directories(nn-runtime-tests PRIVATE .)
 target_compile_definitions(nn-runtime-tests PRIVATE
