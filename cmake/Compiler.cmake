@@ -47,9 +47,9 @@ function(nn_tablegen source output)
 endfunction()
 
 # nn_dialect(<folder>), for the dialect and the ops in that folder's Ops.td.
-function(nn_dialect folder)
-  nn_tablegen(${folder}/Ops.td ${folder}/Dialect.h.inc -gen-dialect-decls)
-  nn_tablegen(${folder}/Ops.td ${folder}/Dialect.cpp.inc -gen-dialect-defs)
+function(nn_dialect folder name)
+  nn_tablegen(${folder}/Ops.td ${folder}/Dialect.h.inc -gen-dialect-decls -dialect=${name})
+  nn_tablegen(${folder}/Ops.td ${folder}/Dialect.cpp.inc -gen-dialect-defs -dialect=${name})
   nn_tablegen(${folder}/Ops.td ${folder}/Ops.h.inc -gen-op-decls)
   nn_tablegen(${folder}/Ops.td ${folder}/Ops.cpp.inc -gen-op-defs)
 endfunction()

@@ -1,7 +1,9 @@
 nn_compiler_library(NNTargetObject
   Emit.cpp
   Header.cpp
+  Linker.cpp
   Model.cpp
+  Reachable.cpp
   Tables.cpp
   Toolchain.cpp
   Weights.cpp

@@ -7,6 +7,7 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
+#include "nn/CodeGen/CPU/Triples.h"
 #include "llvm/IR/Module.h"
 
 using namespace mlir;
@@ -35,7 +36,7 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp code,
   return translateModuleToLLVMIR(code, context, "nn-mlir");
 }
 
-using Writer = function_ref<llvm::Error(llvm::Module &, Toolchain &)>;
+using Writer = function_ref<llvm::Error(llvm::Module &)>;
 
 static LogicalResult addPayloads(Model &model, llvm::Module &code) {
   SymbolTable symbols(model.schedule->getParentOp());
@@ -78,37 +79,38 @@ static LogicalResult emit(ModuleOp module, StringRef name,
     return error ? emitError(module.getLoc(), toString(std::move(error)))
                  : success();
   };
-  llvm::Expected<Toolchain> toolchain = Toolchain::create(model->triple);
-  if (!toolchain)
-    return report(toolchain.takeError());
-  toolchain->optimize(*translated);
+  if (!findTarget(model->triple))
+    return emitError(module.getLoc())
+           << "target '" << model->triple.str() << "' is not supported";
+  setTarget(*translated, model->triple);
   return success(
       succeeded(addPayloads(*model, *translated)) &&
       succeeded(report(addTables(*model, drivers, weights, *translated))) &&
-      succeeded(report(write(*translated, *toolchain))));
+      succeeded(report(write(*translated))));
 }
 
 LogicalResult nn::emitObject(ModuleOp module, StringRef name, raw_ostream &os,
                              WeightsFile *weights) {
   return emit(module, name, DriverLinkage::BySymbol, weights,
-              [&](llvm::Module &code, Toolchain &toolchain) {
-                llvm::buffer_ostream object(os);
-                toolchain.compile(code, object);
-                return llvm::Error::success();
+              [&](llvm::Module &code) {
+                std::vector<ObjectBytes> objects = compileInParts(code);
+                return mergeObjects(objects, os);
               });
 }
 
 LogicalResult nn::emitSharedLibrary(ModuleOp module, StringRef name,
                                     raw_ostream &os, WeightsFile *weights) {
   return emit(module, name, DriverLinkage::ByName, weights,
-              [&](llvm::Module &code, Toolchain &toolchain) {
-                return toolchain.link(code, os);
+              [&](llvm::Module &code) {
+                std::vector<ObjectBytes> objects = compileInParts(code);
+                return linkLibrary(objects, os);
               });
 }
 
 LogicalResult nn::emitLLVM(ModuleOp module, StringRef name, raw_ostream &os) {
   return emit(module, name, DriverLinkage::BySymbol, nullptr,
-              [&](llvm::Module &code, Toolchain &) {
+              [&](llvm::Module &code) {
+                optimize(code);
                 os << code;
                 return llvm::Error::success();
               });

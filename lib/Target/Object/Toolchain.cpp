@@ -1,15 +1,15 @@
 #include "Toolchain.h"
 
-#include "lld/Common/Driver.h"
-#include "nn/CodeGen/CPU/Triples.h"
-#include "llvm/IR/LegacyPassManager.h"
-#include "llvm/IR/Module.h"
-#include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "Reachable.h"
 
-LLD_HAS_DRIVER(elf)
+#include "nn/CodeGen/CPU/Triples.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/ThreadPool.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 using namespace nn;
@@ -20,27 +20,24 @@ constexpr StringLiteral kPasses =
     "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm),early-cse,simplifycfg)";
 
-Expected<Toolchain> Toolchain::create(const Triple &triple) {
-  const Target *target = findTarget(triple);
-  if (!target)
-    return createStringError("target '" + triple.str() + "' is not supported");
-  Toolchain toolchain;
-  toolchain.machine.reset(
-      target->createTargetMachine(triple, triple.isX86() ? "x86-64" : "generic",
-                                  "", TargetOptions(), Reloc::PIC_));
-  return toolchain;
+static std::unique_ptr<TargetMachine> createMachine(const Triple &triple) {
+  return std::unique_ptr<TargetMachine>(findTarget(triple)->createTargetMachine(
+      triple, triple.isX86() ? "x86-64" : "generic", "", TargetOptions(),
+      Reloc::PIC_));
 }
 
-void Toolchain::optimize(Module &module) {
-  module.setTargetTriple(machine->getTargetTriple());
-  module.setDataLayout(machine->createDataLayout());
+void nn::setTarget(Module &module, const Triple &triple) {
+  module.setTargetTriple(triple);
+  module.setDataLayout(createMachine(triple)->createDataLayout());
   module.setPICLevel(PICLevel::BigPIC);
+}
 
+static void optimize(Module &module, TargetMachine &machine) {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
-  PassBuilder builder(machine.get());
+  PassBuilder builder(&machine);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);
@@ -51,40 +48,79 @@ void Toolchain::optimize(Module &module) {
   passes.run(module, modules);
 }
 
-void Toolchain::compile(Module &module, raw_pwrite_stream &object) {
-  legacy::PassManager passes;
-  machine->addPassesToEmitFile(passes, object, nullptr,
-                               CodeGenFileType::ObjectFile);
-  passes.run(module);
+void nn::optimize(Module &module) {
+  ::optimize(module, *createMachine(module.getTargetTriple()));
 }
 
-Error Toolchain::link(Module &module, raw_ostream &library) {
-  SmallString<128> input;
-  int descriptor = -1;
-  if (std::error_code error =
-          sys::fs::createTemporaryFile("nn", "o", descriptor, input))
-    return createStringError("cannot make a temporary file: " +
-                             error.message());
-  std::string output = (input + ".so").str();
-  FileRemover inputRemover(input), outputRemover(output);
-  raw_fd_ostream object(descriptor, /*shouldClose=*/true);
-  compile(module, object);
-  object.close();
-  if (std::error_code error = object.error()) {
-    object.clear_error();
-    return createFileError(input, error);
-  }
+static ObjectBytes compile(Module &module, TargetMachine &machine) {
+  ::optimize(module, machine);
+  ObjectBytes object;
+  raw_svector_ostream stream(object);
+  legacy::PassManager passes;
+  machine.addPassesToEmitFile(passes, stream, nullptr,
+                              CodeGenFileType::ObjectFile);
+  passes.run(module);
+  return object;
+}
 
-  std::string messages;
-  raw_string_ostream log(messages);
-  lld::Result result = lld::lldMain(
-      {"ld.lld", "-shared", "--threads=1", input.c_str(), "-o", output.c_str()},
-      log, log, {{lld::Gnu, &lld::elf::link}});
-  if (result.retCode != 0)
-    return createStringError("linking failed: " + messages);
-  auto linked = MemoryBuffer::getFile(output);
-  if (!linked)
-    return createFileError(output, linked.getError());
-  library << (*linked)->getBuffer();
-  return Error::success();
+static bool namesNoFunction(Function &function) {
+  return none_of(instructions(function), [](Instruction &instruction) {
+    return any_of(instruction.operand_values(), [](Value *operand) {
+      return isa<Function>(operand) &&
+             !cast<Function>(operand)->isDeclaration();
+    });
+  });
+}
+
+/// Groups of kernels. None, if starting again for each would cost more than it
+/// saves.
+static std::vector<SmallVector<Function *>> findParts(Module &module) {
+  constexpr size_t minInstructions = 4000, maxParts = 32;
+  size_t size =
+             std::max(minInstructions, module.getInstructionCount() / maxParts),
+         filled = size;
+  std::vector<SmallVector<Function *>> parts;
+  for (Function &function : module) {
+    if (function.isDeclaration() || !function.hasLocalLinkage() ||
+        !namesNoFunction(function))
+      continue;
+    if (filled >= size) {
+      parts.emplace_back();
+      filled = 0;
+    }
+    parts.back().push_back(&function);
+    filled += function.getInstructionCount();
+  }
+  if (parts.size() < 3)
+    parts.clear();
+  return parts;
+}
+
+std::vector<ObjectBytes> nn::compileInParts(Module &module) {
+  std::vector<SmallVector<Function *>> parts = findParts(module);
+  for (ArrayRef<Function *> part : parts) {
+    for (Function *function : part) {
+      function->setLinkage(GlobalValue::ExternalLinkage);
+      function->setVisibility(GlobalValue::HiddenVisibility);
+    }
+  }
+  std::vector<ObjectBytes> objects(1 + parts.size());
+  std::unique_ptr<TargetMachine> own = createMachine(module.getTargetTriple());
+  DefaultThreadPool pool;
+  for (auto [object, part] : zip(drop_begin(objects), parts)) {
+    // A context serves one thread, and bitcode is the way to another.
+    raw_svector_ostream bitcode(object);
+    WriteBitcodeToFile(*cloneReachable(part), bitcode);
+    for (Function *function : part)
+      function->deleteBody();
+    pool.async([&object] {
+      LLVMContext context;
+      std::unique_ptr<Module> copy =
+          cantFail(parseBitcodeFile({object, ""}, context));
+      object = compile(*copy, *createMachine(copy->getTargetTriple()));
+    });
+  }
+  objects.front() = compile(module, *own);
+  pool.wait();
+  return objects;
 }

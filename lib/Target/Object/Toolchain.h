@@ -1,26 +1,21 @@
-// LLVM's optimiser, code generator and linker, as the emitters use them.
+// LLVM's part: from IR to an object or a shared library.
+
 #ifndef NN_TARGET_OBJECT_TOOLCHAIN_H
 #define NN_TARGET_OBJECT_TOOLCHAIN_H
 
-#include "llvm/Support/Error.h"
-#include "llvm/Target/TargetMachine.h"
+#include "Linker.h"
+
+#include "llvm/IR/Module.h"
 
 namespace nn {
 
-class Toolchain {
-public:
-  static llvm::Expected<Toolchain> create(const llvm::Triple &triple);
+/// Sets the module's target, which must be one that `findTarget` knows.
+void setTarget(llvm::Module &module, const llvm::Triple &triple);
+void optimize(llvm::Module &module);
 
-  /// Also sets the module's target. It removes no function.
-  void optimize(llvm::Module &module);
-  void compile(llvm::Module &module, llvm::raw_pwrite_stream &object);
-  /// Compiles to a shared library. The linker resets all of LLVM's command-line
-  /// options.
-  llvm::Error link(llvm::Module &module, llvm::raw_ostream &library);
-
-private:
-  std::unique_ptr<llvm::TargetMachine> machine;
-};
+/// Optimises the module and makes machine code of it, a large one in parts on
+/// all cores. How it is cut does not depend on the machine.
+std::vector<ObjectBytes> compileInParts(llvm::Module &module);
 
 } // namespace nn
 

@@ -1,50 +1,24 @@
 // The `sim` device runs a region's CPU version, as a shared library of its own.
 
+#include "Target/Object/Reachable.h"
 #include "Target/Object/Toolchain.h"
 #include "nn/Devices/DeviceFile.h"
 #include "nn/Runtime/model_abi.h"
 #include "nn/Target/Backends.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace mlir;
 using namespace nn;
 
-/// `root`, and the functions and tables that it refers to, however indirectly.
-static SetVector<const llvm::Value *> findReachable(llvm::Function *root) {
-  SetVector<const llvm::Value *> reached;
-  reached.insert(root);
-  auto visit = [&](const llvm::User &user) {
-    reached.insert_range(llvm::make_filter_range(
-        user.operand_values(), llvm::IsaPred<llvm::Constant>));
-  };
-  for (size_t i = 0; i < reached.size(); ++i) {
-    visit(*cast<llvm::User>(reached[i]));
-    if (const auto *function = dyn_cast<llvm::Function>(reached[i]))
-      llvm::for_each(llvm::instructions(function), visit);
-  }
-  return reached;
-}
-
 static llvm::Expected<std::string> linkRegion(llvm::Function *region) {
-  llvm::Module &module = *region->getParent();
-  llvm::Expected<Toolchain> toolchain =
-      Toolchain::create(module.getTargetTriple());
-  if (!toolchain)
-    return toolchain.takeError();
-  SetVector<const llvm::Value *> needed = findReachable(region);
-  llvm::ValueToValueMapTy copies;
-  std::unique_ptr<llvm::Module> payload =
-      llvm::CloneModule(module, copies, [&](const llvm::GlobalValue *value) {
-        return needed.contains(value);
-      });
-  auto *entry = cast<llvm::Function>(copies[region]);
+  std::unique_ptr<llvm::Module> payload = cloneReachable(region);
+  llvm::Function *entry = payload->getFunction(region->getName());
   entry->setName(NN_SIM_ENTRY_POINT);
   entry->setLinkage(llvm::GlobalValue::ExternalLinkage);
   std::string library;
   llvm::raw_string_ostream os(library);
-  if (llvm::Error error = toolchain->link(*payload, os))
+  std::vector<ObjectBytes> objects = compileInParts(*payload);
+  if (llvm::Error error = linkLibrary(objects, os))
     return error;
   return library;
 }
@@ -69,6 +43,9 @@ struct SimBackend : DeviceBackend {
   writePayloads(const PayloadRequest &request) const override {
     Payloads payloads;
     for (const CpuVersion &version : request.cpuVersions) {
+      // The driver's process has not asked the system for it.
+      if (version.cpuFeatures & NN_CPU_AMX)
+        continue;
       llvm::Expected<std::string> library = linkRegion(version.function);
       if (!library)
         return emitError(request.region->getParentOp()->getLoc(),
