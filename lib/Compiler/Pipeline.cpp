@@ -21,7 +21,7 @@ void nn::buildSimplifyPipeline(OpPassManager &pm) {
 }
 
 void nn::buildPipeline(OpPassManager &pm, const PartitionOptions &partition,
-                       const CPUSelectIsasOptions &target) {
+                       const CPUOptions &target) {
   buildSimplifyPipeline(pm);
   pm.addPass(createPartition(partition));
   pm.addPass(createSchedule());

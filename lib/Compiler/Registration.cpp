@@ -45,6 +45,9 @@ namespace {
 struct TargetFlags : PassPipelineOptions<TargetFlags> {
   Option<std::string> target{*this, "target",
                              llvm::cl::desc("The target triple")};
+  Option<std::string> precision{*this, "precision",
+                                llvm::cl::desc("float32, bfloat16 or float16"),
+                                llvm::cl::init(CPUOptions().precision)};
   Option<std::string> cpu{*this, "cpu",
                           llvm::cl::desc("A CPU's name, or native")};
 };
@@ -97,7 +100,7 @@ void nn::registerPasses() {
   PassPipelineRegistration<TargetFlags>(
       "nn-cpu-pipeline", "Generates the regions' CPU code",
       [](OpPassManager &pm, const TargetFlags &flags) {
-        buildCPUPipeline(pm, {flags.target, flags.cpu});
+        buildCPUPipeline(pm, {flags.target, flags.cpu, flags.precision});
       });
   PassPipelineRegistration<PipelineFlags>(
       "nn-pipeline", "All that lies between import and emission",
@@ -107,7 +110,7 @@ void nn::registerPasses() {
                        flags.explain, flags.explainFormat,
                        llvm::to_vector(flags.pin),
                        llvm::to_vector(flags.keepOff), /*only=*/{}},
-                      {flags.target, flags.cpu});
+                      {flags.target, flags.cpu, flags.precision});
       });
 }
 

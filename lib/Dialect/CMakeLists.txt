@@ -43,6 +43,7 @@ nn_compiler_library(NNDialect
   Utils/BuildSizes.cpp
   Utils/Constants.cpp
   Utils/GraphBuilder.cpp
+  Utils/HalfWeights.cpp
   Utils/Quantization.cpp
   Utils/QuantizedWeights.cpp
   Utils/WeightCollector.cpp

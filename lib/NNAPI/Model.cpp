@@ -185,9 +185,10 @@ int ANeuralNetworksModel_identifyInputsAndOutputs(Model *model,
   });
 }
 
-// It only permits less precision, and float32 is the quickest that we have.
-int ANeuralNetworksModel_relaxComputationFloat32toFloat16(Model *model, bool) {
-  return edit(__func__, model, true, [](Graph &) {});
+int ANeuralNetworksModel_relaxComputationFloat32toFloat16(Model *model,
+                                                          bool allow) {
+  return edit(__func__, model, true,
+              [&](Graph &graph) { graph.isRelaxed = allow; });
 }
 
 int ANeuralNetworksModel_finish(Model *model) {

@@ -197,6 +197,8 @@ static std::vector<std::string> getFlags(const Settings &settings) {
   std::vector<std::string> flags{"--cpu=native", "--policy=per-op",
                                  "--preference=" +
                                      toText(preferences[settings.preference])};
+  if (settings.graph->isRelaxed)
+    flags.emplace_back("--precision=float16");
   if (std::ranges::all_of(settings.devices, &Device::isCpu))
     return flags;
   flags.push_back("--devices=" + getDeviceFile());

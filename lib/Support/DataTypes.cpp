@@ -28,6 +28,8 @@ static std::string getName(Type element) {
   }
   if (element.isInteger(1))
     return "bool";
+  if (element.isBF16())
+    return "bfloat16";
   const char *integer = isUnsigned ? "uint" : "int";
   return (isa<FloatType>(element) ? "float" : integer) +
          std::to_string(element.getIntOrFloatBitWidth());
@@ -35,6 +37,9 @@ static std::string getName(Type element) {
 
 const DataType &nn::getDataType(Type element) {
   std::string name = getName(element);
-  return *llvm::find_if(
+  const DataType *found = llvm::find_if(
       kDataTypes, [&](const DataType &type) { return type.name == name; });
+  if (found == std::end(kDataTypes))
+    llvm::reportFatalInternalError("no port can hold " + Twine(name));
+  return *found;
 }

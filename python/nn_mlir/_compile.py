@@ -36,6 +36,7 @@ def compile(
     pin: Mapping[str, str] | None = None,
     keep_off: Mapping[str, str] | None = None,
     cpu: str | None = None,
+    precision: Literal["float32", "bfloat16", "float16"] | None = None,
     signature: str | None = None,
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
     input_values: Mapping[str, ArrayLike] | None = None,
@@ -54,6 +55,7 @@ def compile(
         "policy": policy,
         "preference": preference,
         "cpu": cpu,
+        "precision": precision,
         "signature": signature,
     }
     keyed = {

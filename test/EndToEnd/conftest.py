@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from NNAPI.nnapi_trials import Trial
 from ONNX.onnx_layers import Checker
-from support import REPOSITORY, fork_server, goldens, nnapi, tools
+from support import REPOSITORY, arm, fork_server, goldens, nnapi, tools
 from support.runtime import Runtime
 
 WHOLE_SUITES = "all_node_tests", "all_gpu_tests", "all_nnapi_cases"
@@ -165,6 +165,17 @@ def installed(made_once):
     return made_once(
         "installé ici", lambda to: tools.command("cmake", "--install", tools.BUILD, "--prefix", to)
     )
+
+
+@pytest.fixture(scope="session")
+def arm_prefix(made_once):
+    return made_once("aarch64", arm.install) / "prefix"
+
+
+@pytest.fixture(scope="session")
+def arm_runner(arm_prefix):
+    """The command of nn-run on an AArch64 CPU that has every instruction set."""
+    return [*arm.QEMU, arm_prefix / "bin/nn-run"]
 
 
 @pytest.fixture(scope="session")

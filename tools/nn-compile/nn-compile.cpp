@@ -41,6 +41,9 @@ int main(int argc, char **argv) {
               cl::desc("The target, if it is not this machine"));
   Text cpu("cpu", ours, cl::value_desc("native|NAME"),
            cl::desc("Compile for one CPU, not for all of the target's"));
+  Text precision("precision", ours, cl::init(nn::CPUOptions().precision),
+                 cl::value_desc("float32|bfloat16|float16"),
+                 cl::desc("What products may round their factors to"));
   cl::list<std::string> inputShapes(
       "input-shape", ours, cl::value_desc("NAME=?x224x224x3"),
       cl::desc("Compile for this shape of an input"));
@@ -86,7 +89,7 @@ int main(int argc, char **argv) {
        .signature = signature,
        .partition = {devices, policy, preference, explain, explainFormat,
                      to_vector(pins), to_vector(keptOff), to_vector(only)},
-       .target = {target, cpu},
+       .target = {target, cpu, precision},
        .queriesDevices = queryDevices,
        .separatesWeights = separateWeights,
        .printsInfo = info,

@@ -53,7 +53,7 @@ With a MODEL, these go to nn-compile:
   --devices FILE  --policy NAME  --preference NAME  --target TRIPLE  --cpu NAME
   --input-shape NAME=SHAPE  --input-value NAME=VALUE  --signature KEY
   --name SYMBOL  --explain  --explain-format NAME  --pin NODE=DEVICE
-  --keep-off NODE=DEVICE  --separate-weights
+  --keep-off NODE=DEVICE  --separate-weights  --precision TYPE
 )";
 
 static bool isOneOf(std::string_view text,
@@ -195,10 +195,10 @@ static void applyValue(Options &options, const std::string &flag,
     options.loopTimeoutMilliseconds = parseCount(flag, takeValue(), 0);
   else if (flag == "--fault")
     options.faults.push_back(parseFault(takeValue()));
-  else if (isOneOf(flag,
-                   {"--devices", "--policy", "--preference", "--target",
-                    "--cpu", "--input-shape", "--input-value", "--signature",
-                    "--name", "--explain-format", "--pin", "--keep-off"}))
+  else if (isOneOf(flag, {"--devices", "--policy", "--preference", "--target",
+                          "--cpu", "--precision", "--input-shape",
+                          "--input-value", "--signature", "--name",
+                          "--explain-format", "--pin", "--keep-off"}))
     options.compilerFlags.push_back(flag + "=" + takeValue());
   else if (flag == "--step-timeout-ms")
     options.stepTimeoutMilliseconds = parseCount(flag, takeValue(), 0);

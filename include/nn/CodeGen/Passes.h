@@ -13,13 +13,17 @@ namespace nn {
 /// Gives the ops their part of `nn-convert-to-linalg`.
 void registerLinalgLowerings(mlir::DialectRegistry &registry);
 
+struct CPUOptions {
+  std::string target, cpu, precision = "float32";
+};
+
 /// From a module with regions to one that also holds their CPU code.
-void buildCPUPipeline(mlir::OpPassManager &pm,
-                      const CPUSelectIsasOptions &options);
+void buildCPUPipeline(mlir::OpPassManager &pm, const CPUOptions &options);
 
 /// From regions of graph ops to fused kernels, for the CPU or for a GPU.
 void buildKernelPipeline(mlir::OpPassManager &pm,
-                         const PackWeightsOptions &options);
+                         const PackWeightsOptions &options,
+                         bool hasAttentionKernel);
 
 } // namespace nn
 

@@ -10,12 +10,22 @@ class NN_ModulePass<string name> : Pass<name, "::mlir::ModuleOp">;
 // symbols are module passes, since those are numbered in the order of making.
 class NN_RegionPass<string name> : Pass<name>;
 
+def NN_SignedBytes : Option<"signedBytes", "signed-bytes", "bool", "false",
+                            "The target multiplies signed bytes, not unsigned">;
+
 def CheckSizes : NN_ModulePass<"nn-check-sizes"> {
   let summary = "Writes what each op needs of dynamic sizes as nn.require";
   let description = [{
     It does the same for `nn.check`, and for arguments that must agree in size.
     Later passes take the sizes to be right.
   }];
+}
+
+def FormAttention : NN_ModulePass<"nn-form-attention"> {
+  let summary = "Gives float32 attention its own kernel, which reads heads in place";
+  let options = [Option<"mayRound", "may-round", "bool", "false",
+                        "Its products may round their factors to bfloat16">];
+  let dependentDialects = ["::nn::kernel::KernelDialect"];
 }
 
 def ExpandComposites : NN_ModulePass<"nn-expand-composites"> {
@@ -26,8 +36,10 @@ def ExpandQuantization : NN_ModulePass<"nn-expand-quantization"> {
   let summary = "Writes quantised ops as integer and float ones";
   let description = [{
     Contractions become exact integer ones. Data movement moves integers, and
-    the other ops compute in float32.
+    the other ops compute in float32. An 8-bit tensor stays bytes, with the sign
+    that the target multiplies.
   }];
+  let options = [NN_SignedBytes];
 }
 
 def ConvertToLinalg : NN_RegionPass<"nn-convert-to-linalg"> {
@@ -56,7 +68,13 @@ def PackWeights : NN_ModulePass<"nn-pack-weights"> {
     and run as kernels where they are not.
   }];
   let options = [Option<"winograd", "winograd", "bool", "true",
-                        "Uses Winograd's method where it is faster">];
+                        "Uses Winograd's method where it is faster">,
+                 NN_SignedBytes,
+                 Option<"narrowWeights", "narrow-weights", "bool", "true",
+                        "Keeps weights in 16 bits where that loses nothing">,
+                 Option<"precision", "precision", "std::string", "\"float32\"",
+                        "What products may round their factors to: float32, "
+                        "bfloat16 or float16">];
   let dependentDialects = ["::nn::kernel::KernelDialect"];
 }
 
@@ -84,8 +102,22 @@ def CPUSelectIsas : NN_ModulePass<"nn-cpu-select-isas"> {
            "A CPU's name or `native`; any CPU of the target if empty">];
 }
 
+def CPUWidenTolerances : NN_ModulePass<"nn-cpu-widen-tolerances"> {
+  let summary = "Lets devices differ from CPU versions that round their factors";
+  let description = [{
+    Result checks hold a device against the CPU version, which is then the less
+    exact of the two.
+  }];
+  let options = [Option<"precision", "precision", "std::string", "\"float32\"",
+                        "What the CPU versions round to">];
+}
+
 def CPUFormBands : NN_RegionPass<"nn-cpu-form-bands"> {
   let summary = "Runs chains of kernels on large images a band of rows at a time";
+}
+
+def CPUFormRows : NN_RegionPass<"nn-cpu-form-rows"> {
+  let summary = "Runs chains of kernels that read whole rows a few rows at a time";
 }
 
 def CPUEmitKernels : NN_ModulePass<"nn-cpu-emit-kernels"> {

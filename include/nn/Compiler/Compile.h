@@ -17,7 +17,7 @@ struct CompileJob {
   /// The model's first if empty.
   std::string signature;
   PartitionOptions partition;
-  CPUSelectIsasOptions target;
+  CPUOptions target;
   /// In place of code, writes what libneuralnetworks.so asks of the devices:
   /// who they are and, if there is a model, which of its operations they take.
   bool queriesDevices = false;

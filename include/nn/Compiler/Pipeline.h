@@ -10,7 +10,7 @@ void buildSimplifyPipeline(mlir::OpPassManager &pm);
 
 /// All that lies between import and emission.
 void buildPipeline(mlir::OpPassManager &pm, const PartitionOptions &partition,
-                   const CPUSelectIsasOptions &target);
+                   const CPUOptions &target);
 
 } // namespace nn
 

@@ -1,30 +1,46 @@
-nn_dialect(CodeGen/CPU)
+nn_dialect(CodeGen/CPU nncpu)
 
 nn_compiler_library(NNCodeGenCPU
   ExpandMath.cpp
   FormBands.cpp
+  FormRows.cpp
   LowerToLLVM.cpp
   Ops.cpp
   Pipeline.cpp
+  WidenTolerances.cpp
   Emit/EmitControlFlow.cpp
   Emit/EmitKernels.cpp
   Emit/Frame.cpp
+  Emit/Launcher.cpp
   Emit/RegionFunction.cpp
+  Emit/Workspaces.cpp
   Isa/Isa.cpp
   Isa/SelectIsas.cpp
   Isa/Triples.cpp
+  Kernels/AttendAlone.cpp
+  Kernels/AttendTogether.cpp
+  Kernels/Attention.cpp
   Kernels/Concat.cpp
   Kernels/Convolution.cpp
   Kernels/Depthwise.cpp
+  Kernels/DepthwiseBytes.cpp
   Kernels/Elementwise.cpp
   Kernels/Emitter.cpp
+  Kernels/Factors.cpp
+  Kernels/FilterTransform.cpp
   Kernels/Kernel.cpp
   Kernels/KernelLibrary.cpp
   Kernels/LoopNest.cpp
+  Kernels/MatrixProduct.cpp
   Kernels/Procedure.cpp
   Kernels/Reduction.cpp
   Kernels/SizeEvaluator.cpp
+  Kernels/Squares.cpp
+  Kernels/StoredWinograd.cpp
+  Kernels/Strip.cpp
+  Kernels/TileProduct.cpp
   Kernels/Tiling.cpp
+  Kernels/UnpackedWeights.cpp
   Kernels/Vectorizer.cpp
   Kernels/WindowEmitter.cpp
   Kernels/Winograd.cpp

@@ -20,7 +20,7 @@ struct CPUExpandMath : nn::impl::CPUExpandMathBase<CPUExpandMath> {
   void runOnOperation() override {
     getOperation()->walk<WalkOrder::PreOrder>([](func::FuncOp function) {
       if (const nn::cpu::Isa *isa = nn::cpu::getIsa(function))
-        nn::expandMath(function, isa->hasRounding);
+        nn::expandMath(function, {isa->hasRounding, isa->hasHalfConversions});
       return WalkResult::skip();
     });
   }

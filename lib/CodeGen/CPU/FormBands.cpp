@@ -72,10 +72,9 @@ static std::optional<RowWindows> findRowWindows(KernelOp kernel) {
            window.getOutputSize() == countRows(kernel) &&
            std::max(window.padBefore, window.padAfter) < window.getExtent();
   };
-  auto slides = [&](auto op, int tapAxis) {
-    int64_t taps = shapeOf(op.getWeights())[tapAxis];
+  auto slides = [&](auto op) {
     return dimsOf(op).dropBack() == dimsOf(kernel).dropBack() &&
-           read(op.getInput(), WindowAxis::of(op, 0, taps));
+           read(op.getInput(), WindowAxis::of(op, 0));
   };
   auto staysInRow = [&](linalg::GenericOp op) {
     if (!op.getIndexingMapsArray().back().isIdentity() ||
@@ -93,8 +92,11 @@ static std::optional<RowWindows> findRowWindows(KernelOp kernel) {
   };
   for (Operation &op : kernel.getBody().front())
     if (!TypeSwitch<Operation *, bool>(&op)
-             .Case([&](ConvOp conv) { return slides(conv, 3); })
-             .Case([&](DepthwiseOp conv) { return slides(conv, 1); })
+             // A band would cut its squares, and transform its weights again.
+             .Case([&](ConvOp conv) {
+               return !conv.getWinograd() && slides(conv);
+             })
+             .Case<DepthwiseOp>(slides)
              .Case<linalg::GenericOp>(staysInRow)
              .Case<arith::ConstantOp, tensor::EmptyOp, YieldOp>(
                  [](auto) { return true; })

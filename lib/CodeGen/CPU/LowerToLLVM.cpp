@@ -8,7 +8,9 @@
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Threading.h"
 #include "nn/CodeGen/CPU/Isa.h"
 #include "nn/CodeGen/CPU/Ops.h"
 #include "nn/CodeGen/Passes.h"
@@ -21,26 +23,44 @@ namespace nn {
 using namespace mlir;
 using namespace nn::cpu;
 
-static LogicalResult convert(ModuleOp module) {
-  MLIRContext *context = module.getContext();
+/// It leaves what changes or reads the module, so functions can go in parallel.
+static LogicalResult convertBody(func::FuncOp function) {
+  MLIRContext *context = function.getContext();
   LLVMTypeConverter types(context);
-  SymbolTableCollection symbols;
   RewritePatternSet patterns(context);
   populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(types, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
-  populateFuncToLLVMConversionPatterns(types, patterns, &symbols);
   populateMathToLLVMConversionPatterns(types, patterns);
   ub::populateUBToLLVMConversionPatterns(types, patterns);
   populateVectorToLLVMConversionPatterns(types, patterns);
+  LLVMConversionTarget target(*context);
+  target.addLegalDialect<func::FuncDialect>();
+  return applyFullConversion(function, target, std::move(patterns));
+}
 
+static void removeCasts(Operation *root) {
+  SmallVector<UnrealizedConversionCastOp> casts;
+  root->walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+  reconcileUnrealizedCasts(casts);
+}
+
+static LogicalResult convert(ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  if (failed(failableParallelForEach(
+          context, llvm::to_vector(module.getOps<func::FuncOp>()),
+          convertBody)))
+    return failure();
+  LLVMTypeConverter types(context);
+  SymbolTableCollection symbols;
+  RewritePatternSet patterns(context);
+  populateFuncToLLVMConversionPatterns(types, patterns, &symbols);
   LLVMConversionTarget target(*context);
   target.addLegalOp<ModuleOp, ExportOp>();
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
-  SmallVector<UnrealizedConversionCastOp> casts;
-  module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
-  reconcileUnrealizedCasts(casts);
+  parallelForEach(context, llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>()),
+                  removeCasts);
   return success();
 }
 
@@ -57,7 +77,7 @@ struct CPULowerToLLVM : nn::impl::CPULowerToLLVMBase<CPULowerToLLVM> {
       function.setLinkage(LLVM::Linkage::Internal);
       function.setNoUnwind(true);
       function.setTargetFeaturesAttr(LLVM::TargetFeaturesAttr::get(
-          &getContext(), (isa->features + isa->tuning).str()));
+          &getContext(), isa->getFeatures() + isa->tuning.str()));
       function.setTuneCpuAttr(module->getAttrOfType<StringAttr>(kTuneAttr));
     }
   }

@@ -1,15 +1,37 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+#include "nn/CodeGen/CPU/Isa.h"
+#include "nn/CodeGen/CPU/Triples.h"
 #include "nn/CodeGen/Passes.h"
 #include "nn/Dialect/IR/Ops.h"
 
-void nn::buildCPUPipeline(mlir::OpPassManager &pm,
-                          const CPUSelectIsasOptions &options) {
-  pm.addPass(createCPUSelectIsas(options));
+/// Rounding is of use only where an instruction set multiplies the type.
+static nn::PackWeightsOptions choosePacking(const nn::CPUOptions &options) {
+  using namespace nn::cpu;
+  Operand wanted =
+      options.precision == "float16" ? Operand::F16 : Operand::BF16;
+  bool isOfUse =
+      !llvm::is_contained({"float16", "bfloat16"}, options.precision);
+  nn::PackWeightsOptions packing;
+  for (const Isa *isa : findIsasFor(nn::getTriple(options.target), options.cpu))
+    for (const Isa *part = isa; part; part = part->base)
+      for (const Multiplier &multiplier : part->multipliers)
+        isOfUse |= multiplier.input == wanted;
+  packing.signedBytes = nn::getTriple(options.target).isAArch64();
+  if (isOfUse)
+    packing.precision = options.precision;
+  return packing;
+}
+
+void nn::buildCPUPipeline(mlir::OpPassManager &pm, const CPUOptions &options) {
+  PackWeightsOptions packing = choosePacking(options);
+  pm.addPass(createCPUWidenTolerances({packing.precision}));
+  pm.addPass(createCPUSelectIsas({options.target, options.cpu}));
   mlir::OpPassManager &cpu = pm.nest<mlir::ModuleOp>();
-  buildKernelPipeline(cpu, {});
+  buildKernelPipeline(cpu, packing, /*hasAttentionKernel=*/true);
   cpu.addNestedPass<RegionOp>(createCPUFormBands());
+  cpu.addNestedPass<RegionOp>(createCPUFormRows());
   cpu.addNestedPass<RegionOp>(createPlanScratch());
   cpu.addPass(createCPUEmitKernels());
   cpu.addNestedPass<mlir::func::FuncOp>(mlir::createCSEPass());

@@ -1,4 +1,4 @@
-nn_dialect(CodeGen/GPU)
+nn_dialect(CodeGen/GPU nngpu)
 nn_tablegen(CodeGen/GPU/Ops.td CodeGen/GPU/Enums.h.inc -gen-enum-decls)
 nn_tablegen(CodeGen/GPU/Ops.td CodeGen/GPU/Enums.cpp.inc -gen-enum-defs)
 nn_tablegen(CodeGen/GPU/Ops.td CodeGen/GPU/Attributes.h.inc -gen-attrdef-decls)

@@ -19,6 +19,18 @@ using llvm::divideCeil;
 
 constexpr int64_t kSquare = 4;
 
+/// In the type of the sums.
+template <typename Op>
+static Value loadInput(GpuKernel &b, Op op, Value isInside, Int offset) {
+  Type sum = elementTypeOf(op);
+  Value value = b.loadIf(isInside, b.getMemory(op.getInput()), offset);
+  value = op.getIsUnsigned() ? b.op<arith::ExtUIOp>(sum, value)
+                             : b.widen(value, sum);
+  return op.getFill() == 0 ? value
+                           : b.op<arith::SelectOp>(
+                                 isInside, value, b.number(op.getFill()).value);
+}
+
 namespace {
 struct TileShape {
   int64_t pixels, channels;
@@ -36,8 +48,8 @@ struct TileShape {
 /// What a convolution's taps read, along one axis.
 struct Sliding {
   template <typename Op>
-  Sliding(Op op, int axis, int64_t taps)
-      : window(kernel::WindowAxis::of(op, axis, taps)),
+  Sliding(Op op, int axis)
+      : window(kernel::WindowAxis::of(op, axis)),
         inputs(window.inputSize.getStatic()),
         outputs(window.getOutputSize().getStatic()) {}
 
@@ -57,12 +69,13 @@ public:
   using Values = GpuKernel::Values;
 
   TiledProduct(GpuKernel &b, kernel::ConvOp op)
-      : b(b), op(op), packed(shapeOf(op.getWeights())), rows(op, 0, packed[3]),
-        columns(op, 1, packed[4]), element(elementTypeOf(op)),
+      : b(b), op(op), packed(shapeOf(op.getWeights())), rows(op, 0),
+        columns(op, 1), element(elementTypeOf(op)),
         square(VectorType::get(kSquare, element)), groups(packed[1]),
         step(packed[7]), inputChannels(shapeOf(op.getInput())[3]),
-        channels(shapeOf(op).back() / groups), tapDepth(packed[5] * step),
-        depth(packed[3] * packed[4] * tapDepth),
+        channels(shapeOf(op).back() / groups),
+        tapDepth(op.getWindow() ? inputChannels / groups : packed[5] * step),
+        depth(countElements(op.getTaps()) * tapDepth),
         pixels(countElements(shapeOf(op).drop_back()) / packed[0]) {}
 
   int64_t emit(int64_t units) {
@@ -130,7 +143,8 @@ private:
   Values fetch(Int firstDepth) {
     Values values;
     Int k = firstDepth + b.thread % tile.getDepth();
-    GpuKernel::Position tap = b.split(k, {packed[3], packed[4], tapDepth});
+    GpuKernel::Position tap =
+        b.split(k, {rows.window.taps, columns.window.taps, tapDepth});
     Value isInDepth = b.both(k < depth, tap[2] < inputChannels / groups);
     for (int64_t i = 0; i < countLeft(); ++i) {
       Int pixel = firstPixel + getLeftPixel(i);
@@ -149,29 +163,37 @@ private:
           ((at[0] * rows.inputs + y) * columns.inputs + x) * inputChannels +
           group * (inputChannels / groups);
       Int reach = (down * columns.inputs + across) * inputChannels + tap[2];
-      values.push_back(
-          b.loadIf(isInside, b.getMemory(op.getInput()), origin + reach));
+      values.push_back(loadInput(b, op, isInside, origin + reach));
     }
 
     Int channel = firstChannel + b.thread % tile.channels;
     Int panel = (image * groups + group) * packed[2] + channel / kPanelWidth;
-    Int origin = panel * (depth * kPanelWidth) + channel % kPanelWidth * step;
+    Int origin = panel * countElements(packed.drop_front(3)) +
+                 channel % kPanelWidth * step;
     for (int64_t i = 0; i < tile.getDepth(); i += kGpuThreads / tile.channels) {
       k = firstDepth + b.thread / tile.channels + i;
-      values.push_back(b.loadIf(
-          b.both(channel < channels, k < depth), b.getMemory(op.getWeights()),
-          origin + k / step * (kPanelWidth * step) + k % step));
+      // Past the depth it is zero, since the input there may not be.
+      Value isInside = b.both(channel < channels, k < depth);
+      Value weight =
+          b.widen(b.loadIf(isInside, b.getMemory(op.getWeights()),
+                           origin + k / step * (kPanelWidth * step) + k % step),
+                  element);
+      if (op.getWeightOffset())
+        weight = b.op<arith::SelectOp>(
+            isInside, (b.number(op.getWeightOffset()) + Int{&b, weight}).value,
+            weight);
+      values.push_back(weight);
     }
     return values;
   }
 
   void publish(ValueRange fetched) {
     for (auto [i, value] : llvm::enumerate(fetched.take_front(countLeft())))
-      b.store(b.widen(value, element), left,
+      b.store(value, left,
               b.thread % tile.getDepth() * (tile.pixels + kSquare) +
                   getLeftPixel(i));
     for (auto [i, value] : llvm::enumerate(fetched.drop_front(countLeft())))
-      b.store(b.widen(value, element), right, b.thread + i * kGpuThreads);
+      b.store(value, right, b.thread + i * kGpuThreads);
   }
 
   /// The thread's slice, and its square's first pixel and channel in the tile.
@@ -258,7 +280,7 @@ int64_t nn::emitGpuConv(GpuKernel &b, kernel::ConvOp op, int64_t units) {
 // as well as shared memory would.
 int64_t nn::emitGpuDepthwise(GpuKernel &b, kernel::DepthwiseOp op) {
   ArrayRef<int64_t> filter = shapeOf(op.getWeights());
-  Sliding rows(op, 0, filter[1]), columns(op, 1, filter[2]);
+  Sliding rows(op, 0), columns(op, 1);
   Type element = elementTypeOf(op);
   int64_t channels = filter[3];
   Shape shape{shapeOf(op.getInput())[0], rows.outputs, columns.outputs,
@@ -270,13 +292,11 @@ int64_t nn::emitGpuDepthwise(GpuKernel &b, kernel::DepthwiseOp op) {
     auto addTap = [&](Int row, Int column, GpuKernel::Values sum) {
       Int y = rows.getOrigin(at[1]) + row * rows.window.dilation;
       Int x = columns.getOrigin(at[2]) + column * columns.window.dilation;
-      Value value = b.loadIf(
-          b.both(y < rows.inputs, x < columns.inputs),
-          b.getMemory(op.getInput()),
+      Value value = loadInput(
+          b, op, b.both(y < rows.inputs, x < columns.inputs),
           ((at[0] * rows.inputs + y) * columns.inputs + x) * channels + at[3]);
       Value weight = b.load(b.getMemory(op.getWeights()),
                             (row * filter[2] + column) * channels + at[3]);
-      value = b.widen(value, element);
       sum[0] = b.multiplyAdd(value, b.widen(weight, element), sum[0]);
       return sum;
     };

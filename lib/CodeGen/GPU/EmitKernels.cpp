@@ -65,7 +65,7 @@ private:
                 op, tensors);
     int64_t groups = body(b);
     if (!target.hasMathLibrary)
-      expandMath(b.function, /*hasRounding=*/true);
+      expandMath(b.function, {.hasRounding = true});
     return {b.function.getName(), groups};
   }
 
@@ -153,7 +153,9 @@ struct GPUEmitKernels : nn::impl::GPUEmitKernelsBase<GPUEmitKernels> {
 
   static OpPassManager makePlanner() {
     OpPassManager pm(ModuleOp::getOperationName());
-    buildKernelPipeline(pm, {.winograd = false});
+    buildKernelPipeline(
+        pm, {.winograd = false, .signedBytes = true, .narrowWeights = false},
+        /*hasAttentionKernel=*/false);
     pm.addNestedPass<RegionOp>(createPlanScratch());
     return pm;
   }

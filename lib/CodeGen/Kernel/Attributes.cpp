@@ -42,16 +42,17 @@ static LogicalResult verifyPlan(Operation *op, Attribute value) {
   return failure(walk.wasInterrupted());
 }
 
-static LogicalResult verifyStreamed(Operation *op) {
-  auto next = dyn_cast_if_present<KernelOp>(op->getNextNode());
-  if (isa<KernelOp>(op) && next && !next.getBody().empty()) {
-    auto output = getRoot<WinogradOutputOp>(next);
-    if (next->hasAttr(kStreamedAttr) ||
-        (output && output.getStripSquares() != 0))
-      return success();
-  }
-  return op->emitOpError(
-      "is streamed, but leads to no Winograd output of a strip");
+static LogicalResult verifyRows(Operation *op, Attribute value) {
+  auto getRows = [](Operation *member) {
+    auto kernel = dyn_cast_if_present<KernelOp>(member);
+    return kernel && !kernel.getBody().empty() && kernel->hasAttr(kRowsAttr)
+               ? getRowShape(kernel)
+               : std::nullopt;
+  };
+  if (isa<IntegerAttr>(value) && getRows(op) &&
+      (!sharesRowsWithNext(op) || getRows(op->getNextNode()) == getRows(op)))
+    return success();
+  return op->emitOpError("cannot take turns at its rows");
 }
 
 template <typename Array>
@@ -70,8 +71,8 @@ KernelDialect::verifyOperationAttribute(Operation *op,
   StringRef name = attribute.getName();
   if (name == kScratchBytesAttr)
     return verifyPlan(op, attribute.getValue());
-  if (name == kStreamedAttr)
-    return verifyStreamed(op);
+  if (name == kRowsAttr)
+    return verifyRows(op, attribute.getValue());
   if (name == kInPlaceAttr)
     return verifyLength<DenseBoolArrayAttr>(op, attribute,
                                             op->getNumOperands());

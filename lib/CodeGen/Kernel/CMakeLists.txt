@@ -1,12 +1,16 @@
-nn_dialect(CodeGen/Kernel)
+nn_dialect(CodeGen/Kernel nnkernel)
 
 nn_compiler_library(NNCodeGenKernel
   Attributes.cpp
+  Bytes.cpp
+  FormAttention.cpp
   FormKernels.cpp
   Ops.cpp
   PackWeights.cpp
+  Packing.cpp
   Pipeline.cpp
   PlanScratch.cpp
   Queries.cpp
+  StridedView.cpp
   Winograd.cpp
   LINK NNCodeGenCommon)

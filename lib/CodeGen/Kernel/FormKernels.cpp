@@ -102,22 +102,6 @@ static void wrapInKernel(Operation *root, Operation *last) {
   });
 }
 
-/// Puts the three kernels of a Winograd convolution side by side, if they take
-/// turns.
-static void joinStrips(KernelOp last) {
-  auto output = getRoot<WinogradOutputOp>(last);
-  if (!output || output.getGrid().product() == output.getStripSquares())
-    return;
-  Value strip = getKernelInput(output.getInput());
-  auto product = strip.getDefiningOp<KernelOp>();
-  Value squares = getKernelInput(getRoot<ConvOp>(product).getInput());
-  for (Value streamed : {squares, strip}) {
-    streamed.getDefiningOp()->moveBefore(last);
-    streamed.getDefiningOp()->setAttr(kStreamedAttr,
-                                      UnitAttr::get(last.getContext()));
-  }
-}
-
 static void copyOperand(OpOperand &operand) {
   Value copy = LinalgBuilder(operand.getOwner())
                    .map(typeOf(operand.get()), operand.get(),
@@ -168,7 +152,6 @@ static LogicalResult formKernels(Block &body) {
   }
   for (auto [root, last] : kernels)
     wrapInKernel(root, last);
-  llvm::for_each(body.getOps<KernelOp>(), joinStrips);
   if (isa<RegionOp>(body.getParentOp()))
     copySharedResults(body);
   else if (isa<LoopOp>(body.getParentOp()))

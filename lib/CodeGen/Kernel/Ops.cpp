@@ -3,7 +3,7 @@
 #include "mlir/IR/Builders.h"
 #include "nn/Dialect/IR/Ops.h"
 
-#include "Window.h"
+#include "Winograd.h"
 #include "nn/Dialect/Shape/SizeRules.h"
 
 using namespace mlir;
@@ -22,9 +22,27 @@ void nn::kernel::KernelDialect::initialize() {
       >();
 }
 
-/// Checks what both window ops have, for a filter of `taps` rows and columns.
+ArrayRef<int64_t> ConvOp::getTaps() {
+  return getWindow().value_or(shapeOf(getWeights()).slice(3, 2));
+}
+
+ArrayRef<int64_t> DepthwiseOp::getTaps() {
+  return shapeOf(getWeights()).slice(1, 2);
+}
+
+static bool canMultiply(Type input, Type weights, Type sum) {
+  if (sum.isInteger(32))
+    return (input.isInteger(8) || input.isInteger(16)) &&
+           (weights.isInteger(8) || weights.isInteger(16));
+  return isa<Float32Type, Float64Type>(sum) && input == sum &&
+         (weights == sum ||
+          (sum.isF32() && isa<Float16Type, BFloat16Type>(weights)));
+}
+
+/// Checks what both window ops have.
 template <typename Op>
-static LogicalResult verifyWindow(Op op, std::array<int64_t, 2> taps) {
+static LogicalResult verifyWindow(Op op) {
+  ArrayRef<int64_t> taps = op.getTaps();
   auto isPositive = [](int64_t value) { return value > 0; };
   if (!llvm::all_of(
           llvm::concat<const int64_t>(op.getStrides(), op.getDilations(), taps),
@@ -34,16 +52,16 @@ static LogicalResult verifyWindow(Op op, std::array<int64_t, 2> taps) {
                           "above 0, and no negative padding");
   Type input = elementTypeOf(op.getInput()),
        weights = elementTypeOf(op.getWeights()), sum = elementTypeOf(op);
-  bool isExact =
-      input.isInteger(16) && weights.isInteger() && sum.isInteger(32);
-  if (!isExact && !(sum.isFloat() && input == sum && weights == sum))
+  if (!canMultiply(input, weights, sum))
     return op.emitOpError() << "cannot multiply " << input << " by " << weights
                             << " into " << sum;
+  if (!input.isInteger(8) && (op.getFill() != 0 || op.getIsUnsigned()))
+    return op.emitOpError("has a fill or a sign, which only bytes can have");
   SizeRules rules;
   Dims result = dimsOf(op);
   Dim pixels = dimsOf(op.getInput())[0] *
-               WindowAxis::of(op, 0, taps[0]).getOutputSize() *
-               WindowAxis::of(op, 1, taps[1]).getOutputSize();
+               WindowAxis::of(op, 0).getOutputSize() *
+               WindowAxis::of(op, 1).getOutputSize();
   if (result.empty() || !rules.equal(result.dropBack().product(), pixels))
     return op.emitOpError()
            << "gives " << pixels.str() << " pixels, which shape "
@@ -56,26 +74,48 @@ static LogicalResult verifyWindow(Op op, std::array<int64_t, 2> taps) {
   return success();
 }
 
+static int64_t getStep(ConvOp op) {
+  Type input = elementTypeOf(op.getInput());
+  if (input.isInteger())
+    return 32 / input.getIntOrFloatBitWidth();
+  return op.getMayRound() && elementTypeOf(op.getWeights()).isBF16() ? 2 : 1;
+}
+
 LogicalResult ConvOp::verify() {
-  ArrayRef<int64_t> shape = shapeOf(getWeights());
-  if (failed(verifyWindow(*this, {shape[3], shape[4]})))
+  if (failed(verifyWindow(*this)))
     return failure();
+  bool takesBytes = elementTypeOf(getInput()).isInteger(8);
+  Type weights = elementTypeOf(getWeights());
+  if (getWindow().has_value() != (takesBytes || getMayRound()) ||
+      (getWindow() &&
+       weights.getIntOrFloatBitWidth() != (takesBytes ? 8 : 16)) ||
+      (getMayRound() && !weights.isFloat()) ||
+      (!takesBytes && getWeightOffset() != 0))
+    return emitOpError("needs a window just if it multiplies bytes by bytes, "
+                       "or may round floats to 16 bits");
+  ArrayRef<int64_t> shape = shapeOf(getWeights());
   Dims packed = dimsOf(getWeights());
+  Dim depth = dimsOf(getInput())[3];
+  if (getWindow())
+    depth *= countElements(getTaps());
   SizeRules rules;
-  if (shape[6] != kPanelWidth ||
+  if (shape[6] != kPanelWidth || shape[7] != getStep(*this) ||
+      (getWindow() && (!packed.isStatic() || !depth.isStatic() ||
+                       shape[0] * shape[3] * shape[4] != 1)) ||
       !rules.broadcastsTo(packed[0], dimsOf(getInput())[0]) ||
-      shape[7] != (elementTypeOf(*this).isFloat() ? 1 : 2) ||
       !rules.atMost(dimsOf(*this).back(),
                     packed[1] * packed[2] * kPanelWidth) ||
-      !rules.atMost(dimsOf(getInput())[3], packed[1] * packed[5] * packed[7]))
+      !rules.atMost(depth, packed[1] * packed[5] * packed[7]))
     return emitOpError() << "weights of shape " << formatList(packed)
                          << " are not packed for its input and result";
+  if (getWinograd() && !fitsWinograd(*this, Square(*this, *getWinograd())))
+    return emitOpError("has no Winograd squares of that size");
   return success();
 }
 
 LogicalResult DepthwiseOp::verify() {
   ArrayRef<int64_t> shape = shapeOf(getWeights());
-  if (failed(verifyWindow(*this, {shape[1], shape[2]})))
+  if (failed(verifyWindow(*this)))
     return failure();
   SizeRules rules;
   Dim channels = dimsOf(getInput())[3];
@@ -85,53 +125,67 @@ LogicalResult DepthwiseOp::verify() {
   return success();
 }
 
-Dims WinogradInputOp::getGrid() {
+Dims WinogradInputOp::getPixels() {
   Dims image = dimsOf(getInput());
-  auto count = [&](int axis) {
-    return ceilDiv(image[1 + axis] + getPadding()[2 * axis] +
-                       getPadding()[2 * axis + 1] - 2,
-                   getTile());
-  };
-  return {image[0], count(0), count(1)};
+  ArrayRef<int64_t> padding = getPadding();
+  return {image[0], image[1] + padding[0] + padding[1] - 2,
+          image[2] + padding[2] + padding[3] - 2};
 }
 
-Dims WinogradOutputOp::getGrid() {
-  Dims image = dimsOf(getResult());
-  return {image[0], ceilDiv(image[1], getTile()), ceilDiv(image[2], getTile())};
-}
+Dims WinogradOutputOp::getPixels() { return dimsOf(*this).dropBack(); }
 
-Dim WinogradInputOp::getStripSquares() {
-  return dimsOf(*this).dropBack().product();
-}
-
-Dim WinogradOutputOp::getStripSquares() {
-  return dimsOf(getInput()).dropBack().product();
-}
-
-static LogicalResult verifySquares(Operation *op, Value squares, Value image,
-                                   int64_t tile) {
+template <typename Op>
+static LogicalResult verifySquares(Op op, Value squares, Value image) {
+  Square square(op.getTile(), {3, 3});
   int64_t channels = shapeOf(image)[3];
   if (ShapedType::isStatic(channels) &&
-      shapeOf(squares)[3] == (tile + 2) * (tile + 2) * channels)
+      shapeOf(squares)[3] == square.countPlaces() * channels &&
+      SizeRules().equal(dimsOf(squares).dropBack().product(),
+                        square.getGrid(op.getPixels()).product()))
     return success();
-  return op->emitOpError() << "shape " << formatList(dimsOf(squares))
-                           << " does not hold squares of tile " << tile
-                           << " of an image of shape "
-                           << formatList(dimsOf(image));
+  return op.emitOpError() << "shape " << formatList(dimsOf(squares))
+                          << " does not hold squares of tile " << square.tile
+                          << " of an image of shape "
+                          << formatList(dimsOf(image));
 }
 
 LogicalResult WinogradInputOp::verify() {
-  return verifySquares(*this, *this, getInput(), getTile());
+  return verifySquares(*this, *this, getInput());
 }
 
 LogicalResult WinogradOutputOp::verify() {
-  if (getNumOperands() != 1 &&
-      (getNumOperands() != 3 ||
-       dimsOf(getFilter()) !=
-           Dims{3, 3, dimsOf(getImage())[3], dimsOf(*this)[3]}))
-    return emitOpError(
-        "needs both an image and a 3x3 filter for it, or neither");
-  return verifySquares(*this, getInput(), *this, getTile());
+  return verifySquares(*this, getInput(), *this);
+}
+
+static bool holdsView(Value tensor, const Dims &view, Dim rows, Dim columns) {
+  if (view.size() < 2 || view.size() % 2 != 0)
+    return false;
+  Dim end = view[0] + (rows - 1) * view[1] + columns, count = rows * columns;
+  for (size_t i = 2; i < view.size(); i += 2) {
+    end += (view[i] - 1) * view[i + 1];
+    count *= view[i];
+  }
+  return count == 0 ||
+         (llvm::none_of(view,
+                        [](Dim part) { return isAlwaysAtMost(part, -1); }) &&
+          (!end.isStatic() ||
+           SizeRules().atMost(end, dimsOf(tensor).product())));
+}
+
+LogicalResult FlashAttentionOp::verify() {
+  Dims sizes = getSizes();
+  if (sizes.size() != 5 || sizes[3].getStatic() < 1 ||
+      sizes[4].getStatic() < 1 || (getWindow() && getWindow()->size() != 2))
+    return emitOpError("needs five sizes, of which the last two are static and "
+                       "above 0, and a window of two ends");
+  if (!holdsView(getQuery(), getQueryView(), sizes[1], sizes[3]) ||
+      !holdsView(getKey(), getKeyView(), sizes[2], sizes[3]) ||
+      !holdsView(getValue(), getValueView(), sizes[2], sizes[4]) ||
+      !holdsView(*this, getResultView(), sizes[1], sizes[4]) ||
+      (getMask() && !holdsView(getMask(), getMaskView().value_or(Dims()),
+                               sizes[1], sizes[2])))
+    return emitOpError("needs a view for each tensor, which stays inside it");
+  return success();
 }
 
 LogicalResult KernelOp::verify() {

@@ -1,9 +1,13 @@
+#include "Bytes.h"
+#include "Packing.h"
 #include "Window.h"
 #include "Winograd.h"
 
 #include "nn/CodeGen/Kernel/Ops.h"
 #include "nn/CodeGen/Passes.h"
+#include "nn/Dialect/Utils/Constants.h"
 #include "nn/Dialect/Utils/GraphBuilder.h"
+#include "nn/Dialect/Utils/HalfWeights.h"
 #include "nn/Dialect/Utils/WeightCollector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -31,39 +35,50 @@ struct Phases {
   int64_t first, count, taps, missingTaps;
 };
 
-/// By the matrix, whether it is transposed, and the product's block.
-/// The steps of a recurrent layer all use one.
-using PackedMatrices = DenseMap<std::tuple<Value, int, Block *>, Value>;
+/// By the matrix, whether it is transposed, whether it multiplies bytes, and
+/// the product's block. The steps of a recurrent layer all use one.
+using PackedMatrices =
+    DenseMap<std::tuple<Value, int, int, Block *>, PackedWeights>;
+
+struct Settings {
+  bool usesWinograd, signedBytes, narrowsWeights;
+  /// What factors may be rounded to, if to anything.
+  FloatType precision;
+};
 
 /// Each `lower` gives the op's result before its activation.
 class Packer {
 public:
-  Packer(Operation *op, PackedMatrices &packed, bool usesWinograd)
-      : b(op), packed(packed), element(elementTypeOf(op->getResult(0))),
-        usesWinograd(usesWinograd) {}
+  Packer(Operation *op, PackedMatrices &packed, const Settings &settings)
+      : b(op), packed(packed), settings(settings),
+        element(elementTypeOf(op->getResult(0))), input(op->getOperand(0)),
+        weights(op->getOperand(1)) {
+    if (element.isInteger() && getConstantElements(weights))
+      findBytes(op);
+  }
 
   Value lower(Conv2DOp op) {
-    return convolve({op.getInput(), Shape(op.getStrides()),
-                     Shape(op.getDilations()), Shape(op.getPadding())},
-                    op.getFilter(), op.getBias());
+    return convolve({input, Shape(op.getStrides()), Shape(op.getDilations()),
+                     Shape(op.getPadding())},
+                    weights, op.getBias());
   }
 
   Value lower(DepthwiseConv2DOp op) {
     Dims shape = dimsOf(op.getInput());
     Dim multiplier = floorDiv(dimsOf(op).back(), shape[3]);
-    Value input =
-        b.reshape(op.getInput(), {shape[0], shape[1], shape[2], shape[3], 1});
-    input = b.broadcast(input,
-                        {shape[0], shape[1], shape[2], shape[3], multiplier});
+    Value repeated = b.broadcast(b.reshape(input, shape.join({1})),
+                                 shape.join({multiplier}));
     shape[3] *= multiplier;
-    Window window{b.reshape(input, shape), Shape(op.getStrides()),
+    Window window{b.reshape(repeated, shape), Shape(op.getStrides()),
                   Shape(op.getDilations()), Shape(op.getPadding())};
-    Value filter = op.getFilter();
+    Value filter = weights;
     Dims result = dimsOf(op);
     if (turnColumn(window, filter))
       std::swap(result[1], result[2]);
-    return create<DepthwiseOp>(getTensorType(result, element), window, filter,
-                               op.getBias());
+    return create<DepthwiseOp>(
+        getTensorType(result, element), window,
+        {.values = filter, .sums = bytes ? sumTaps(filter) : nullptr},
+        op.getBias());
   }
 
   Value lower(MatMulOp op) {
@@ -83,22 +98,23 @@ public:
                       : b.broadcast(matrices,
                                     batch.join(dimsOf(matrices).takeBack(2)));
     };
-    Value unshared;
-    Value &weights =
-        isShared ? packed[{op.getRhs(), op.getTransposeRhs(), op->getBlock()}]
-                 : unshared;
-    if (!weights)
-      weights = pack(b.reshape(expand(op.getRhs()),
+    PackedWeights unshared;
+    PackedWeights &matrix = isShared
+                                ? packed[{op.getRhs(), op.getTransposeRhs(),
+                                          bool(bytes), op->getBlock()}]
+                                : unshared;
+    if (!matrix.values)
+      matrix = pack({b.reshape(expand(weights),
                                op.getTransposeRhs()
                                    ? Dims{images, 1, columns, 1, 1, depth}
                                    : Dims{images, 1, 1, 1, depth, columns}),
-                     /*channelsAreLast=*/!op.getTransposeRhs());
-    if (!weights)
+                     /*channelsAreLast=*/!op.getTransposeRhs()});
+    if (!matrix.values)
       return {};
 
     // The kernel has code only for a last panel or step whose size is static.
-    Dims layout = dimsOf(weights), padded = shape;
-    Value lhs = b.reshape(expand(op.getLhs()), {images, 1, rows, depth});
+    Dims layout = dimsOf(matrix.values), padded = shape;
+    Value lhs = b.reshape(expand(input), {images, 1, rows, depth});
     if (!depth.isStatic())
       lhs = b.padWithZeros(lhs, Dims(4, 0),
                            {0, 0, 0, layout[5] * layout[7] - depth});
@@ -107,7 +123,7 @@ public:
     if (bias)
       bias = b.padWithZeros(bias, {0}, {padded.back() - columns});
     Value product =
-        create<ConvOp>(getTensorType(padded, element), {lhs}, weights, bias);
+        create<ConvOp>(getTensorType(padded, element), {lhs}, matrix, bias);
     return b.slice(product, Dims(shape.size(), 0), shape);
   }
 
@@ -118,7 +134,7 @@ public:
     ArrayRef<int64_t> strides = op.getStrides(),
                       filter = shapeOf(op.getFilter());
     Dims result = dimsOf(op), image = dimsOf(op.getInput());
-    Window window{op.getInput()};
+    Window window{input};
     Shape cropped(4, 0);
     std::array<SmallVector<Phases, 2>, 2> phases;
     for (int axis : {0, 1}) {
@@ -167,6 +183,31 @@ public:
   GraphBuilder b;
 
 private:
+  /// Makes the factors bytes, if they can be.
+  void findBytes(Operation *op) {
+    if (isa<MatMulOp>(op) && (dimsOf(weights).dropBack(2).product() != 1 ||
+                              !dimsOf(input).back().isStatic()))
+      return;
+    auto shifted = ShiftedBytes::find(b, input, settings.signedBytes);
+    if (!shifted)
+      return;
+    if (!isa<DepthwiseConv2DOp>(op)) {
+      std::optional<ByteWeights> narrow = ByteWeights::find(b, weights);
+      if (!narrow)
+        return;
+      weights = narrow->values;
+      weightOffset = narrow->offset;
+    }
+    input = shifted->bytes;
+    bytes = shifted;
+  }
+
+  Value sumTaps(Value filter) {
+    return b.reshape(b.make<ReduceOp>(b.convert(filter, element),
+                                      Reduction::Sum, Shape{1, 2}),
+                     dimsOf(filter).takeBack(1));
+  }
+
   Value convolvePhases(TransposeConv2DOp op, Window window,
                        const std::array<Phases, 2> &phases, const Dims &shape) {
     auto [rows, columns] = phases;
@@ -192,7 +233,7 @@ private:
     window.input = b.slice(window.input, skipped, kept);
 
     Value filter = b.slice(
-        b.reshape(b.padWithZeros(op.getFilter(), Shape(4, 0), extra), split),
+        b.reshape(b.padWithZeros(weights, Shape(4, 0), extra), split),
         {0, rows.taps - 1, rows.first, columns.taps - 1, columns.first, 0},
         {whole[0], rows.taps, rows.count, columns.taps, columns.count,
          whole[3]},
@@ -207,34 +248,28 @@ private:
   }
 
   Value convolve(Window window, Value filter, Value bias) {
-    Dims input = dimsOf(window.input);
-    ArrayRef<int64_t> shape = shapeOf(filter);
-    WindowAxis rows = getAxis(window, 0, shape[1]),
-               columns = getAxis(window, 1, shape[2]);
-    Dims result{input[0], rows.getOutputSize(), columns.getOutputSize(),
-                shape[0]};
-    int64_t groups = input[3].getStatic() / shape[3];
-    if (int64_t tile = groups == 1 && usesWinograd
-                           ? chooseWinogradTile(rows, columns, input[0], filter)
-                           : 0)
-      return convolveByWinograd(window, filter, bias, result, tile);
-    // Without the pixels that it skips, its rows can be joined.
-    if (rows.taps * columns.taps == 1 && !rows.isPadded() &&
-        !columns.isPadded())
-      window = {b.slice(window.input, Dims(4, 0),
-                        result.dropBack().join({input[3]}),
-                        {1, rows.stride, columns.stride, 1})};
+    Dims image = dimsOf(window.input), shape = dimsOf(filter);
+    Dims result{image[0], getAxis(window, 0, filter).getOutputSize(),
+                getAxis(window, 1, filter).getOutputSize(), shape[0]};
+    Dims turned = result;
     if (turnColumn(window, filter))
-      std::swap(result[1], result[2]);
+      std::swap(turned[1], turned[2]);
     if (b.hasFailed())
       return {};
-    shape = shapeOf(filter);
-    filter = b.reshape(
-        filter, {1, groups, shape[0] / groups, shape[1], shape[2], shape[3]});
-    Value image = create<ConvOp>(getTensorType(result, element), window,
-                                 pack(filter, /*channelsAreLast=*/false), bias);
-    return b.reshape(image, {input[0], rows.getOutputSize(),
-                             columns.getOutputSize(), shape[0]});
+    WindowAxis rows = getAxis(window, 0, filter),
+               columns = getAxis(window, 1, filter);
+    Dim groups = floorDiv(image[3], shape[3]);
+    // Without the pixels that it skips, its rows can be joined.
+    if (!bytes && rows.taps * columns.taps == 1 && !rows.isPadded() &&
+        !columns.isPadded())
+      window = {b.slice(window.input, Dims(4, 0),
+                        result.dropBack().join({image[3]}),
+                        {1, rows.stride, columns.stride, 1})};
+    filter = b.reshape(filter, {1, groups, floorDiv(shape[0], groups),
+                                rows.taps, columns.taps, shape[3]});
+    return b.reshape(create<ConvOp>(getTensorType(turned, element), window,
+                                    pack({filter}), bias),
+                     result);
   }
 
   /// Tiles lie along rows, so an image of one column is turned on its side.
@@ -255,83 +290,90 @@ private:
     return true;
   }
 
-  // Each place in a transformed square is a group of a pointwise convolution.
-  Value convolveByWinograd(const Window &window, Value filter, Value bias,
-                           const Dims &result, int64_t tile) {
-    int64_t places = (tile + 2) * (tile + 2);
-    Dim strip = chooseWinogradStrip(result[0] * ceilDiv(result[1], tile) *
-                                        ceilDiv(result[2], tile),
-                                    tile, filter);
-    auto getType = [&](Dim channels) {
-      return getTensorType({1, 1, strip, channels * places}, element);
-    };
-    Value squares = WinogradInputOp::create(b, getType(shapeOf(filter)[3]),
-                                            window.input, tile, window.padding);
-    Value products =
-        create<ConvOp>(getType(result[3]), {squares},
-                       packWinogradFilter(b, filter, tile), Value());
-    Value image = WinogradOutputOp::create(
-        b, getTensorType(result, element), products, window.input,
-        b.transpose(filter, {1, 2, 3, 0}), tile, window.padding);
-    return bias ? b.make<AddOp>(image, bias) : image;
-  }
-
-  static WindowAxis getAxis(const Window &window, int axis, int64_t taps) {
-    return {dimsOf(window.input)[1 + axis], taps,
+  static WindowAxis getAxis(const Window &window, int axis, Value filter) {
+    return {dimsOf(window.input)[1 + axis], shapeOf(filter)[1 + axis],
             window.strides[axis],           window.dilations[axis],
             window.padding[2 * axis],       window.padding[2 * axis + 1]};
   }
 
-  /// From [images, groups, channels, KH, KW, depth], or the same with the
-  /// output channels last, to the layout of `nnkernel.conv`.
-  Value pack(Value filters, bool channelsAreLast) {
-    if (!filters)
+  PackedWeights pack(const Filters &filters) {
+    if (b.hasFailed())
       return {};
-    int channelAxis = channelsAreLast ? 5 : 2,
-        depthAxis = channelsAreLast ? 4 : 5;
-    Shape pieces(6, 0);
-    Dims shape = dimsOf(filters), padding(6, 0), split;
-    pieces[channelAxis] = kPanelWidth;
-    pieces[depthAxis] = element.isFloat() ? 1 : 2;
-    for (auto [size, piece, extra] : llvm::zip(shape, pieces, padding)) {
-      if (piece == 0) {
-        split.push_back(size);
-        continue;
-      }
-      extra = ceilDiv(size, piece) * piece - size;
-      split.append({ceilDiv(size, piece), piece});
+    if (bytes)
+      return packBytes(b, filters, weightOffset);
+    if (settings.precision && element.isF32() &&
+        getConstantElements(filters.values) &&
+        shapeOf(filters.values)[0] == 1 && dimsOf(input).back().isStatic())
+      if (auto rounded = packRounded(b, filters, settings.precision))
+        return *rounded;
+    PackedWeights result = packByTap(b, filters);
+    if (settings.narrowsWeights)
+      result.values = narrowExactly(b, result.values);
+    return result;
+  }
+
+  /// Pads the input in memory, on the axes from `firstAxis` on.
+  void writePadding(Window &window, int firstAxis) {
+    Dims low(4, 0), high(4, 0);
+    for (int axis = firstAxis; axis < 2; ++axis) {
+      low[1 + axis] = std::exchange(window.padding[2 * axis], 0);
+      high[1 + axis] = std::exchange(window.padding[2 * axis + 1], 0);
     }
-    filters = b.reshape(b.padWithZeros(filters, Shape(6, 0), padding), split);
-    return b.transpose(filters, channelsAreLast
-                                    ? Shape{0, 1, 6, 2, 3, 4, 7, 5}
-                                    : Shape{0, 1, 2, 4, 5, 6, 3, 7});
+    Value fill = bytes ? b.convert(bytes->zero, elementTypeOf(input)) : Value();
+    window.input =
+        b.make<PadOp>(window.input, fill, PadMode::Constant, low, high);
   }
 
   template <typename Op>
-  Value create(RankedTensorType type, Window window, Value weights,
-               Value bias) {
-    int64_t &left = window.padding[2], &right = window.padding[3];
-    if (std::max(left, right) > kMaxSkippedPixels * window.strides[1])
-      window.input =
-          b.padWithZeros(window.input, {0, 0, std::exchange(left, 0), 0},
-                         {0, 0, std::exchange(right, 0), 0});
+  Value create(RankedTensorType type, Window window,
+               const PackedWeights &factors, Value bias) {
+    std::optional<int32_t> fill = bytes ? bytes->getKnownZero() : 0;
+    if (!fill && *llvm::max_element(window.padding) > 0)
+      writePadding(window, 0);
+    if (factors.window.empty() &&
+        std::max(window.padding[2], window.padding[3]) >
+            kMaxSkippedPixels * window.strides[1])
+      writePadding(window, 1);
+    // The zero point's products are the same for every pixel.
+    if (fill != 0) {
+      Value excess = b.make<MulOp>(factors.sums, bytes->zero);
+      bias = bias ? b.make<SubOp>(bias, excess) : b.make<NegOp>(excess);
+    }
     if (b.hasFailed())
       return {};
-    return Op::create(b, type, window.input, weights, bias, window.strides,
-                      window.dilations, window.padding);
+    auto op = Op::create(b, type, window.input, factors.values, bias,
+                         window.strides, window.dilations, window.padding);
+    op.setFill(fill.value_or(0));
+    op.setIsUnsigned(elementTypeOf(window.input).isUnsignedInteger());
+    if constexpr (std::is_same_v<Op, ConvOp>) {
+      if (!factors.window.empty())
+        op.setWindow(factors.window);
+      op.setWeightOffset(factors.offset);
+      op.setSmallPairs(factors.hasSmallPairs);
+      op.setMayRound(factors.mayRound);
+      if (settings.usesWinograd)
+        allowWinograd(op);
+    }
+    return op;
   }
 
   PackedMatrices &packed;
+  const Settings &settings;
   Type element;
-  bool usesWinograd;
+  /// The op's factors, or the bytes behind them.
+  Value input, weights;
+  /// Set if they are bytes.
+  std::optional<ShiftedBytes> bytes;
+  int32_t weightOffset = 0;
 };
 
 struct PackWeights : nn::impl::PackWeightsBase<PackWeights> {
   using Base::Base;
 
   template <typename Op>
-  LogicalResult replace(Op op, PackedMatrices &packed) {
-    Packer packer(op, packed, winograd);
+  LogicalResult replace(Op op, PackedMatrices &packed,
+                        const Settings &settings) {
+    Packer packer(op, packed, settings);
     Value result = dimsOf(op).product() == 0 ? packer.zeros(op.getType())
                                              : packer.lower(op);
     result = packer.b.activate(packer.b.reshape(result, dimsOf(op)),
@@ -344,6 +386,19 @@ struct PackWeights : nn::impl::PackWeightsBase<PackWeights> {
   }
 
   void runOnOperation() override {
+    Builder b(&getContext());
+    Settings settings{winograd, signedBytes, narrowWeights,
+                      precision == "bfloat16"  ? b.getBF16Type()
+                      : precision == "float16" ? b.getF16Type()
+                                               : nullptr};
+    if (!settings.precision && precision != "float32") {
+      emitError(getOperation().getLoc())
+          << "the precision '" << precision
+          << "' is not float32, bfloat16 or float16";
+      return signalPassFailure();
+    }
+    if (narrowWeights)
+      getOperation().walk(narrowTable);
     PackedMatrices packed;
     WeightCollector collector(getOperation());
     WalkResult walk = getOperation().walk([&](Operation *op) -> WalkResult {
@@ -351,7 +406,7 @@ struct PackWeights : nn::impl::PackWeightsBase<PackWeights> {
         collector.beforeRewriting(op);
       return TypeSwitch<Operation *, LogicalResult>(op)
           .Case<Conv2DOp, DepthwiseConv2DOp, TransposeConv2DOp, MatMulOp>(
-              [&](auto op) { return replace(op, packed); })
+              [&](auto op) { return replace(op, packed, settings); })
           .Default(success());
     });
     if (walk.wasInterrupted())

@@ -4,9 +4,12 @@
 #include "nn/Dialect/IR/Ops.h"
 
 void nn::buildKernelPipeline(mlir::OpPassManager &pm,
-                             const PackWeightsOptions &options) {
+                             const PackWeightsOptions &options,
+                             bool hasAttentionKernel) {
   pm.addPass(createCheckSizes());
-  pm.addPass(createExpandQuantization());
+  pm.addPass(createExpandQuantization({options.signedBytes}));
+  if (hasAttentionKernel)
+    pm.addPass(createFormAttention({options.precision == "bfloat16"}));
   pm.addPass(createExpandComposites());
   pm.addPass(createPackWeights(options));
   pm.addPass(mlir::createCanonicalizerPass());

@@ -99,7 +99,7 @@ private:
       if (!isa<KernelOp, SizeOp, ControlFlowOp, YieldOp>(op))
         continue;
       // Kernels that take turns need all of their tensors at once.
-      int64_t begin = !ops.empty() && ops.back()->hasAttr(kStreamedAttr)
+      int64_t begin = sharesRowsWithNext(op.getPrevNode())
                           ? times[ops.back()].first
                           : std::ssize(ops);
       ops.push_back(&op);

@@ -2,6 +2,7 @@
 
 #include "nn/CodeGen/Kernel/Ops.h"
 
+#include "CodeGen/Common/Linalg/LoopSizes.h"
 #include "nn/Dialect/IR/Ops.h"
 
 using namespace mlir;
@@ -35,6 +36,49 @@ Value nn::kernel::getKernelInput(Value argument) {
   auto own = dyn_cast<BlockArgument>(argument);
   return own ? own.getOwner()->getParentOp()->getOperand(own.getArgNumber())
              : Value();
+}
+
+bool nn::kernel::sharesRowsWithNext(Operation *op) {
+  auto count = op ? op->getAttrOfType<IntegerAttr>(kRowsAttr) : nullptr;
+  return count && !count.getValue().isZero();
+}
+
+std::optional<Dims> nn::kernel::getRowShape(KernelOp kernel) {
+  Dims shape = dimsOf(kernel);
+  if (shape.size() < 2)
+    return std::nullopt;
+  unsigned last = shape.size() - 1;
+  auto staysInRow = [&](linalg::GenericOp generic) {
+    if (generic.getNumLoops() != shape.size() || generic.hasIndexSemantics() ||
+        getLoopSizes(generic).dropBack() != shape.dropBack() ||
+        llvm::is_contained(
+            ArrayRef(generic.getIteratorTypesArray()).drop_back(),
+            utils::IteratorType::reduction))
+      return false;
+    return llvm::all_of(generic->getOpOperands(), [&](OpOperand &operand) {
+      AffineMap map = generic.getMatchingIndexingMap(&operand);
+      if (!isa<RankedTensorType>(operand.get().getType()) ||
+          dimsOf(operand.get()).size() < 2 ||
+          dimsOf(operand.get()).dropBack().product() == 1)
+        return true;
+      return dimsOf(operand.get()).dropBack() == shape.dropBack() &&
+             llvm::all_of(llvm::seq(last), [&](unsigned axis) {
+               return shape[axis] == 1 ||
+                      map.getResult(axis) ==
+                          getAffineDimExpr(axis, map.getContext());
+             });
+    });
+  };
+  KernelParts parts = getParts(kernel);
+  auto root = dyn_cast_if_present<linalg::GenericOp>(parts.root);
+  // Each input must be an operand, so that its map tells what is read.
+  if ((parts.root && !(root && staysInRow(root))) ||
+      (parts.epilogue && !staysInRow(parts.epilogue)) ||
+      !llvm::all_of(kernel.getBody().getArguments(), [](Value input) {
+        return llvm::all_of(input.getUsers(), llvm::IsaPred<linalg::GenericOp>);
+      }))
+    return std::nullopt;
+  return shape.dropBack();
 }
 
 bool nn::kernel::isMadeInPlace(Operation *op, size_t operand) {

@@ -22,8 +22,8 @@ struct WindowAxis {
 
   /// The rows (0) or the columns (1) of an op with NHWC `input`.
   template <typename Op>
-  static WindowAxis of(Op op, int axis, int64_t taps) {
-    return {dimsOf(op.getInput())[1 + axis], taps,
+  static WindowAxis of(Op op, int axis) {
+    return {dimsOf(op.getInput())[1 + axis], op.getTaps()[axis],
             op.getStrides()[axis],           op.getDilations()[axis],
             op.getPadding()[2 * axis],       op.getPadding()[2 * axis + 1]};
   }

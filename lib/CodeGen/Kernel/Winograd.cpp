@@ -1,129 +1,141 @@
 #include "Winograd.h"
 
-#include "CodeGen/Common/Linalg/LoopSizes.h"
-
+#include "nn/Dialect/Shape/Estimate.h"
 #include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
 using namespace nn;
 using namespace nn::kernel;
 
-/// Beyond this, the transformed squares go through L3 or memory.
-constexpr double kCachedElements = 1 << 20;
+ArrayRef<double> Square::getPoints() const {
+  // In floats, `six` lose less to rounding than the textbook's 1 and 2.
+  static constexpr double whole[] = {1, 2}, six[] = {0.625, 1.5},
+                          eight[] = {0.5, 1, 2};
+  int64_t pairs = getPlaces(1) / 2 - 1;
+  return pairs == 1 || isInteger ? ArrayRef(whole, pairs)
+         : pairs == 2            ? ArrayRef(six)
+                                 : eight;
+}
 
-ArrayRef<double> nn::kernel::getWinogradPoints(int64_t tile) {
-  // These lose less to rounding than the textbook's 1 and 2.
-  static constexpr double two[] = {1}, four[] = {0.625, 1.5};
-  return tile == 2 ? ArrayRef(two) : ArrayRef(four);
+SmallVector<double> Square::getAllPoints(int axis) const {
+  SmallVector<double> points{0};
+  if (getPlaces(axis) == 1)
+    return points;
+  for (double point : getPoints())
+    points.append({point, -point});
+  points.push_back(INFINITY);
+  return points;
+}
+
+SmallVector<double> Square::getDivisors() const {
+  auto getDivisor = [&](double point, int axis) {
+    double divisor = 1;
+    for (double other : getAllPoints(axis))
+      if (other != point && std::isfinite(point - other))
+        divisor *= point - other;
+    return divisor;
+  };
+  SmallVector<double> divisors;
+  for (double y : getAllPoints(0))
+    for (double x : getAllPoints(1))
+      divisors.push_back(getDivisor(y, 0) * getDivisor(x, 1));
+  return divisors;
+}
+
+int Square::getExcessBits() const {
+  int bits = 0;
+  for (double divisor : getDivisors())
+    bits = std::max(bits, llvm::countr_zero<uint64_t>(std::abs(divisor)));
+  return bits;
+}
+
+bool nn::kernel::fitsWinograd(ConvOp op, Square square) {
+  auto [rows, columns] = square.taps;
+  ArrayRef<int64_t> packed = shapeOf(op.getWeights());
+  Type input = elementTypeOf(op.getInput());
+  auto isOne = [](int64_t value) { return value == 1; };
+  return (rows == 1 || (rows == 3 && columns == 3)) && columns > 1 &&
+         columns <= 7 &&
+         // More places would take i16 past its range.
+         llvm::is_contained({4, 6, square.isInteger ? 6 : 8},
+                            square.getPlaces(1)) &&
+         (input.isF32() || input.isInteger(8)) &&
+         llvm::all_of(op.getStrides(), isOne) &&
+         llvm::all_of(op.getDilations(), isOne) &&
+         dimsOf(op.getWeights()).isStatic() && packed[0] * packed[1] == 1 &&
+         shapeOf(op.getInput())[3] > 0 &&
+         shapeOf(op.getInput())[3] % packed[7] == 0 && shapeOf(op).back() > 0 &&
+         dimsOf(op).dropBack() == Dims{dimsOf(op.getInput())[0],
+                                       WindowAxis::of(op, 0).getOutputSize(),
+                                       WindowAxis::of(op, 1).getOutputSize()};
+}
+
+// In multiply-adds.
+double nn::kernel::estimateWinogradShare(ConvOp op, Square square) {
+  Dims pixels = dimsOf(op).dropBack();
+  if (!pixels[0].isStatic())
+    pixels[0] = 1;
+  double outputs = llvm::alignTo(shapeOf(op).back(), 8),
+         inputs = shapeOf(op.getInput())[3];
+  double squares = estimateSize(square.getGrid(pixels).product());
+  // A tile starts and ends with about four steps' work, and needs four squares
+  // to keep the core busy. The filter's transform is as much work as four more.
+  double products = (std::max(squares, 4.0) + 4) * outputs * (inputs + 4);
+  double transforms =
+      squares * (inputs + outputs) * (square.isInteger ? 10 : 6.4);
+  return square.countPlaces() * (products + transforms) /
+         (estimateSize(pixels.product()) * countElements(square.taps) *
+          outputs * inputs);
 }
 
 /// The transforms could turn a larger weight into infinity, and that into NaN.
-static bool hasTameWeights(Value filter) {
-  ElementsAttr elements = getConstantElements(filter);
-  if (!elements || !elementTypeOf(filter).isF32())
-    return false;
-  ConstantBytes data(elements);
-  return llvm::all_of(llvm::seq(elements.getNumElements()), [&](int64_t i) {
-    return std::abs(data.at<float>(i)) < 1e15F;
+static bool hasTameFloats(ElementsAttr weights) {
+  ConstantBytes data(weights);
+  Type type = weights.getElementType();
+  return llvm::all_of(llvm::seq(weights.getNumElements()), [&](int64_t i) {
+    if (type.isF16())
+      return (data.at<uint16_t>(i) & 0x7c00) != 0x7c00;
+    return std::abs(type.isF32()
+                        ? data.at<float>(i)
+                        : std::bit_cast<float>(uint32_t{data.at<uint16_t>(i)}
+                                               << 16)) < 1e15F;
   });
 }
 
-// Costs are cycles of a core with 16 multiply-adds a cycle.
-int64_t nn::kernel::chooseWinogradTile(const WindowAxis &rows,
-                                       const WindowAxis &columns, Dim images,
-                                       Value filter) {
-  auto suits = [](const WindowAxis &axis) {
-    return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1;
-  };
-  // With fewer channels, the transforms' vectors are mostly empty.
-  if (!suits(rows) || !suits(columns) ||
-      std::min(shapeOf(filter)[0], shapeOf(filter)[3]) < 8)
-    return 0;
-  double outputs = llvm::alignTo(shapeOf(filter)[0], 8),
-         inputs = shapeOf(filter)[3];
-  double batch = images.isStatic() ? images.getStatic() : 1;
-  auto estimate = [&](int64_t tile, double places) {
-    double squares = batch * estimateSize(ceilDiv(rows.getOutputSize(), tile)) *
-                     estimateSize(ceilDiv(columns.getOutputSize(), tile));
-    // Each tile of a product starts and ends with about four steps' work.
-    double products =
-        squares * places * outputs * (inputs + (tile > 1 ? 4 : 0)) / 16;
-    double transformed = tile == 1 ? 0 : squares * places * (inputs + outputs);
-    double transforms =
-        transformed * (transformed < kCachedElements ? 0.4 : 0.8);
-    double streaming = places * inputs * outputs * sizeof(float) / 4;
-    return std::max(products, streaming) + std::min(products, streaming) / 4 +
-           transforms;
-  };
-  int64_t best = 0;
-  // It must win clearly, since it also costs memory and accuracy.
-  double least = 0.8 * estimate(1, 9);
-  for (int64_t tile : {2, 4})
-    if (double cycles = estimate(tile, (tile + 2) * (tile + 2)); cycles < least)
-      std::tie(best, least) = std::pair(tile, cycles);
-  return best && hasTameWeights(filter) ? best : 0;
-}
-
-Dim nn::kernel::chooseWinogradStrip(Dim squares, int64_t tile, Value filter) {
-  // Each strip reads all of the weights again.
-  constexpr int64_t minSquares = 768;
-  int64_t elements =
-      (tile + 2) * (tile + 2) * (shapeOf(filter)[0] + shapeOf(filter)[3]);
-  int64_t most = std::max<int64_t>(minSquares, kCachedElements / elements);
-  // Equal strips, since the last one is moved back to be whole.
-  return ceilDiv(squares, maxOf(ceilDiv(squares, most), 1));
-}
-
-/// For each point, the weights of a filter's three taps. They also divide by
-/// what interpolation needs, so that the other transforms do not have to.
-static SmallVector<std::array<double, 3>> getFilterTransform(int64_t tile) {
-  SmallVector<double> points{0};
-  for (double point : getWinogradPoints(tile))
-    points.append({point, -point});
-  SmallVector<std::array<double, 3>> rows;
-  for (double point : points) {
-    double divisor = 1;
-    for (double other : points)
-      divisor *= other == point ? 1 : point - other;
-    rows.push_back({1 / divisor, point / divisor, point * point / divisor});
+/// The greatest magnitude of a sum, without the bias.
+static int64_t boundSums(ConvOp op, ElementsAttr weights) {
+  ConstantBytes data(weights);
+  ArrayRef<int64_t> packed = shapeOf(op.getWeights());
+  int64_t step = packed[7], panelSize = countElements(packed.drop_front(3));
+  std::vector<std::array<int64_t, 2>> sums(packed[2] * kPanelWidth);
+  for (int64_t i : llvm::seq(weights.getNumElements())) {
+    int weight = data.at<int8_t>(i) + op.getWeightOffset();
+    sums[i / panelSize * kPanelWidth + i / step % kPanelWidth][weight < 0] +=
+        std::abs(weight);
   }
-  rows.push_back({0, 0, 1});
-  return rows;
+  int64_t bound = 0;
+  for (auto [above, below] : ArrayRef(sums).take_front(shapeOf(op).back()))
+    bound =
+        std::max(bound, op.getIsUnsigned() ? UINT8_MAX * std::max(above, below)
+                                           : -INT8_MIN * (above + below));
+  return bound;
 }
 
-Value nn::kernel::packWinogradFilter(GraphBuilder &b, Value filter,
-                                     int64_t tile) {
-  int64_t outputs = shapeOf(filter)[0], inputs = shapeOf(filter)[3],
-          side = tile + 2;
-  int64_t panels = llvm::divideCeil(outputs, kPanelWidth);
-  auto type = RankedTensorType::get(
-      {1, side * side, panels, 1, 1, inputs, kPanelWidth, 1}, b.getF32Type());
-  auto transform = getFilterTransform(tile);
-  ConstantBytes data(getConstantElements(filter));
-  auto fill = [&](MutableArrayRef<char> bytes) {
-    // One pair of channels for each element of a group, in the packed order.
-    for (int64_t pair = 0, pairs = panels * inputs * kPanelWidth; pair < pairs;
-         ++pair) {
-      int64_t input = pair / kPanelWidth % inputs;
-      int64_t output =
-          pair / kPanelWidth / inputs * kPanelWidth + pair % kPanelWidth;
-      if (output >= outputs)
-        continue;
-      std::array<double, 9> taps;
-      for (int tap = 0; tap < 9; ++tap)
-        taps[tap] = data.at<float>((output * 9 + tap) * inputs + input);
-      char *next = &bytes[pair * sizeof(float)];
-      for (auto [top, middle, bottom] : transform) {
-        std::array<double, 3> row;
-        for (int x = 0; x < 3; ++x)
-          row[x] = top * taps[x] + middle * taps[3 + x] + bottom * taps[6 + x];
-        for (auto [left, centre, right] : transform) {
-          float value = left * row[0] + centre * row[1] + right * row[2];
-          std::memcpy(std::exchange(next, next + pairs * sizeof(float)), &value,
-                      sizeof value);
-        }
-      }
-    }
-  };
-  return b.constant(type, makeElements(type, fill));
+void nn::kernel::allowWinograd(ConvOp op) {
+  ElementsAttr weights = getConstantElements(op.getWeights());
+  // With fewer channels, the transforms' vectors are mostly empty.
+  if (!weights || std::min(shapeOf(op).back(), shapeOf(op.getInput())[3]) < 8)
+    return;
+  double least = kMaxWinogradShare;
+  for (int64_t tile : {4, 2}) {
+    Square square(op, tile);
+    if (!fitsWinograd(op, square) ||
+        !(estimateWinogradShare(op, square) < least) ||
+        !(square.isInteger
+              ? boundSums(op, weights) <= INT32_MAX >> square.getExcessBits()
+              : hasTameFloats(weights)))
+      continue;
+    least = estimateWinogradShare(op, square);
+    op.setWinograd(tile);
+  }
 }

@@ -1,32 +1,62 @@
-// Winograd's minimal filtering, for 3x3 float convolutions.
+// Winograd's minimal filtering, for convolutions of 3x3 or of one row.
 //
 // A square of the input and the filter are both evaluated, as polynomials, at
 // 0, at pairs of opposite points and at infinity, in that order. The products
 // of those values give the output with up to a quarter of the multiplications.
+// For bytes, the values are i16 and the result is exact.
+
 #ifndef NN_CODEGEN_KERNEL_WINOGRAD_H
 #define NN_CODEGEN_KERNEL_WINOGRAD_H
 
 #include "Window.h"
 
-#include "nn/Dialect/Utils/GraphBuilder.h"
+#include "nn/CodeGen/Kernel/Ops.h"
 
 namespace nn::kernel {
 
-/// The positive one of each pair, for squares of `tile` output pixels a side.
-llvm::ArrayRef<double> getWinogradPoints(int64_t tile);
+/// Axis 0 is the rows.
+struct Square {
+  Square(uint64_t tile, llvm::ArrayRef<int64_t> taps, bool isInteger = false)
+      : tile(static_cast<int64_t>(tile)), taps{taps[0], taps[1]},
+        isInteger(isInteger) {}
+  Square(ConvOp op, uint64_t tile)
+      : Square(tile, op.getTaps(), elementTypeOf(op).isInteger()) {}
 
-/// The side of the squares that is fastest, or 0 if a plain convolution is.
-int64_t chooseWinogradTile(const WindowAxis &rows, const WindowAxis &columns,
-                           Dim images, mlir::Value filter);
+  int64_t getPixels(int axis) const { return taps[axis] == 1 ? 1 : tile; }
+  int64_t getPlaces(int axis) const { return getPixels(axis) + taps[axis] - 1; }
+  int64_t countPlaces() const { return getPlaces(0) * getPlaces(1); }
+  /// The images, and the squares down and across each, for [N, H, W] pixels.
+  Dims getGrid(const Dims &pixels) const {
+    return {pixels[0], ceilDiv(pixels[1], getPixels(0)),
+            ceilDiv(pixels[2], tile)};
+  }
 
-/// How many of the squares are transformed at a time, so that the memory for
-/// them does not grow with the image.
-Dim chooseWinogradStrip(Dim squares, int64_t tile, mlir::Value filter);
+  /// The positive one of each pair.
+  llvm::ArrayRef<double> getPoints() const;
+  /// All of an axis, in order.
+  llvm::SmallVector<double> getAllPoints(int axis) const;
+  /// What interpolation divides each place's product by, row by row.
+  llvm::SmallVector<double> getDivisors() const;
+  /// Integer sums come out 2 to this power times too large, and must not wrap.
+  int getExcessBits() const;
 
-/// The transformed filter, packed for `nnkernel.conv` with a group for each
-/// place.
-mlir::Value packWinogradFilter(GraphBuilder &b, mlir::Value filter,
-                               int64_t tile);
+  int64_t tile;
+  std::array<int64_t, 2> taps;
+  bool isInteger;
+};
+
+/// Whether the op's shapes and types allow it.
+bool fitsWinograd(ConvOp op, Square square);
+
+/// The cycles that it takes, over those of a plain convolution with the same
+/// multiplier.
+double estimateWinogradShare(ConvOp op, Square square);
+
+/// It must win clearly, since it also costs memory and, for floats, accuracy.
+inline constexpr double kMaxWinogradShare = 0.8;
+
+/// Gives the op its fastest squares, if any gain and its weights allow them.
+void allowWinograd(ConvOp op);
 
 } // namespace nn::kernel
 

@@ -136,6 +136,8 @@ FailureOr<Dims> MatMulOp::inferShape(SizeRules &rules) {
 FailureOr<Dims> AttentionOp::inferShape(SizeRules &rules) {
   Dims query = dimsOf(getQuery()), key = dimsOf(getKey());
   Dims value = dimsOf(getValue());
+  if (getWindow() && getWindow()->size() != 2)
+    return emitOpError("needs a window of two ends");
   Dims mask = getMask() ? dimsOf(getMask()) : Dims();
   if (mask.size() < 2)
     mask = Dims(2 - mask.size(), 1).join(mask);

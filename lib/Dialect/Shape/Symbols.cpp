@@ -60,7 +60,7 @@ static void addSymbols(TypeRange types, Symbols &symbols) {
 static void addOwnSymbols(Operation *op, Symbols &symbols) {
   addSymbols(op->getOperandTypes(), symbols);
   addSymbols(op->getResultTypes(), symbols);
-  if (isa_and_present<NNDialect>(op->getDialect()))
+  if (op->getName().getDialectNamespace().starts_with("nn"))
     for (StringAttr name : op->getName().getAttributeNames())
       addSymbols(op->getAttr(name), symbols);
 }

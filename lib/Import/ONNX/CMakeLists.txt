@@ -15,6 +15,7 @@ target_compile_options(NNONNXSchema PRIVATE -O1 -w)
 target_link_libraries(NNONNXSchema PUBLIC protobuf::libprotobuf-lite)
 
 nn_compiler_library(NNImportONNX
+  HalfSums.cpp
   Import.cpp
   Inputs.cpp
   Node.cpp

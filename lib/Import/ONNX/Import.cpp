@@ -2,6 +2,7 @@
 
 #include "Inputs.h"
 
+#include "HalfSums.h"
 #include "Import/Common/Module.h"
 #include "Import/ONNX/Reader/Normalize.h"
 #include "Import/ONNX/Reader/Versions.h"
@@ -96,6 +97,7 @@ OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
     if (failed(results))
       return failure();
     func::ReturnOp::create(b, *results);
+    forgetSums(function);
     describePorts(function, state, model.graph(),
                   ValueRange(*results).getTypes());
     return success();

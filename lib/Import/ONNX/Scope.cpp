@@ -1,5 +1,7 @@
 #include "Scope.h"
 
+#include "HalfSums.h"
+
 #include "OpTable.h"
 
 #include "Import/ONNX/Reader/Normalize.h"
@@ -119,6 +121,7 @@ FailureOr<Operands> Scope::importNode(const GraphBuilder &builder,
     }
     operands.push_back(*operand);
   }
+  bool carriesSums = widenSums(b, source, operands);
   Node node(b, *this, source, operands);
   if (--state.nodeBudget < 0 || depth > kMaxScopeDepth) {
     state.nodeBudget = -1;
@@ -141,6 +144,8 @@ FailureOr<Operands> Scope::importNode(const GraphBuilder &builder,
     return failure();
   }
   Operands results = node.collectResults();
+  if (carriesSums && !results.empty() && results.front().tensor)
+    results.front() = narrowSums(node, results.front().tensor);
   for (size_t index : llvm::seq<size_t>(outcome ? 0 : node.getResultCount()))
     if (node.wants(index) &&
         (index >= results.size() || isAbsent(results[index])))

@@ -4,6 +4,7 @@
 #include "Patterns.h"
 
 #include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/HalfWeights.h"
 
 using namespace mlir;
 using namespace nn;
@@ -83,8 +84,9 @@ struct FoldIntoProducer : OpRewritePattern<Op> {
 
     GraphBuilder b(producer);
     Value weights = producer->getOperand(1);
+    // Weights of 16 bits would need 32 once they are scaled.
     if (kScales)
-      weights = isFloatConstant(weights) &&
+      weights = isFloatConstant(weights) && !findExactHalf(weights) &&
                         shapeOf(weights)[getChannelAxis(producer)] == channels
                     ? scale(b, weights, getChannelAxis(producer), *values)
                     : Value();

@@ -166,10 +166,26 @@ static MatMulOp getRealProduct(Value value) {
   return op && !op.getBias() && !getQuantizedSource(op.getRhs()) ? op : nullptr;
 }
 
+/// The x of `select(x != x, 0, x)`, as PyTorch guards a softmax. Or else null.
+static Value getClearedOfNaN(Value value) {
+  auto select = value.getDefiningOp<SelectOp>();
+  auto test =
+      select ? select.getCondition().getDefiningOp<CompareOp>() : nullptr;
+  if (!test || test.getComparison() != Comparison::NotEqual ||
+      getScalar(select.getLhs()) != 0 ||
+      select.getRhs().getType() != value.getType() ||
+      !llvm::all_equal({test.getLhs(), test.getRhs(), select.getRhs()}))
+    return {};
+  return select.getRhs();
+}
+
 static Value fuseAttention(GraphBuilder &b, Value result) {
   MatMulOp mixing = getRealProduct(result), scoring;
-  auto softmax = mixing ? getPlainOp<SoftmaxOp>(mixing.getLhs()) : nullptr;
-  if (!softmax || mixing.getTransposeRhs() || !softmax->hasOneUse() ||
+  Value cleared = mixing ? getClearedOfNaN(mixing.getLhs()) : Value();
+  auto softmax =
+      mixing ? getPlainOp<SoftmaxOp>(cleared ? cleared : mixing.getLhs())
+             : nullptr;
+  if (!softmax || mixing.getTransposeRhs() || !mixing.getLhs().hasOneUse() ||
       softmax.getAxis() + 1 != static_cast<uint64_t>(rankOf(softmax)))
     return {};
   double scale = 1;
@@ -179,12 +195,19 @@ static Value fuseAttention(GraphBuilder &b, Value result) {
     mask = added;
     scoring = getRealProduct(unscale(scores, scale));
     return scoring && scoring->hasOneUse() &&
-           dimsOf(scoring).takeBack(2) == dimsOf(softmax).takeBack(2);
+           // Either shows that the mask does not stretch the keys.
+           llvm::is_contained(
+               {dimsOf(softmax).back(), dimsOf(mixing.getRhs()).end()[-2]},
+               dimsOf(scoring).back());
   };
   if (!isScores(softmax.getInput(), Value()) &&
       !matchSum(softmax.getInput(), isScores))
     return {};
   Value query = unscale(scoring.getLhs(), scale);
+  // A mask may stretch a single query.
+  Dims stretched = dimsOf(query);
+  stretched.end()[-2] = dimsOf(softmax).end()[-2];
+  query = b.broadcast(query, stretched);
   Value key = scoring.getRhs();
   if (!scoring.getTransposeRhs()) {
     Shape order = llvm::to_vector(llvm::seq(rankOf(key)));
@@ -198,7 +221,10 @@ static Value fuseAttention(GraphBuilder &b, Value result) {
     key = unscale(key, scale);
   }
   return b.reshape(b.make<AttentionOp>(query, key, mixing.getRhs(), mask,
-                                       APFloat(static_cast<float>(scale))),
+                                       APFloat(static_cast<float>(scale)),
+                                       Attribute(), APFloat(0.0F),
+                                       /*clears_hidden=*/false,
+                                       /*clears_nan=*/bool(cleared)),
                    dimsOf(result));
 }
 

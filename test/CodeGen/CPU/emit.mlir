@@ -44,6 +44,6 @@ nn.region @integers(%x: tensor<6x4xi16>) -> tensor<6x8xi32> attributes {device =
 // CHECK-LABEL: func.func @kernel0.sse2
 // CHECK: arith.mulf {{.*}} : vector<4xf32>
 
-// LLVM: llvm.func internal @small.avx2{{.*}} target_features = #llvm.target_features<["+avx2", "+fma"]>
+// LLVM: llvm.func internal @small.avx2{{.*}} target_features = #llvm.target_features<["+avx2", "+fma", "+f16c"]>
 // LLVM: llvm.func internal @small.sse2{{.*}} target_features = #llvm.target_features<["+sse2"]>
 }

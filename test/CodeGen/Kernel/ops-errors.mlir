@@ -63,10 +63,50 @@ func.func @f(%x: tensor<1x4x4x8xf32>) {
 
 // -----
 
-func.func @f(%x: tensor<1x1x1x128xf32>, %w: tensor<1x4x4x8xf32>, %b: tensor<3x3x8x4xf32>) {
-  // expected-error @+1 {{needs both an image and a 3x3 filter for it, or neither}}
-  %0 = nnkernel.winograd_output %x, %w, %b tile 2 padding [0, 0, 0, 0]
-      : (tensor<1x1x1x128xf32>, tensor<1x4x4x8xf32>, tensor<3x3x8x4xf32>) -> tensor<1x2x2x8xf32>
+func.func @f(%x: tensor<1x4x4x8xf32>, %w: tensor<1x1x1x1x1x8x16x1xf32>) {
+  // expected-error @+1 {{has no Winograd squares of that size}}
+  %0 = nnkernel.conv %x, %w strides [1, 1] dilations [1, 1] padding [0, 0, 0, 0] {winograd = 4}
+      : (tensor<1x4x4x8xf32>, tensor<1x1x1x1x1x8x16x1xf32>) -> tensor<1x4x4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x4x4x8xf32>, %w: tensor<1x1x1x1x1x8x16x1xf32>) {
+  // expected-error @+1 {{has a fill or a sign, which only bytes can have}}
+  %0 = nnkernel.conv %x, %w strides [1, 1] dilations [1, 1] padding [0, 0, 0, 0] {fill = 1 : si32}
+      : (tensor<1x4x4x8xf32>, tensor<1x1x1x1x1x8x16x1xf32>) -> tensor<1x4x4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x4x4x8xi8>, %w: tensor<1x1x1x1x1x2x16x4xi8>) {
+  // expected-error @+1 {{needs a window just if it multiplies bytes by bytes}}
+  %0 = nnkernel.conv %x, %w strides [1, 1] dilations [1, 1] padding [0, 0, 0, 0]
+      : (tensor<1x4x4x8xi8>, tensor<1x1x1x1x1x2x16x4xi8>) -> tensor<1x4x4x8xi32>
+  return
+}
+
+// -----
+
+!m = tensor<3x4xf32>
+func.func @f(%x: !m) {
+  // expected-error @+1 {{needs a view for each tensor, which stays inside it}}
+  %0 = nnkernel.flash_attention %x, %x, %x {scale = 1.0 : f32, sizes = array<i64: 1, 3, 3, 4, 4>,
+      query_view = array<i64: 0, 4>, key_view = array<i64: 1, 4>, value_view = array<i64: 0, 4>,
+      result_view = array<i64: 0, 4>} : (!m, !m, !m) -> !m
+  return
+}
+
+// -----
+
+!m = tensor<3x4xf32>
+func.func @f(%x: !m) {
+  // expected-error @+1 {{needs five sizes}}
+  %0 = nnkernel.flash_attention %x, %x, %x {scale = 1.0 : f32, sizes = array<i64: 3, 3, 4, 4>,
+      query_view = array<i64: 0, 4>, key_view = array<i64: 0, 4>, value_view = array<i64: 0, 4>,
+      result_view = array<i64: 0, 4>} : (!m, !m, !m) -> !m
   return
 }
 

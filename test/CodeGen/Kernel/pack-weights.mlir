@@ -7,7 +7,7 @@ module attributes {nncpu.isas = ["avx2", "sse2"]} {
 // CHECK-NEXT: nnkernel.conv {{.*}} padding [1, 1, 1, 1]
 // CHECK-NEXT: nn.clamp
 nn.region @constant(%x: tensor<1x6x6x4xf32>) -> tensor<1x6x6x30xf32> attributes {device = "cpu"} {
-  %w = nn.constant dense<1.0> : tensor<30x3x3x4xf32>
+  %w = nn.constant dense<0.1> : tensor<30x3x3x4xf32>
   %0 = nn.conv2d %x, %w strides [1, 1] dilations [1, 1] padding [1, 1, 1, 1] activation relu
       : (tensor<1x6x6x4xf32>, tensor<30x3x3x4xf32>) -> tensor<1x6x6x30xf32>
   nn.yield %0 : tensor<1x6x6x30xf32>

@@ -67,8 +67,8 @@ nn.region @r(%x: !t) -> !t attributes {device = "cpu", nnkernel.scratch_bytes = 
 
 !t = tensor<4xf32>
 nn.region @r(%x: !t) -> !t attributes {device = "cpu", nnkernel.scratch_bytes = 16} {
-// expected-error @+1 {{is streamed, but leads to no Winograd output}}
-  %0 = nnkernel.kernel(%x) offset 0 attributes {nnkernel.streamed} : (!t) -> !t {
+// expected-error @+1 {{cannot take turns at its rows}}
+  %0 = nnkernel.kernel(%x) offset 0 attributes {nnkernel.rows = 0} : (!t) -> !t {
   ^bb0(%a: !t):
     %b = nn.concat %a axis 0  : (!t) -> !t
     nn.yield %b : !t

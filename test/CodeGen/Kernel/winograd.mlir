@@ -1,32 +1,41 @@
-// RUN: nn-opt %s --nn-pack-weights --nn-convert-to-linalg --nn-form-kernels \
-// RUN:   --nn-plan-scratch --mlir-elide-resource-strings-if-larger=0 | FileCheck %s
+// RUN: nn-opt %s --nn-pack-weights | nn-opt | FileCheck %s
+// RUN: nn-opt %s --nn-pack-weights=winograd=false | FileCheck %s --check-prefix=OFF
 
+// OFF-NOT: winograd =
+
+!image = tensor<1x16x16x32xf32>
 !filter = tensor<32x3x3x32xf32>
-!small = tensor<1x16x16x32xf32>
-!large = tensor<1x2160x3840x32xf32>
 
-module attributes {nncpu.isas = ["avx2"]} {
-
-// CHECK-LABEL: @whole
-// CHECK-NOT: nnkernel.streamed
-// CHECK: nnkernel.winograd_input {{.*}} -> tensor<1x1x16x1152xf32>
-// CHECK-NOT: nnkernel.streamed
-// CHECK: nnkernel.winograd_output {{.*}} tensor<3x3x32x32xf32>) -> tensor<1x16x16x32xf32>
-nn.region @whole(%x: !small) -> !small attributes {device = "cpu"} {
-  %w = nn.constant dense<1.0> : !filter
-  %0 = nn.conv2d %x, %w strides [1, 1] dilations [1, 1] padding [1, 1, 1, 1] : (!small, !filter) -> !small
-  nn.yield %0 : !small
+// The weights stay as they are, and are transformed as the kernel runs.
+// CHECK-LABEL: @floats
+// CHECK: nnkernel.conv {{.*}} {winograd = 4 : i64} : (tensor<1x16x16x32xf32>, tensor<1x1x2x3x3x32x16x1xf32>)
+func.func @floats(%x: !image) -> !image {
+  %w = nn.constant dense<0.1> : !filter
+  %0 = nn.conv2d %x, %w strides [1, 1] dilations [1, 1] padding [1, 1, 1, 1] : (!image, !filter) -> !image
+  return %0 : !image
 }
 
-// Two strips of 768 squares, where the whole image's would take 4.8 GB.
-// CHECK-LABEL: @strips
-// CHECK-SAME: nnkernel.scratch_bytes = 7077888
-// CHECK-COUNT-2: attributes {nnkernel.streamed} {{.*}} -> tensor<1x1x768x1152xf32>
-// CHECK: nnkernel.winograd_output
-nn.region @strips(%x: !large) -> !large attributes {device = "cpu"} {
-  %w = nn.constant dense<1.0> : !filter
-  %0 = nn.conv2d %x, %w strides [1, 1] dilations [1, 1] padding [1, 1, 1, 1] : (!large, !filter) -> !large
-  nn.yield %0 : !large
+// CHECK-LABEL: @huge_weights
+// CHECK-NOT: winograd =
+func.func @huge_weights(%x: !image) -> !image {
+  %w = nn.constant dense<1.0e30> : !filter
+  %0 = nn.conv2d %x, %w strides [1, 1] dilations [1, 1] padding [1, 1, 1, 1] : (!image, !filter) -> !image
+  return %0 : !image
 }
 
+!wide = tensor<1x28x28x128xi16>
+!bytes = tensor<128x3x3x128xi8>
+!sums = tensor<1x28x28x128xi32>
+
+// Squares of 4 need sums below 2^25. These reach 255 * 1152 times the weight.
+// CHECK-LABEL: @bytes
+// CHECK: nnkernel.conv {{.*}} winograd = 4
+// CHECK: nnkernel.conv {{.*}} winograd = 2
+func.func @bytes(%x: tensor<1x28x28x128xui8>) -> (!sums, !sums) {
+  %wide = nn.cast %x : (tensor<1x28x28x128xui8>) -> !wide
+  %small = nn.constant dense<114> : !bytes
+  %large = nn.constant dense<115> : !bytes
+  %0 = nn.conv2d %wide, %small strides [1, 1] dilations [1, 1] padding [1, 1, 1, 1] : (!wide, !bytes) -> !sums
+  %1 = nn.conv2d %wide, %large strides [1, 1] dilations [1, 1] padding [1, 1, 1, 1] : (!wide, !bytes) -> !sums
+  return %0, %1 : !sums, !sums
 }

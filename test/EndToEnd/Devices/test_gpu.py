@@ -42,6 +42,14 @@ def test_a_model_matches_its_goldens(name, devices, golden, compiled):
     assert name in DYNAMIC or not on_cpu & PRODUCTS
 
 
+def test_a_cpu_that_rounds_accuses_only_a_wrong_device(devices, golden, compiled):
+    model = golden("resnet8_f32")
+    library = compiled(model.path, "--precision=bfloat16", *on(devices)[2:])
+    model.check(tools.run_model(library, model.inputs, "--no-fallback").outputs)
+    (step,) = tools.run_model(library, model.inputs, "--fault", "corrupt@0").report["steps"]
+    assert step["ran_on"] == "cpu"
+
+
 @pytest.mark.parametrize("op", sorted(GENERATORS))
 @pytest.mark.long(option="--all-gpu-tests", unless=lambda op: op in SLICE)
 def test_an_op_matches_litert(op, devices, seed, tmp_path):

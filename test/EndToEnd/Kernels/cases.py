@@ -5,6 +5,7 @@ function for each case, which makes it with a `Maker`, so that a case that is no
 """
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from Kernels.tester import Case, Operand
 
 # A register tile has up to 12 pixels by 4 vectors of channels, or 2 by 8.
 TILE_PIXELS, TILE_VECTORS = 12, 4
-# A depthwise tile has up to 8 pixels by one vector.
-DEPTHWISE_PIXELS = 8
+# A depthwise tile has up to 16 pixels by one vector.
+DEPTHWISE_PIXELS = 16
 # A matrix product's rows, an elementwise op's elements and a sum's terms go in pieces of these.
 ROW_PIECE, ELEMENT_PIECE, TERM_PIECE = 48, 512, 2048
 # Size, stride, dilation, and the padding before and after.
@@ -35,44 +36,61 @@ def spread(count, *lists):
 
 
 class Maker:
-    """Random operands of one kind: a dtype's name, "q8" for quantised int8, or "i16xi8".
+    """Random operands of one kind, which is a dtype's name or one of these.
 
-    Floats are small whole numbers and scales are powers of two, so sums are exact in any order.
+    "q8" and "u8" are quantised bytes, of which only the unsigned weights have a zero point.
+    "small_q8" has weights whose pairs cannot saturate. "i16xi8" is plain integers.
+    "bfloat16" and "float16" are float32 under that --precision, and "stored_..." is float32 whose
+    weights fit that type.
+
+    Floats are whole numbers and scales are powers of two, so sums are exact in any order.
     """
 
     def __init__(self, kind):
         self.kind, self.random = kind, np.random.default_rng(0)
+        self.is_quantized = kind.endswith(("q8", "u8"))
+        self.dtype = "float32" if "float16" in kind else kind
 
     def draw(self, dtype, shape, limit):
         return self.random.integers(-limit, limit + 1, shape).astype(dtype)
 
+    def draw_bytes(self, shape, encoding):
+        dtype = np.uint8 if self.kind == "u8" else np.int8
+        return Operand(self.random.integers(256, size=shape).astype(dtype), encoding=encoding)
+
     def data(self, *shape):
-        if self.kind == "q8":
-            return Operand(self.draw(np.int8, shape, 127), encoding=(0.5, 3))
+        if self.is_quantized:
+            return self.draw_bytes(shape, (0.5, 117 if self.kind == "u8" else 3))
         if self.kind == "i16xi8":
             return Operand(self.draw(np.int16, shape, 255))
-        return Operand(self.draw(self.kind, shape, 11))
+        return Operand(self.draw(self.dtype, shape, 11))
 
     def weights(self, *shape):
+        if self.kind == "small_q8":
+            return Operand(self.draw(np.int8, shape, 64), True, (0.25, 0))
+        if self.is_quantized:
+            return self.draw_bytes(shape, (0.25, 121 if self.kind == "u8" else 0)).constant()
+        if self.kind == "i16xi8":
+            return Operand(self.draw(np.int8, shape, 127))
         if self.kind == "float32":
-            return self.data(*shape)
-        weights = self.draw(np.int8, shape, 127)
-        return (
-            Operand(weights, encoding=(0.25, 0)).constant()
-            if self.kind == "q8"
-            else Operand(weights)
+            return Operand(self.draw(np.float32, shape, 4099))
+        # Float16 holds none of the scaled ones.
+        return Operand(
+            self.data(*shape).values * (2**17 if self.kind == "stored_bfloat16" else 1), True
         )
 
     def bias(self, count):
-        if self.kind == "float32":
-            return self.data(count).constant()
-        encoding = (0.125, 0) if self.kind == "q8" else None
+        if self.dtype == "float32":
+            return Operand(
+                self.data(count).values * (2**17 if self.kind == "stored_bfloat16" else 1), True
+            )
+        encoding = (0.125, 0) if self.is_quantized else None
         return Operand(self.draw(np.int32, count, 999), is_constant=True, encoding=encoding)
 
     def result(self, scale=0.5):
-        if self.kind == "q8":
-            return Operand(np.int8([]), encoding=(scale, -5))
-        return Operand(np.zeros(0, np.int32 if self.kind == "i16xi8" else self.kind))
+        if self.is_quantized:
+            return self.draw_bytes(0, (scale, 131 if self.kind == "u8" else -5))
+        return Operand(np.zeros(0, np.int32 if self.kind == "i16xi8" else self.dtype))
 
     def product(self, depth):
         """A result whose steps are as fine as they can be while most sums fit."""
@@ -148,6 +166,23 @@ def convolutions(lanes, is_dynamic, kind):
         yield convolve([(2, 2, 5)], depth, channels, WINDOWS[0], groups=2)
 
 
+def deep_products(lanes, is_dynamic, kind):
+    """Deep enough for a matrix unit, and for weights to be narrowed and unpacked."""
+    strided, dilated = (3, 2, 1, (1, 1)), (2, 1, 3, (1, 2))
+    if is_dynamic:
+        rows = [0, 1, 2, 7, *around(16, 32, ROW_PIECE, 64), 131]
+        yield multiply([(1, count, 64, 53) for count in rows], is_constant=True)
+        yield convolve(dynamic_images(6), 16, 41, strided)
+        return
+    rows, columns = [9, 16, 17, 33, 49, 95, 129, 200], [16, 17, 31, 33, 48, 79, 130]
+    for count, depth, width in spread(12, rows, [64, 96, 39, 128, 144], columns):
+        yield multiply([(1, count, depth, width)], is_constant=True)
+    for side, depth, channels, window in spread(
+        6, [3, 7, 12], [32, 7], columns, [strided, dilated]
+    ):
+        yield convolve([(1, side, side)], depth, channels, window, groups=1 + (side == 7))
+
+
 def transposed_convolutions(lanes, is_dynamic, kind):
     def reference(x, weights):
         batch, height, width, _ = x.shape
@@ -191,19 +226,97 @@ def winograd_convolutions(lanes, is_dynamic, kind):
     def case(images, depth, channels, pad):
         def make(maker):
             direct = convolve(images, depth, channels, (3, 1, 1, pad))(maker)
-            return Case(direct.op, direct.runs, direct.reference, direct.result, tolerance=1e-5)
+            return replace(direct, tolerance=0 if maker.is_quantized else 1e-5)
 
         return make
 
+    # Bytes go four at a time, and need more channels to gain.
+    step, least = (1, 32) if "float" in kind else (4, 96)
     if is_dynamic:
-        yield case(dynamic_images(TILE_PIXELS), 19, 21, (2, 0))
+        yield case(dynamic_images(TILE_PIXELS), least - 3 * step, least + 5, (2, 0))
         return
     pads = [(1, 1), (0, 0), (2, 0)]
     # Squares of 4, which a large image takes, and then of 2.
     for extra, (rows, columns), pad in spread(16, range(lanes), list(np.ndindex(4, 4)), pads):
-        yield case([(1, 16 + rows, 20 + columns)], 32 + extra, 47 - extra, pad)
-    for extra, columns, pad in spread(lanes, range(lanes), [5, 6], pads):
+        yield case([(1, 28 + rows, 32 + columns)], least + step * extra, least + 15 - extra, pad)
+    for extra, columns, pad in spread(lanes * (step == 1), range(lanes), [5, 6], pads):
         yield case([(24, 2, columns)], 64 + extra, 79 - extra, pad)
+
+
+def attentions(lanes, is_dynamic, kind):
+    def attend(sizes, key_size, value_size, mask=None, window=None, cap=0):
+        """`sizes` are the queries and the keys. `mask` gives a shape from those."""
+
+        def reference(query, key, value, terms=0):
+            scores = query @ key.mT / 64
+            scores = (cap * np.tanh(scores / cap) if cap else scores) + terms
+            if window:
+                ahead = np.arange(key.shape[-2]) - np.arange(query.shape[-2])[:, None]
+                scores = np.where((ahead >= window[0]) & (ahead <= window[1]), scores, -np.inf)
+            weights = np.exp(scores - scores.max(-1, keepdims=True, initial=-1e30))
+            return weights @ value / np.maximum(weights.sum(-1, keepdims=True), 0.5)
+
+        def make(maker):
+            runs = [
+                [
+                    maker.data(2, 2, queries, key_size),
+                    maker.data(2, 1, keys, key_size),
+                    maker.data(2, 1, keys, value_size),
+                ]
+                + ([maker.data(*mask(queries, keys))] if mask else [])
+                for queries, keys in sizes
+            ]
+            op = (
+                "nn.attention % scale 0.015625"
+                + f" window {window} cap {cap:.1f} clears_hidden" * bool(window)
+            )
+            # Rounding a weight to bfloat16 changes it by up to 2^-8 of itself.
+            return Case(op, runs, reference, maker.result(), 2**-8 if kind == "bfloat16" else 1e-5)
+
+        return make
+
+    # Queries go in blocks of up to four vectors, or alone. Keys go 96 or 256 at a time.
+    queries = [*up_to(6), *around(lanes, 2 * lanes, 4 * lanes), 5 * lanes + 3]
+    sizes = spread(len(queries), queries, [257, 1, 5, 95, 96, 97, 2, 193, 30])
+    forms = [
+        {"key_size": 2 * lanes, "value_size": lanes},
+        {"key_size": 7, "value_size": lanes + 3, "mask": lambda _, keys: (2, 1, 1, keys)},
+        {"key_size": lanes + 1, "value_size": 5, "mask": lambda queries, keys: (queries, keys)},
+        {"key_size": 8, "value_size": 9 * lanes, "window": [-100, -1], "cap": 2},
+        {"key_size": 3, "value_size": 512, "window": [-2, 40]},
+    ]
+    if is_dynamic:
+        yield from (attend([*sizes, (3, 0), (0, 3), (20, 0)], **form) for form in forms)
+    else:
+        yield from (attend([size], **form) for size in sizes for form in forms)
+
+
+def row_chains(lanes, is_dynamic, kind):
+    def softmax(x):
+        powers = np.exp(x - x.max(-1, keepdims=True))
+        return powers / powers.sum(-1, keepdims=True)
+
+    def normalize(x, scale, bias):
+        return (x - x.mean(-1, keepdims=True)) / np.sqrt(
+            x.var(-1, keepdims=True) + 0.5
+        ) * scale + bias
+
+    def rows(n):
+        return [2, n % 70 + 2, n]
+
+    return sweep(
+        is_dynamic,
+        [32, 33, 4 * lanes + 32, 100, 2049],
+        apply("nn.softmax % axis 2", softmax, rows, tolerance=1e-6),
+        apply(
+            "nn.layer_norm % epsilon 0.5",
+            normalize,
+            rows,
+            lambda n: [n],
+            lambda n: [n],
+            tolerance=1e-6,
+        ),
+    )
 
 
 def multiply(sizes, flag="", is_constant=False, has_residual=False):
@@ -238,11 +351,11 @@ def multiply(sizes, flag="", is_constant=False, has_residual=False):
 def matrix_products(lanes, is_dynamic, kind):
     rows = [*up_to(2 * TILE_PIXELS + 1), *around(ROW_PIECE, 2 * ROW_PIECE)]
     last, depths = (TILE_VECTORS + 1) * lanes, up_to(7)
-    flags, takes_more = ["", "transpose_rhs"], kind != "q8"
+    flags, takes_more = ["", "transpose_rhs"], kind in ("float32", "i16xi8")
     if is_dynamic:
         for flag, columns in zip(flags, [lanes + 1, 4 * lanes - 1], strict=True):
             yield multiply([(1, count, 5, columns) for count in [0, *rows]], flag, is_constant=True)
-        # Quantised weights are constants.
+        # The other kinds' weights are constants.
         sizes = spread(last, [1, 2], [0, *rows], range(9), up_to(last))
         for flag in flags * takes_more:
             yield multiply(sizes, flag, has_residual=not flag)

@@ -4,6 +4,7 @@ A dynamic case is compiled once and runs at all sizes. Each fixed size is code o
 without --long only a few are taken, and others for each instruction set.
 """
 
+import itertools
 import json
 import random
 import re
@@ -15,14 +16,19 @@ from Kernels.tester import Model
 from support import REPOSITORY, tools
 from support.runtime import Execution
 
-PRODUCTS = ["float32", "q8", "i16xi8"]
+PRECISIONS = ["bfloat16", "float16"]
+PRODUCTS = ["float32", *isas.BYTES, "i16xi8", *PRECISIONS]
+STORED = ["stored_float16", "stored_bfloat16"]
 # The kinds of elements, and what the profile calls the family's kernel.
 FAMILIES = {
     cases.convolutions: (PRODUCTS, "conv"),
-    cases.transposed_convolutions: (["float32", "q8"], "conv"),
+    cases.transposed_convolutions: (["float32", "q8", "u8", "bfloat16"], "conv"),
     cases.matrix_products: (PRODUCTS, "conv"),
-    cases.depthwise_convolutions: (PRODUCTS, "depthwise"),
-    cases.winograd_convolutions: (["float32"], "winograd input"),
+    cases.deep_products: (PRODUCTS + STORED, "conv"),
+    cases.depthwise_convolutions: (["float32", "q8", "u8", "i16xi8"], "depthwise"),
+    cases.winograd_convolutions: (["float32", "q8", "u8", *STORED], "winograd"),
+    cases.attentions: (["float32", "bfloat16"], "attention"),
+    cases.row_chains: (["float32"], "rows"),
     cases.elementwise_ops: (["float32", "q8", "float64", "int8", "int64"], "elementwise"),
     cases.reductions: (["float32", "q8", "int32"], "reduction"),
     cases.pools: (["float32", "q8"], "reduction"),
@@ -32,15 +38,28 @@ FAMILIES = {
 CASES_IN_SLICE, CASES_IN_MODEL = 2, 64
 
 
+def has_kernels_of_its_own(isa, family):
+    if family == cases.deep_products or not isa.kinds:
+        return True
+    if family in (cases.depthwise_convolutions, cases.winograd_convolutions):
+        return "i16xi8" in isa.kinds
+    if family == cases.attentions:
+        return isa.name == "avx512bf16"
+    return FAMILIES[family][1] == "conv" and isa.name != "amx"
+
+
 def list_tests():
-    for family, (kinds, kernel) in FAMILIES.items():
-        for isa in isas.ISAS.values():
-            is_product = kernel in ("conv", "depthwise")
-            own = [
-                kind for kind in kinds if not isa.is_extension or (is_product and kind != "float32")
+    for (family, (kinds, kernel)), isa in itertools.product(FAMILIES.items(), isas.ISAS.values()):
+        own = [
+            kind for kind in kinds if (kind in isa.kinds if isa.kinds else kind not in PRECISIONS)
+        ]
+        for precision in "float32", *PRECISIONS:
+            chosen = [
+                kind for kind in own if (kind if kind in PRECISIONS else "float32") == precision
             ]
-            if own:
-                yield pytest.param(family, own, kernel, isa, id=f"{family.__name__}-{isa.name}")
+            if chosen and has_kernels_of_its_own(isa, family):
+                name = f"{family.__name__}-{isa.name}-{precision}"
+                yield pytest.param(family, chosen, kernel, isa, precision, id=name)
 
 
 def choose_cases(family, kinds, isa, is_long):
@@ -48,31 +67,46 @@ def choose_cases(family, kinds, isa, is_long):
         maker, picker = cases.Maker(kind), random.Random(f"{kind} {isa.name}")
         for is_dynamic in True, False:
             every = list(family(isa.lanes, is_dynamic, kind))
-            chosen = every if is_long else picker.sample(every, min(len(every), CASES_IN_SLICE))
+            count = min(len(every), CASES_IN_SLICE if len(kinds) <= 3 else 1)
+            chosen = every if is_long else picker.sample(every, count)
             yield from (make(maker) for make in chosen)
 
 
-@pytest.mark.parametrize(("family", "kinds", "kernel", "isa"), list(list_tests()))
-def test_results_match_numpy(family, kinds, kernel, isa, is_long, runtime, tmp_path):
+@pytest.mark.parametrize(("family", "kinds", "kernel", "isa", "precision"), list(list_tests()))
+def test_results_match_numpy(
+    family, kinds, kernel, isa, precision, is_long, runtime, request, tmp_path
+):
+    runner = request.getfixturevalue("arm_runner") if isa.is_arm() else None
     chosen = sorted(choose_cases(family, kinds, isa, is_long), key=lambda case: len(case.runs))
     trace = tmp_path / "trace.json"
     for first in range(0, len(chosen), CASES_IN_MODEL):
         model, path = Model(chosen[first : first + CASES_IN_MODEL]), tmp_path / f"{first}.mlir"
         path.write_text(model.text)
-        library = isas.build(path, isa, path.with_suffix(".so"))
+        library = isas.build(path, isa, path.with_suffix(".so"), precision)
 
         def run_on_threads(inputs, library=library):
-            run = tools.run_model(library, inputs, "--threads", 3, "--trace", trace)
+            run = tools.run_model(library, inputs, "--threads", 3, "--trace", trace, runner=runner)
             assert run.report["variant"] == isa.name
             events = json.loads(trace.read_text())["traceEvents"]
             assert any(event["name"].startswith(kernel) for event in events)
             return run.outputs
 
-        model.check(run_on_threads, count=1)
-        model.check(Execution(runtime, library).run)
+        if runner:
+            model.check(run_on_threads, count=None if is_long else 2)
+        else:
+            model.check(run_on_threads, count=1)
+            model.check(Execution(runtime, library).run)
+
+
+def test_attention_without_a_kernel_matches_numpy(runtime, tmp_path):
+    model = Model(
+        [make(cases.Maker("float64")) for make in list(cases.attentions(4, True, "float64"))[2:4]]
+    )
+    (path := tmp_path / "m.mlir").write_text(model.text)
+    model.check(Execution(runtime, tools.compile_model(path, tmp_path / "m.so", *tools.NATIVE)).run)
 
 
 def test_no_instruction_set_is_left_out():
     (table,) = (REPOSITORY / "lib/CodeGen/CPU").rglob("Isa.cpp")
-    entries = re.findall(r'\.name = "(\w+)".*?\.lanes = (\d+)', table.read_text(), re.DOTALL)
-    assert dict(entries) == {isa.name: str(isa.lanes) for isa in isas.ISAS.values()}
+    names = re.findall(r'(?:\.name =|extend\(\w+,)\s+"(\w+)"', table.read_text())
+    assert set(names) == set(isas.ISAS)

@@ -1,4 +1,4 @@
-"""3x3 float convolutions with constant weights, which Winograd's method computes."""
+"""Float convolutions with constant weights, which Winograd's method computes."""
 
 import numpy as np
 import pytest
@@ -11,11 +11,11 @@ from support.tflite_writer import Model, schema
 RANDOM = np.random.default_rng(0)
 
 
-def write(path, image, outputs, padding):
+def write(path, image, outputs, padding, taps=(3, 3)):
     """A convolution with a bias and an epilogue."""
     model = Model()
     graph = model.add_graph()
-    weights = RANDOM.standard_normal([outputs, 3, 3, image[3]], np.float32)
+    weights = RANDOM.standard_normal([outputs, *taps, image[3]], np.float32)
     options = schema.Conv2DOptionsT(padding=getattr(schema.Padding, padding), strideW=1, strideH=1)
     y = graph.op("CONV_2D", [graph.input(image, name="x"), weights, weights[:, 0, 0, 0]], options)
     graph.output(graph.op("ABS", [y]))
@@ -28,21 +28,24 @@ def kernels_of(library):
 
 @pytest.mark.parametrize("cpu", ["native", "x86-64"])
 @pytest.mark.parametrize(
-    ("image", "outputs", "padding", "places"),
+    ("image", "outputs", "padding", "taps"),
     [
-        ([2, 16, 12, 32], 32, "SAME", 36),
-        ([1, 17, 21, 43], 29, "VALID", 36),
-        ([1, 23, 10, 160], 136, "SAME", 36),
-        ([24, 2, 5, 67], 70, "SAME", 16),
-        ([9, 4, 8, 96], 100, "VALID", 16),
+        ([2, 16, 12, 32], 32, "SAME", (3, 3)),
+        ([1, 17, 21, 43], 29, "VALID", (3, 3)),
+        ([1, 23, 10, 160], 136, "SAME", (3, 3)),
+        ([24, 2, 5, 67], 70, "SAME", (3, 3)),
+        ([9, 4, 8, 96], 100, "VALID", (3, 3)),
+        ([1, 1, 301, 70], 50, "SAME", (1, 3)),
+        ([2, 3, 90, 64], 33, "VALID", (1, 5)),
+        ([1, 203, 1, 48], 64, "SAME", (5, 1)),
+        ([1, 1, 400, 96], 96, "SAME", (1, 7)),
     ],
     ids=str,
 )
-def test_it_matches_litert(image, outputs, padding, places, cpu, runtime, tmp_path):
-    path = write(tmp_path / "m.tflite", image, outputs, padding)
+def test_it_matches_litert(image, outputs, padding, taps, cpu, runtime, tmp_path):
+    path = write(tmp_path / "m.tflite", image, outputs, padding, taps)
     library = tools.compile_model(path, tmp_path / "m.so", "--cpu", cpu)
-    assert "winograd input to f32" in kernels_of(library)
-    assert f", {places * image[3]}]" in kernels_of(library)
+    assert "winograd {}x{}".format(*sorted(taps)) in kernels_of(library)
     x = RANDOM.standard_normal(image, np.float32) + 1
     (expected,) = litert.expected_outputs(path, [x])
     assert_close(Execution(runtime, library).run([x])[0], expected, 1e-5 * expected.max(), 0, "y")
@@ -66,7 +69,7 @@ def test_a_value_that_is_not_finite_reaches_only_the_outputs_that_read_it(image,
 
 
 @pytest.mark.parametrize("options", [[], ["--input-shape", "x=?x?x?x24"]], ids=["fixed", "dynamic"])
-def test_a_large_image_goes_in_strips(options, runtime, tmp_path):
+def test_a_large_image_goes_in_ranges(options, runtime, tmp_path):
     path = write(tmp_path / "m.tflite", [2, 131, 121, 24], 24, "SAME")
     library = tools.compile_model(path, tmp_path / "m.so", "--cpu=native", *options)
     for image in [[2, 131, 121, 24], [1, 3, 2, 24], [1, 150, 101, 24]][: 3 if options else 1]:

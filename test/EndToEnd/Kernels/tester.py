@@ -103,7 +103,8 @@ class Model:
         first = runs[0]
         if first.is_constant:
             name, kind = f"%w{len(self.body)}", first.describe_type()
-            stored = f"{Operand(first.values).describe_type()} -> " if first.encoding else ""
+            signless = Operand(first.values).describe_type().replace("ui", "i")
+            stored = f"{signless} -> " if first.encoding else ""
             data = first.values.tobytes().hex()
             self.body.append(f'{name} = nn.constant dense<"0x{data}"> : {stored}{kind}')
             return name, kind

@@ -79,8 +79,13 @@ class Run:
     report: dict[str, Any]
 
 
-def run_model(model: Path, inputs: Sequence[Array], *options: Argument) -> Run:
-    """Runs a source model or a compiled .so in nn-run."""
+def run_model(
+    model: Path,
+    inputs: Sequence[Array],
+    *options: Argument,
+    runner: Sequence[Argument] | None = None,
+) -> Run:
+    """Runs a source model or a compiled .so in nn-run, which `runner` may start."""
     if model.suffix != ".so" and not options:
         return compile_and_run(model, inputs)
     with tempfile.TemporaryDirectory() as name:
@@ -90,7 +95,7 @@ def run_model(model: Path, inputs: Sequence[Array], *options: Argument) -> Run:
             path = folder / f"input_{index}.npy"
             np.save(path, values)
             arguments += ["--input", path]
-        report = json.loads(tool("nn-run", *arguments))
+        report = json.loads(command(*runner, *arguments) if runner else tool("nn-run", *arguments))
         count = len(list(folder.glob("output_*.npy")))
         return Run([np.load(folder / f"output_{index}.npy") for index in range(count)], report)
 

@@ -80,6 +80,18 @@ func.func @layer_norm(%x: !x) -> !x {
   return %5 : !x
 }
 
+// CHECK-LABEL: @safe_attention
+// CHECK-NEXT: nn.attention %arg0, %arg0, %arg0 scale 1.000000e+00 clears_nan
+func.func @safe_attention(%x: !x) -> !x {
+  %zero = nn.constant dense<0.0> : !one
+  %0 = nn.matmul %x, %x transpose_rhs : (!x, !x) -> tensor<2x2xf32>
+  %1 = nn.softmax %0 axis 1 : (tensor<2x2xf32>) -> tensor<2x2xf32>
+  %2 = nn.compare ne %1, %1 : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xi1>
+  %3 = nn.select %2, %zero, %1 : (tensor<2x2xi1>, !one, tensor<2x2xf32>) -> tensor<2x2xf32>
+  %4 = nn.matmul %3, %x : (tensor<2x2xf32>, !x) -> !x
+  return %4 : !x
+}
+
 // CHECK-LABEL: @attention
 // CHECK-NEXT: %[[Y:.*]] = nn.attention %arg0, %arg1, %arg2, %arg3 scale 5.000000e-01
 // CHECK-NEXT: return %[[Y]]

@@ -7,12 +7,56 @@
 
 namespace nn::cpu {
 
+enum class Operand { U8, S8, I16, BF16, F16, F32, F64 };
+
+/// What the factors of a product are, and what they allow.
+struct Factors {
+  Operand input, weight;
+  /// The input may be rounded to the weights' type.
+  bool mayRound = false;
+  /// No two neighbouring products can overflow an i16.
+  bool hasSmallPairs = false;
+  /// It is large enough for a matrix unit.
+  bool fillsMatrices = false;
+  /// Only a multiplier of `Form::Lanes` can read its inputs.
+  bool needsLanes = false;
+};
+
+/// An instruction that multiplies. Its sums have 32 bits, or are float64.
+struct Multiplier {
+  enum class Form {
+    /// Each lane is one pixel by one channel.
+    Lanes,
+    /// Each four lanes are two pixels by two channels.
+    Squares,
+    /// A register of its own is 16 pixels by 16 channels.
+    Matrices
+  };
+
+  Operand input, weight;
+  /// How many products it adds to each sum, for each step that it takes.
+  int64_t depth;
+  /// LLVM's name for it. Empty for plain arithmetic.
+  llvm::StringLiteral intrinsic = "";
+  /// Whether it takes the sums to add to, as its first operand.
+  bool accumulates = true;
+  Form form = Form::Lanes;
+  /// If it gives saturated i16 sums of pairs: the intrinsic that multiplies
+  /// those by ones, and so adds them in pairs again.
+  llvm::StringLiteral widening = "";
+};
+
 struct Isa {
+  /// For LLVM, with those of its base.
+  std::string getFeatures() const;
+  /// The fastest that gives exact products, or rounds as `factors` allow.
+  const Multiplier &chooseMultiplier(const Factors &factors) const;
+
   llvm::StringLiteral name;
   llvm::Triple::ArchType architecture;
-  /// For LLVM. Code uses no others, so the runtime can check them all.
+  /// Code uses no others, so the runtime can check them all.
   llvm::StringLiteral features;
-  /// The same, as `nn_cpu_feature` bits.
+  /// The same as `nn_cpu_feature` bits, with those of its base.
   uint64_t runtimeFeatures;
   /// 32-bit elements in a vector.
   int64_t lanes;
@@ -21,21 +65,26 @@ struct Isa {
   bool hasRounding;
   /// Of 32-bit and 64-bit elements.
   bool hasMaskedLoads;
-  /// LLVM's intrinsic that multiplies i16 lanes and adds each pair into an i32,
-  /// exactly. Empty if there is none.
-  llvm::StringLiteral dotProduct;
-  /// Whether that intrinsic also takes the sum to add to, as its first operand.
-  bool accumulatesDotProduct = false;
-  /// The instruction set that it differs from only in integer products, if
-  /// there is one.
-  llvm::StringLiteral base = "";
+  /// Between float16 and float32.
+  bool hasHalfConversions;
+  /// LLVM's intrinsic that picks bytes within each 16, or else gives zeros.
+  /// Empty if that is of no use.
+  llvm::StringLiteral byteShuffle = "";
+  /// Fastest first. Plain floats need no entry.
+  llvm::ArrayRef<Multiplier> multipliers;
+  /// The instruction set to which it only adds multipliers, if there is one.
+  const Isa *base = nullptr;
   /// More features for LLVM, which only steer its choices.
   llvm::StringLiteral tuning = "";
 };
 
 /// Fastest first.
-llvm::ArrayRef<Isa> getAllIsas();
+llvm::ArrayRef<const Isa *> getAllIsas();
 const Isa *findIsa(llvm::StringRef name);
+/// All of the target's if `cpu` is empty, or else the best that it has, with a
+/// second if the system may refuse the first. Empty if either is unknown.
+llvm::SmallVector<const Isa *> findIsasFor(const llvm::Triple &triple,
+                                           llvm::StringRef cpu);
 
 // On the module that `nn-cpu-select-isas` makes.
 inline constexpr llvm::StringLiteral kIsasAttr = "nncpu.isas";

@@ -6,6 +6,9 @@
 
 namespace nn {
 
+/// This machine's, if `name` is empty.
+llvm::Triple getTriple(llvm::StringRef name);
+
 /// LLVM's back end for `triple`, or null if models cannot be compiled for it.
 const llvm::Target *findTarget(const llvm::Triple &triple);
 

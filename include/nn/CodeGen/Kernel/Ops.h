@@ -5,7 +5,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
-#include "nn/Dialect/Shape/Dim.h"
+#include "nn/Dialect/IR/Ops.h"
 
 #include "nn/CodeGen/Kernel/Dialect.h.inc"
 
@@ -30,8 +30,8 @@ inline constexpr llvm::StringLiteral kScratchBytesAttr =
 /// On a concatenation or a procedure: for each operand, whether it already lies
 /// in its place in the result.
 inline constexpr llvm::StringLiteral kInPlaceAttr = "nnkernel.in_place";
-/// On a kernel that the next one reads a strip at a time: the two take turns.
-inline constexpr llvm::StringLiteral kStreamedAttr = "nnkernel.streamed";
+/// On kernels that take turns at some rows at a time: how many more follow.
+inline constexpr llvm::StringLiteral kRowsAttr = "nnkernel.rows";
 /// On a branch or loop: for each result, its offset in scratch memory, or the
 /// number of its working buffer if its size is dynamic.
 inline constexpr llvm::StringLiteral kAllocationsAttr = "nnkernel.allocations";
@@ -50,6 +50,11 @@ bool isKernelRoot(mlir::Operation *op);
 /// The tensor that an argument of a kernel's body stands for. Null for any
 /// other value there.
 mlir::Value getKernelInput(mlir::Value argument);
+/// Whether the next kernel takes turns with this one.
+bool sharesRowsWithNext(mlir::Operation *op);
+/// The axes before the last, if the kernel computes each row from the same rows
+/// of its inputs.
+std::optional<Dims> getRowShape(KernelOp kernel);
 bool isMadeInPlace(mlir::Operation *op, size_t operand);
 /// The kernel's root if that is an `Op`, or else null.
 template <typename Op>

@@ -3,6 +3,7 @@
 
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
+include "nn/Dialect/IR/Attributes.td"
 
 def Kernel_Dialect : Dialect {
   let name = "nnkernel";
@@ -33,28 +34,65 @@ defvar Kernel_WinogradTile = ConfinedAttr<I64Attr, [AttrConstraint<CPred<
     "::llvm::is_contained({2, 4}, "
     "::llvm::cast<::mlir::IntegerAttr>($_self).getInt())">, "that is 2 or 4">]>;
 
-class Kernel_WindowOp<string mnemonic, int weightRank>
+defvar Kernel_Zero = DefaultValuedAttr<SI32Attr, "0">;
+
+// The input is floats, i16, or bytes that may be unsigned. The padding holds
+// `fill`. Float weights may be narrower than the input.
+class Kernel_WindowOp<string mnemonic, int weightRank, dag attributes = (ins)>
     : Kernel_Op<mnemonic, [Pure, Kernel_Root, Kernel_TakesEpilogue]> {
-  let arguments = (ins 4DTensorOf<[AnyType]>:$input,
-                       TensorRankOf<[AnyType], [weightRank]>:$weights,
-                       Optional<1DTensorOf<[AnyType]>>:$bias,
-                       Kernel_Ints<2>:$strides, Kernel_Ints<2>:$dilations,
-                       Kernel_Ints<4>:$padding);
+  let arguments = !con((ins 4DTensorOf<[AnyType]>:$input,
+                            TensorRankOf<[AnyType], [weightRank]>:$weights,
+                            Optional<1DTensorOf<[AnyType]>>:$bias,
+                            Kernel_Ints<2>:$strides, Kernel_Ints<2>:$dilations,
+                            Kernel_Ints<4>:$padding, Kernel_Zero:$fill,
+                            UnitAttr:$is_unsigned),
+                       attributes);
   let results = (outs AnyRankedTensor:$result);
   let assemblyFormat = [{
     operands `strides` $strides `dilations` $dilations `padding` $padding
     attr-dict `:` functional-type(operands, results)
   }];
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$input,
+      "::mlir::Value":$weights, "::mlir::Value":$bias,
+      "::llvm::ArrayRef<int64_t>":$strides, "::llvm::ArrayRef<int64_t>":$dilations,
+      "::llvm::ArrayRef<int64_t>":$padding), [{
+    $_state.addTypes(type);
+    $_state.addOperands({input, weights});
+    if (bias)
+      $_state.addOperands(bias);
+    Properties &own = $_state.getOrAddProperties<Properties>();
+    own.strides = $_builder.getDenseI64ArrayAttr(strides);
+    own.dilations = $_builder.getDenseI64ArrayAttr(dilations);
+    own.padding = $_builder.getDenseI64ArrayAttr(padding);
+  }]>];
+  let extraClassDeclaration = [{
+    /// The filter's rows and columns.
+    ::llvm::ArrayRef<int64_t> getTaps();
+  }];
 }
 
-def Kernel_ConvOp : Kernel_WindowOp<"conv", 8> {
+def Kernel_ConvOp : Kernel_WindowOp<"conv", 8, (ins
+    Kernel_Zero:$weight_offset, UnitAttr:$small_pairs, UnitAttr:$may_round,
+    OptionalAttr<Kernel_Ints<2>>:$window,
+    OptionalAttr<Kernel_WinogradTile>:$winograd)> {
   let summary = "A convolution or matrix product, with packed weights";
   let description = [{
     The weights are [images, groups, panels, KH, KW, steps, panel width, step].
-    A panel is 16 output channels, and a step is the input channels that one
-    instruction multiplies: one float, or two integers.
+    A panel is 16 output channels, and a step is the input channels that lie
+    together for each: four for bytes, two for i16, and one or two for floats.
     The last of each ends in zeros. `images` is 1, or N where each
     image has its own weights.
+
+    With a `window`, the filter has that many rows and columns, KH and KW are 1,
+    and the steps run through all of its taps. Such a convolution may take bytes,
+    and one that `may_round` may round its input to the weights' type.
+
+    `weight_offset` is added to each weight. With `small_pairs`, the sum of two
+    neighbouring weights, each times any unsigned byte, fits in an i16.
+
+    With `winograd`, the weights allow Winograd's method with squares of that many
+    pixels a side. An instruction set takes it if it has no faster multiplier.
 
     The result's last axis is the channels. The others may have any shape that
     holds the N * OH * OW pixels. A dynamic number of channels is a multiple of
@@ -67,46 +105,57 @@ def Kernel_DepthwiseOp : Kernel_WindowOp<"depthwise", 4> {
   let description = "The weights are [1, KH, KW, C].";
 }
 
+// Release 0.1.0 wrote a Winograd convolution as these two, around an
+// `nnkernel.conv` with a group for each place. Stored IR has only the
+// transformed weights, so it cannot become anything else.
 class Kernel_WinogradOp<string mnemonic, list<Trait> traits = []>
     : Kernel_Op<mnemonic, traits # [Pure, Kernel_Root]> {
+  let arguments = (ins 4DTensorOf<[F32]>:$input, Kernel_WinogradTile:$tile,
+                       Kernel_Ints<4>:$padding);
   let results = (outs 4DTensorOf<[F32]>:$result);
   let assemblyFormat = [{
     operands `tile` $tile `padding` $padding attr-dict
     `:` functional-type(operands, results)
   }];
   let extraClassDeclaration = [{
-    /// The number of images, and of squares down and across each.
-    Dims getGrid();
-    /// The number of squares that are transformed at a time.
-    Dim getStripSquares();
+    /// The shape of the convolution's result, but for its channels.
+    Dims getPixels();
   }];
 }
 
 def Kernel_WinogradInputOp : Kernel_WinogradOp<"winograd_input"> {
   let summary = "Transforms an image for a 3x3 convolution by Winograd's method";
   let description = [{
-    The output is cut into squares of `tile` pixels a side, each of which needs
-    `tile + 2` a side of the input. The result holds S squares of
-    (tile + 2)^2 * C elements, which are its last axis. If there are more than S,
-    it holds one strip of S at a time, and the ops from here to
-    `winograd_output` run for each strip.
+    The result's last axis is a square's (tile + 2)^2 places of C channels.
   }];
-  let arguments = (ins 4DTensorOf<[F32]>:$input, Kernel_WinogradTile:$tile,
-                       Kernel_Ints<4>:$padding);
 }
 
-def Kernel_WinogradOutputOp : Kernel_WinogradOp<"winograd_output", [
-    Kernel_TakesEpilogue, SameVariadicOperandSize]> {
+def Kernel_WinogradOutputOp
+    : Kernel_WinogradOp<"winograd_output", [Kernel_TakesEpilogue]> {
   let summary = "Turns the products of transformed squares back into an image";
+}
+
+def Kernel_FlashAttentionOp : Kernel_Op<"flash_attention", [Pure, Kernel_Root]> {
+  let summary = "`nn.attention`, on matrices that lie anywhere in their tensors";
   let description = [{
-    The transforms spread a NaN or an infinity over its square. Such a square is
-    computed again, from the `image` and the plain `filter`, [3, 3, C, O], if it
-    has them.
+    `sizes` are the number of heads, over all of the batch, and L, S, D and E.
+    Each view is an offset, the distance between two rows, and then pairs of a
+    size and a distance: the head's number is split by the sizes, and each part
+    moves that far. The elements of a row are neighbours.
+
+    One that `may_round` may round its factors to bfloat16.
   }];
-  let arguments = (ins 4DTensorOf<[F32]>:$input, Optional<4DTensorOf<[F32]>>:$image,
-                       Optional<4DTensorOf<[F32]>>:$filter,
-                       Kernel_WinogradTile:$tile,
-                       Kernel_Ints<4>:$padding);
+  let arguments = (ins RankedTensorOf<[F32]>:$query, RankedTensorOf<[F32]>:$key,
+                       RankedTensorOf<[F32]>:$value,
+                       Optional<RankedTensorOf<[F32]>>:$mask, NN_Dims:$sizes,
+                       NN_Dims:$query_view, NN_Dims:$key_view, NN_Dims:$value_view,
+                       OptionalAttr<NN_Dims>:$mask_view, NN_Dims:$result_view,
+                       F32Attr:$scale, OptionalAttr<NN_Dims>:$window,
+                       DefaultValuedAttr<F32Attr, "0.0">:$cap,
+                       UnitAttr:$clears_hidden, UnitAttr:$clears_nan,
+                       UnitAttr:$may_round);
+  let results = (outs RankedTensorOf<[F32]>:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
 }
 
 defvar Kernel_Place = OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>;

@@ -88,16 +88,30 @@ def NN_AttentionOp : NN_GraphOp<"attention", [NN_OneElementType], NN_Counted> {
   let details = [{
     `query` is [..., L, D], `key` [..., S, D] and `value` [..., S, E]. The mask
     broadcasts to [L, S], and all the leading dimensions against each other.
+    Heads that share their keys are thus an axis on which `key` has size 1.
+
+    With a `window`, query `i` sees only the keys from `i + window[0]` to
+    `i + window[1]`. Causality is a window that ends at the number of past keys.
+    A `cap` c above 0 makes each scaled score s into `c * tanh(s / c)`.
+
+    A query that sees no key has NaN for its weights, unless it `clears_hidden`.
+    It then gives zeros. With `clears_nan` every query whose weights are NaN does.
   }];
   let example = [{
-    %y = nn.attention %q, %k, %v scale 0.25
+    %y = nn.attention %q, %k, %v scale 0.25 window [-3, 2]
         : (tensor<4x7x16xf32>, tensor<4x9x16xf32>, tensor<4x9x8xf32>)
         -> tensor<4x7x8xf32>
   }];
   let arguments = (ins NN_Real:$query, NN_Real:$key, NN_Real:$value,
-                       Optional<NN_Real>:$mask, F32Attr:$scale);
+                       Optional<NN_Real>:$mask, F32Attr:$scale,
+                       OptionalAttr<NN_Dims>:$window,
+                       DefaultValuedAttr<F32Attr, "0.0">:$cap,
+                       UnitAttr:$clears_hidden, UnitAttr:$clears_nan);
   let results = (outs NN_Real:$result);
-  let assemblyFormat = "operands `scale` $scale" # typeFormat;
+  let assemblyFormat = [{
+    operands `scale` $scale (`window` custom<Dims>($window)^)? (`cap` $cap^)?
+    (`clears_hidden` $clears_hidden^)? (`clears_nan` $clears_nan^)?
+  }] # typeFormat;
 }
 
 #endif // NN_DIALECT_IR_CONTRACTIONOPS_TD

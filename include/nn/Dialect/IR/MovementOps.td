@@ -7,13 +7,14 @@ def NN_ConstantOp : NN_Op<"constant", [Pure, ConstantLike]> {
   let summary = "A tensor that is known at compile time";
   let details = [{
     Weights are `dense_resource` blobs; only a few elements stand in the IR. A
-    constant is not placed: each region that needs it has it.
+    constant is not placed: each region that needs it has it. Only packed weights
+    are bfloat16, which no graph op takes.
   }];
   let example = [{
     %bias = nn.constant dense<[0.5, 1.5]> : tensor<2xf32>
   }];
   let arguments = (ins ElementsAttr:$value);
-  let results = (outs NN_Tensor:$result);
+  let results = (outs NN_Constant:$result);
   let assemblyFormat = "$value attr-dict custom<ConstantType>(ref($value), type($result))";
   let hasFolder = 1;
   let hasVerifier = 1;

@@ -3,7 +3,7 @@
 
 include "nn/Dialect/IR/Base.td"
 
-class NN_PoolOp<string mnemonic, string meaning>
+class NN_PoolOp<string mnemonic, string meaning, Type tensor>
     : NN_GraphOp<mnemonic, [NN_OneElementType, NN_ActivationOpInterface],
                  NN_Counted> {
   let summary = meaning;
@@ -14,16 +14,17 @@ class NN_PoolOp<string mnemonic, string meaning>
   let example = "\n    %y = nn." # mnemonic # [{ %x window [3, 3] strides [2, 2]
         padding [1, 1, 1, 1] : (tensor<1x8x8x4xf32>) -> tensor<1x4x4x4xf32>
   }];
-  let arguments = (ins NN_Real:$input, NN_Ints<2>:$window, NN_Ints<2>:$strides,
+  let arguments = (ins tensor:$input, NN_Ints<2>:$window, NN_Ints<2>:$strides,
                        NN_Ints<4>:$padding, NN_FusedActivation:$activation);
-  let results = (outs NN_Real:$result);
+  let results = (outs tensor:$result);
   let assemblyFormat = [{
     $input `window` $window `strides` $strides `padding` $padding
   }] # activationFormat # typeFormat;
 }
 
-def NN_MaxPool2DOp : NN_PoolOp<"max_pool2d", "The maximum of each window">;
-def NN_AvgPool2DOp : NN_PoolOp<"avg_pool2d", "The mean of each window">;
+def NN_MaxPool2DOp
+    : NN_PoolOp<"max_pool2d", "The maximum of each window", NN_Number>;
+def NN_AvgPool2DOp : NN_PoolOp<"avg_pool2d", "The mean of each window", NN_Real>;
 
 def NN_ReduceOp : NN_GraphOp<"reduce", [NN_OneElementType, NN_Permutable],
                              NN_Counted> {

@@ -18,5 +18,7 @@ def NN_Indices : RankedTensorOf<[I32, I64]>;
 def NN_Tensor : Type<CPred<"::nn::isGraphTensor($_self)">,
                      "ranked tensor of numbers or booleans",
                      "::mlir::RankedTensorType">;
+def NN_Constant : Type<Or<[NN_Tensor.predicate, RankedTensorOf<[BF16]>.predicate]>,
+                       NN_Tensor.summary, "::mlir::RankedTensorType">;
 
 #endif // NN_DIALECT_IR_TYPES_TD

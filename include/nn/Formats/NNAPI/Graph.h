@@ -92,6 +92,8 @@ struct Graph {
   /// In the order in which they were added.
   std::vector<Operation> operations;
   Indices inputs, outputs;
+  /// It may be computed in float16. A file does not say so.
+  bool isRelaxed = false;
 
   // Finishing fills these in.
   /// The operations in Android's order of execution.

@@ -3,6 +3,7 @@
 
 #include "EmitControlFlow.h"
 #include "Frame.h"
+#include "Launcher.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -12,6 +13,7 @@
 #include "nn/CodeGen/Passes.h"
 #include "nn/Dialect/Shape/Symbols.h"
 
+#include "CodeGen/CPU/Kernels/Factors.h"
 #include "nn/CodeGen/CPU/Ops.h"
 #include <set>
 
@@ -25,16 +27,10 @@ using namespace nn;
 using namespace nn::cpu;
 using Predicate = arith::CmpIPredicate;
 
-/// Below this, handing work to other cores takes longer than doing it.
-constexpr double kMinParallelCycles = 8000;
 /// A branch may be there to keep sizes from a path that they are too large for.
 constexpr int64_t kMaxReservedAhead = int64_t{1} << 28;
 
 using Ops = SmallVector<Operation *>;
-
-static bool isStreamed(Operation *op) {
-  return op && op->hasAttr(kStreamedAttr);
-}
 
 /// LLVM's time grows faster than a function's length.
 static SmallVector<Ops> cutIntoParts(ArrayRef<Operation *> ops) {
@@ -43,7 +39,8 @@ static SmallVector<Ops> cutIntoParts(ArrayRef<Operation *> ops) {
   int64_t kernels = 0, checks = 0;
   for (Operation *op : ops) {
     if ((kernels >= kernelsInPart || checks >= checksInPart) &&
-        isa<KernelOp, RequireOp>(op) && !isStreamed(op->getPrevNode())) {
+        isa<KernelOp, RequireOp>(op) &&
+        !sharesRowsWithNext(op->getPrevNode())) {
       parts.emplace_back();
       kernels = checks = 0;
     }
@@ -54,11 +51,27 @@ static SmallVector<Ops> cutIntoParts(ArrayRef<Operation *> ops) {
   return parts;
 }
 
+/// Leaves out the instruction sets that no kernel gains from.
+static SetVector<const Isa *> findUsefulIsas(ModuleOp module,
+                                             ArrayRef<const Isa *> isas) {
+  SetVector<const Isa *> useful;
+  for (const Isa *isa : isas) {
+    DenseSet<const Isa *> used;
+    module.walk(
+        [&](KernelOp kernel) { used.insert(&findLeastIsa(*isa, kernel)); });
+    while (isa->base && !used.contains(isa))
+      isa = isa->base;
+    useful.insert(isa);
+  }
+  return useful;
+}
+
 namespace {
 class RegionEmitter {
 public:
-  RegionEmitter(RegionOp region, KernelLibrary &library)
-      : region(region), library(library) {}
+  RegionEmitter(RegionOp region, const Isa *isa, Libraries &libraries)
+      : region(region), libraries(libraries), library(libraries.at(isa)),
+        workspaceBuffer(Workspaces::findFreeBuffer(region)) {}
 
   void emit() {
     FlatSymbolRefAttr shapeFunction = emitShapeFunction();
@@ -128,14 +141,7 @@ private:
   }
 
   void emitPart(RegionFunction &f, ArrayRef<Operation *> ops) {
-    size_t mostArguments = 0;
-    for (Operation *op : ops)
-      op->walk([&](KernelOp kernel) {
-        mostArguments =
-            std::max(mostArguments, kernel.getInputs().size() + 2 +
-                                        getUsedSymbols(kernel).size());
-      });
-    arguments = f.makeVariable(mostArguments);
+    launcher.emplace(f, libraries, workspaceBuffer, ops);
     emitOps(f, ops);
     if (isa<YieldOp>(ops.back()))
       for (int64_t output : lateOutputs)
@@ -182,12 +188,7 @@ private:
       f.b.setLoc(op.getLoc());
       if (auto kernel = dyn_cast<KernelOp>(op)) {
         giveMemory(f, kernel);
-        if (isStreamed(kernel))
-          continue;
-        if (isStreamed(op.getPrevNode()))
-          launchStrips(f, kernel);
-        else
-          launch(f, kernel, f.integer(0));
+        launcher->launch(kernel);
       } else if (auto size = dyn_cast<SizeOp>(op)) {
         f.read(size);
       } else if (auto check = dyn_cast<RequireOp>(op)) {
@@ -254,98 +255,14 @@ private:
     }
   }
 
-  /// The largest dynamic tensor's size stands for how the work grows.
-  static Value isWorthSharing(RegionFunction &f, KernelOp kernel,
-                              const Work &work) {
-    Dim size = 1;
-    for (Value tensor :
-         llvm::concat<Value>(kernel.getInputs(), kernel->getResults()))
-      if (Dim own = dimsOf(tensor).product();
-          !own.isStatic() && estimateSize(own) >= estimateSize(size))
-        size = own;
-    double least = kMinParallelCycles / work.cycles * estimateSize(size);
-    if (size.isStatic())
-      return f.b.op<arith::ConstantIntOp>(work.cycles >= kMinParallelCycles, 1);
-    return f.b.op<arith::CmpIOp>(
-        Predicate::sge, f.evaluate(size),
-        f.integer(std::min<double>(std::ceil(least), kMaxElements)));
-  }
-
-  void launchStrips(RegionFunction &f, KernelOp last) {
-    Emitter &b = f.b;
-    auto output = getRoot<WinogradOutputOp>(last);
-    Dim length = output.getStripSquares();
-    Value step = f.evaluate(length),
-          lastStart = f.evaluate(output.getGrid().product() - length);
-    Block *body = f.makeBlock(), *after = f.makeBlock();
-    Value start = body->addArgument(b.getI64Type(), b.getLoc());
-    cf::BranchOp::create(b, body, f.integer(0));
-    b.setInsertionPointToEnd(body);
-    Operation *first = last;
-    while (isStreamed(first->getPrevNode()))
-      first = first->getPrevNode();
-    for (Operation *op = first; op != last->getNextNode();
-         op = op->getNextNode())
-      launch(f, cast<KernelOp>(op), start);
-    Value next =
-        b.op<arith::MinSIOp>(b.op<arith::AddIOp>(start, step), lastStart);
-    cf::CondBranchOp::create(
-        b, b.op<arith::CmpIOp>(Predicate::slt, start, lastStart), body, next,
-        after, ValueRange());
-    b.setInsertionPointToEnd(after);
-  }
-
-  void launch(RegionFunction &f, KernelOp kernel, Value stripStart) {
-    Emitter &b = f.b;
-    Dim elements = dimsOf(kernel).product();
-    if (elements == 0)
-      return;
-    auto [task, work] = library.get(kernel);
-    if (work.items == 0)
-      return;
-    int64_t next = 0;
-    auto pass = [&](Value value) {
-      LLVM::StoreOp::create(b, value,
-                            b.address(arguments, b.getI64Type(), next++));
-    };
-    for (Value tensor :
-         llvm::concat<Value>(kernel.getInputs(), kernel->getResults()))
-      pass(f.getAddress(tensor));
-    Symbols symbols = getUsedSymbols(kernel);
-    for (const Atom *symbol : symbols)
-      pass(f.evaluate(symbol->asDim()));
-    if (getRoot<WinogradInputOp>(kernel) || getRoot<WinogradOutputOp>(kernel))
-      pass(stripStart);
-
-    Value items = f.evaluate(work.items), shares = f.b.zero(b.getI1Type());
-    if (!elements.isStatic())
-      items = b.op<arith::SelectOp>(b.op<arith::CmpIOp>(Predicate::eq,
-                                                        f.evaluate(elements),
-                                                        f.integer(0)),
-                                    f.integer(0), items);
-    if (work.items != 1)
-      shares = isWorthSharing(f, kernel, work);
-    std::string name;
-    llvm::raw_string_ostream(name)
-        << work.name << " to " << elementTypeOf(kernel) << " "
-        << formatList(dimsOf(kernel));
-    auto node = kernel.getLoc()->findInstanceOf<NameLoc>();
-    func::CallOp::create(
-        b, library.getLauncher(),
-        ValueRange{
-            f.getContext(),
-            b.op<func::ConstantOp>(task.getFunctionType(), task.getName()),
-            arguments, items, shares, b.getData(name + '\0'),
-            b.getData((node ? node.getName().str() : "") + '\0'),
-            f.evaluate(work.operations)});
-  }
-
   RegionOp region;
+  Libraries &libraries;
   KernelLibrary &library;
+  int64_t workspaceBuffer;
   RegionConstants constants;
   /// Those whose shape only the region itself can tell.
   SetVector<int64_t> lateOutputs;
-  Value arguments;
+  std::optional<Launcher> launcher;
 };
 
 struct CPUEmitKernels : nn::impl::CPUEmitKernelsBase<CPUEmitKernels> {
@@ -362,16 +279,16 @@ struct CPUEmitKernels : nn::impl::CPUEmitKernelsBase<CPUEmitKernels> {
       }
     }
     Globals globals{module};
-    std::map<StringRef, KernelLibrary> libraries;
-    for (const Isa *isa : *isas)
-      libraries.try_emplace(isa->name, globals, *isa);
-    for (const Isa *isa : *isas) {
-      KernelLibrary &library = libraries.at(isa->name);
-      if (auto base = libraries.find(isa->base); base != libraries.end())
-        library.base = &base->second;
+    Libraries libraries;
+    for (const Isa *isa : getAllIsas())
+      libraries.try_emplace(isa, globals, *isa);
+    SmallVector<StringRef> names;
+    for (const Isa *isa : findUsefulIsas(module, *isas)) {
+      names.push_back(isa->name);
       for (RegionOp region : regions)
-        RegionEmitter(region, library).emit();
+        RegionEmitter(region, isa, libraries).emit();
     }
+    module->setAttr(kIsasAttr, Builder(module).getStrArrayAttr(names));
     for (Operation &op :
          llvm::make_early_inc_range(llvm::reverse(*module.getBody())))
       if (!isa<func::FuncOp, LLVM::GlobalOp, ExportOp>(op))

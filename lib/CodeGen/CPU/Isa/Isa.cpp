@@ -5,87 +5,169 @@
 using namespace mlir;
 using namespace nn::cpu;
 
+using enum Operand;
+using enum Multiplier::Form;
+
 /// Without it, LLVM splits half of the VNNI instructions in two again.
 constexpr StringLiteral kKeepDotProducts = ",+fast-dpwssd";
 
-static constexpr Isa kIsas[] = {
-    {.name = "avx512vnni",
-     .architecture = llvm::Triple::x86_64,
-     .features =
-         "+avx2,+fma,+avx512f,+avx512bw,+avx512dq,+avx512vl,+avx512vnni",
-     .runtimeFeatures =
-         NN_CPU_AVX2 | NN_CPU_FMA | NN_CPU_AVX512 | NN_CPU_AVX512_VNNI,
-     .lanes = 16,
-     .registers = 32,
-     .hasFma = true,
-     .hasRounding = true,
-     .hasMaskedLoads = true,
-     .dotProduct = "llvm.x86.avx512.vpdpwssd.512",
-     .accumulatesDotProduct = true,
-     .base = "avx512",
-     .tuning = kKeepDotProducts},
-    {.name = "avx512",
-     .architecture = llvm::Triple::x86_64,
-     .features = "+avx2,+fma,+avx512f,+avx512bw,+avx512dq,+avx512vl",
-     .runtimeFeatures = NN_CPU_AVX2 | NN_CPU_FMA | NN_CPU_AVX512,
-     .lanes = 16,
-     .registers = 32,
-     .hasFma = true,
-     .hasRounding = true,
-     .hasMaskedLoads = true,
-     .dotProduct = "llvm.x86.avx512.pmaddw.d.512"},
-    {.name = "avxvnni",
-     .architecture = llvm::Triple::x86_64,
-     .features = "+avx2,+fma,+avxvnni",
-     .runtimeFeatures = NN_CPU_AVX2 | NN_CPU_FMA | NN_CPU_AVX_VNNI,
-     .lanes = 8,
-     .registers = 16,
-     .hasFma = true,
-     .hasRounding = true,
-     .hasMaskedLoads = true,
-     .dotProduct = "llvm.x86.avx512.vpdpwssd.256",
-     .accumulatesDotProduct = true,
-     .base = "avx2",
-     .tuning = kKeepDotProducts},
-    {.name = "avx2",
-     .architecture = llvm::Triple::x86_64,
-     .features = "+avx2,+fma",
-     .runtimeFeatures = NN_CPU_AVX2 | NN_CPU_FMA,
-     .lanes = 8,
-     .registers = 16,
-     .hasFma = true,
-     .hasRounding = true,
-     .hasMaskedLoads = true,
-     .dotProduct = "llvm.x86.avx2.pmadd.wd"},
-    {.name = "sse2",
-     .architecture = llvm::Triple::x86_64,
-     .features = "+sse2",
-     .runtimeFeatures = 0,
-     .lanes = 4,
-     .registers = 16,
-     .hasFma = false,
-     .hasRounding = false,
-     .hasMaskedLoads = false,
-     .dotProduct = "llvm.x86.sse2.pmadd.wd"},
-    {.name = "neon",
-     .architecture = llvm::Triple::aarch64,
-     .features = "+neon",
-     .runtimeFeatures = 0,
-     .lanes = 4,
-     .registers = 32,
-     .hasFma = true,
-     .hasRounding = true,
-     .hasMaskedLoads = false,
-     .dotProduct = ""},
-};
+static constexpr Isa extend(const Isa &base, StringLiteral name,
+                            StringLiteral features, uint64_t runtimeFeatures,
+                            ArrayRef<Multiplier> multipliers) {
+  Isa isa = base;
+  isa.name = name;
+  isa.features = features;
+  isa.runtimeFeatures |= runtimeFeatures;
+  isa.multipliers = multipliers;
+  isa.base = &base;
+  isa.tuning =
+      base.architecture == llvm::Triple::x86_64 ? kKeepDotProducts : "";
+  return isa;
+}
 
-ArrayRef<Isa> nn::cpu::getAllIsas() { return kIsas; }
+constexpr Multiplier kSse2Multipliers[] = {
+    {I16, I16, 2, "llvm.x86.sse2.pmadd.wd", false}};
+constexpr Isa kSse2{.name = "sse2",
+                    .architecture = llvm::Triple::x86_64,
+                    .features = "+sse2",
+                    .runtimeFeatures = 0,
+                    .lanes = 4,
+                    .registers = 16,
+                    .hasFma = false,
+                    .hasRounding = false,
+                    .hasMaskedLoads = false,
+                    .hasHalfConversions = false,
+                    .multipliers = kSse2Multipliers};
+
+constexpr Multiplier kAvx2Multipliers[] = {
+    {U8, S8, 4, "llvm.x86.avx2.pmadd.ub.sw", false, Lanes,
+     "llvm.x86.avx2.pmadd.wd"},
+    {I16, I16, 2, "llvm.x86.avx2.pmadd.wd", false}};
+constexpr Isa kAvx2{.name = "avx2",
+                    .architecture = llvm::Triple::x86_64,
+                    .features = "+avx2,+fma,+f16c",
+                    .runtimeFeatures = NN_CPU_AVX2 | NN_CPU_FMA | NN_CPU_F16C,
+                    .lanes = 8,
+                    .registers = 16,
+                    .hasFma = true,
+                    .hasRounding = true,
+                    .hasMaskedLoads = true,
+                    .hasHalfConversions = true,
+                    .byteShuffle = "llvm.x86.avx2.pshuf.b",
+                    .multipliers = kAvx2Multipliers};
+
+constexpr Multiplier kAvxVnniMultipliers[] = {
+    {U8, S8, 4, "llvm.x86.avx512.vpdpbusd.256"},
+    {I16, I16, 2, "llvm.x86.avx512.vpdpwssd.256"}};
+constexpr Isa kAvxVnni =
+    extend(kAvx2, "avxvnni", "+avxvnni", NN_CPU_AVX_VNNI, kAvxVnniMultipliers);
+
+constexpr Multiplier kAvx512Multipliers[] = {
+    {U8, S8, 4, "llvm.x86.avx512.pmaddubs.w.512", false, Lanes,
+     "llvm.x86.avx512.pmaddw.d.512"},
+    {I16, I16, 2, "llvm.x86.avx512.pmaddw.d.512", false}};
+constexpr Isa kAvx512{
+    .name = "avx512",
+    .architecture = llvm::Triple::x86_64,
+    .features = "+avx2,+fma,+f16c,+avx512f,+avx512bw,+avx512dq,+avx512vl",
+    .runtimeFeatures = kAvx2.runtimeFeatures | NN_CPU_AVX512,
+    .lanes = 16,
+    .registers = 32,
+    .hasFma = true,
+    .hasRounding = true,
+    .hasMaskedLoads = true,
+    .hasHalfConversions = true,
+    .byteShuffle = "llvm.x86.avx512.pshuf.b.512",
+    .multipliers = kAvx512Multipliers};
+
+constexpr Multiplier kAvx512VnniMultipliers[] = {
+    {U8, S8, 4, "llvm.x86.avx512.vpdpbusd.512"},
+    {I16, I16, 2, "llvm.x86.avx512.vpdpwssd.512"}};
+constexpr Isa kAvx512Vnni = extend(kAvx512, "avx512vnni", "+avx512vnni",
+                                   NN_CPU_AVX512_VNNI, kAvx512VnniMultipliers);
+
+constexpr Multiplier kAvx512Bf16Multipliers[] = {
+    {BF16, BF16, 2, "llvm.x86.avx512bf16.dpbf16ps.512"}};
+constexpr Isa kAvx512Bf16 = extend(kAvx512Vnni, "avx512bf16", "+avx512bf16",
+                                   NN_CPU_AVX512_BF16, kAvx512Bf16Multipliers);
+
+constexpr Multiplier kAmxMultipliers[] = {
+    {U8, S8, 4, "llvm.x86.tdpbusd", true, Matrices},
+    {BF16, BF16, 2, "llvm.x86.tdpbf16ps", true, Matrices}};
+constexpr Isa kAmx = extend(kAvx512Bf16, "amx", "+amx-tile,+amx-int8,+amx-bf16",
+                            NN_CPU_AMX, kAmxMultipliers);
+
+constexpr Multiplier kNeonMultipliers[] = {{I16, I16, 1}};
+constexpr Isa kNeon{.name = "neon",
+                    .architecture = llvm::Triple::aarch64,
+                    .features = "+neon",
+                    .runtimeFeatures = 0,
+                    .lanes = 4,
+                    .registers = 32,
+                    .hasFma = true,
+                    .hasRounding = true,
+                    .hasMaskedLoads = false,
+                    .hasHalfConversions = true,
+                    .multipliers = kNeonMultipliers};
+
+constexpr Multiplier kDotProdMultipliers[] = {
+    {S8, S8, 4, "llvm.aarch64.neon.sdot"}};
+constexpr Isa kDotProd = extend(kNeon, "dotprod", "+dotprod",
+                                NN_CPU_ARM_DOTPROD, kDotProdMultipliers);
+
+constexpr Multiplier kFp16Multipliers[] = {
+    {F16, F16, 1, "llvm.aarch64.neon.fmlal"}};
+constexpr Isa kFp16 = extend(kDotProd, "fp16", "+fullfp16,+fp16fml",
+                             NN_CPU_ARM_FHM, kFp16Multipliers);
+
+constexpr Multiplier kI8mmMultipliers[] = {
+    {S8, S8, 8, "llvm.aarch64.neon.smmla", true, Squares}};
+constexpr Isa kI8mm =
+    extend(kFp16, "i8mm", "+i8mm", NN_CPU_ARM_I8MM, kI8mmMultipliers);
+
+constexpr Multiplier kBf16Multipliers[] = {
+    {BF16, BF16, 4, "llvm.aarch64.neon.bfmmla", true, Squares}};
+constexpr Isa kBf16 =
+    extend(kI8mm, "bf16", "+bf16", NN_CPU_ARM_BF16, kBf16Multipliers);
+
+constexpr const Isa *kIsas[] = {&kAmx,     &kAvx512Bf16, &kAvx512Vnni, &kAvx512,
+                                &kAvxVnni, &kAvx2,       &kSse2,       &kBf16,
+                                &kI8mm,    &kFp16,       &kDotProd,    &kNeon};
+
+ArrayRef<const Isa *> nn::cpu::getAllIsas() { return kIsas; }
 
 const Isa *nn::cpu::findIsa(StringRef name) {
-  for (const Isa &isa : kIsas)
-    if (isa.name == name)
-      return &isa;
+  for (const Isa *isa : kIsas)
+    if (isa->name == name)
+      return isa;
   return nullptr;
+}
+
+std::string Isa::getFeatures() const {
+  return (base ? base->getFeatures() + "," : "") + features.str();
+}
+
+static bool serves(const Multiplier &multiplier, const Factors &factors) {
+  if ((!multiplier.widening.empty() && !factors.hasSmallPairs) ||
+      (multiplier.form == Matrices && !factors.fillsMatrices) ||
+      (multiplier.form != Lanes && factors.needsLanes))
+    return false;
+  // Any narrower integer widens to it.
+  if (multiplier.input == I16)
+    return llvm::is_contained({U8, S8, I16}, factors.input);
+  return multiplier.weight == factors.weight &&
+         multiplier.input ==
+             (factors.mayRound ? factors.weight : factors.input);
+}
+
+const Multiplier &Isa::chooseMultiplier(const Factors &factors) const {
+  for (const Multiplier &multiplier : multipliers)
+    if (serves(multiplier, factors))
+      return multiplier;
+  static constexpr Multiplier floats{F32, F32, 1}, doubles{F64, F64, 1};
+  return base                   ? base->chooseMultiplier(factors)
+         : factors.input == F64 ? doubles
+                                : floats;
 }
 
 static const Isa *findNamedIsa(Attribute name) {

@@ -2,7 +2,9 @@
 #include "nn/CodeGen/CPU/Triples.h"
 #include "nn/CodeGen/Passes.h"
 #include "nn/Dialect/IR/Schedule.h"
+#include "nn/Runtime/model_abi.h"
 #include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 #include "llvm/TargetParser/Host.h"
 
 namespace nn {
@@ -22,16 +24,40 @@ static std::string getHostFeatures() {
   return features.getString();
 }
 
+SmallVector<const Isa *> nn::cpu::findIsasFor(const llvm::Triple &triple,
+                                              StringRef cpu) {
+  const llvm::Target *backend = findTarget(triple);
+  if (!backend)
+    return {};
+  std::unique_ptr<llvm::MCSubtargetInfo> info(
+      backend->createMCSubtargetInfo(triple, "", ""));
+  if (triple.isAArch64())
+    cpu = llvm::AArch64::resolveCPUAlias(cpu);
+  // A virtual machine may hide features that its CPU's name implies.
+  if (cpu == "native" && triple.getArch() == getTriple("").getArch())
+    info->setDefaultFeatures("", "", getHostFeatures());
+  else if (info->isCPUStringValid(cpu))
+    info->setDefaultFeatures(cpu, cpu, "");
+  else if (!cpu.empty())
+    return {};
+  auto isas = llvm::filter_to_vector(getAllIsas(), [&](const Isa *isa) {
+    return isa->architecture == triple.getArch() &&
+           (cpu.empty() || !isa->runtimeFeatures ||
+            info->checkFeatures(isa->getFeatures()));
+  });
+  if (!cpu.empty())
+    isas.truncate(isas.front()->runtimeFeatures & NN_CPU_AMX ? 2 : 1);
+  return isas;
+}
+
 namespace {
 struct CPUSelectIsas : nn::impl::CPUSelectIsasBase<CPUSelectIsas> {
   using Base::Base;
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    llvm::Triple host(llvm::sys::getProcessTriple());
-    llvm::Triple triple =
-        target.empty() ? host : llvm::Triple(llvm::Triple::normalize(target));
-    FailureOr<SmallVector<StringRef>> isas = select(triple, host);
+    llvm::Triple triple = getTriple(target);
+    FailureOr<SmallVector<StringRef>> isas = select(triple);
     if (failed(isas))
       return signalPassFailure();
 
@@ -46,55 +72,26 @@ struct CPUSelectIsas : nn::impl::CPUSelectIsasBase<CPUSelectIsas> {
         copies.push_back(region.clone());
   }
 
-  bool hasIntegerProducts() {
-    return getOperation()
-        .walk([](Operation *op) {
-          return op->hasTrait<Contraction>() &&
-                         !elementTypeOf(op->getOperand(1)).isFloat()
-                     ? WalkResult::interrupt()
-                     : WalkResult::advance();
-        })
-        .wasInterrupted();
-  }
-
   std::string getCpuName() const {
-    return cpu == "native" ? llvm::sys::getHostCPUName().str() : cpu.getValue();
+    return cpu == "native" ? llvm::sys::getHostCPUName().str()
+                           : llvm::AArch64::resolveCPUAlias(cpu).str();
   }
 
-  /// All of the target's instruction sets, or the best that `cpu` has.
-  FailureOr<SmallVector<StringRef>> select(const llvm::Triple &triple,
-                                           const llvm::Triple &host) {
+  FailureOr<SmallVector<StringRef>> select(const llvm::Triple &triple) {
     Location loc = getOperation().getLoc();
-    const llvm::Target *backend = findTarget(triple);
-    if (!backend)
+    if (!findTarget(triple))
       return emitError(loc) << "target '" << triple.str()
                             << "' is not supported (x86_64-linux-gnu and "
                                "aarch64-linux-gnu are)";
-    bool isNative = cpu == "native";
-    if (isNative && triple.getArch() != host.getArch())
+    SmallVector<const Isa *> isas = findIsasFor(triple, cpu);
+    if (isas.empty() && cpu == "native")
       return emitError(loc)
              << "this machine's CPU is not one for '" << triple.str() << "'";
-    std::unique_ptr<llvm::MCSubtargetInfo> info(
-        backend->createMCSubtargetInfo(triple, "", ""));
-    // A virtual machine may hide features that its CPU's name implies.
-    if (isNative)
-      info->setDefaultFeatures("", "", getHostFeatures());
-    else if (info->isCPUStringValid(cpu))
-      info->setDefaultFeatures(cpu, cpu, "");
-    else if (!cpu.empty())
+    if (isas.empty())
       return emitError(loc) << "'" << cpu << "' is not a known CPU for '"
                             << triple.str() << "'";
-
-    SmallVector<StringRef> names;
-    for (const Isa &isa : getAllIsas())
-      if (isa.architecture == triple.getArch() &&
-          (isa.base.empty() || hasIntegerProducts()) &&
-          (cpu.empty() || !isa.runtimeFeatures ||
-           info->checkFeatures(isa.features)))
-        names.push_back(isa.name);
-    if (!cpu.empty())
-      names.truncate(1);
-    return names;
+    return llvm::map_to_vector(
+        isas, [](const Isa *isa) -> StringRef { return isa->name; });
   }
 };
 } // namespace

@@ -1,8 +1,15 @@
 #include "nn/CodeGen/CPU/Triples.h"
 
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/Host.h"
+#include <mutex>
 
 using namespace llvm;
+
+Triple nn::getTriple(StringRef name) {
+  return Triple(name.empty() ? sys::getProcessTriple()
+                             : Triple::normalize(name));
+}
 
 const Target *nn::findTarget(const Triple &triple) {
   // The tables are laid out as this compiler lays out model_abi.h:
@@ -13,10 +20,13 @@ const Target *nn::findTarget(const Triple &triple) {
                      triple.getEnvironment() != Triple::GNUILP32;
   if (!isSupported)
     return nullptr;
-  InitializeAllTargetInfos();
-  InitializeAllTargets();
-  InitializeAllTargetMCs();
-  InitializeAllAsmPrinters();
+  static std::once_flag once;
+  std::call_once(once, [] {
+    InitializeAllTargetInfos();
+    InitializeAllTargets();
+    InitializeAllTargetMCs();
+    InitializeAllAsmPrinters();
+  });
   std::string error;
   return TargetRegistry::lookupTarget(triple, error);
 }

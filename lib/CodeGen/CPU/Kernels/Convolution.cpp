@@ -3,9 +3,10 @@
 // L2 form a set. All rows are computed with one set before the next, whose
 // weights are prefetched meanwhile.
 
+#include "MatrixProduct.h"
+#include "Strip.h"
+#include "UnpackedWeights.h"
 #include "WindowEmitter.h"
-
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace nn;
@@ -18,7 +19,7 @@ constexpr int64_t kPointwiseRowPixels = 48;
 constexpr int64_t kMaxSetBytes = 128 * 1024;
 
 /// A longer float32 sum would drift, so it is made of blocks of products.
-constexpr int64_t kMaxProductsInSum = 8192, kProductsInBlock = 1024;
+constexpr int64_t kMaxProductsInSum = 8192;
 
 static int64_t findDivisor(int64_t count, int64_t atMost) {
   int64_t divisor = std::clamp<int64_t>(atMost, 1, count);
@@ -31,54 +32,86 @@ namespace {
 class ConvEmitter : WindowEmitter {
 public:
   ConvEmitter(Kernel &kernel, ConvOp op)
-      : WindowEmitter(kernel, op, shapeOf(op.getWeights())[3],
-                      shapeOf(op.getWeights())[4]),
-        packed(dimsOf(op.getWeights())), groups(packed[1].getStatic()),
-        panelWidth(packed[6].getStatic()), step(packed[7].getStatic()),
-        depth(floorDiv(inputChannels, groups)),
-        groupChannels(floorDiv(resultShape.back(), groups)) {}
+      : WindowEmitter(kernel, op), op(op), packed(dimsOf(op.getWeights())),
+        groups(packed[1].getStatic()), panelWidth(packed[6].getStatic()),
+        step(packed[7].getStatic()), depth(floorDiv(inputChannels, groups)),
+        groupChannels(floorDiv(resultShape.back(), groups)),
+        product(b, b.isa.chooseMultiplier(factors), factors.weight, step) {}
 
   Work emit() {
+    std::string name = describe("conv") + " of " + formatList({depth});
+    Dim products = rows.taps * columns.taps * depth;
+    isLong = element.isF32() && !isAlwaysAtMost(products, kMaxProductsInSum);
+    if (product.multiplier.form == Multiplier::Form::Matrices)
+      matrices.emplace(kernel, product.multiplier, op);
+    if (op.getWindow())
+      readFromStrips();
     Dim rowCount = isPointwise() ? joinPixels() : cutLongRows();
-    blockWidth = groupChannels.isStatic()
-                     ? chooseTileWidth(b.isa, element,
-                                       estimateSize(columns.getOutputSize()),
-                                       groupChannels.getStatic())
-                     : 2 * lanes;
+    blockWidth =
+        matrices ? MatrixProduct::kTileSide
+        : groupChannels.isStatic()
+            ? chooseTileWidth(product, estimateSize(columns.getOutputSize()),
+                              groupChannels.getStatic())
+            : 2 * lanes;
+    if (isPointwise() && !matrices && (rowCount != 1 || isWorthHalving()))
+      rowCount = fitRowsToTiles();
+    if (op.getWindow())
+      strip.emplace(kernel, op, product,
+                    llvm::alignTo(rowPixels, MatrixProduct::kSide));
     Dim blocks = ceilDiv(groupChannels, blockWidth);
     auto [setGroups, setBlocks] = chooseSet(blocks);
     blocksInSet = setBlocks;
+    if (unpacks())
+      unpacked.emplace(kernel, product, step, setGroups * setBlocks.getStatic(),
+                       packed.slice(3, 3).product().getStatic(),
+                       blockWidth / lanes);
     // Images that have weights of their own come first.
     Dim ownImages = packed[0], sharingImages = packed[0] == 1 ? images : 1;
     Dims items{ownImages,     groups / setGroups, floorDiv(blocks, setBlocks),
                sharingImages, rowCount,           setGroups,
                setBlocks};
-    if (items[1] * items[2] != 1)
+    if (items[1] * items[2] != 1 && !matrices)
       planPrefetch(setGroups, setBlocks, sharingImages);
     Dim count = kernel.forEachItem(items, [&](const Position &item) {
       blockInSet = item[6];
+      slot = item[5] * setBlocks + item[6];
       emitItem(item[0] + item[3], item[4], item[1] * setGroups + item[5],
                item[2] * setBlocks + item[6]);
     });
+    if (matrices)
+      matrices->release();
 
-    Dim products = rows.taps * columns.taps * depth;
     // With few pixels, the time goes into reading the weights.
     return {
         count,
-        std::max(estimateCycles(products), estimateSize(getBytes(0)) / 16.0),
-        describe("conv") + " of " + formatList({depth}),
-        2 * products * resultShape.product()};
+        std::max(estimateCycles(ceilDiv(products, product.multiplier.depth)),
+                 estimateSize(getBytes(0)) / 16.0),
+        name, 2 * products * resultShape.product()};
   }
 
 private:
-  /// For each pixel of a tile, the memory and the offset that a tap reads.
-  using Sources = SmallVector<std::pair<Value, Index>>;
-
   /// Of the packed weights from `axis` on.
   Dim getBytes(int axis) {
     return packed.dropFront(axis).product() * getElementBytes(weightElement);
   }
   Dim getBlockBytes() { return floorDiv(getBytes(3), panelWidth) * blockWidth; }
+
+  bool unpacks() {
+    constexpr int64_t minPixels = 32;
+    return factors.weight != product.multiplier.weight && packed.isStatic() &&
+           packed[0] == 1 &&
+           estimateSize(resultShape.dropBack().product()) >= minPixels &&
+           getBlockBytes().getStatic() <= 2 * kMaxSetBytes;
+  }
+
+  bool readsPackedAtEnds() {
+    return isPointwise() && !columns.inputSize.isStatic();
+  }
+
+  void readFromStrips() {
+    rows = {rows.getOutputSize()};
+    columns = {columns.getOutputSize()};
+  }
 
   /// Makes the pixels one long row, and gives the number of its pieces.
   Dim joinPixels() {
@@ -86,9 +119,40 @@ private:
     images = packed[0];
     rows.inputSize = 1;
     int64_t known = columns.inputSize.getStatic();
-    rowPixels = known > 0 && known < 2 * kPointwiseRowPixels
-                    ? known
-                    : kPointwiseRowPixels;
+    int64_t usual =
+        matrices ? 2 * MatrixProduct::kTileSide : kPointwiseRowPixels;
+    rowPixels = known > 0 && known < 2 * usual ? known : usual;
+    return ceilDiv(columns.inputSize, rowPixels);
+  }
+
+  /// Whether threads could not share a lone row's blocks evenly.
+  bool isWorthHalving() {
+    constexpr int64_t minPixels = 32, enoughBlocks = 8;
+    int64_t blocks =
+        estimateSize(packed[0] * groups * ceilDiv(groupChannels, blockWidth));
+    return columns.inputSize.getStatic() >= minPixels &&
+           blocks < enoughBlocks &&
+           floorMod(packed[0] * groups * groupChannels, 2 * blockWidth) != 0;
+  }
+
+  /// Makes each piece of the long row whole tiles, and gives their number.
+  Dim fitRowsToTiles() {
+    int64_t vectors = blockWidth / lanes, most = product.getMaxPixels(vectors);
+    if (columns.inputSize.isStatic()) {
+      auto estimate = [&](int64_t pixels) {
+        return llvm::divideCeil(columns.inputSize.getStatic(), pixels) *
+               estimateStepCycles(pixels, vectors);
+      };
+      most = tilePixels = std::ranges::min(
+          llvm::to_vector(llvm::seq_inclusive<int64_t>(1, most)), {}, estimate);
+      // An even number of equal pieces.
+      rowPixels = ceilDiv(columns.inputSize,
+                          2 * maxOf(floorDiv(columns.inputSize + rowPixels,
+                                             2 * rowPixels),
+                                    1))
+                      .getStatic();
+    }
+    rowPixels = llvm::alignTo(rowPixels, most);
     return ceilDiv(columns.inputSize, rowPixels);
   }
 
@@ -108,7 +172,8 @@ private:
 
   /// How many groups, and how many blocks of each.
   std::pair<int64_t, Dim> chooseSet(Dim blocks) {
-    int64_t fitting = kMaxSetBytes / estimateSize(getBlockBytes());
+    int64_t fitting =
+        kMaxSetBytes / estimateSize(getBlockBytes()) / (unpacks() ? 2 : 1);
     if (fitting >= estimateSize(blocks))
       return {findDivisor(groups, fitting / estimateSize(blocks)), blocks};
     return {1,
@@ -149,7 +214,8 @@ private:
     constexpr int64_t maxLines = 4;
     int64_t line = kCacheLineBytes / getElementBytes(inputElement);
     int64_t lines = ceilDiv(depth, line * blocksInSet).getStatic();
-    if (!isPointwise() || lines < 0 || lines > maxLines ||
+    if (!isPointwise() || (strip && strip->isCopy()) || lines < 0 ||
+        lines > maxLines ||
         !isLarge(columns.inputSize * inputChannels, inputElement))
       return;
     for (int64_t pixel = 0; pixel < tile.pixels; ++pixel)
@@ -202,40 +268,108 @@ private:
   void emitItem(const Index &image, const Index &row, const Index &group,
                 const Index &block) {
     groupOffset = group * depth;
+    Index start = row * rowPixels;
+    if (tilePixels)
+      start = b.min(start, columns.inputSize - tilePixels);
+    if (strip)
+      strip->moveTo(start, b.min(start + rowPixels, columns.inputSize), group);
     withBlock(block, [&](const Index &first, int64_t channels) {
       locateWeights(image, group, first, channels);
+      auto unpack = [&] {
+        unpacked->moveTo(slot, group * groupChannels + first, locateVectors(0));
+      };
+      // Only whole tiles use it, so a short dynamic row streams its weights
+      // once.
+      if (unpacked && readsPackedAtEnds())
+        b.when(b.isLess(product.getMaxPixels(std::ssize(vectorOffsets)) - 1,
+                        columns.inputSize),
+               unpack);
+      else if (unpacked)
+        unpack();
       Tile tile{image, row, 0, group * groupChannels + first, 0, channels};
       if (!isPointwise()) {
         tile.row = b.divide(row, rowPieces);
         tile.column = (row - tile.row * rowPieces) * rowPixels;
-        return emitRow(tile, columns);
+        return emitRow(tile);
       }
       tile.row = 0;
-      if (!columns.inputSize.isStatic()) {
-        tile.column = row * rowPixels;
-        return emitRow(tile, columns);
-      }
-      b.withPiece(row, columns.inputSize, rowPixels,
-                  [&](const Index &start, int64_t pixels) {
-                    tile.column = start;
-                    emitRow(tile, WindowAxis{pixels});
-                  });
+      tile.column = start;
+      if (matrices)
+        return emitMatrices(tile);
+      emitRow(tile);
     });
   }
 
-  void emitRow(const Tile &first, const WindowAxis &span) {
-    auto [firstTapRow, endTapRow] = getTapRows(first.row);
-    forEachTile(first, span, getMaxTilePixels(b.isa, element, first.channels),
-                [&](const Tile &tile, ArrayRef<TapGroup> tapGroups) {
-                  prefetchNextRow(tile);
-                  finish(tile, b.loop(firstTapRow, endTapRow, startSums(tile),
-                                      [&](const Index &tapRow, Sums sums) {
-                                        for (const TapGroup &taps : tapGroups)
-                                          sums = accumulate(tile, tapRow, taps,
-                                                            sums);
-                                        return sums;
-                                      }));
-                });
+  void emitMatrices(Tile tile) {
+    constexpr int64_t side = MatrixProduct::kTileSide;
+    Index first = tile.column, end = getRowEnd(tile);
+    b.loop(0, b.divide(end - first + (side - 1), side), [&](const Index &i) {
+      tile.column = first + i * side;
+      tile.pixels = 1;
+      Index count = b.min(end - tile.column, side);
+      auto multiply = [&](int64_t pixels) {
+        return matrices->multiply(strip->locate(tile.column), strip->pitch,
+                                  pixels, locateVectors(0));
+      };
+      Value products = b.choose(
+          b.isLess(MatrixProduct::kSide, count), b.getPointerType(),
+          [&] { return multiply(side); },
+          [&] { return multiply(MatrixProduct::kSide); });
+      b.loop(0, count, [&](const Index &pixel) {
+        Tile one = tile;
+        one.column = tile.column + pixel;
+        Sums sums = startCorrectedSums(one);
+        for (auto [vector, sum] : llvm::enumerate(sums))
+          sum = add(sum, b.load(product.sumType, products,
+                                pixel * side + vector * lanes));
+        finish(one, sums);
+      });
+    });
+  }
+
+  Value add(Value x, Value y) {
+    return element.isFloat() ? b.op<arith::AddFOp>(x, y)
+                             : b.op<arith::AddIOp>(x, y);
+  }
+
+  /// The pixels that a guarded tile lacks read as its last.
+  Index getColumn(const Tile &tile, int64_t pixel) {
+    return tile.column +
+           (tile.present ? b.min(pixel, *tile.present - 1) : pixel);
+  }
+
+  Sums startCorrectedSums(const Tile &tile) {
+    Sums sums = startSums(tile);
+    for (int64_t pixel = 0; strip && pixel < tile.pixels; ++pixel)
+      if (Value correction = strip->getCorrection(getColumn(tile, pixel)))
+        for (size_t i = pixel; i < sums.size(); i += tile.pixels)
+          sums[i] = add(sums[i], b.splat(correction, lanes));
+    return sums;
+  }
+
+  void emitRow(const Tile &first) {
+    auto [firstTapRow, endTapRow] = getTapsInside(rows, first.row);
+    auto emitTile = [&](const Tile &tile, ArrayRef<TapGroup> tapGroups) {
+      prefetchNextRow(tile);
+      finish(tile, b.loop(firstTapRow, endTapRow, startCorrectedSums(tile),
+                          [&](const Index &tapRow, Sums sums) {
+                            for (const TapGroup &taps : tapGroups)
+                              sums = accumulate(tile, tapRow, taps, sums);
+                            return sums;
+                          }));
+    };
+    if (!tilePixels)
+      return forEachTile(first, product.getMaxPixels(std::ssize(vectorOffsets)),
+                         emitTile);
+    Index length = getRowEnd(first) - first.column;
+    b.loop(0, b.divide(length + (tilePixels - 1), tilePixels),
+           [&](const Index &i) {
+             Tile tile = first;
+             tile.pixels = tilePixels;
+             tile.column = b.min(first.column + i * tilePixels,
+                                 columns.inputSize - tilePixels);
+             emitTile(tile, TapGroup{0, 1, 0, tilePixels});
+           });
   }
 
   Sums accumulate(const Tile &tile, const Index &tapRow, const TapGroup &taps,
@@ -245,129 +379,81 @@ private:
                     floorMod(depth, step) == 0 &&
                     !(tile.present && columns.isPadded());
     int64_t tapCount = taps.endTap - taps.firstTap;
-    Dim steps = floorDiv(isOneRun ? tapCount * depth : depth, step);
-    int64_t known = steps.getStatic();
-    int64_t unrolled = known >= 0 && known % 3 == 0 && known < 24 ? 3 : 2;
-    return b.loop(
-        0, isOneRun ? 1 : tapCount, initial, [&](const Index &run, Sums sums) {
-          Index tap = run + taps.firstTap;
-          Sources sources = locatePixels(tile, tapRow, tap);
-          Index firstStep = linearize({tapRow, tap, 0}, packed.slice(3, 3));
-          int64_t emitted = 0;
-          auto addStep = [&](const Index &k, int64_t channels, Sums sums) {
-            if (setBytes != 0 && emitted++ == 0)
-              prefetchWeights(tile, firstStep + k);
-            addOuterProduct(tile, taps, sources, k * step, channels,
-                            (firstStep + k) * panelWidth * step, sums);
-            return sums;
-          };
-          auto addSteps = [&](const Index &first, Dim count, Sums sums) {
-            emitted = 0;
-            return b.unrolledLoop(count, unrolled, std::move(sums),
-                                  [&](const Index &k, Sums sums) {
-                                    return addStep(first + k, step,
-                                                   std::move(sums));
-                                  });
-          };
-          sums = mayDrift() ? addInBlocks(steps, std::move(sums), addSteps)
-                            : addSteps(0, steps, std::move(sums));
-          return floorMod(depth, step) != 0 ? addStep(steps, 1, std::move(sums))
-                                            : sums;
-        });
+    Index firstRun = 0, endRun = isOneRun ? 1 : tapCount;
+    if (tile.present && columns.isPadded()) {
+      firstRun = getTapsInside(columns, getColumn(tile, tile.pixels - 1)).first;
+      endRun = getTapsInside(columns, tile.column).second;
+    }
+    return b.loop(firstRun, endRun, initial, [&](const Index &run, Sums sums) {
+      Index tap = run + taps.firstTap;
+      Index firstStep = linearize({tapRow, tap, 0}, packed.slice(3, 3));
+      bool isUnpacked = unpacked && !(tile.present && readsPackedAtEnds());
+      auto prefetch = [&](const Index &steps) {
+        if (setBytes != 0)
+          prefetchWeights(tile,
+                          firstStep +
+                              b.divide(steps, isUnpacked ? product.passes : 1));
+      };
+      TileProduct::Operands operands{.pixels =
+                                         locatePixels(tile, tapRow, tap, taps),
+                                     .vectors = locateVectors(firstStep),
+                                     .depth = strip      ? strip->depth
+                                              : isOneRun ? tapCount * depth
+                                                         : depth,
+                                     .weightStride = panelWidth * step,
+                                     .onPass = prefetch,
+                                     .isLong = isLong};
+      if (isUnpacked)
+        unpacked->locate(operands, firstStep);
+      return (isUnpacked ? unpacked->product : product)
+          .multiply(operands, std::move(sums));
+    });
   }
 
-  bool mayDrift() {
-    return element.isF32() &&
-           !isAlwaysAtMost(rows.taps * columns.taps * depth, kMaxProductsInSum);
+  SmallVector<Address> locateVectors(const Index &firstStep) {
+    return llvm::map_to_vector(vectorOffsets, [&](const Index &offset) {
+      return Address{weights, offset + firstStep * panelWidth * step};
+    });
   }
 
-  Sums addInBlocks(Dim steps, Sums totals,
-                   function_ref<Sums(const Index &, Dim, Sums)> addSteps) {
-    auto addBlock = [&](const Index &first, Dim count, Sums sums) {
-      Sums zeros(sums.size(), b.zero(sums.front().getType()));
-      for (auto [sum, part] : llvm::zip(sums, addSteps(first, count, zeros)))
-        sum = b.op<arith::AddFOp>(sum, part);
-      return sums;
-    };
-    totals = b.loop(0, floorDiv(steps, kProductsInBlock), totals,
-                    [&](const Index &block, Sums sums) {
-                      return addBlock(block * kProductsInBlock,
-                                      kProductsInBlock, std::move(sums));
-                    });
-    Dim rest = floorMod(steps, kProductsInBlock);
-    return addBlock(steps - rest, rest, std::move(totals));
-  }
-
-  Sources locatePixels(const Tile &tile, const Index &tapRow,
-                       const Index &tap) {
+  SmallVector<Address> locatePixels(const Tile &tile, const Index &tapRow,
+                                    const Index &tap, const TapGroup &taps) {
+    SmallVector<Address> pixels(tile.pixels);
     Index x = getInputOffset(tile, tapRow, tap) + groupOffset;
     Dim distance = columns.stride * inputChannels;
-    Sources sources;
-    for (int64_t pixel = 0; pixel < tile.pixels; ++pixel) {
-      if (!tile.present) {
-        sources.emplace_back(input, x + distance * pixel);
-      } else if (columns.isPadded()) {
+    for (int64_t pixel = taps.firstPixel; pixel < taps.endPixel; ++pixel) {
+      if (strip) {
+        pixels[pixel] = strip->locate(getColumn(tile, pixel));
+      } else if (tile.present && columns.isPadded()) {
         Index column = (tile.column + pixel) * columns.stride +
                        tap * columns.dilation - columns.padBefore;
-        sources.emplace_back(
-            guardColumn(column,
-                        b.address(input, inputElement, x + distance * pixel),
-                        depth.getStatic()),
-            0);
+        pixels[pixel].base = guardColumn(
+            column, b.address(input, inputElement, x + distance * pixel),
+            depth.getStatic());
       } else {
-        sources.emplace_back(input,
-                             x + b.min(pixel, *tile.present - 1) * distance);
+        pixels[pixel] = {input,
+                         x + (getColumn(tile, pixel) - tile.column) * distance};
       }
     }
-    return sources;
+    return pixels;
   }
 
-  /// One step's input channels, in every lane, or once if they are picked
-  /// apart.
-  Value loadStep(Value base, const Index &offset, int64_t channels) {
-    Value value = b.load(VectorType::get(channels, inputElement), base, offset);
-    if (step == 2 && b.isa.dotProduct.empty())
-      return b.resize(value, step);
-    value = b.createOrFold<vector::BitCastOp>(VectorType::get(1, element),
-                                              b.resize(value, step));
-    return b.splat(b.op<vector::ExtractOp>(value, 0), lanes);
-  }
-
-  /// Adds one step of each pixel, times its weights.
-  void addOuterProduct(const Tile &tile, const TapGroup &taps,
-                       const Sources &sources, const Index &x, int64_t channels,
-                       const Index &w, Sums &sums) {
-    int64_t vectors = llvm::divideCeil(tile.channels, lanes);
-    auto weightType = VectorType::get(lanes * step, weightElement);
-    Emitter::Values pixelValues(tile.pixels), weightValues(vectors);
-    auto add = [&](int64_t pixel, int64_t vector) {
-      if (!weightValues[vector])
-        weightValues[vector] =
-            widen(b.load(weightType, weights, w + vectorOffsets[vector]), 16);
-      if (!pixelValues[pixel])
-        pixelValues[pixel] =
-            loadStep(sources[pixel].first, sources[pixel].second + x, channels);
-      multiplyAdd(sums[vector * tile.pixels + pixel], pixelValues[pixel],
-                  weightValues[vector],
-                  /*isCrowded=*/2 * std::ssize(sums) > b.isa.registers);
-    };
-    // The shorter side is the inner loop, and so the one kept in registers.
-    int64_t pixels = taps.endPixel - taps.firstPixel;
-    for (int64_t i = 0; i < pixels * vectors; ++i) {
-      if (vectors <= pixels)
-        add(taps.firstPixel + i / vectors, i % vectors);
-      else
-        add(taps.firstPixel + i % pixels, i / pixels);
-    }
-  }
-
+  ConvOp op;
   Dims packed;
   int64_t groups, panelWidth, step, blockWidth = 0;
+  /// Of every tile of a long static row, whose last overlaps the one before.
+  /// That is less code than tiles of several sizes.
+  int64_t tilePixels = 0;
   Dim depth, groupChannels, blocksInSet, rowPieces = 1;
+  TileProduct product;
+  std::optional<MatrixProduct> matrices;
+  std::optional<Strip> strip;
+  std::optional<UnpackedWeights> unpacked;
+  bool isLong = false;
   /// Both are 0 unless weights are prefetched.
   Dim setBytes, sharingPixels;
   /// For the item that is being emitted.
-  Index blockInSet, groupOffset, twinOffset;
+  Index blockInSet, slot, groupOffset, twinOffset;
   Position vectorOffsets;
 };
 } // namespace

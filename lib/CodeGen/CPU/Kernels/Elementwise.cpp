@@ -40,12 +40,13 @@ static Loops joinLoops(linalg::GenericOp generic, ArrayRef<Loop> loops) {
 
 Work nn::cpu::emitElementwise(Kernel &kernel) {
   linalg::GenericOp generic = kernel.epilogue;
-  Loops loops =
-      joinLoops(generic, getLoops(generic, utils::IteratorType::parallel));
+  Loops loops = getLoops(generic, utils::IteratorType::parallel);
+  if (!kernel.takesRows)
+    loops = joinLoops(generic, loops);
   // A last axis that would leave most lanes empty is unrolled instead.
   constexpr int64_t maxUnrolled = 4;
   int64_t last = loops.size() < 2 ? 0 : loops.back().size.getStatic();
-  bool interleaves = last > 1 && last <= maxUnrolled &&
+  bool interleaves = !kernel.takesRows && last > 1 && last <= maxUnrolled &&
                      estimateSize(loops.end()[-2].size) > maxUnrolled;
   unsigned unrolled = interleaves ? loops.pop_back_val().axis : 0;
   Dim items = emitParallelLoops(

@@ -62,11 +62,7 @@ Value Emitter::materializeSize(Dim size) {
   // LLVM's loop analysis would take more than linear time over a long sum.
   constexpr size_t maxVisibleTerms = 8;
   if (size.getTerms().size() > maxVisibleTerms)
-    value = LLVM::InlineAsmOp::create(
-                *this, value.getType(), value, "", "=r,0",
-                /*has_side_effects=*/false, /*is_align_stack=*/false,
-                LLVM::TailCallKind::None, nullptr, nullptr)
-                .getRes();
+    value = hide(value);
   return op<arith::IndexCastOp>(getIndexType(), value);
 }
 
@@ -114,6 +110,13 @@ Index Emitter::min(const Index &a, const Index &b) {
     return minOf(a.constant, b.constant);
   Value left = materialize(a);
   return op<arith::MinSIOp>(left, materialize(b));
+}
+
+Index Emitter::max(const Index &a, const Index &b) {
+  if (a.terms.empty() && b.terms.empty())
+    return maxOf(a.constant, b.constant);
+  Value left = materialize(a);
+  return op<arith::MaxSIOp>(left, materialize(b));
 }
 
 void Emitter::when(Value condition, function_ref<void()> body,
@@ -260,7 +263,7 @@ Value Emitter::address(Value base, Type element, const Index &offset) {
   return base;
 }
 
-static Type getMemoryType(Type type) {
+static Type getStoredType(Type type) {
   if (!getElementTypeOrSelf(type).isInteger(1))
     return type;
   Type byte = IntegerType::get(type.getContext(), 8);
@@ -269,7 +272,7 @@ static Type getMemoryType(Type type) {
 }
 
 Value Emitter::load(Type type, Value base, const Index &offset) {
-  Type element = getElementTypeOrSelf(type), stored = getMemoryType(type);
+  Type element = getElementTypeOrSelf(type), stored = getStoredType(type);
   Value value = op<LLVM::LoadOp>(stored, address(base, element, offset),
                                  getElementBytes(element));
   if (stored == type)
@@ -279,7 +282,7 @@ Value Emitter::load(Type type, Value base, const Index &offset) {
 
 void Emitter::store(Value value, Value base, const Index &offset) {
   Type element = getElementTypeOrSelf(value);
-  Type stored = getMemoryType(value.getType());
+  Type stored = getStoredType(value.getType());
   if (stored != value.getType())
     value = op<arith::ExtUIOp>(stored, value);
   LLVM::StoreOp::create(*this, value, address(base, element, offset),
@@ -326,6 +329,28 @@ Value Emitter::getData(StringRef bytes) {
   return op<LLVM::AddressOfOp>(cast<LLVM::GlobalOp>(global));
 }
 
+Value Emitter::lookUp(Type element, ArrayRef<double> table,
+                      const Index &index) {
+  std::string bytes;
+  for (double entry : table) {
+    int64_t bits = element.isFloat()
+                       ? std::bit_cast<int32_t>(static_cast<float>(entry))
+                       : static_cast<int64_t>(entry);
+    bytes.append(reinterpret_cast<const char *>(&bits),
+                 getElementBytes(element));
+  }
+  return load(element, getData(bytes), index);
+}
+
+Value Emitter::hide(Value value) {
+  return LLVM::InlineAsmOp::create(
+             *this, value.getType(), value, "",
+             llvm::isa<VectorType>(value.getType()) ? "=v,0" : "=r,0",
+             /*has_side_effects=*/false, /*is_align_stack=*/false,
+             LLVM::TailCallKind::None, nullptr, nullptr)
+      .getRes();
+}
+
 Value Emitter::zero(Type type) {
   return op<arith::ConstantOp>(getZeroAttr(type));
 }
@@ -341,9 +366,72 @@ Value Emitter::resize(Value vector, int64_t lanes) {
   int64_t own = cast<VectorType>(vector.getType()).getNumElements();
   if (own == lanes)
     return vector;
-  auto picks = llvm::map_to_vector(
-      llvm::seq(lanes), [&](int64_t lane) { return std::min(lane, own); });
-  return op<vector::ShuffleOp>(vector, zero(vector.getType()), picks);
+  return shuffle(vector, zero(vector.getType()), lanes,
+                 [&](int64_t lane) { return std::min(lane, own); });
+}
+
+Value Emitter::like(Value other, double value) {
+  Type element = getElementTypeOrSelf(other);
+  Attribute number =
+      element.isFloat()
+          ? Attribute(getFloatAttr(element, value))
+          : getIntegerAttr(element,
+                           APInt(64, static_cast<int64_t>(value), true)
+                               .trunc(element.getIntOrFloatBitWidth()));
+  return op<arith::ConstantOp>(
+      DenseElementsAttr::get(cast<VectorType>(other.getType()), number));
+}
+
+Value Emitter::reinterpret(Value vector, Type element) {
+  auto type = cast<VectorType>(vector.getType());
+  if (type.getElementType() == element)
+    return vector;
+  int64_t bits = type.getNumElements() * type.getElementTypeBitWidth();
+  return op<vector::BitCastOp>(
+      VectorType::get(bits / element.getIntOrFloatBitWidth(), element), vector);
+}
+
+Value Emitter::extend(Value vector, Type element, bool isUnsigned) {
+  VectorType type = cast<VectorType>(vector.getType()).clone(element);
+  if (type == vector.getType())
+    return vector;
+  return isUnsigned ? op<arith::ExtUIOp>(type, vector)
+                    : op<arith::ExtSIOp>(type, vector);
+}
+
+Value Emitter::shuffle(Value first, Value second, int64_t lanes,
+                       function_ref<int64_t(int64_t)> pick) {
+  return op<vector::ShuffleOp>(first, second,
+                               llvm::map_to_vector(llvm::seq(lanes), pick));
+}
+
+Value Emitter::join(ArrayRef<Value> vectors) {
+  if (vectors.size() == 1)
+    return vectors.front();
+  Value first = join(vectors.take_front(vectors.size() / 2));
+  return shuffle(first, join(vectors.drop_front(vectors.size() / 2)),
+                 2 * cast<VectorType>(first.getType()).getNumElements(),
+                 [](int64_t lane) { return lane; });
+}
+
+// Each round shuffles the two halves of the rows into each other.
+Emitter::Values Emitter::transpose(Values rows) {
+  int64_t size = std::ssize(rows);
+  for (int64_t round = 1; round < size; round *= 2)
+    rows = llvm::map_to_vector(llvm::seq(size), [&](int64_t row) {
+      return shuffle(rows[row / 2], rows[(row + size) / 2], size,
+                     [&](int64_t lane) {
+                       return lane % 2 * size + (row % 2 * size + lane) / 2;
+                     });
+    });
+  return rows;
+}
+
+Value Emitter::multiplyAdd(Value x, Value y, Value addend) {
+  if (getElementTypeOrSelf(x).isFloat())
+    return addend ? op<vector::FMAOp>(x, y, addend) : op<arith::MulFOp>(x, y);
+  Value product = op<arith::MulIOp>(x, y);
+  return addend ? op<arith::AddIOp>(product, addend) : product;
 }
 
 } // namespace nn::cpu

@@ -71,6 +71,7 @@ public:
   Index divide(const Index &index, Dim divisor);
   Index clamp(const Index &index, int64_t low, int64_t high);
   Index min(const Index &a, const Index &b);
+  Index max(const Index &a, const Index &b);
   /// As unsigned numbers, so a negative index is less than no size.
   Value isLess(const Index &a, const Index &b);
   Position delinearize(Index offset, const Dims &shape);
@@ -119,11 +120,31 @@ public:
 
   /// The address of constant bytes.
   Value getData(llvm::StringRef bytes);
+  /// An entry of a constant table of float32 or integer `element`s.
+  Value lookUp(mlir::Type element, llvm::ArrayRef<double> table,
+               const Index &index);
+  /// The same integer or x86 vector, of which LLVM then knows nothing.
+  Value hide(Value value);
   Value zero(mlir::Type type);
   /// A scalar in each of `lanes` lanes. A vector is left as it is.
   Value splat(Value value, int64_t lanes);
   /// The first lanes of a vector, or all of them and then zeros.
   Value resize(Value vector, int64_t lanes);
+  /// `value` in each lane of a vector like `other`.
+  Value like(Value other, double value);
+  /// The same bits, as a vector of `element`s.
+  Value reinterpret(Value vector, mlir::Type element);
+  /// Of integers. They stay as they are if they are that wide already.
+  Value extend(Value vector, mlir::Type element, bool isUnsigned = false);
+  /// `pick` gives each lane's place in the two vectors, laid end to end.
+  Value shuffle(Value first, Value second, int64_t lanes,
+                llvm::function_ref<int64_t(int64_t)> pick);
+  /// Of a power of two of equal vectors.
+  Value join(llvm::ArrayRef<Value> vectors);
+  /// Of as many vectors as each has lanes.
+  Values transpose(Values rows);
+  /// It is fused where the target can. A null addend is zero.
+  Value multiplyAdd(Value x, Value y, Value addend);
 
   const Isa &isa;
   Globals &globals;

@@ -10,7 +10,8 @@ using namespace nn::cpu;
 Kernel::Kernel(Emitter &b, KernelOp op, Pointers pointers, Value output,
                Value begin, Value end)
     : KernelParts(getParts(op)), b(b), pointers(std::move(pointers)),
-      output(output), begin(begin), end(end) {}
+      output(output), takesRows(op->hasAttr(kRowsAttr)), begin(begin),
+      end(end) {}
 
 Dim Kernel::forEachItem(const Dims &shape,
                         function_ref<void(const Position &)> body) {
@@ -64,6 +65,41 @@ void Kernel::prefetchResults(const Index &offset, int64_t count) {
   for (Value input : epilogue.getInputs())
     if (pointers.contains(input) && dimsOf(input) == dimsOf(result))
       prefetch(pointers.at(input), input);
+}
+
+Type Kernel::getResultElement() {
+  return elementTypeOf((epilogue ? epilogue : root)->getResult(0));
+}
+
+Value Kernel::allocate(int64_t bytes) {
+  if (!workspace) {
+    std::tie(workspace, isFirstCall) = openWorkspace();
+    workspaceBytes = kCacheLineBytes;
+  }
+  int64_t end = workspaceBytes + llvm::alignTo(bytes, kCacheLineBytes);
+  return b.address(workspace, b.getI8Type(),
+                   std::exchange(workspaceBytes, end));
+}
+
+Value Kernel::makeTags(int64_t count) {
+  Value tags = allocate(count * sizeof(int64_t));
+  b.when(isFirstCall, [&] {
+    b.loop(0, count, [&](const Index &i) {
+      b.store(b.op<arith::ConstantIntOp>(-1, 64), tags, i);
+    });
+  });
+  return tags;
+}
+
+void Kernel::refill(Value tag, const Index &number, function_ref<void()> fill) {
+  Value wanted =
+      b.op<arith::IndexCastOp>(b.getI64Type(), b.materialize(number));
+  b.when(b.op<arith::CmpIOp>(arith::CmpIPredicate::ne, wanted,
+                             b.load(b.getI64Type(), tag, 0)),
+         [&] {
+           b.store(wanted, tag, 0);
+           fill();
+         });
 }
 
 double Kernel::estimateEpilogueCycles() {

@@ -22,6 +22,8 @@ struct Work {
   // For profiles.
   std::string name;
   Dim operations = 0;
+  /// For each thread.
+  int64_t workspaceBytes = 0;
 };
 
 /// The function that is being emitted for an `nnkernel.kernel`.
@@ -48,23 +50,40 @@ public:
   /// operand that the epilogue reads in step with it.
   void prefetchResults(const Index &offset, int64_t count);
   double estimateEpilogueCycles();
+  mlir::Type getResultElement();
+  /// Memory that only this thread uses, until the launch ends.
+  mlir::Value allocate(int64_t bytes);
+  /// Gives places, of 8 bytes, for `refill` to note what the workspace holds.
+  mlir::Value makeTags(int64_t count = 1);
+  /// Emits `fill`, to run unless the tag is `number` already.
+  void refill(mlir::Value tag, const Index &number,
+              llvm::function_ref<void()> fill);
 
   Emitter &b;
   Pointers pointers;
   mlir::Value output;
-  /// The first square of this call, in a Winograd transform.
-  mlir::Value stripStart;
+  /// Its work items must be its rows.
+  bool takesRows;
+  /// Gives the thread's workspace, and whether this is its first call of the
+  /// launch.
+  std::function<std::pair<mlir::Value, mlir::Value>()> openWorkspace;
+  int64_t workspaceBytes = 0;
 
 private:
-  mlir::Value begin, end;
+  mlir::Value begin, end, workspace, isFirstCall;
 };
 
 double estimateCycles(mlir::linalg::GenericOp generic, const Isa &isa);
 
 Work emitConv(Kernel &kernel, ConvOp op);
+/// Whether `emitWinograd` is faster than `emitConv`.
+bool prefersWinograd(ConvOp op, const Isa &isa);
+Work emitWinograd(Kernel &kernel, ConvOp op);
 Work emitDepthwise(Kernel &kernel, DepthwiseOp op);
+Work emitDepthwiseBytes(Kernel &kernel, DepthwiseOp op);
 Work emitWinogradInput(Kernel &kernel, WinogradInputOp op);
 Work emitWinogradOutput(Kernel &kernel, WinogradOutputOp op);
+Work emitAttention(Kernel &kernel, FlashAttentionOp op);
 Work emitConcat(Kernel &kernel, ConcatOp op);
 Work emitProcedure(Kernel &kernel, ProcedureOp op);
 Work emitReduction(Kernel &kernel, mlir::linalg::GenericOp op);

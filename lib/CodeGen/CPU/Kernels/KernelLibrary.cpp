@@ -1,6 +1,9 @@
 #include "KernelLibrary.h"
 
+#include "Factors.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "nn/Dialect/Shape/Renaming.h"
 #include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Runtime/model_abi.h"
@@ -28,12 +31,6 @@ static KernelFunction withSymbols(KernelFunction kernel,
 }
 
 KernelFunction KernelLibrary::get(KernelOp op) {
-  auto multipliesIntegers = [](Operation &member) {
-    return llvm::isa<ConvOp, DepthwiseOp>(member) &&
-           elementTypeOf(member.getResult(0)).isInteger();
-  };
-  if (base && llvm::none_of(op.getOps(), multipliesIntegers))
-    return base->get(op);
   // Layers that differ only in the names of their sizes share a function.
   Renaming toKey, fromKey;
   for (auto [index, symbol] : llvm::enumerate(getUsedSymbols(op))) {
@@ -43,7 +40,7 @@ KernelFunction KernelLibrary::get(KernelOp op) {
   OwningOpRef<Operation *> key = op->clone();
   key.get()->setOperands({});
   renameSymbols(*key, toKey);
-  auto [entry, isNew] = functions.try_emplace(*key);
+  auto [entry, isNew] = functions[op->hasAttr(kRowsAttr)].try_emplace(*key);
   if (isNew) {
     entry->second = withSymbols(emit(op), toKey);
     keys.push_back(std::move(key));
@@ -86,17 +83,53 @@ func::FuncOp KernelLibrary::getLauncher() {
   return launcher;
 }
 
+func::FuncOp KernelLibrary::getAlternator() {
+  if (alternator)
+    return alternator;
+  Emitter b(globals.module.getLoc(), isa, globals);
+  Type pointer = b.getPointerType(), integer = b.getI64Type();
+  alternator =
+      startFunction(b, "alternate", {pointer, integer, integer, integer}, {});
+  ValueRange all = alternator.getArguments();
+  auto load = [&](Type type, const Index &slot) {
+    return b.op<LLVM::LoadOp>(type, b.address(all[0], integer, slot));
+  };
+  Value turn = load(integer, 0),
+        count = b.op<arith::IndexCastOp>(b.getIndexType(), load(integer, 1));
+  auto turns = scf::ForOp::create(b, all[1], all[2], turn);
+  func::ReturnOp::create(b);
+  b.setInsertionPointToStart(turns.getBody());
+  Value first = turns.getInductionVar(),
+        end = b.op<arith::MinSIOp>(b.op<arith::AddIOp>(first, turn), all[2]);
+  b.loop(0, count, [&](const Index &kernel) {
+    Value task =
+        UnrealizedConversionCastOp::create(b, alternator.getFunctionType(),
+                                           load(pointer, kernel * 2 + 2))
+            .getResult(0);
+    func::CallIndirectOp::create(
+        b, task, ValueRange{load(pointer, kernel * 2 + 3), first, end, all[3]});
+  });
+  return alternator;
+}
+
 static Work emitBody(Kernel &kernel) {
   if (!kernel.root)
     return emitElementwise(kernel);
   return TypeSwitch<Operation *, Work>(kernel.root)
-      .Case([&](ConvOp root) { return emitConv(kernel, root); })
-      .Case([&](DepthwiseOp root) { return emitDepthwise(kernel, root); })
+      .Case([&](ConvOp root) {
+        return prefersWinograd(root, kernel.b.isa) ? emitWinograd(kernel, root)
+                                                   : emitConv(kernel, root);
+      })
+      .Case([&](DepthwiseOp root) {
+        return stacksRows(root, kernel.b.isa) ? emitDepthwiseBytes(kernel, root)
+                                              : emitDepthwise(kernel, root);
+      })
       .Case(
           [&](WinogradInputOp root) { return emitWinogradInput(kernel, root); })
       .Case([&](WinogradOutputOp root) {
         return emitWinogradOutput(kernel, root);
       })
+      .Case([&](FlashAttentionOp root) { return emitAttention(kernel, root); })
       .Case([&](ConcatOp root) { return emitConcat(kernel, root); })
       .Case([&](ProcedureOp root) { return emitProcedure(kernel, root); })
       .Case(
@@ -107,7 +140,7 @@ KernelFunction KernelLibrary::emit(KernelOp op) {
   Emitter b(op.getLoc(), isa, globals);
   Type pointer = b.getPointerType(), integer = b.getI64Type();
   func::FuncOp function =
-      startFunction(b, "kernel" + Twine(functions.size() - 1),
+      startFunction(b, "kernel" + Twine(keys.size()),
                     {pointer, integer, integer, integer}, {});
   int64_t next = 0;
   auto loadArgument = [&](Type type) {
@@ -127,10 +160,21 @@ KernelFunction KernelLibrary::emit(KernelOp op) {
   b.computeSizesBefore(range.back().getDefiningOp());
 
   Kernel kernel(b, op, std::move(pointers), output, range[0], range[1]);
-  if (isa_and_present<WinogradInputOp, WinogradOutputOp>(kernel.root))
-    kernel.stripStart =
-        b.op<arith::IndexCastOp>(b.getIndexType(), loadArgument(integer));
+  kernel.openWorkspace = [&] {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPoint(range.front().getDefiningOp());
+    Value all = loadArgument(pointer);
+    Value offset =
+        b.op<arith::MulIOp>(function.getArgument(3), loadArgument(integer));
+    Value own = b.op<LLVM::GEPOp>(pointer, b.getI8Type(), all, offset),
+          launch = loadArgument(integer);
+    Value isFresh = b.op<arith::CmpIOp>(arith::CmpIPredicate::ne, launch,
+                                        b.load(integer, own, 0));
+    b.store(launch, own, 0);
+    return std::pair(own, isFresh);
+  };
   Work work = emitBody(kernel);
+  work.workspaceBytes = kernel.workspaceBytes;
   func::ReturnOp::create(b);
   return {function, work};
 }

@@ -8,7 +8,10 @@
 namespace nn::cpu {
 
 /// An `nn_task`. Its arguments are the addresses of the kernel's inputs and of
-/// its result, the values of `getUsedSymbols`, and any `Kernel::stripStart`.
+/// its result, and the values of `getUsedSymbols`. If it needs a workspace,
+/// there follow the address of all threads', the distance between them, and the
+/// launch's number. Each workspace begins with the number of the last launch
+/// that used it.
 struct KernelFunction {
   mlir::func::FuncOp function;
   Work work;
@@ -25,12 +28,12 @@ public:
   /// arguments, its items, whether to share them, and the profile's three
   /// fields.
   mlir::func::FuncOp getLauncher();
+  /// An `nn_task` in which kernels take turns. Its arguments are the items of a
+  /// turn, the number of kernels, and each one's task and arguments.
+  mlir::func::FuncOp getAlternator();
 
   Globals &globals;
   const Isa &isa;
-  /// That of the base instruction set, if the object has one. It has all other
-  /// kernels.
-  KernelLibrary *base = nullptr;
 
 private:
   KernelFunction emit(KernelOp op);
@@ -38,8 +41,11 @@ private:
   /// Copies of kernels, whose symbols are numbered in the order of their use.
   /// The work of `functions` is in those symbols too.
   std::vector<mlir::OwningOpRef<mlir::Operation *>> keys;
-  llvm::DenseMap<mlir::Operation *, KernelFunction, KernelBodyInfo> functions;
-  mlir::func::FuncOp launcher;
+  /// The second has those whose items are rows.
+  std::array<llvm::DenseMap<mlir::Operation *, KernelFunction, KernelBodyInfo>,
+             2>
+      functions;
+  mlir::func::FuncOp launcher, alternator;
 };
 
 /// Adds a function for the emitter's instruction set, and moves into it.

@@ -39,20 +39,23 @@ Dim nn::cpu::emitParallelLoops(Kernel &kernel, Loops loops, int64_t rank,
                                VectorBody body) {
   Emitter &b = kernel.b;
   Position position(rank);
+  if (kernel.takesRows && (loops.empty() || loops.back().axis != rank - 1))
+    loops.push_back({static_cast<unsigned>(rank - 1), 1});
   if (loops.empty())
     return kernel.forEachItem({}, [&](const Position &) { body(position, 1); });
 
   Loop inner = loops.pop_back_val();
   Dims items;
   int64_t count = 1;
-  while (items.size() < loops.size() && count < kEnoughItems) {
+  while (items.size() < loops.size() &&
+         (count < kEnoughItems || kernel.takesRows)) {
     Dim size = loops[items.size()].size;
     // The first dynamic size is mostly a batch, and that is mostly 1.
     count *= size.isStatic() || !items.isStatic() ? estimateSize(size) : 1;
     items.push_back(size);
   }
   size_t shared = items.size();
-  bool isCut = count < kEnoughItems;
+  bool isCut = count < kEnoughItems && !kernel.takesRows;
   items.push_back(isCut ? ceilDiv(inner.size, elementsPerItem) : 1);
 
   auto emitVector = [&](const Index &start, int64_t size) {

@@ -49,52 +49,35 @@ SmallVector<TileRun> nn::cpu::planRow(const WindowAxis &columns,
   return runs;
 }
 
-int64_t nn::cpu::getMaxTilePixels(const Isa &isa, mlir::Type sum,
-                                  int64_t channels) {
-  int64_t vectors = divideCeil(channels, getLanes(isa, sum));
-  // Beside the sums, the tile's shorter side stays in registers, the other
-  // passes through one, and a product that is not fused needs one more.
-  bool isFused = sum.isFloat() ? isa.hasFma : isa.accumulatesDotProduct;
-  // Pairs that are picked apart take a register for each half.
-  int64_t parts = !sum.isFloat() && isa.dotProduct.empty() ? 2 : 1;
-  auto fits = [&](int64_t pixels) {
-    return pixels * vectors + parts * std::min(pixels, vectors) + 1 +
-               !isFused <=
-           isa.registers;
-  };
-  int64_t pixels = 12;
-  while (pixels > 1 && !fits(pixels))
-    --pixels;
-  return pixels;
+// On a core that starts two loads and two multiply-adds a cycle, and takes four
+// cycles over a multiply-add.
+double nn::cpu::estimateStepCycles(double pixels, double vectors) {
+  // Weights stream from further out than inputs do, so they break ties.
+  double loads = pixels + 2 * vectors;
+  return std::max({pixels * vectors / 2, loads / 2, 4.0}) + loads / 20;
 }
 
-/// For each input channel, on a core that starts two loads and two
-/// multiply-adds a cycle and takes four cycles over a multiply-add.
-static double estimateBlockCycles(const Isa &isa, mlir::Type sum,
-                                  int64_t pixels, int64_t channels) {
+static double estimateBlockCycles(const TileProduct &product, int64_t pixels,
+                                  int64_t channels) {
   if (channels == 0)
     return 0;
-  double vectors = divideCeil(channels, getLanes(isa, sum));
-  double tiles = divideCeil(pixels, getMaxTilePixels(isa, sum, channels));
-  double height = pixels / tiles;
-  // Weights stream from further out than inputs do, so they break ties.
-  double loads = height + 2 * vectors;
-  return tiles *
-         (std::max({height * vectors / 2, loads / 2, 4.0}) + loads / 20);
+  int64_t vectors = divideCeil(channels, product.sumType.getNumElements());
+  double tiles = divideCeil(pixels, product.getMaxPixels(vectors));
+  return tiles * estimateStepCycles(pixels / tiles, vectors);
 }
 
-int64_t nn::cpu::chooseTileWidth(const Isa &isa, mlir::Type sum, int64_t pixels,
+int64_t nn::cpu::chooseTileWidth(const TileProduct &product, int64_t pixels,
                                  int64_t channels) {
   auto cycles = [&](int64_t width) {
     int64_t fullBlocks = channels / width;
-    return fullBlocks * estimateBlockCycles(isa, sum, pixels, width) +
-           estimateBlockCycles(isa, sum, pixels, channels % width);
+    return fullBlocks * estimateBlockCycles(product, pixels, width) +
+           estimateBlockCycles(product, pixels, channels % width);
   };
-  int64_t best = getLanes(isa, sum);
+  int64_t best = product.sumType.getNumElements();
   // The widest suit only a pixel or two, which need that many sums in flight.
   for (int64_t vectors : {2, 3, 4, 6, 8})
     if ((vectors <= 4 || pixels <= 2) &&
-        cycles(vectors * getLanes(isa, sum)) < cycles(best))
-      best = vectors * getLanes(isa, sum);
+        cycles(vectors * product.sumType.getNumElements()) < cycles(best))
+      best = vectors * product.sumType.getNumElements();
   return best;
 }

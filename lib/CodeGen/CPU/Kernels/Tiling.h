@@ -3,8 +3,7 @@
 #define NN_CODEGEN_CPU_KERNELS_TILING_H
 
 #include "CodeGen/Kernel/Window.h"
-#include "nn/CodeGen/CPU/Isa.h"
-#include "nn/Dialect/IR/Tensors.h"
+#include "TileProduct.h"
 
 namespace nn::cpu {
 
@@ -30,17 +29,12 @@ struct TileRun {
 llvm::SmallVector<TileRun> planRow(const WindowAxis &columns,
                                    int64_t maxPixels);
 
-/// How many sums fill a register.
-inline int64_t getLanes(const Isa &isa, mlir::Type sum) {
-  return isa.lanes * sizeof(float) / getElementBytes(sum);
-}
-
-/// How many pixels of `channels` channels fit in the registers.
-int64_t getMaxTilePixels(const Isa &isa, mlir::Type sum, int64_t channels);
+/// Of one step of a tile.
+double estimateStepCycles(double pixels, double vectors);
 
 /// The number of output channels in a tile that computes rows of `pixels` by
 /// `channels` soonest.
-int64_t chooseTileWidth(const Isa &isa, mlir::Type sum, int64_t pixels,
+int64_t chooseTileWidth(const TileProduct &product, int64_t pixels,
                         int64_t channels);
 
 } // namespace nn::cpu

@@ -1,23 +1,22 @@
 #include "WindowEmitter.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace nn;
 using namespace nn::cpu;
 
-std::pair<Index, Index> WindowEmitter::getTapRows(const Index &row) {
-  if (!rows.isPadded())
-    return {0, rows.taps};
-  auto tapsBefore = [&](Dim inputRow) {
-    Index distance = Index(inputRow + rows.padBefore) - row * rows.stride;
-    return b.divide(b.clamp(distance, 0, rows.getExtent()) +
-                        (rows.dilation - 1),
-                    rows.dilation);
+std::pair<Index, Index> WindowEmitter::getTapsInside(const WindowAxis &axis,
+                                                     const Index &output) {
+  if (!axis.isPadded())
+    return {0, axis.taps};
+  auto tapsBefore = [&](Dim input) {
+    Index distance = Index(input + axis.padBefore) - output * axis.stride;
+    return b.divide(b.clamp(distance, 0, axis.getExtent()) +
+                        (axis.dilation - 1),
+                    axis.dilation);
   };
-  return {tapsBefore(0), tapsBefore(rows.inputSize)};
+  return {tapsBefore(0), tapsBefore(axis.inputSize)};
 }
 
 Index WindowEmitter::getInputOffset(const Tile &tile, const Index &tapRow,
@@ -37,19 +36,6 @@ Value WindowEmitter::loadChannels(Type type, Value base, const Index &offset,
   return b.resize(b.load(VectorType::get(count, type), base, offset), lanes);
 }
 
-Value WindowEmitter::widen(Value vector, unsigned bits) {
-  auto type = cast<VectorType>(vector.getType());
-  if (type.getElementTypeBitWidth() >= bits)
-    return vector;
-  return b.op<arith::ExtSIOp>(type.clone(b.getIntegerType(bits)), vector);
-}
-
-Value WindowEmitter::pairWithZero(Value halves) {
-  if (element.isFloat())
-    return halves;
-  return b.op<arith::ExtUIOp>(VectorType::get(lanes, element), halves);
-}
-
 Sums WindowEmitter::startSums(const Tile &tile) {
   Sums sums;
   for (int64_t first = 0; first < tile.channels; first += lanes)
@@ -60,107 +46,50 @@ Sums WindowEmitter::startSums(const Tile &tile) {
   return sums;
 }
 
-void WindowEmitter::multiplyAdd(Value &sum, Value x, Value weight,
-                                bool isCrowded) {
-  auto toPairs = [&](Value vector) {
-    auto type = cast<VectorType>(vector.getType());
-    int64_t count = type.getNumElements() * type.getElementTypeBitWidth() / 16;
-    return b.createOrFold<vector::BitCastOp>(
-        VectorType::get(count, b.getI16Type()), vector);
-  };
-  if (!element.isFloat()) {
-    x = toPairs(x);
-    weight = toPairs(weight);
+void WindowEmitter::finishPixel(const Tile &tile, const Index &pixel,
+                                ArrayRef<Value> vectors) {
+  Dims pixelShape{images, rows.getOutputSize(), columns.getOutputSize()};
+  Position position{tile.image, tile.row, tile.column + pixel};
+  if (resultShape.dropBack() != pixelShape)
+    position =
+        b.delinearize(linearize(position, pixelShape), resultShape.dropBack());
+  position.emplace_back();
+  // Narrow results of several vectors are packed and stored together.
+  int64_t most =
+      getElementBytes(element) / getElementBytes(kernel.getResultElement());
+  for (int64_t done = 0; done < tile.channels;) {
+    int64_t count =
+        std::max<int64_t>(llvm::bit_floor<uint64_t>(
+                              std::min(most, (tile.channels - done) / lanes)),
+                          1);
+    position.back() = tile.channel + done + Index::lane();
+    kernel.finish(position, std::min(count * lanes, tile.channels - done),
+                  b.join(vectors.slice(done / lanes, count)));
+    done += count * lanes;
   }
-  auto call = [&](ValueRange operands) {
-    return LLVM::CallIntrinsicOp::create(
-               b, sum.getType(), b.getStringAttr(b.isa.dotProduct), operands)
-        .getResult(0);
-  };
-  // The operands that the instruction could write its result over.
-  SmallVector<Value> rivals;
-  if (element.isFloat() && b.isa.hasFma) {
-    rivals = {x, weight};
-    sum = b.op<vector::FMAOp>(x, weight, sum);
-  } else if (element.isFloat()) {
-    rivals = {b.op<arith::MulFOp>(x, weight)};
-    sum = b.op<arith::AddFOp>(sum, rivals[0]);
-  } else if (b.isa.dotProduct.empty()) {
-    sum = addPairsApart(sum, x, weight);
-  } else if (b.isa.accumulatesDotProduct) {
-    sum = call({sum, x, weight});
-  } else {
-    Value product = call({x, weight});
-    sum = b.op<arith::AddIOp>(sum, product);
-    // Only SSE's additions overwrite an operand.
-    if (!b.isa.hasFma)
-      rivals = {product};
-  }
-  // Arm's cores may run in order, and so need LLVM to move loads up.
-  if (isCrowded && b.isa.architecture == llvm::Triple::x86_64)
-    sum = pin(sum, rivals);
-}
-
-Value WindowEmitter::addPairsApart(Value sum, Value x, Value weight) {
-  for (int64_t half : {0, 1}) {
-    auto pick = [&](Value pairs) {
-      int64_t count = cast<VectorType>(pairs.getType()).getNumElements();
-      auto picks = llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
-        return (2 * lane + half) % count;
-      });
-      return widen(b.op<vector::ShuffleOp>(pairs, pairs, picks), 32);
-    };
-    Value left = pick(x);
-    sum = b.op<arith::AddIOp>(sum, b.op<arith::MulIOp>(left, pick(weight)));
-  }
-  return sum;
-}
-
-// LLVM loads the next step early, and writes a sum over an operand that ends
-// there. Either spills a crowded tile. Empty assembly keeps the order, and
-// lets the rivals live on.
-Value WindowEmitter::pin(Value sum, ValueRange rivals) {
-  SmallVector<Value> operands{sum};
-  std::string constraints = "=v,0";
-  for (Value rival : rivals) {
-    operands.push_back(rival);
-    constraints += ",v";
-  }
-  return LLVM::InlineAsmOp::create(b, sum.getType(), operands, "", constraints,
-                                   /*has_side_effects=*/true,
-                                   /*is_align_stack=*/false,
-                                   LLVM::TailCallKind::None, nullptr, nullptr)
-      .getRes();
 }
 
 void WindowEmitter::finish(const Tile &tile, const Sums &sums) {
-  Dims pixelShape{images, rows.getOutputSize(), columns.getOutputSize()};
-  auto finishPixel = [&](int64_t pixel) {
-    Position position{tile.image, tile.row, tile.column + pixel};
-    if (resultShape.dropBack() != pixelShape)
-      position = b.delinearize(linearize(position, pixelShape),
-                               resultShape.dropBack());
-    position.emplace_back();
-    for (int64_t first = 0; first < tile.channels; first += lanes) {
-      position.back() = tile.channel + first + Index::lane();
-      kernel.finish(position, std::min(lanes, tile.channels - first),
-                    sums[first / lanes * tile.pixels + pixel]);
-    }
+  auto finishOne = [&](int64_t pixel) {
+    Emitter::Values own;
+    for (size_t i = pixel; i < sums.size(); i += tile.pixels)
+      own.push_back(sums[i]);
+    finishPixel(tile, pixel, own);
   };
   for (int64_t pixel = 0; pixel < tile.pixels; ++pixel) {
     if (tile.present && pixel > 0)
-      b.when(b.isLess(pixel, *tile.present), [&] { finishPixel(pixel); });
+      b.when(b.isLess(pixel, *tile.present), [&] { finishOne(pixel); });
     else
-      finishPixel(pixel);
+      finishOne(pixel);
   }
 }
 
 Value WindowEmitter::guardColumn(const Index &column, Value address,
                                  int64_t count) {
-  Value zeros =
-      b.getData(std::string(count * getElementBytes(inputElement), 0));
+  Value padding = b.getData(std::string(count * getElementBytes(inputElement),
+                                        static_cast<char>(fill)));
   return b.op<arith::SelectOp>(b.isLess(column, columns.inputSize), address,
-                               zeros);
+                               padding);
 }
 
 void WindowEmitter::forEachDynamicTile(Tile tile, const Index &end,
@@ -185,9 +114,13 @@ void WindowEmitter::forEachDynamicTile(Tile tile, const Index &end,
                isInside, [&] { emit(maxPixels, std::nullopt); },
                [&] {
                  int64_t half = llvm::divideCeil(maxPixels, 2);
-                 b.when(
-                     b.isLess(half, left), [&] { emit(maxPixels, left); },
-                     [&] { emit(half, left); });
+                 auto emitSeveral = [&] {
+                   b.when(
+                       b.isLess(half, left), [&] { emit(maxPixels, left); },
+                       [&] { emit(half, left); });
+                 };
+                 // A batch or a length is often 1.
+                 b.when(b.isLess(1, left), emitSeveral, [&] { emit(1, left); });
                });
          });
 }
@@ -197,18 +130,49 @@ Index WindowEmitter::getRowEnd(const Tile &first) {
                    : columns.getOutputSize();
 }
 
-void WindowEmitter::forEachTile(Tile tile, const WindowAxis &span,
-                                int64_t maxPixels, TileBody body) {
-  if (!span.inputSize.isStatic() || (rowPixels && !isPointwise()))
+void WindowEmitter::forEachTile(Tile tile, int64_t maxPixels, TileBody body) {
+  if (!columns.inputSize.isStatic() || (rowPixels && !isPointwise()))
     return forEachDynamicTile(tile, getRowEnd(tile), maxPixels, body);
   Index origin = tile.column;
-  for (const TileRun &run : planRow(span, maxPixels)) {
+  for (const TileRun &run : planRow(columns, maxPixels)) {
     b.loop(0, run.tiles, [&](const Index &i) {
       tile.column = origin + run.start + i * run.pixels;
       tile.pixels = run.pixels;
       body(tile, run.taps);
     });
   }
+}
+
+void WindowEmitter::forEachSlidingTile(Tile tile, int64_t maxPixels,
+                                       TileBody body) {
+  constexpr int64_t maxGuardedColumns = 4;
+  if (!columns.inputSize.isStatic() ||
+      columns.padBefore + columns.padAfter > maxGuardedColumns ||
+      planRow(columns, maxPixels).size() == 1)
+    return forEachTile(tile, maxPixels, body);
+  int64_t width = columns.getOutputSize().getStatic(),
+          tiles = llvm::divideCeil(width, maxPixels);
+  tile.pixels = llvm::divideCeil(width, tiles);
+  tile.slides = true;
+  b.loop(0, tiles, [&](const Index &i) {
+    tile.column = b.min(i * tile.pixels, width - tile.pixels);
+    body(tile, TapGroup{0, columns.taps, 0, tile.pixels});
+  });
+}
+
+Value WindowEmitter::guardIfNeeded(const Tile &tile, const Index &column,
+                                   Value address) {
+  Index start = column - columns.padBefore;
+  bool isInside = !tile.present && !tile.slides;
+  if (tile.slides && start.isConstant())
+    isInside = start.constant.getStatic() >= 0 &&
+               isAlwaysAtMost((columns.getOutputSize() - tile.pixels) *
+                                      columns.stride +
+                                  start.constant + 1,
+                              columns.inputSize);
+  return isInside ? address
+                  : guardColumn(tile.column * columns.stride + start, address,
+                                lanes);
 }
 
 std::string WindowEmitter::describe(StringRef kind) {

@@ -9,12 +9,11 @@
 #ifndef NN_CODEGEN_CPU_KERNELS_WINDOWEMITTER_H
 #define NN_CODEGEN_CPU_KERNELS_WINDOWEMITTER_H
 
+#include "Factors.h"
 #include "Kernel.h"
 #include "Tiling.h"
 
 namespace nn::cpu {
-
-using Sums = Emitter::Values;
 
 /// Where a tile lies in the output.
 struct Tile {
@@ -22,6 +21,8 @@ struct Tile {
   int64_t pixels, channels;
   /// Of a guarded tile: how many of its pixels lie in the row.
   std::optional<Index> present = std::nullopt;
+  /// Its code serves both ends of its row, so it guards the outer columns.
+  bool slides = false;
 };
 
 /// What convolutions and depthwise convolutions share.
@@ -32,22 +33,23 @@ protected:
       llvm::function_ref<void(const Tile &, llvm::ArrayRef<TapGroup>)>;
 
   template <typename Op>
-  WindowEmitter(Kernel &kernel, Op op, int64_t tapRows, int64_t tapColumns)
-      : kernel(kernel), b(kernel.b), lanes(getLanes(b.isa, elementTypeOf(op))),
+  WindowEmitter(Kernel &kernel, Op op)
+      : kernel(kernel), b(kernel.b), factors(getFactors(op)),
+        lanes(b.isa.lanes * sizeof(float) / getElementBytes(elementTypeOf(op))),
         input(kernel.pointers.at(op.getInput())),
         weights(kernel.pointers.at(op.getWeights())),
         bias(kernel.pointers.lookup(op.getBias())), element(elementTypeOf(op)),
         inputElement(elementTypeOf(op.getInput())),
-        weightElement(elementTypeOf(op.getWeights())), resultShape(dimsOf(op)),
-        images(dimsOf(op.getInput())[0]),
-        inputChannels(dimsOf(op.getInput())[3]),
-        rows(WindowAxis::of(op, 0, tapRows)),
-        columns(WindowAxis::of(op, 1, tapColumns)) {}
+        weightElement(getMemoryType(b, factors.weight)),
+        resultShape(dimsOf(op)), images(dimsOf(op.getInput())[0]),
+        inputChannels(dimsOf(op.getInput())[3]), rows(WindowAxis::of(op, 0)),
+        columns(WindowAxis::of(op, 1)), fill(op.getFill()) {}
 
   bool isPointwise() { return rows.isPointwise() && columns.isPointwise(); }
 
-  /// The filter rows that lie inside the image, for an output row.
-  std::pair<Index, Index> getTapRows(const Index &row);
+  /// The taps on an axis that lie inside the image, for one output.
+  std::pair<Index, Index> getTapsInside(const WindowAxis &axis,
+                                        const Index &output);
 
   /// The offset of the first channel that a tap reads for the tile's first
   /// pixel.
@@ -58,24 +60,13 @@ protected:
   Value loadChannels(mlir::Type type, Value base, const Index &offset,
                      int64_t count);
 
-  /// Signed integers, in lanes of `bits` bits. Floats stay as they are.
-  Value widen(Value vector, unsigned bits);
-
-  /// An i16 in each 32-bit lane, as a pair whose second is zero.
-  Value pairWithZero(Value halves);
-
-  /// For each vector of channels, for each pixel.
   Sums startSums(const Tile &tile);
-
-  /// Integer factors are vectors of the usual size that hold pairs of i16.
-  /// `isCrowded` says that the sums fill most of the registers.
-  void multiplyAdd(Value &sum, Value x, Value weight, bool isCrowded);
-  /// `x` may also be one pair, for all lanes.
-  Value addPairsApart(Value sum, Value x, Value weight);
-  Value pin(Value sum, mlir::ValueRange rivals);
+  /// Stores the tile's channels of one of its pixels.
+  void finishPixel(const Tile &tile, const Index &pixel,
+                   llvm::ArrayRef<Value> vectors);
   void finish(const Tile &tile, const Sums &sums);
 
-  /// `address`, or that of `count` zeros if the input has no such column.
+  /// `address`, or that of `count` of `fill` if the input has no such column.
   Value guardColumn(const Index &column, Value address, int64_t count);
 
   /// Moves `tile` from where it is to `end`, in a row of dynamic width.
@@ -83,20 +74,27 @@ protected:
                           TileBody body);
   Index getRowEnd(const Tile &first);
 
-  /// Moves `tile` along `span` from where it is, calling `body` at each place.
-  void forEachTile(Tile tile, const WindowAxis &span, int64_t maxPixels,
-                   TileBody body);
+  /// Moves `tile` along its row from where it is, calling `body` at each place.
+  void forEachTile(Tile tile, int64_t maxPixels, TileBody body);
+  /// For a depthwise convolution. Where it saves code, the tiles all slide, and
+  /// the last overlaps the one before.
+  void forEachSlidingTile(Tile tile, int64_t maxPixels, TileBody body);
+  /// `address`, guarded if the tile's input `column` may be padding.
+  Value guardIfNeeded(const Tile &tile, const Index &column, Value address);
   std::string describe(llvm::StringRef kind);
   double estimateCycles(Dim productsPerResult);
 
   Kernel &kernel;
   Emitter &b;
+  Factors factors;
   int64_t lanes;
   Value input, weights, bias;
   mlir::Type element, inputElement, weightElement;
   Dims resultShape;
   Dim images, inputChannels;
   WindowAxis rows, columns;
+  /// What the padding holds.
+  int32_t fill;
   /// The pixels that stand for a row, where rows are joined or cut.
   int64_t rowPixels = 0;
 };

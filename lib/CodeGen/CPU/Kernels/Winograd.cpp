@@ -1,252 +1,308 @@
-// The input and output transforms. A work item is one square, and the lanes run
-// along its channels.
+// A work item is a range of squares by one block of output channels. It
+// transforms the squares, unless the last item did, multiplies each place, and
+// turns the products into pixels. All of that stays in its workspace.
 
-#include "CodeGen/Kernel/Winograd.h"
-#include "Kernel.h"
+#include "Factors.h"
+#include "FilterTransform.h"
+#include "Tiling.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace nn;
 using namespace nn::cpu;
-using Values = Emitter::Values;
-using Transform = Values (*)(Emitter &, ArrayRef<double>, ArrayRef<Value>);
 
-/// `sum + factor * x`, where a null sum is zero.
-static Value addScaled(Emitter &b, Value sum, double factor, Value x) {
-  if (factor == 1)
-    return sum ? b.op<arith::AddFOp>(sum, x) : x;
-  if (factor == -1 && sum)
-    return b.op<arith::SubFOp>(sum, x);
-  Value scale = b.op<arith::ConstantOp>(DenseElementsAttr::get(
-      cast<VectorType>(x.getType()), static_cast<float>(factor)));
-  return sum ? b.op<vector::FMAOp>(x, scale, sum)
-             : b.op<arith::MulFOp>(x, scale);
+/// Each range transforms the weights again, but should stay in the caches.
+constexpr int64_t kMinRange = 24, kMaxRange = 64, kRangeBytes = 1 << 20;
+/// Weights that few squares use must stay in L1. For more, L2 is near enough,
+/// and the sums go through memory less often.
+constexpr int64_t kFewSquares = 32, kNearBytes = 24 * 1024,
+                  kFarBytes = 192 * 1024;
+
+static const Multiplier &chooseMultiplier(ConvOp op, const Isa &isa) {
+  Operand type = elementTypeOf(op).isInteger() ? Operand::I16 : Operand::F32;
+  return isa.chooseMultiplier({type, type});
 }
 
-/// Weighs every other value by the coefficients of the product of `y - p^2`,
-/// over all `points` but `skipped`.
-static Value applyRoots(Emitter &b, ArrayRef<double> points, double skipped,
-                        ArrayRef<Value> values) {
-  SmallVector<double> coefficients{1};
-  for (double point : points) {
-    if (point == skipped)
-      continue;
-    coefficients.insert(coefficients.begin(), 0);
-    for (size_t i = 0; i + 1 < coefficients.size(); ++i)
-      coefficients[i] -= point * point * coefficients[i + 1];
-  }
-  Value sum;
-  for (size_t i = coefficients.size(); i-- > 0;)
-    sum = addScaled(b, sum, coefficients[i], values[2 * i]);
-  return sum;
+bool nn::cpu::prefersWinograd(ConvOp op, const Isa &isa) {
+  if (!op.getWinograd())
+    return false;
+  const Multiplier &plain = isa.chooseMultiplier(getFactors(op));
+  double speed =
+      plain.accumulates ? plain.depth / chooseMultiplier(op, isa).depth : 1;
+  return plain.form == Multiplier::Form::Lanes &&
+         speed * estimateWinogradShare(op, {op, *op.getWinograd()}) <
+             kMaxWinogradShare;
 }
 
-static Values transformInput(Emitter &b, ArrayRef<double> points,
-                             ArrayRef<Value> pixels) {
-  Values values{applyRoots(b, points, 0, pixels)};
-  for (double point : points) {
-    Value even = applyRoots(b, points, point, pixels.drop_front(2));
-    Value odd = applyRoots(b, points, point, pixels.drop_front());
-    for (double sign : {1, -1})
-      values.push_back(addScaled(b, even, sign * point, odd));
-  }
-  values.push_back(applyRoots(b, points, 0, pixels.drop_front()));
-  return values;
-}
+namespace {
+class WinogradEmitter {
+public:
+  WinogradEmitter(Kernel &kernel, ConvOp op)
+      : kernel(kernel), b(kernel.b), op(op), shape(op, *op.getWinograd()),
+        squares(kernel, shape, dimsOf(op).dropBack()),
+        multiplier(chooseMultiplier(op, b.isa)),
+        product(b, multiplier, multiplier.weight, multiplier.depth),
+        unpacker(b, multiplier, getFactors(op).weight,
+                 shapeOf(op.getWeights())[7]),
+        element(getMemoryType(b, multiplier.input)), lanes(b.isa.lanes),
+        inputs(shapeOf(op.getInput())[3]), outputs(shapeOf(op).back()) {}
 
-static Values transformOutput(Emitter &b, ArrayRef<double> points,
-                              ArrayRef<Value> values) {
-  Values pixels(values.size() - 2);
-  pixels.front() = values.front();
-  pixels.back() = values.back();
-  for (auto [pair, point] : llvm::enumerate(points)) {
-    Value plus = values[2 * pair + 1], minus = values[2 * pair + 2];
-    std::array parts{addScaled(b, plus, 1, minus),
-                     addScaled(b, plus, -1, minus)};
-    for (auto [power, pixel] : llvm::enumerate(pixels))
-      pixel = addScaled(b, pixel, std::pow(point, power), parts[power % 2]);
-  }
-  return pixels;
-}
-
-/// Transforms each column that `load` gives, and then each row, which `use`
-/// gets.
-static void transformSquare(Emitter &b, int64_t tile, Transform transform,
-                            function_ref<Value(int64_t, int64_t)> load,
-                            function_ref<void(int64_t, ArrayRef<Value>)> use) {
-  ArrayRef<double> points = getWinogradPoints(tile);
-  SmallVector<Values> columns;
-  for (int64_t x : llvm::seq(tile + 2))
-    columns.push_back(transform(
-        b, points, llvm::map_to_vector(llvm::seq(tile + 2), [&](int64_t y) {
-          return load(y, x);
-        })));
-  for (int64_t y : llvm::seq(std::ssize(columns.front())))
-    use(y, transform(b, points,
-                     llvm::map_to_vector(columns, [&](const Values &column) {
-                       return column[y];
-                     })));
-}
-
-static Work describeWork(Kernel &kernel, Dim items, Value squares, int64_t tile,
-                         StringRef name) {
-  Dim elements = dimsOf(squares).product();
-  return {items,
-          3.0 * estimateSize(elements) / kernel.b.isa.lanes +
-              kernel.estimateEpilogueCycles(),
-          name.str(), elements * (tile == 2 ? 2 : 7)};
-}
-
-/// Calls `body` with each item's place in the strip, and in the grid.
-template <typename Op>
-static Dim
-forEachSquare(Kernel &kernel, Op op,
-              function_ref<void(const Index &, const Position &)> body) {
-  return kernel.forEachItem({op.getStripSquares()}, [&](const Position &item) {
-    body(item[0],
-         kernel.b.delinearize(item[0] + kernel.stripStart, op.getGrid()));
-  });
-}
-
-/// The address of a pixel's channels, or of as many zeros in the padding.
-static Value locatePixel(Kernel &kernel, Value image, ArrayRef<int64_t> padding,
-                         const Index &batch, Index y, Index x) {
-  Emitter &b = kernel.b;
-  Dims shape = dimsOf(image);
-  y = y - padding[0];
-  x = x - padding[2];
-  Value zeros = b.getData(std::string(shape[3].getStatic() * sizeof(float), 0));
-  Value hasRow = b.isLess(y, shape[1]);
-  Value isInside = b.op<arith::AndIOp>(hasRow, b.isLess(x, shape[2]));
-  return b.op<arith::SelectOp>(isInside,
-                               b.address(kernel.pointers.at(image),
-                                         b.getF32Type(),
-                                         linearize({batch, y, x, 0}, shape)),
-                               zeros);
-}
-
-Work nn::cpu::emitWinogradInput(Kernel &kernel, WinogradInputOp op) {
-  Emitter &b = kernel.b;
-  int64_t tile = op.getTile(), side = tile + 2,
-          channels = shapeOf(op.getInput())[3];
-  Dim items =
-      forEachSquare(kernel, op, [&](const Index &square, const Position &at) {
-        Values pixels;
-        for (int64_t place : llvm::seq(side * side))
-          pixels.push_back(locatePixel(kernel, op.getInput(), op.getPadding(),
-                                       at[0], at[1] * tile + place / side,
-                                       at[2] * tile + place % side));
-        b.forEachPiece(
-            channels, b.isa.lanes, [&](const Index &channel, int64_t lanes) {
-              transformSquare(
-                  b, tile, transformInput,
-                  [&](int64_t y, int64_t x) {
-                    return b.load(VectorType::get(lanes, b.getF32Type()),
-                                  pixels[y * side + x], channel);
-                  },
-                  [&](int64_t y, ArrayRef<Value> row) {
-                    for (auto [x, value] : llvm::enumerate(row))
-                      kernel.finish(
-                          {0, 0, square, channel + (y * side + x) * channels},
-                          lanes, value);
+  Work emit() {
+    chooseTile();
+    int64_t places = shape.countPlaces(), size = getElementBytes(element);
+    int64_t blocks = llvm::divideCeil(outputs, width);
+    int64_t most = std::clamp(kRangeBytes / (places * inputs * size), kMinRange,
+                              kMaxRange) /
+                   pixels;
+    Dim tiles = ceilDiv(squares.count(), pixels), ranges = ceilDiv(tiles, most);
+    if (tiles.isStatic()) {
+      // Two threads should get as much each.
+      if (ranges.getStatic() * blocks % 2 == 1 && ranges != 1)
+        ranges += 1;
+      most = ceilDiv(tiles, ranges).getStatic();
+    }
+    // An odd number of cache lines spreads rows over the cache's sets.
+    auto spread = [](int64_t count, int64_t size) {
+      return (llvm::divideCeil(count * size, kCacheLineBytes) | 1) *
+             kCacheLineBytes / size;
+    };
+    inputPitch =
+        inputs * size > 4 * kCacheLineBytes ? spread(inputs, size) : inputs;
+    inputPlace = spread(most * pixels * inputPitch, size);
+    sumPlace = spread(most * pixels * width, sizeof(float));
+    transformed = kernel.allocate(places * inputPlace * size);
+    sums = kernel.allocate(places * sumPlace * sizeof(float));
+    filter.emplace(kernel, op, shape, unpacker, width / lanes,
+                   most * pixels > kFewSquares ? kFarBytes : kNearBytes);
+    Value tag = kernel.makeTags();
+    Dim items = kernel.forEachItem({ranges, blocks}, [&](const Position &item) {
+      Index firstTile = b.divide(item[0] * tiles, ranges);
+      tileCount = b.divide((item[0] + 1) * tiles, ranges) - firstTile;
+      first = firstTile * pixels;
+      kernel.refill(tag, item[0], [&] { transformInputs(); });
+      b.withPiece(item[1], outputs, width,
+                  [&](const Index &channel, int64_t channels) {
+                    multiply(channel, llvm::divideCeil(channels, lanes));
+                    transformOutputs(channel, channels);
                   });
-            });
-      });
-  return describeWork(kernel, items, op, tile, "winograd input");
-}
-
-/// Some channels of one pixel, by the convolution's definition.
-static Value convolvePlainly(Kernel &kernel, WinogradOutputOp op,
-                             const Position &at, int64_t lanes) {
-  Emitter &b = kernel.b;
-  Dims filter = dimsOf(op.getFilter());
-  auto type = VectorType::get(lanes, b.getF32Type());
-  auto addTap = [&](const Index &tap, const Values &sums) {
-    Position window = b.delinearize(tap, {3, 3});
-    Value pixel = locatePixel(kernel, op.getImage(), op.getPadding(), at[0],
-                              at[1] + window[0], at[2] + window[1]);
-    return b.loop(
-        0, filter[2], sums, [&](const Index &input, const Values &sum) {
-          Value x = b.splat(b.load(b.getF32Type(), pixel, input), lanes);
-          Value weights =
-              b.load(type, kernel.pointers.at(op.getFilter()),
-                     linearize({window[0], window[1], input, at[3]}, filter));
-          return Values{
-              b.op<arith::AddFOp>(sum[0], b.op<arith::MulFOp>(x, weights))};
-        });
-  };
-  return b.loop(0, 9, b.zero(type), addTap).front();
-}
-
-/// Computes some channels of a square again, unless `probe` is finite.
-static void repairSquare(Kernel &kernel, WinogradOutputOp op,
-                         const Position &at, const Index &channel,
-                         Value probe) {
-  Emitter &b = kernel.b;
-  Dims image = dimsOf(op);
-  int64_t tile = op.getTile(),
-          lanes = cast<VectorType>(probe.getType()).getNumElements();
-  probe = b.op<arith::SubFOp>(probe, probe);
-  Value isSpoilt = b.op<vector::ReductionOp>(
-      vector::CombiningKind::OR,
-      b.op<arith::CmpFOp>(arith::CmpFPredicate::UNO, probe, probe));
-  auto forEachPixel = [&](int axis, function_ref<void(const Index &)> body) {
-    b.loop(at[axis] * tile, b.min(at[axis] * tile + tile, image[axis]), body);
-  };
-  b.when(isSpoilt, [&] {
-    forEachPixel(1, [&](const Index &y) {
-      forEachPixel(2, [&](const Index &x) {
-        Position pixel{at[0], y, x, channel + Index::lane()};
-        kernel.finish(pixel, lanes, convolvePlainly(kernel, op, pixel, lanes));
-      });
     });
-  });
-}
+    Dim products = squares.count() * places * inputs * outputs;
+    return {items,
+            0.5 * estimateSize(products) / lanes / multiplier.depth +
+                kernel.estimateEpilogueCycles(),
+            llvm::formatv("winograd {0}x{1} of [{2}]", shape.taps[0],
+                          shape.taps[1], inputs),
+            products * 2};
+  }
 
-Work nn::cpu::emitWinogradOutput(Kernel &kernel, WinogradOutputOp op) {
-  Emitter &b = kernel.b;
-  Dims image = dimsOf(op);
-  int64_t tile = op.getTile(), side = tile + 2, channels = image[3].getStatic();
-  Dim items =
-      forEachSquare(kernel, op, [&](const Index &square, const Position &at) {
-        // The last square on an axis may reach past the image.
-        auto ifInside = [&](int axis, int64_t pixel,
-                            function_ref<void()> body) {
-          if (isAlwaysAtMost(pixel, floorMod(image[axis] - 1, tile)) ||
-              pixel == 0)
-            return body();
-          b.when(b.isLess(at[axis] * tile + pixel, image[axis]), body);
-        };
-        b.forEachPiece(
-            channels, b.isa.lanes, [&](const Index &channel, int64_t lanes) {
-              auto load = [&](int64_t y, int64_t x) {
-                return b.load(VectorType::get(lanes, b.getF32Type()),
-                              kernel.pointers.at(op.getInput()),
-                              linearize({square, y, x, channel},
-                                        {1, side, side, channels}));
-              };
-              auto storeRow = [&](int64_t y, ArrayRef<Value> row) {
-                for (int64_t x : llvm::seq(tile))
-                  ifInside(2, x, [&] {
-                    kernel.finish({at[0], at[1] * tile + y, at[2] * tile + x,
-                                   channel + Index::lane()},
-                                  lanes, row[x]);
+private:
+  /// All tiles are whole, so their pixels should divide the squares.
+  void chooseTile() {
+    int64_t count = estimateSize(squares.count());
+    double least = INFINITY;
+    for (int64_t vectors : {1, 2}) {
+      for (int64_t height = 1; height <= product.getMaxPixels(vectors);
+           ++height) {
+        double tiles = llvm::divideCeil(count, height) *
+                       llvm::divideCeil(outputs, vectors * lanes);
+        if (double cycles = tiles * estimateStepCycles(height, vectors);
+            cycles < least)
+          std::tie(pixels, width, least) =
+              std::tuple(height, vectors * lanes, cycles);
+      }
+    }
+  }
+
+  Value locateInput(const Position &pixel, const Index &row,
+                    const Index &column) {
+    return squares.locateInput(op.getInput(),
+                               {pixel[0], pixel[1] + row - op.getPadding()[0],
+                                pixel[2] + column - op.getPadding()[2]},
+                               op.getFill());
+  }
+
+  void transformInputs() {
+    b.loop(0, tileCount * pixels, [&](const Index &square) {
+      // The last tile's spare rows repeat the last square.
+      Position corner =
+          squares.locate(b.min(first + square, squares.count() - 1));
+      auto sources =
+          llvm::map_to_vector(llvm::seq(shape.countPlaces()), [&](int64_t i) {
+            return locateInput(corner, i / shape.getPlaces(1),
+                               i % shape.getPlaces(1));
+          });
+      b.forEachPiece(
+          inputs, lanes * sizeof(float) / getElementBytes(element),
+          [&](const Index &channel, int64_t count) {
+            squares.transformInput(
+                [&](int64_t i) {
+                  Value x = b.load(
+                      VectorType::get(count, elementTypeOf(op.getInput())),
+                      sources[i], channel);
+                  x = convert(b, x, getFactors(op).input, multiplier.input);
+                  return unpacker.reordersInputs() ? unpacker.reorder(x) : x;
+                },
+                [&](int64_t place, Value x) {
+                  b.store(x, transformed,
+                          square * inputPitch + place * inputPlace + channel);
+                });
+          });
+    });
+  }
+
+  void multiply(const Index &channel, int64_t vectors) {
+    b.loop(
+        0, llvm::divideCeilSigned(inputs, filter->depth),
+        [&](const Index &pass) {
+          filter->moveTo(channel, vectors, pass * filter->depth);
+          b.loop(
+              0, shape.countPlaces() / filter->placesAtOnce,
+              [&](const Index &group) {
+                filter->transform(group);
+                b.loop(0, filter->placesAtOnce, [&](const Index &own) {
+                  Index place = filter->getPlace(group, own);
+                  Value factor = b.splat(
+                      b.lookUp(elementTypeOf(op), getScales(), place), lanes);
+                  b.loop(0, tileCount, [&](const Index &tile) {
+                    auto prefetch = [&](const Index &k) {
+                      filter->prefetch(group * filter->placesAtOnce + own, k);
+                    };
+                    TileProduct::Operands operands{.pixels = {},
+                                                   .vectors = {},
+                                                   .weightStride =
+                                                       filter->getStride(),
+                                                   .onPass = prefetch};
+                    for (int64_t i = 0; i < pixels; ++i)
+                      operands.pixels.push_back(
+                          {transformed, place * inputPlace +
+                                            (tile * pixels + i) * inputPitch +
+                                            pass * filter->depth});
+                    for (int64_t i = 0; i < vectors; ++i)
+                      operands.vectors.push_back(filter->locate(own, i));
+                    Sums fresh = product.multiplySteps(
+                        operands, filter->countSteps(),
+                        Sums(pixels * vectors, b.zero(product.sumType)));
+                    addSums(fresh, factor,
+                            place * sumPlace + tile * pixels * width, pass);
                   });
-              };
-              // Between them, the four corners read every product.
-              Value corners;
-              transformSquare(b, tile, transformOutput, load,
-                              [&](int64_t y, ArrayRef<Value> row) {
-                                if (y == 0 || y == tile - 1)
-                                  corners = addScaled(
-                                      b, corners, 1,
-                                      addScaled(b, row.front(), 1, row.back()));
-                                ifInside(1, y, [&] { storeRow(y, row); });
-                              });
-              if (op.getImage())
-                repairSquare(kernel, op, at, channel, corners);
-            });
-      });
-  return describeWork(kernel, items, op.getInput(), tile, "winograd output");
+                });
+              });
+        });
+  }
+
+  /// Each place's inverse divisor. An integer's is modulo 2^32, where only the
+  /// odd part has an inverse, and so has `getExcessBits`.
+  SmallVector<double> getScales() {
+    return llvm::map_to_vector(
+        shape.getDivisors(), [&](double divisor) -> double {
+          if (!shape.isInteger)
+            return 1 / divisor;
+          APInt whole(32, static_cast<int64_t>(divisor), /*isSigned=*/true);
+          unsigned bits = whole.countr_zero();
+          return (whole.ashr(bits).multiplicativeInverse()
+                  << (shape.getExcessBits() - bits))
+              .getSExtValue();
+        });
+  }
+
+  void addSums(const Sums &fresh, Value factor, const Index &offset,
+               const Index &pass) {
+    auto store = [&](bool adds) {
+      for (auto [i, sum] : llvm::enumerate(fresh)) {
+        Index own = offset + i % pixels * width + i / pixels * lanes;
+        b.store(
+            b.multiplyAdd(sum, factor,
+                          adds ? b.load(product.sumType, sums, own) : Value()),
+            sums, own);
+      }
+    };
+    if (pass.isConstant())
+      return store(false);
+    b.when(b.isLess(0, pass), [&] { store(true); }, [&] { store(false); });
+  }
+
+  void transformOutputs(const Index &firstChannel, int64_t channels) {
+    b.loop(
+        0, b.min(tileCount * pixels, Index(squares.count()) - first),
+        [&](const Index &square) {
+          Position corner = squares.locate(first + square);
+          b.forEachPiece(channels, lanes, [&](const Index &own, int64_t count) {
+            Index channel = firstChannel + own;
+            Value bias = op.getBias()
+                             ? b.load(VectorType::get(count, elementTypeOf(op)),
+                                      kernel.pointers.at(op.getBias()), channel)
+                             : Value();
+            auto finish = [&](Position at, Value sum) {
+              if (shape.isInteger)
+                sum = b.op<arith::ShRSIOp>(sum,
+                                           b.like(sum, shape.getExcessBits()));
+              at.push_back(channel + Index::lane());
+              kernel.finish(at, count,
+                            addScaled(b, bias, 1, b.resize(sum, count)));
+            };
+            Value probe = squares.transformOutput(
+                corner,
+                [&](int64_t place) {
+                  return b.load(product.sumType, sums,
+                                square * width + place * sumPlace + own);
+                },
+                finish);
+            // The transforms spread a NaN or an infinity over its square.
+            if (!shape.isInteger)
+              b.when(isNotFinite(b.resize(probe, count)), [&] {
+                squares.forEachPixel(corner, [&](const Position &at) {
+                  finish(at, convolvePlainly(at, channel));
+                });
+              });
+          });
+        });
+  }
+
+  Value isNotFinite(Value vector) {
+    vector = b.op<arith::SubFOp>(vector, vector);
+    return b.op<vector::ReductionOp>(
+        vector::CombiningKind::OR,
+        b.op<arith::CmpFOp>(arith::CmpFPredicate::UNO, vector, vector));
+  }
+
+  /// One vector of one pixel, by the convolution's definition.
+  Value convolvePlainly(const Position &at, const Index &channel) {
+    return b
+        .loop(0, countElements(shape.taps), b.zero(product.sumType),
+              [&](const Index &tap, Sums sum) {
+                Position window = b.delinearize(tap, ArrayRef(shape.taps));
+                return unpacker.multiply(
+                    {.pixels = {{locateInput(at, window[0], window[1]), 0}},
+                     .vectors = {filter->locatePacked(channel, tap, 0)},
+                     .depth = inputs,
+                     .weightStride = kPanelWidth * shapeOf(op.getWeights())[7]},
+                    std::move(sum));
+              })
+        .front();
+  }
+
+  Kernel &kernel;
+  Emitter &b;
+  ConvOp op;
+  Square shape;
+  Squares squares;
+  const Multiplier &multiplier;
+  TileProduct product, unpacker;
+  std::optional<FilterTransform> filter;
+  Type element;
+  int64_t lanes, inputs, outputs;
+  /// Of a tile.
+  int64_t pixels = 0, width = 0;
+  /// Both are [places, squares, channels], with these distances.
+  Value transformed, sums;
+  int64_t inputPitch = 0, inputPlace = 0, sumPlace = 0;
+  /// Of the range that is being emitted.
+  Index first, tileCount;
+};
+} // namespace
+
+Work nn::cpu::emitWinograd(Kernel &kernel, ConvOp op) {
+  return WinogradEmitter(kernel, op).emit();
 }

@@ -119,16 +119,16 @@ struct ScalarLowering {
     return times(times(x, 0.5), plus(erf, 1));
   }
   Value operator()(SaturateOp op) {
-    auto limit = [&](arith::CmpFPredicate within, int32_t value) {
-      Value bound = b.like(x, value);
-      x = b.select(b.op<arith::CmpFOp>(within, x, bound), x, bound);
-    };
-    limit(arith::CmpFPredicate::OGT, op.getMin());
-    limit(arith::CmpFPredicate::OLT, op.getMax());
+    Value least = b.like(x, op.getMin());
+    x = b.select(b.op<arith::CmpFOp>(arith::CmpFPredicate::OGT, x, least), x,
+                 least);
     // Beside 1.5 * 2^23 a float's last bit is worth 1, so the sum is rounded
-    // and its low bits are the integer.
+    // and its low bits are the integer. Those compare on more of a core's
+    // units.
     constexpr float shift = 0x1.8p23F;
     Value bits = b.op<arith::BitcastOp>(b.getI32Type(), plus(x, shift));
+    bits = b.op<arith::MinSIOp>(
+        bits, b.like(bits, std::bit_cast<int32_t>(shift) + op.getMax()));
     if (elementTypeOf(op).isInteger(16))
       return b.op<arith::TruncIOp>(b.getI16Type(), bits);
     return b.op<arith::SubIOp>(bits,

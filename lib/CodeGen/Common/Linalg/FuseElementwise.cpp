@@ -17,11 +17,27 @@ using namespace nn;
 /// bodies, so long chains are cut.
 constexpr size_t kMaxBodyOps = 64;
 
+/// Whether fusing would take bytes away from the product that should store
+/// them, and leave it to store its sums for a reduction.
+static bool widensStoredResult(linalg::GenericOp producer) {
+  if (!elementTypeOf(producer.getResult(0)).isInteger(8) ||
+      llvm::none_of(producer.getInputs(), [](Value input) {
+        return getElementTypeOrSelf(input).isInteger(32);
+      }))
+    return false;
+  linalg::GenericOp last = producer;
+  for (size_t i = 0; i < kMaxBodyOps && last && last->hasOneUse() &&
+                     last.getNumReductionLoops() == 0;
+       ++i)
+    last = dyn_cast<linalg::GenericOp>(*last->user_begin());
+  return last && last.getNumReductionLoops() > 0;
+}
+
 static bool shouldFuse(OpOperand *operand) {
   auto producer = operand->get().getDefiningOp<linalg::GenericOp>();
   auto consumer = dyn_cast<linalg::GenericOp>(operand->getOwner());
   if (!producer || !consumer || producer->getBlock() != consumer->getBlock() ||
-      !producer->hasOneUse())
+      !producer->hasOneUse() || widensStoredResult(producer))
     return false;
   size_t producerOps = producer.getBody()->getOperations().size();
   bool onlyMoves = producerOps == 1;

@@ -4,10 +4,9 @@ using namespace mlir;
 using namespace nn;
 using Combiner = arith::AtomicRMWKind;
 
-/// Combines each window, with `neutral` for what lies outside the image.
+/// Combines each window, leaving out what lies outside the image.
 template <typename Op>
-static Value reduceWindows(LinalgBuilder &b, Op op, Combiner combiner,
-                           double neutral) {
+static Value reduceWindows(LinalgBuilder &b, Op op, Combiner combiner) {
   Dims shape = dimsOf(op);
   ArrayRef<int64_t> padding = op.getPadding();
   Type element = getStorageType(elementTypeOf(op));
@@ -21,19 +20,29 @@ static Value reduceWindows(LinalgBuilder &b, Op op, Combiner combiner,
       source[1 + axis] = b.op<arith::AddIOp>(
           b.scale(i[1 + axis], op.getStrides()[axis], -padding[2 * axis]),
           i[3 + axis]);
-      if (padding[2 * axis] || padding[2 * axis + 1])
+      int64_t reach = std::max(padding[2 * axis], padding[2 * axis + 1]);
+      // A maximum may as well take the edge again, if each window reaches it.
+      if (reach > 0 && isa<MaxPool2DOp>(op) && reach < op.getWindow()[axis] &&
+          isAlwaysAtMost(1, dimsOf(op.getInput())[1 + axis]))
+        source[1 + axis] = b.op<arith::MinSIOp>(
+            b.op<arith::MaxSIOp>(source[1 + axis], b.index(0)),
+            b.index(dimsOf(op.getInput())[1 + axis] - 1));
+      else if (reach > 0)
         checked.push_back(1 + axis);
     }
-    return b.load(op.getInput(), source, checked, b.number(element, neutral));
+    return b.load(op.getInput(), source, checked,
+                  arith::getIdentityValue(combiner, element, b, b.getLoc()));
   });
 }
 
 static Value lower(LinalgBuilder &b, MaxPool2DOp op) {
-  Value maxima = reduceWindows(b, op, Combiner::maximumf, -INFINITY);
+  Arithmetic numbers(b, elementTypeOf(op));
+  Value maxima = reduceWindows(b, op, numbers.getCombiner(Reduction::Max));
   if (op.getActivation() == Activation::None)
     return maxima;
   return b.map(op.getType(), maxima, [&](ValueRange x) {
-    return b.activate(x[0], op.getActivation());
+    auto [min, max] = getBounds(op.getActivation());
+    return numbers.clamp(x[0], min, max);
   });
 }
 
@@ -50,7 +59,7 @@ static Value countInside(LinalgBuilder &b, AvgPool2DOp op, int axis) {
 }
 
 static Value lower(LinalgBuilder &b, AvgPool2DOp op) {
-  Value sums = reduceWindows(b, op, Combiner::addf, 0);
+  Value sums = reduceWindows(b, op, Combiner::addf);
   return b.map(op.getType(), sums, [&](ValueRange x) {
     Value rows = b.toFloat(countInside(b, op, 0), x[0].getType());
     Value count = b.op<arith::MulFOp>(

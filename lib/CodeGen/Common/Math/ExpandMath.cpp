@@ -150,6 +150,11 @@ static Value expandFunction(Operation *op, const Lanes &x) {
       .Case([&](math::IPowIOp) { return integerPower(x, y); })
       .Case([&](math::Atan2Op) { return arcTangent(x, y); })
       .Case([&](arith::RemFOp) { return exactRemainder(x, y); })
+      .Default(Value());
+}
+
+static Value expandHalfConversion(Operation *op, const Lanes &x) {
+  return TypeSwitch<Operation *, Value>(op)
       .Case([&](arith::ExtFOp widen) -> Value {
         if (!isHalf(x))
           return {};
@@ -194,14 +199,16 @@ static void applyToMathOps(Operation *function,
           GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
-void nn::expandMath(Operation *function, bool hasRounding) {
+void nn::expandMath(Operation *function, MathInstructions target) {
   RewritePatternSet polynomials(function->getContext());
   populateMathPolynomialApproximationPatterns(polynomials, [](StringRef name) {
     return llvm::is_contained({"math.log", "math.tanh"}, name);
   });
   expandEach(function, expandFunction);
   applyToMathOps(function, std::move(polynomials));
-  if (!hasRounding)
+  if (!target.hasHalfConversions)
+    expandEach(function, expandHalfConversion);
+  if (!target.hasRounding)
     expandEach(function, expandRounding);
   expandEach(function, expandFma);
 }

@@ -5,9 +5,13 @@
 
 namespace nn {
 
+struct MathInstructions {
+  bool hasRounding = false, hasHalfConversions = false;
+};
+
 /// Replaces the function's math ops by arithmetic. Rounding to whole numbers
 /// stays if the target has instructions for it.
-void expandMath(mlir::Operation *function, bool hasRounding);
+void expandMath(mlir::Operation *function, MathInstructions target);
 
 } // namespace nn
 

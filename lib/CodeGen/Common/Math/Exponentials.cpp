@@ -14,20 +14,37 @@ namespace nn {
 /// The first part of ln 2 is short enough to multiply exactly.
 constexpr double kLn2High = 0x1.62e42feep-1, kLn2Low = 0x1.a39ef35793c76p-33;
 
+/// Beside 1.5 * 2^23 a float's last bit is worth 1.
+constexpr double kShift = 0x1.8p23;
+/// Of e^r, for r within half of ln 2.
+constexpr std::array kExponential{1.0,         0.999999707,  0.499991483,
+                                  0.166676376, 0.0418980979, 0.00829028367};
+
 /// 2^n * e^r for a whole n and a small r, to within 3e-7. What would be a
 /// denormal is zero.
 static Lanes exponentialOfFloats(const Lanes &x) {
-  // Beside 1.5 * 2^23 a float's last bit is worth 1.
-  constexpr double shift = 0x1.8p23, leading = 0.693359375;
-  Lanes shifted = x.multiplyAdd(std::numbers::log2e, shift),
-        n = shifted - shift;
+  constexpr double leading = 0.693359375;
+  Lanes shifted = x.multiplyAdd(std::numbers::log2e, kShift),
+        n = shifted - kShift;
   Lanes r =
       n.multiplyAdd(leading - std::numbers::ln2, n.multiplyAdd(-leading, x));
-  Lanes mantissa = r.evaluate(
-      {1, 0.999999707, 0.499991483, 0.166676376, 0.0418980979, 0.00829028367});
   Lanes result =
-      (mantissa.reinterpret() + (shifted.reinterpret() << 23)).reinterpret();
+      (r.evaluate(kExponential).reinterpret() + (shifted.reinterpret() << 23))
+          .reinterpret();
   return result.unless(x < -87.3365, 0.0).where(x <= 88.7228, x * INFINITY);
+}
+
+Lanes exponentialUpToZero(const Lanes &x) {
+  // At the least power the biased exponent is 0, and so is the result.
+  constexpr double bias = 127;
+  Lanes power = x * std::numbers::log2e;
+  power = power.unless(power < -bias, -bias);
+  Lanes shifted = power + (kShift + bias);
+  std::array inPowersOfTwo = kExponential;
+  for (auto [i, coefficient] : llvm::enumerate(inPowersOfTwo))
+    coefficient *= std::pow(std::numbers::ln2, i);
+  return (power - (shifted - (kShift + bias))).evaluate(inPowersOfTwo) *
+         (shifted.reinterpret() << 23).reinterpret();
 }
 
 /// Of whole doubles from -1022 to 1023.

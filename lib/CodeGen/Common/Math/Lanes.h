@@ -14,6 +14,8 @@ public:
 
   explicit MathBuilder(mlir::Operation *op)
       : ImplicitLocOpBuilder(op->getLoc(), op) {}
+  explicit MathBuilder(const ImplicitLocOpBuilder &other)
+      : ImplicitLocOpBuilder(other) {}
 
   template <typename Op, typename... Args>
   mlir::Value op(Args &&...args) {
@@ -112,6 +114,9 @@ DoubleDouble multiplyExactly(const Lanes &x, const Lanes &y);
 
 // All have the special cases of C's functions.
 Lanes exponential(const Lanes &x);
+/// Of floats that are at most 0, or NaN. It takes fewer instructions, and is
+/// within 3e-7, though a tiny result has fewer right digits.
+Lanes exponentialUpToZero(const Lanes &x);
 Lanes logarithm(const Lanes &x);
 Lanes power(const Lanes &x, const Lanes &y);
 Lanes hyperbolicTangent(const Lanes &x);

@@ -20,15 +20,34 @@ Centred Centred::ofConstant(GraphBuilder &b, Value constant,
   unsigned bits = leastBits;
   while (!llvm::isIntN(bits, result.min) || !llvm::isIntN(bits, result.max))
     bits *= 2;
-  RankedTensorType type = typeOf(constant).clone(b.getIntegerType(bits));
-  result.values = b.constant(
-      type, makeElements(type, [&](MutableArrayRef<char> bytes) {
-        char *next = bytes.data();
-        forEachCentred(constant, [&](int64_t value, int64_t) {
-          std::memcpy(std::exchange(next, next + bits / 8), &value, bits / 8);
-        });
-      }));
+  result.values = wrapConstant(b, constant, b.getIntegerType(bits));
   return result;
+}
+
+Value Centred::wrapConstant(GraphBuilder &b, Value constant, Type element) {
+  RankedTensorType type = typeOf(constant).clone(element);
+  int64_t size = getElementBytes(element);
+  return b.constant(type, makeElements(type, [&](MutableArrayRef<char> bytes) {
+                      char *next = bytes.data();
+                      forEachCentred(constant, [&](int64_t value, int64_t) {
+                        std::memcpy(std::exchange(next, next + size), &value,
+                                    size);
+                      });
+                    }));
+}
+
+Holding::Holding(const Quantization &type, bool signedBytes) {
+  Builder b(type.storage.getContext());
+  // Stored bytes may lie outside a narrow range.
+  int64_t least = type.storage.getWidth() == 8
+                      ? Quantization::storedAs(type.storage).min
+                      : type.min;
+  if (type.max - least > UINT8_MAX) {
+    element = Centred(type).getElementType(b);
+    return;
+  }
+  element = signedBytes ? b.getI8Type() : b.getIntegerType(8, false);
+  zero = type.getZeroPoint() - least + (signedBytes ? INT8_MIN : 0);
 }
 
 Value Scaled::evaluate(GraphBuilder &b, double divisor) const {

@@ -6,10 +6,8 @@
 
 namespace nn {
 
-/// Plain integers, each the stored one less its zero point. Those of an 8-bit
-/// tensor are i16, which is what the multiply-add instructions take. So a
-/// kernel's epilogue widens each element once, padding is plain zeros, and no
-/// product needs a correction for zero points.
+/// Plain integers, each the stored one less its zero point. Padding them is
+/// plain zeros, and their products need no correction.
 struct Centred {
   /// Of a quantised tensor; `values` is left null.
   explicit Centred(const Quantization &type);
@@ -17,6 +15,10 @@ struct Centred {
   /// have at least `leastBits`.
   static Centred ofConstant(GraphBuilder &b, mlir::Value constant,
                             unsigned leastBits);
+
+  /// A constant of `element`s, into which the values wrap.
+  static mlir::Value wrapConstant(GraphBuilder &b, mlir::Value constant,
+                                  mlir::Type element);
 
   int64_t getMagnitude() const { return std::max(-min, max); }
   mlir::Type getElementType(mlir::Builder &b) const {
@@ -26,6 +28,16 @@ struct Centred {
 
   mlir::Value values;
   int64_t min, max;
+};
+
+/// How a quantised tensor lies in memory inside a region: as bytes if it can,
+/// and otherwise centred.
+struct Holding {
+  Holding(const Quantization &type, bool signedBytes);
+
+  mlir::Type element;
+  /// What it holds for the real number 0.
+  int64_t zero = 0;
 };
 
 /// Real numbers, as `values` times a scale for each channel or one for all.

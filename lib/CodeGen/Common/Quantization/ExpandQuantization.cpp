@@ -20,7 +20,8 @@ namespace {
 /// Builds a region's ops again, with only plain tensors.
 class Expander {
 public:
-  explicit Expander(RegionOp region) : region(region), b(region) {}
+  Expander(RegionOp region, bool signedBytes)
+      : region(region), b(region), signedBytes(signedBytes) {}
 
   LogicalResult run() {
     Block &old = region.front();
@@ -30,7 +31,7 @@ public:
       Value stored = body->addArgument(type ? typeOf(input).clone(type->storage)
                                             : input.getType(),
                                        input.getLoc());
-      plain.map(input, type ? centre(stored, *type) : stored);
+      plain.map(input, type ? fromStored(stored, *type) : stored);
     }
     if (failed(expandOps(old)))
       return failure();
@@ -87,11 +88,10 @@ private:
     Value result = op->getResult(0), first = op->getOperand(0);
     std::optional<Quantization> type = Quantization::of(result);
     if (isa<StorageCastOp>(op))
-      return type ? centre(plain.lookup(first), *type) : getStored(first);
+      return type ? fromStored(plain.lookup(first), *type) : getStored(first);
     if (type && op->hasTrait<MovesElements>() &&
         holdsOnly(op, elementTypeOf(result)))
-      return rebuild(op, Centred(*type).getElementType(b),
-                     [&](Value operand) { return getCentred(operand).values; });
+      return move(op, hold(*type));
     if (!isa<FloatType>(getExpressedType(elementTypeOf(result))))
       return rebuildAsReal(op, elementTypeOf(result));
     // Dividing is what the formats specify, and it decides ties.
@@ -128,6 +128,15 @@ private:
   Scaled compute(Operation *op) {
     if (isa<QuantizeOp, DequantizeOp>(op))
       return getScaled(op->getOperand(0));
+    if (auto pool = dyn_cast<MaxPool2DOp>(op);
+        pool && isQuantizedTensor(pool.getInput()))
+      return findMaxima(pool);
+    if (auto pool = dyn_cast<AvgPool2DOp>(op);
+        pool && dimsOf(pool.getInput()).slice(1, 2) == Dims(pool.getWindow()) &&
+        *llvm::max_element(pool.getPadding()) == 0)
+      // A reduction converts as it reads, where a pool would need a copy.
+      return {b.make<ReduceOp>(getScaled(pool.getInput()).evaluate(b),
+                               Reduction::Mean, Shape{1, 2})};
     if (op->hasTrait<Contraction>())
       if (auto product = multiplyExactly(
               b, op, [&](Value input) { return getCentred(input); },
@@ -139,6 +148,30 @@ private:
     if (auto clamped = real ? real.getDefiningOp<ActivationOp>() : nullptr)
       clamped.setActivation(Activation::None);
     return {real};
+  }
+
+  /// The integers are in the order of the numbers that they stand for.
+  Scaled findMaxima(MaxPool2DOp op) {
+    Quantization type = *Quantization::of(op.getInput());
+    Value maxima = rebuild(op, hold(type).element,
+                           [&](Value input) { return getHeld(input); });
+    if (maxima)
+      maxima.getDefiningOp<ActivationOp>().setActivation(Activation::None);
+    return {add(convert(maxima, b.getI32Type()), -hold(type).zero),
+            type.scales};
+  }
+
+  /// An op that adds zeros of its own moves centred integers, which may wrap.
+  Value move(Operation *op, Holding holding) {
+    if (op->hasTrait<Rearranges>())
+      return rebuild(op, holding.element,
+                     [&](Value operand) { return getHeld(operand); });
+    auto centre = [&](Value operand) {
+      return getConstantElements(operand)
+                 ? Centred::wrapConstant(b, operand, holding.element)
+                 : add(getHeld(operand), -holding.zero);
+    };
+    return add(rebuild(op, holding.element, centre), holding.zero);
   }
 
   /// Whether the real operands all have this element type.
@@ -173,9 +206,10 @@ private:
                                 range.min, range.max);
     };
     auto [min, max] = getBounds(activation);
-    return b.makeAs<SaturateOp>(range.getElementType(b), steps,
-                                static_cast<int32_t>(toSteps(min)),
-                                static_cast<int32_t>(toSteps(max)));
+    Value centred = b.makeAs<SaturateOp>(range.getElementType(b), steps,
+                                         static_cast<int32_t>(toSteps(min)),
+                                         static_cast<int32_t>(toSteps(max)));
+    return add(convert(centred, hold(type).element), hold(type).zero);
   }
 
   Value add(Value integers, int64_t amount) {
@@ -193,23 +227,37 @@ private:
                : b.makeAs<CastOp>(element, integers);
   }
 
-  Value centre(Value stored, const Quantization &type) {
-    return add(convert(stored, Centred(type).getElementType(b)),
-               -type.getZeroPoint());
+  Holding hold(const Quantization &type) const { return {type, signedBytes}; }
+
+  Value fromStored(Value stored, const Quantization &type) {
+    return add(convert(stored, hold(type).element),
+               hold(type).zero - type.getZeroPoint());
   }
 
   Value getStored(Value quantized) {
     Quantization type = *Quantization::of(quantized);
-    return convert(add(getCentred(quantized).values, type.getZeroPoint()),
-                   type.storage);
+    return convert(
+        add(getHeld(quantized), type.getZeroPoint() - hold(type).zero),
+        type.storage);
   }
 
+  Value getHeld(Value quantized) {
+    if (!getConstantElements(quantized))
+      return plain.lookup(quantized);
+    Holding holding = hold(*Quantization::of(quantized));
+    return add(Centred::wrapConstant(b, quantized, holding.element),
+               holding.zero);
+  }
+
+  /// `nn-pack-weights` looks through this to the bytes.
   Centred getCentred(Value quantized) {
-    Centred centred(*Quantization::of(quantized));
+    Quantization type = *Quantization::of(quantized);
+    Centred centred(type);
+    Type element = centred.getElementType(b);
     if (getConstantElements(quantized))
-      return Centred::ofConstant(
-          b, quantized, centred.getElementType(b).getIntOrFloatBitWidth());
-    centred.values = plain.lookup(quantized);
+      return Centred::ofConstant(b, quantized, element.getIntOrFloatBitWidth());
+    centred.values =
+        add(convert(getHeld(quantized), element), -hold(type).zero);
     return centred;
   }
 
@@ -228,7 +276,8 @@ private:
     if (!type)
       return {plain.lookup(tensor)};
     if (!getConstantElements(tensor))
-      return {plain.lookup(tensor), type->scales};
+      return {add(convert(getHeld(tensor), b.getI32Type()), -hold(*type).zero),
+              type->scales};
     std::vector<float> reals;
     forEachCentred(tensor, [&](int64_t value, int64_t channel) {
       reals.push_back(value * type->getScale(channel));
@@ -238,16 +287,19 @@ private:
 
   RegionOp region;
   GraphBuilder b;
-  /// Each old value's new one, which is centred if the old is quantised.
+  bool signedBytes;
+  /// Each old value's new one, in its `Holding` if the old is quantised.
   IRMapping plain;
   DenseMap<Value, Centred> weights;
 };
 
 struct ExpandQuantization
     : nn::impl::ExpandQuantizationBase<ExpandQuantization> {
+  using Base::Base;
+
   void runOnOperation() override {
     for (RegionOp region : getOperation().getOps<RegionOp>())
-      if (failed(Expander(region).run()))
+      if (failed(Expander(region, signedBytes).run()))
         return signalPassFailure();
   }
 };

@@ -32,38 +32,48 @@ static void applyMask(Node &node, Attention &attention) {
 /// Hides the keys that are padding, in the future or outside the window.
 static void applyPositions(Node &node, Attention &attention) {
   Dims shape = attention.getScoreShape();
-  Type wide = node.getI64Type();
-  Expr keys = attention.numberKeys(), queries = attention.numberQueries();
-  if (node.input(4))
-    queries = queries + dimsOf(node.input(4))[2];
+  Dims window{-kMaxDimension, kMaxDimension};
+  for (auto [end, name] :
+       llvm::zip(window, std::array{"left_window_size", "right_window_size"})) {
+    int64_t reach = node.getInt(name, -1);
+    if (succeeded(node.checkAtLeast(reach, name, -1)) && reach >= 0 &&
+        reach < kMaxDimension)
+      end = end == kMaxDimension ? reach : -reach;
+  }
+  if (node.getFlag("is_causal"))
+    window[1] = 0;
   if (node.input(6)) {
     Expr lengths = Expr(node, node.withShape(node.input(6), "nonpad_kv_seqlen",
                                              {shape[0]}))
                        .reshape({shape[0], 1, 1, 1});
-    keys = keys.as(wide);
-    queries = queries.as(wide);
+    Expr keys = attention.numberKeys().as(node.getI64Type());
     attention.allowOnly(keys < lengths);
-    // The queries are the last of the keys that count.
-    if (!node.input(4))
-      queries = queries + lengths - shape[2];
+    // The queries are the last of the keys that count, so each text has its own
+    // window.
+    if (!node.input(4)) {
+      Expr queries =
+          attention.numberQueries().as(node.getI64Type()) + lengths - shape[2];
+      if (window[0] != -kMaxDimension)
+        attention.allowOnly(keys - queries >= window[0]);
+      if (window[1] != kMaxDimension)
+        attention.allowOnly(keys - queries <= window[1]);
+      return;
+    }
   }
-  if (node.getFlag("is_causal"))
-    attention.allowOnly(keys <= queries);
-  for (bool isLeft : {true, false}) {
-    StringRef name = isLeft ? "left_window_size" : "right_window_size";
-    int64_t reach = std::min(node.getInt(name, -1), kMaxDimension);
-    if (succeeded(node.checkAtLeast(reach, name, -1)) && reach >= 0)
-      attention.allowOnly((isLeft ? queries - keys : keys - queries) <=
-                          Dim(reach));
-  }
+  for (Dim &end : window)
+    if (node.input(4) && end != kMaxDimension && end != -kMaxDimension)
+      end += dimsOf(node.input(4))[2];
+  attention.narrowWindow(window[0], window[1]);
+}
+
+/// Causality alone leaves each query the first key.
+static bool mayHideRows(Node &node) {
+  return node.input(3) || node.input(6) || node.has("left_window_size");
 }
 
 /// A query that sees no key gives zeros.
-static Expr clearHiddenRows(Node &node, const Attention &attention, Expr rows) {
-  Expr bias = attention.getBias();
-  // Causality alone leaves each query the first key.
-  if (!bias ||
-      (!node.input(3) && !node.input(6) && !node.has("left_window_size")))
+static Expr clearHiddenRows(Node &node, Expr bias, Expr rows) {
+  if (!bias || !mayHideRows(node))
     return rows;
   Expr best = bias.reduce(
       Reduction::Max,
@@ -90,16 +100,17 @@ static LogicalResult buildAttention(Node &node) {
 
   Expr result(node, {});
   Value shown;
-  if (node.wants(3) || cap > 0) {
+  if (node.wants(3)) {
     Expr scaled = attention.score();
     Expr capped = cap > 0 ? (scaled / cap).apply<TanhOp>() * cap : scaled;
-    Expr biased = attention.getBias() ? capped + attention.getBias() : capped;
+    Expr bias = attention.getBias();
+    Expr biased = bias ? capped + bias : capped;
     Expr weights = clearHiddenRows(
-        node, attention, biased.with(node.make<SoftmaxOp>(biased, 3)));
+        node, bias, biased.with(node.make<SoftmaxOp>(biased, 3)));
     result = attention.mix(weights);
     shown = std::array{scaled, capped, biased, weights}[stage];
   } else {
-    result = clearHiddenRows(node, attention, attention.attend());
+    result = attention.attend(cap, mayHideRows(node));
   }
   node.keepPrecision(2);
   return node.yield({joinHeads(result, node.input(0)), key,

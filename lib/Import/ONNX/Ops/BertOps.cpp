@@ -52,9 +52,8 @@ static Value attendAsBert(Node &node, Attention attention, Value mask,
     attention.addBias({node, bias});
   // A single query sees all keys.
   if (Dims shape = attention.getScoreShape(); node.getFlag("unidirectional"))
-    attention.allowOnly(attention.numberKeys() <=
-                        attention.numberQueries() +
-                            (pastLength + equalFlag(shape[2], 1) * shape[3]));
+    attention.narrowWindow(-kMaxDimension,
+                           pastLength + equalFlag(shape[2], 1) * shape[3]);
   return joinHeads(attention.attend(), node.input(0));
 }
 

@@ -21,11 +21,12 @@ nn.region @transpose(%a: tensor<2x3x4xf32>) -> tensor<3x4x2xf32> attributes {dev
   nn.yield %0 : tensor<3x4x2xf32>
 }
 
-// Only the padded axes are checked.
+// Only the padded axes are checked. A maximum reads the edge again instead.
 // CHECK-LABEL: @windows
 // CHECK: nn.load {{.*}} checked [3]
 // CHECK: iterator_types = ["parallel", "parallel", "parallel", "reduction", "reduction", "parallel"]
-// CHECK: nn.load {{.*}} checked [1]
+// CHECK: arith.minsi
+// CHECK-NOT: checked
 // CHECK: arith.maximumf
 nn.region @windows(%x: !image) -> tensor<1x4x3x3xf32> attributes {device = "cpu"} {
   %0 = nn.pad constant %x low [0, 0, 0, 0] high [0, 0, 0, 1] : (!image) -> tensor<1x4x4x3xf32>

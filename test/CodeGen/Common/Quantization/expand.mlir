@@ -1,4 +1,5 @@
 // RUN: nn-opt %s --nn-expand-quantization | nn-opt | FileCheck %s --implicit-check-not=quant.
+// RUN: nn-opt %s --nn-expand-quantization=signed-bytes | FileCheck %s --check-prefix=SIGNED
 
 !in = !quant.uniform<u8:f32, 0.5:100>
 !out = !quant.uniform<i8:f32, 0.25:-8>
@@ -12,7 +13,13 @@
 // CHECK: nn.cast %[[SUMS]]
 // CHECK: nn.constant dense<[1.000000e+00, 4.000000e+00]>
 // CHECK: nn.saturate {{.*}} min 0 max 24
-// CHECK: nn.constant dense<-8> : tensor<i16>
+// The result is held as unsigned bytes, or as it is stored if the target's are signed.
+// CHECK: nn.constant dense<120> : tensor<i8> -> tensor<ui8>
+// SIGNED: nn.saturate
+// SIGNED-NEXT: nn.cast {{.*}} -> tensor<1x2xi8>
+// SIGNED-NEXT: nn.constant dense<-8> : tensor<i8>
+// SIGNED-NEXT: nn.add
+// SIGNED-NEXT: nn.yield
 nn.region @product(%x: tensor<1x2x!in>) -> tensor<1x2x!out> attributes {device = "cpu"} {
   %w = nn.constant dense<[[1, 2], [3, -4]]> : tensor<2x2xi8> -> tensor<2x2x!w>
   %b = nn.constant dense<[5, 6]> : tensor<2xi32> -> tensor<2x!bias>
@@ -43,7 +50,7 @@ nn.region @small_weights(%x: tensor<1x600x!wide>) -> tensor<1x1xf32> attributes 
 }
 
 // CHECK-LABEL: @others
-// CHECK: nn.pad constant {{.*}} -> tensor<3xi16>
+// CHECK: nn.pad constant {{.*}} -> tensor<3xui8>
 // CHECK: nn.tanh {{.*}} -> tensor<3xf32>
 // CHECK: nn.saturate {{.*}} min -120 max 135
 nn.region @others(%x: tensor<2x!in>) -> tensor<3x!out> attributes {device = "cpu"} {
@@ -60,4 +67,13 @@ nn.region @shared_weights(%x: tensor<1x4x!byte>) -> tensor<1x4x!byte> attributes
   %0 = nn.matmul %x, %w : (tensor<1x4x!byte>, tensor<4x4x!byte>) -> tensor<1x4x!byte>
   %1 = nn.matmul %0, %w : (tensor<1x4x!byte>, tensor<4x4x!byte>) -> tensor<1x4x!byte>
   nn.yield %1 : tensor<1x4x!byte>
+}
+
+// CHECK-LABEL: @pools
+// CHECK: nn.max_pool2d %arg0 {{.*}} -> tensor<1x2x2x3xui8>
+// CHECK: nn.reduce mean {{.*}} axes [1, 2]
+nn.region @pools(%x: tensor<1x4x4x3x!in>) -> tensor<1x1x1x3x!out> attributes {device = "cpu"} {
+  %0 = nn.max_pool2d %x window [2, 2] strides [2, 2] padding [0, 0, 0, 0] : (tensor<1x4x4x3x!in>) -> tensor<1x2x2x3x!in>
+  %1 = nn.avg_pool2d %0 window [2, 2] strides [1, 1] padding [0, 0, 0, 0] : (tensor<1x2x2x3x!in>) -> tensor<1x1x1x3x!out>
+  nn.yield %1 : tensor<1x1x1x3x!out>
 }

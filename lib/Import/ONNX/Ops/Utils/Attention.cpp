@@ -65,6 +65,25 @@ void Attention::allowOnly(Value isVisible) {
   bias = (bias ? bias : query.with(0)).where(isVisible, -INFINITY);
 }
 
+void Attention::narrowWindow(Dim first, Dim last) {
+  if (first != -kMaxDimension)
+    window[0] = window[0] == -kMaxDimension ? first : maxOf(window[0], first);
+  if (last != kMaxDimension)
+    window[1] = window[1] == kMaxDimension ? last : minOf(window[1], last);
+}
+
+Expr Attention::getBias() const {
+  Attention spelt = *this;
+  auto getDistances = [&] {
+    return (numberKeys() - numberQueries()).as(node.getI64Type());
+  };
+  if (window[0] != -kMaxDimension)
+    spelt.allowOnly(getDistances() >= window[0]);
+  if (window[1] != kMaxDimension)
+    spelt.allowOnly(getDistances() <= window[1]);
+  return spelt.bias;
+}
+
 Expr Attention::withResultShape(Value result) const {
   if (node.hasFailed())
     return {node, {}};
@@ -72,7 +91,7 @@ Expr Attention::withResultShape(Value result) const {
                                shape.takeFront(3).join({dimsOf(value)[3]}))};
 }
 
-Expr Attention::attend() const {
+Expr Attention::attend(float cap, bool clearsHidden) const {
   if (node.hasFailed())
     return {node, {}};
   // The op's own scale is a float32.
@@ -80,7 +99,11 @@ Expr Attention::attend() const {
       elementTypeOf(query).isF32() ? readConstant(scale) : std::nullopt;
   return withResultShape(node.make<AttentionOp>(
       known ? query : query * scale, key, value, bias,
-      APFloat(known ? static_cast<float>(known->front()) : 1.0F)));
+      APFloat(known ? static_cast<float>(known->front()) : 1.0F),
+      window == Dims{-kMaxDimension, kMaxDimension}
+          ? Attribute()
+          : getDimsAttr(node.getContext(), window),
+      APFloat(std::max(cap, 0.0F)), clearsHidden));
 }
 
 Expr Attention::score() const {

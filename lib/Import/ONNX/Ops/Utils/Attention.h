@@ -31,11 +31,13 @@ public:
 
   void addBias(Expr terms) { bias = bias ? bias + terms : terms; }
   void allowOnly(mlir::Value isVisible);
-  /// Null if there is none.
-  Expr getBias() const { return bias; }
+  /// Lets query i see only the keys from `i + first` to `i + last`.
+  void narrowWindow(Dim first, Dim last);
+  /// Null if there is none. It spells the window out.
+  Expr getBias() const;
 
-  /// The whole formula.
-  Expr attend() const;
+  /// The whole formula, with the options of `nn.attention`.
+  Expr attend(float cap = 0, bool clearsHidden = false) const;
   // Or else its parts, for an op that changes or gives what lies between them.
   Expr score() const;
   Expr mix(Expr weights) const;
@@ -45,7 +47,7 @@ private:
 
   Node &node;
   Expr query, key, value, scale, bias;
-  Dims shape;
+  Dims shape, window{-kMaxDimension, kMaxDimension};
 };
 
 } // namespace nn::onnx

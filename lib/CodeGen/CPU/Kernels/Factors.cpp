@@ -1,0 +1,56 @@
+#include "Factors.h"
+
+#include "MatrixProduct.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+using namespace nn::kernel;
+
+Factors nn::cpu::getFactors(ConvOp op) {
+  return {getOperand(elementTypeOf(op.getInput()), op.getIsUnsigned()),
+          getOperand(elementTypeOf(op.getWeights())), op.getMayRound(),
+          op.getSmallPairs(), MatrixProduct::suits(op)};
+}
+
+static bool canStackRows(DepthwiseOp op) {
+  constexpr int64_t maxTaps = 7;
+  return op.getIsUnsigned() && op.getTaps()[0] > 1 &&
+         *llvm::max_element(op.getTaps()) <= maxTaps &&
+         op.getDilations()[1] * op.getStrides()[1] <= maxTaps;
+}
+
+bool nn::cpu::stacksRows(DepthwiseOp op, const Isa &isa) {
+  return canStackRows(op) && !isa.byteShuffle.empty();
+}
+
+// Where each product has a lane of its own, bytes gain nothing.
+Factors nn::cpu::getFactors(DepthwiseOp op) {
+  Type input = elementTypeOf(op.getInput());
+  return {canStackRows(op)    ? Operand::U8
+          : input.isInteger() ? Operand::I16
+                              : getOperand(input),
+          getOperand(elementTypeOf(op.getWeights()))};
+}
+
+Factors nn::cpu::getFactors(FlashAttentionOp op) {
+  return {.input = Operand::F32,
+          .weight = op.getMayRound() ? Operand::BF16 : Operand::F32,
+          .mayRound = op.getMayRound(),
+          .needsLanes = true};
+}
+
+const Isa &nn::cpu::findLeastIsa(const Isa &isa, KernelOp op) {
+  Factors factors{Operand::F32, Operand::F32};
+  for (Operation &member : op.getOps())
+    TypeSwitch<Operation *>(&member)
+        .Case<ConvOp, DepthwiseOp, FlashAttentionOp>(
+            [&](auto product) { factors = getFactors(product); });
+  const Isa *least = &isa;
+  while (least->base && &least->base->chooseMultiplier(factors) ==
+                            &isa.chooseMultiplier(factors))
+    least = least->base;
+  return *least;
+}

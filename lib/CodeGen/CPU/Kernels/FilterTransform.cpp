@@ -1,0 +1,151 @@
+#include "FilterTransform.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+
+FilterTransform::FilterTransform(Kernel &kernel, ConvOp op, Square square,
+                                 TileProduct &unpacker, int64_t maxVectors,
+                                 int64_t bytes)
+    : placesAtOnce(std::min<int64_t>(square.getPlaces(0), 2) *
+                   square.getPlaces(1)),
+      b(kernel.b), op(op), square(square), unpacker(unpacker),
+      element(getMemoryType(b, unpacker.multiplier.weight)),
+      inputs(shapeOf(op.getInput())[3]), step(shapeOf(op.getWeights())[7]),
+      packed(kernel.pointers.at(op.getWeights())) {
+  int64_t inputBytes =
+      placesAtOnce * maxVectors * b.isa.lanes * getElementBytes(element);
+  depth = llvm::alignTo(
+      llvm::divideCeil(inputs, llvm::divideCeil(inputs * inputBytes, bytes)),
+      step);
+  transformed = kernel.allocate((depth + step) * inputBytes);
+}
+
+void FilterTransform::moveTo(const Index &channel, int64_t count,
+                             const Index &input) {
+  firstChannel = channel;
+  vectors = count;
+  firstInput = input;
+}
+
+// A step more than the depth spreads the places over the cache's sets.
+Address FilterTransform::locate(const Index &place, const Index &vector,
+                                const Index &k) {
+  int64_t width = unpacker.multiplier.depth;
+  return {transformed,
+          linearize({place, k, vector, 0}, {placesAtOnce, depth / width + 1,
+                                            vectors, b.isa.lanes * width})};
+}
+
+Index FilterTransform::countSteps() {
+  Index count =
+      inputs % depth == 0 ? depth : b.min(Index(inputs) - firstInput, depth);
+  return b.divide(count, unpacker.multiplier.depth);
+}
+
+Address FilterTransform::locatePacked(const Index &channel, const Index &tap,
+                                      const Index &input) {
+  Index panel = b.divide(channel, kPanelWidth);
+  return {packed, linearize({panel, tap, input},
+                            {0, countElements(square.taps), inputs}) *
+                          kPanelWidth +
+                      (channel - panel * kPanelWidth) * step};
+}
+
+void FilterTransform::prefetch(const Index &turn, const Index &k) {
+  int64_t taps = countElements(square.taps), width = vectors * b.isa.lanes;
+  // Each tap of each panel is a run of its own.
+  int64_t runs = taps * llvm::divideCeil(width, kPanelWidth),
+          places = square.countPlaces();
+  Index run = b.divide(turn * runs, places), panel = b.divide(run, taps);
+  Index isLast = b.divide(firstInput + depth, inputs);
+  Index input = firstInput + depth - isLast * llvm::alignTo(inputs, depth) +
+                b.divide((turn * runs - run * places) * depth, places);
+  Address next =
+      locatePacked(firstChannel + isLast * width + panel * kPanelWidth,
+                   run - panel * taps, input);
+  int64_t stride =
+      llvm::divideCeil(unpacker.multiplier.depth * kPanelWidth * runs, places);
+  b.prefetch(packed, elementTypeOf(op.getWeights()), next.offset + k * stride);
+}
+
+/// The polynomial of `terms`, at each place of a row.
+Emitter::Values FilterTransform::evaluate(ArrayRef<Value> terms) {
+  Emitter::Values values{terms.front()};
+  for (double point : square.getPoints()) {
+    std::array<Value, 2> parts;
+    for (int64_t i = std::ssize(terms) - 1; i >= 0; --i)
+      parts[i % 2] = parts[i % 2]
+                         ? addScaled(b, terms[i], point * point, parts[i % 2])
+                         : terms[i];
+    for (double x : {point, -point})
+      values.push_back(addScaled(b, parts[0], x, parts[1]));
+  }
+  values.push_back(terms.back());
+  return values;
+}
+
+// The groups are the pairs of opposite points, and then infinity and 0.
+Index FilterTransform::getPlace(const Index &group, const Index &own) {
+  Index place = group * placesAtOnce + own + square.getPlaces(1);
+  return place - b.divide(place, square.countPlaces()) * square.countPlaces();
+}
+
+void FilterTransform::transform(const Index &group) {
+  auto takeEnds = [&](Weight weight, int64_t column) {
+    return square.taps[0] == 1
+               ? Emitter::Values{weight(0, column)}
+               : Emitter::Values{weight(2, column), weight(0, column)};
+  };
+  if (square.taps[0] == 1)
+    return transformWith(takeEnds);
+  auto takePair = [&] {
+    Value point = b.splat(b.lookUp(element, square.getPoints(), group),
+                          b.isa.lanes * unpacker.multiplier.depth);
+    Value squared = b.multiplyAdd(point, point, Value());
+    Value opposite = b.multiplyAdd(point, b.like(point, -1), Value());
+    transformWith([&](Weight weight, int64_t column) {
+      Value first = weight(0, column), odd = weight(1, column);
+      Value even = b.multiplyAdd(weight(2, column), squared, first);
+      return Emitter::Values{b.multiplyAdd(odd, point, even),
+                             b.multiplyAdd(odd, opposite, even)};
+    });
+  };
+  b.when(b.isLess(group, std::ssize(square.getPoints())), takePair,
+         [&] { transformWith(takeEnds); });
+}
+
+void FilterTransform::transformWith(
+    function_ref<Emitter::Values(Weight, int64_t)> transformColumn) {
+  auto transformVector = [&](const Index &k, const Index &vector) {
+    for (int64_t pass = 0; pass < unpacker.passes; ++pass) {
+      auto load = [&](int64_t row, int64_t column) {
+        Value weight = unpacker.loadWeights(
+            locatePacked(firstChannel + vector * b.isa.lanes,
+                         row * square.taps[1] + column, firstInput + k * step),
+            pass);
+        return op.getWeightOffset()
+                   ? addScaled(b, weight, 1,
+                               b.like(weight, op.getWeightOffset()))
+                   : weight;
+      };
+      auto columns =
+          llvm::map_to_vector(llvm::seq(square.taps[1]), [&](int64_t column) {
+            return transformColumn(load, column);
+          });
+      for (int64_t place = 0, row = 0; place < placesAtOnce; ++row) {
+        for (Value value :
+             evaluate(llvm::map_to_vector(columns, [&](ArrayRef<Value> column) {
+               return column[row];
+             }))) {
+          Address target = locate(place++, vector, k * unpacker.passes + pass);
+          b.store(value, target.base, target.offset);
+        }
+      }
+    }
+  };
+  Index steps = b.divide(countSteps(), unpacker.passes);
+  b.loop(0, vectors, [&](const Index &vector) {
+    b.loop(0, steps, [&](const Index &k) { transformVector(k, vector); });
+  });
+}

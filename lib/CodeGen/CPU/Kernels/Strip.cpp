@@ -1,0 +1,249 @@
+#include "Strip.h"
+
+#include "Factors.h"
+#include "Tiling.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+
+/// The inputs that `TileProduct::reorder` swaps among themselves.
+constexpr int64_t kReordered = 4;
+
+Strip::Strip(Kernel &kernel, ConvOp op, TileProduct &product, int64_t capacity)
+    : kernel(kernel), b(kernel.b), op(op), product(product),
+      stored(getFactors(op).input), staged(product.multiplier.input),
+      storedType(getMemoryType(b, stored)),
+      stagedType(getMemoryType(b, staged)), down(WindowAxis::of(op, 0)),
+      across(WindowAxis::of(op, 1)), image(dimsOf(op.getInput())),
+      groups(shapeOf(op.getWeights())[1]),
+      channels(image[3].getStatic() / groups),
+      reorders(product.reordersInputs()),
+      input(kernel.pointers.at(op.getInput())) {
+  depth = channels;
+  pitch = image[3].getStatic();
+  if (!down.isPointwise() || !across.isPointwise() || staged != stored ||
+      product.multiplier.form == Multiplier::Form::Matrices) {
+    depth = shapeOf(op.getWeights())[5] * shapeOf(op.getWeights())[7];
+    int64_t size = getElementBytes(stagedType), bytes = depth * size;
+    if (bytes > kCacheLineBytes)
+      // An odd number of lines spreads the rows over the cache's sets.
+      bytes = (llvm::divideCeil(bytes, kCacheLineBytes) | 1) * kCacheLineBytes;
+    pitch = bytes / size;
+    rows = kernel.allocate(capacity * bytes);
+  }
+  if (op.getWeightOffset())
+    corrections = kernel.allocate(capacity * sizeof(int32_t));
+  if (rows || corrections)
+    tag = kernel.makeTags();
+}
+
+Address Strip::locate(const Index &pixel) {
+  return rows ? Address{rows, (pixel - first) * pitch}
+              : Address{input, pixel * pitch + groupOffset};
+}
+
+Value Strip::getCorrection(const Index &pixel) {
+  return corrections ? b.load(b.getI32Type(), corrections, pixel - first)
+                     : Value();
+}
+
+void Strip::moveTo(const Index &start, const Index &end, const Index &group) {
+  first = start;
+  groupOffset = group * channels;
+  if (!tag)
+    return;
+  kernel.refill(tag, first * groups + group, [&] {
+    if (rows)
+      gather(end);
+    // These are loops of their own, since a load waits long for several stores.
+    if (reorders && channels % kReordered != 0)
+      b.loop(first, end, [&](const Index &pixel) {
+        b.forEachPiece(
+            depth, 2 * b.isa.lanes, [&](const Index &k, int64_t count) {
+              Index offset = locate(pixel).offset + k;
+              b.store(product.reorder(b.load(VectorType::get(count, stagedType),
+                                             rows, offset)),
+                      rows, offset);
+            });
+      });
+    if (corrections)
+      b.loop(first, end, [&](const Index &pixel) { sumRow(pixel); });
+  });
+}
+
+void Strip::gather(const Index &end) {
+  if (down.isPointwise() && across.isPointwise()) {
+    image = {1, 1, image.dropBack().product(), image[3]};
+    return b.loop(first, end, [&](const Index &pixel) {
+      copyRuns({0, 0, pixel}, pixel, 0, 1);
+    });
+  }
+  Dim width = across.getOutputSize();
+  b.loop(b.divide(first, width), b.divide(end + width - 1, width),
+         [&](const Index &row) {
+           Position place =
+               b.delinearize(row, {image[0], down.getOutputSize()});
+           Index start = row * width;
+           gatherRow(place[0], place[1], start, b.max(first - start, 0),
+                     b.min(end - start, width));
+         });
+}
+
+void Strip::gatherRow(const Index &number, const Index &y, const Index &start,
+                      const Index &begin, const Index &end) {
+  auto copyEachTap = [&](const Index &x) {
+    copyTaps({number, y, x}, start + x);
+  };
+  if (groups > 1 || across.dilation > 1)
+    return b.loop(begin, end, copyEachTap);
+  auto copyRunsBetween = [&](const Index &from, const Index &to,
+                             int64_t firstTap, int64_t endTap) {
+    b.loop(b.max(begin, from), b.min(end, to), [&](const Index &x) {
+      copyRuns({number, y, x}, start + x, firstTap, endTap);
+    });
+  };
+  // Short taps are slow to copy one by one, so a few edges get code of their
+  // own.
+  constexpr size_t maxRuns = 5;
+  if (across.inputSize.isStatic() &&
+      channels * getElementBytes(stagedType) < kCacheLineBytes / 2) {
+    if (SmallVector<TileRun> runs = planRow(across, 1);
+        runs.size() <= maxRuns) {
+      for (const TileRun &run : runs) {
+        TapGroup inside = run.taps.empty() ? TapGroup{} : run.taps.front();
+        copyRunsBetween(run.start, run.start + run.tiles, inside.firstTap,
+                        inside.endTap);
+      }
+      return;
+    }
+  }
+  Dim left = ceilDiv(across.padBefore, across.stride);
+  Dim right = maxOf(floorDiv(across.inputSize + across.padBefore - across.taps,
+                             across.stride) +
+                        1,
+                    left);
+  copyRunsBetween(left, right, 0, across.taps);
+  if (!across.isPadded())
+    return;
+  Index before = b.max(b.min(end, left) - begin, 0),
+        after = b.max(begin, right);
+  b.loop(0, before + b.max(end - after, 0), [&](const Index &i) {
+    copyEachTap(b.op<arith::SelectOp>(b.isLess(i, before),
+                                      b.materialize(begin + i),
+                                      b.materialize(after + i - before)));
+  });
+}
+
+Address Strip::startRow(const Index &pixel) {
+  int64_t step = shapeOf(op.getWeights())[7];
+  if (depth != down.taps * across.taps * channels)
+    b.store(b.zero(VectorType::get(step, stagedType)), rows,
+            locate(pixel).offset + depth - step);
+  return locate(pixel);
+}
+
+Value Strip::getPadding(int64_t taps) {
+  return b.getData(std::string(taps * channels * getElementBytes(storedType),
+                               static_cast<char>(op.getFill())));
+}
+
+Address Strip::locateTaps(const Position &place, const Index &row,
+                          const Index &column, int64_t taps,
+                          bool checksColumn) {
+  Index y = place[1] * down.stride - down.padBefore + row * down.dilation;
+  Index x =
+      place[2] * across.stride - across.padBefore + column * across.dilation;
+  Value source = b.address(input, storedType,
+                           linearize({place[0], y, x, groupOffset}, image));
+  if (down.isPadded())
+    source =
+        b.op<arith::SelectOp>(b.isLess(y, image[1]), source, getPadding(taps));
+  if (checksColumn)
+    source =
+        b.op<arith::SelectOp>(b.isLess(x, image[2]), source, getPadding(taps));
+  return {source, 0};
+}
+
+void Strip::copyTaps(const Position &place, const Index &pixel) {
+  Address target = startRow(pixel);
+  b.loop(0, down.taps, [&](const Index &row) {
+    b.loop(0, across.taps, [&](const Index &column) {
+      copy(locateTaps(place, row, column, 1, across.isPadded()),
+           target + (row * across.taps + column) * channels, channels);
+    });
+  });
+}
+
+/// In each row of the window, the taps inside the image are one run in memory.
+void Strip::copyRuns(const Position &place, const Index &pixel,
+                     int64_t firstTap, int64_t endTap) {
+  constexpr int64_t maxUnrolledRows = 5;
+  Address target = startRow(pixel);
+  bool isShort =
+      across.taps * channels * getElementBytes(stagedType) <= kCacheLineBytes;
+  int64_t unrolled = isShort && endTap - firstTap == across.taps
+                         ? std::min(down.taps, maxUnrolledRows)
+                         : 1;
+  b.unrolledLoop(
+      down.taps, unrolled, {}, [&](const Index &row, Emitter::Values none) {
+        auto copyTo = [&](int64_t from, int64_t to, bool isInside) {
+          if (from < to)
+            copy(isInside ? locateTaps(place, row, from, to - from, false)
+                          : Address{getPadding(to - from), 0},
+                 target + (row * across.taps + from) * channels,
+                 (to - from) * channels);
+        };
+        copyTo(0, firstTap, false);
+        copyTo(firstTap, endTap, true);
+        copyTo(endTap, across.taps, false);
+        return none;
+      });
+}
+
+// The last piece overlaps the one before, so all have a register's width.
+void Strip::copy(const Address &source, const Address &target, int64_t count) {
+  int64_t piece = std::min<int64_t>(llvm::bit_floor<uint64_t>(count),
+                                    b.isa.lanes * sizeof(float) /
+                                        getElementBytes(stagedType));
+  auto copyPiece = [&](const Index &start) {
+    Value inputs = convert(b,
+                           b.load(VectorType::get(piece, storedType),
+                                  source.base, source.offset + start),
+                           stored, staged);
+    if (reorders && channels % kReordered == 0)
+      inputs = product.reorder(inputs);
+    b.store(inputs, target.base, target.offset + start);
+  };
+  b.unrolledLoop(count / piece, 4, {},
+                 [&](const Index &i, Emitter::Values none) {
+                   copyPiece(i * piece);
+                   return none;
+                 });
+  if (count % piece != 0)
+    copyPiece(count - piece);
+}
+
+void Strip::sumRow(const Index &pixel) {
+  constexpr int64_t piece = 128;
+  Address row = locate(pixel);
+  auto add = [&](Value sum, const Index &k, int64_t count) {
+    Value inputs =
+        b.load(VectorType::get(count, stagedType), row.base, row.offset + k);
+    inputs = b.extend(b.resize(inputs, llvm::PowerOf2Ceil(count)),
+                      b.getI32Type(), staged == Operand::U8);
+    return b.op<vector::ReductionOp>(vector::CombiningKind::ADD, inputs, sum);
+  };
+  Value sum = b.loop(0, depth / piece, b.zero(b.getI32Type()),
+                     [&](const Index &i, const Emitter::Values &sums) {
+                       return Emitter::Values{add(sums[0], i * piece, piece)};
+                     })
+                  .front();
+  if (int64_t rest = depth % piece)
+    sum = add(sum, depth - rest, rest);
+  b.store(b.op<arith::MulIOp>(
+              sum, b.op<arith::ConstantIntOp>(op.getWeightOffset(), 32)),
+          corrections, pixel - first);
+}

@@ -1,0 +1,332 @@
+#include "TileProduct.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+using enum Operand;
+
+constexpr int64_t kProductsInBlock = 1024;
+
+static bool isInteger(Operand operand) {
+  return llvm::is_contained({U8, S8, I16}, operand);
+}
+
+Operand nn::cpu::getOperand(Type element, bool isUnsigned) {
+  if (element.isInteger())
+    return element.isInteger(16) ? I16 : isUnsigned ? U8 : S8;
+  return element.isBF16()  ? BF16
+         : element.isF16() ? F16
+         : element.isF32() ? F32
+                           : F64;
+}
+
+Type nn::cpu::getMemoryType(Builder &b, Operand operand) {
+  if (operand == F32 || operand == F64)
+    return operand == F32 ? b.getF32Type() : b.getF64Type();
+  return b.getIntegerType(operand == U8 || operand == S8 ? 8 : 16);
+}
+
+static Type getNumberType(Builder &b, Operand operand) {
+  return operand == BF16  ? b.getBF16Type()
+         : operand == F16 ? b.getF16Type()
+                          : getMemoryType(b, operand);
+}
+
+Value nn::cpu::convert(Emitter &b, Value vector, Operand from, Operand to) {
+  auto type = cast<VectorType>(vector.getType());
+  if (from == to)
+    return vector;
+  if (isInteger(from))
+    return b.extend(vector, getMemoryType(b, to), from == U8);
+  if (from == F32)
+    return b.reinterpret(
+        b.op<arith::TruncFOp>(type.clone(getNumberType(b, to)), vector),
+        b.getI16Type());
+  if (from == F16)
+    return b.op<arith::ExtFOp>(type.clone(b.getF32Type()),
+                               b.reinterpret(vector, b.getF16Type()));
+  vector = b.extend(vector, b.getI32Type(), /*isUnsigned=*/true);
+  return b.reinterpret(b.op<arith::ShLIOp>(vector, b.like(vector, 16)),
+                       b.getF32Type());
+}
+
+static VectorType getSumType(Emitter &b, Operand input) {
+  if (input == F64)
+    return VectorType::get(b.isa.lanes / 2, b.getF64Type());
+  return VectorType::get(b.isa.lanes, isInteger(input) ? Type(b.getI32Type())
+                                                       : b.getF32Type());
+}
+
+TileProduct::TileProduct(Emitter &b, const Multiplier &multiplier,
+                         Operand packed, int64_t step)
+    : multiplier(multiplier), sumType(getSumType(b, multiplier.input)),
+      passes(llvm::divideCeil(step, multiplier.depth)), b(b), packed(packed),
+      lanes(sumType.getNumElements()), step(step) {}
+
+int64_t TileProduct::getMaxPixels(int64_t vectors) const {
+  bool isFused =
+      multiplier.intrinsic.empty() ? b.isa.hasFma : multiplier.accumulates;
+  // Beside the sums, the tile's shorter side stays in registers, the other
+  // passes through one, and a product that is not fused needs one more.
+  int64_t spare = 1 + !isFused + !multiplier.widening.empty();
+  bool takesPairs = multiplier.form == Multiplier::Form::Squares;
+  auto fits = [&](int64_t pixels) {
+    int64_t kept = takesPairs ? std::min(pixels / 2, 2 * vectors) + 2
+                              : std::min(pixels, vectors);
+    return pixels * vectors + kept + spare <= b.isa.registers;
+  };
+  int64_t pixels = 12;
+  while (pixels > 1 + takesPairs && !fits(pixels))
+    pixels -= 1 + takesPairs;
+  return pixels;
+}
+
+Sums TileProduct::multiply(const Operands &given, Sums sums) {
+  Operands operands = given;
+  bool takesPairs = multiplier.form == Multiplier::Form::Squares;
+  if (takesPairs) {
+    if (operands.pixels.size() % 2)
+      operands.pixels.push_back(operands.pixels.back());
+    sums = swapHalves(sums, given.pixels.size(), operands.pixels.size());
+  }
+  int64_t unit = std::max(step, multiplier.depth);
+  auto add = [&](const Index &k, int64_t count, Sums sums) {
+    if (takesPairs)
+      addSquares(operands, k * (unit / step), count, sums);
+    else
+      addStep(operands, k, count, sums);
+    return sums;
+  };
+  Dim units = floorDiv(operands.depth, unit);
+  int64_t known = units.getStatic();
+  int64_t unrolled = passes > 1                                   ? 1
+                     : known >= 0 && known % 3 == 0 && known < 24 ? 3
+                                                                  : 2;
+  auto addUnits = [&](const Index &first, Dim count, Sums sums) {
+    int64_t emitted = 0;
+    return b.unrolledLoop(count, unrolled, std::move(sums),
+                          [&](const Index &k, Sums sums) {
+                            if (operands.onPass && emitted++ == 0)
+                              operands.onPass((first + k) * (unit / step));
+                            return add(first + k, unit, std::move(sums));
+                          });
+  };
+  sums = operands.isLong ? addInBlocks(units, std::move(sums), addUnits)
+                         : addUnits(0, units, std::move(sums));
+  if (int64_t rest = floorMod(operands.depth, unit).getStatic())
+    sums = add(units, rest, std::move(sums));
+  return takesPairs
+             ? swapHalves(sums, operands.pixels.size(), given.pixels.size())
+             : sums;
+}
+
+Sums TileProduct::multiplySteps(const Operands &operands, const Index &steps,
+                                const Sums &initial) {
+  return b.loop(0, steps, initial, [&](const Index &k, Sums sums) {
+    if (operands.onPass)
+      operands.onPass(k);
+    addStep(operands, k, step, sums);
+    return sums;
+  });
+}
+
+Sums TileProduct::addInBlocks(Dim steps, Sums totals, Steps addSteps) {
+  auto addBlock = [&](const Index &first, Dim count, Sums sums) {
+    Sums zeros(sums.size(), b.zero(sumType));
+    for (auto [sum, part] : llvm::zip(sums, addSteps(first, count, zeros)))
+      sum = b.op<arith::AddFOp>(sum, part);
+    return sums;
+  };
+  totals = b.loop(0, floorDiv(steps, kProductsInBlock), totals,
+                  [&](const Index &block, Sums sums) {
+                    return addBlock(block * kProductsInBlock, kProductsInBlock,
+                                    std::move(sums));
+                  });
+  Dim rest = floorMod(steps, kProductsInBlock);
+  return addBlock(steps - rest, rest, std::move(totals));
+}
+
+/// One instruction's inputs, of which `count` are there, and then zeros.
+Value TileProduct::loadInputs(const Address &pixel, const Index &offset,
+                              int64_t count) {
+  auto type = VectorType::get(std::min(count, multiplier.depth),
+                              getMemoryType(b, multiplier.input));
+  return b.resize(b.load(type, pixel.base, pixel.offset + offset),
+                  multiplier.depth);
+}
+
+Value TileProduct::reorder(Value inputs) {
+  return b.shuffle(
+      inputs, inputs, cast<VectorType>(inputs.getType()).getNumElements(),
+      [](int64_t i) { return (i & ~3) | (i & 1) << 1 | (i & 2) >> 1; });
+}
+
+Value TileProduct::loadStep(const Address &first) {
+  return b.load(VectorType::get(lanes * step, getMemoryType(b, packed)),
+                first.base, first.offset);
+}
+
+Value TileProduct::loadWeights(const Address &step, int64_t pass) {
+  Value weights = loadStep(step);
+  if (passes == 2 && (packed == BF16 || reordersInputs())) {
+    // Each wide number has the place of two narrow ones.
+    int bits = getMemoryType(b, packed).getIntOrFloatBitWidth();
+    Value both = b.reinterpret(weights, b.getIntegerType(2 * bits));
+    if (pass == 0)
+      both = b.op<arith::ShLIOp>(both, b.like(both, bits));
+    if (packed != BF16)
+      return b.op<arith::ShRSIOp>(both, b.like(both, bits));
+    return b.reinterpret(b.op<arith::AndIOp>(both, b.like(both, -(1 << bits))),
+                         b.getF32Type());
+  }
+  if (passes > 1)
+    weights = b.shuffle(weights, weights, lanes,
+                        [&](int64_t lane) { return lane * passes + pass; });
+  return convert(b, weights, packed, multiplier.weight);
+}
+
+/// Adds the first `count` products of step `k`.
+void TileProduct::addStep(const Operands &operands, const Index &k,
+                          int64_t count, Sums &sums) {
+  auto present = llvm::filter_to_vector(
+      llvm::seq(std::ssize(operands.pixels)),
+      [&](int64_t pixel) { return operands.pixels[pixel].base; });
+  int64_t pixels = std::ssize(present), vectors = std::ssize(operands.vectors);
+  for (int64_t first = 0; first < count; first += multiplier.depth) {
+    Emitter::Values inputs(operands.pixels.size()), weights(vectors);
+    auto add = [&](int64_t pixel, int64_t vector) {
+      if (!weights[vector])
+        weights[vector] =
+            loadWeights(operands.vectors[vector] + k * operands.weightStride,
+                        first / multiplier.depth);
+      if (!inputs[pixel]) {
+        Value x = loadInputs(operands.pixels[pixel],
+                             (k * step + first) * operands.inputStride,
+                             count - first);
+        if (multiplier.depth > 1)
+          x = b.reinterpret(x, b.getI32Type());
+        inputs[pixel] = b.splat(b.op<vector::ExtractOp>(x, 0), lanes);
+      }
+      multiplyAdd(sums[vector * inputs.size() + pixel], inputs[pixel],
+                  weights[vector],
+                  /*isCrowded=*/2 * std::ssize(sums) > b.isa.registers);
+    };
+    // The shorter side is the inner loop, and so the one kept in registers.
+    for (int64_t i = 0; i < pixels * vectors; ++i) {
+      if (vectors <= pixels)
+        add(present[i / vectors], i % vectors);
+      else
+        add(present[i % pixels], i / pixels);
+    }
+  }
+}
+
+/// Turns each two pixels' sums into two squares, or back. The tile has `from`
+/// pixels before and `to` after.
+Sums TileProduct::swapHalves(const Sums &sums, int64_t from, int64_t to) {
+  Sums swapped;
+  for (int64_t first = 0; first < std::ssize(sums); first += from)
+    for (int64_t pixel = 0; pixel < to; ++pixel)
+      swapped.push_back(b.shuffle(
+          sums[first + pixel / 2 * 2],
+          sums[first + std::min(pixel | 1, from - 1)], 4, [&](int64_t lane) {
+            return lane / 2 * 4 + pixel % 2 * 2 + lane % 2;
+          }));
+  return swapped;
+}
+
+/// Adds the first `count` products of the steps `k` and `k + 1`.
+void TileProduct::addSquares(const Operands &operands, const Index &k,
+                             int64_t count, Sums &sums) {
+  int64_t pixels = std::ssize(operands.pixels);
+  Emitter::Values inputs(pixels / 2);
+  for (int64_t vector = 0; vector < std::ssize(operands.vectors); ++vector) {
+    auto load = [&](int64_t which) {
+      return b.reinterpret(loadStep(operands.vectors[vector] +
+                                    (k + which) * operands.weightStride),
+                           b.getI32Type());
+    };
+    Value first = load(0),
+          second = count > step ? load(1) : b.zero(first.getType());
+    for (int64_t half : {0, 1}) {
+      Value weights = b.shuffle(first, second, 4, [&](int64_t lane) {
+        return lane % 2 * 4 + half * 2 + lane / 2;
+      });
+      for (auto [pair, x] : llvm::enumerate(inputs)) {
+        if (!x) {
+          Value upper = loadInputs(operands.pixels[2 * pair], k * step, count);
+          x = b.join({upper, loadInputs(operands.pixels[2 * pair + 1], k * step,
+                                        count)});
+        }
+        multiplyAdd(sums[vector * pixels + 2 * pair + half], x, weights,
+                    /*isCrowded=*/false);
+      }
+    }
+  }
+}
+
+Value TileProduct::call(StringRef intrinsic, Type result, ValueRange operands) {
+  return LLVM::CallIntrinsicOp::create(b, result, b.getStringAttr(intrinsic),
+                                       operands)
+      .getResult(0);
+}
+
+void TileProduct::multiplyAdd(Value &sum, Value x, Value weight,
+                              bool isCrowded) {
+  // The operands that the instruction could write its result over.
+  SmallVector<Value> rivals;
+  if (!multiplier.intrinsic.empty()) {
+    Type number = getNumberType(b, multiplier.input);
+    for (Value *operand : {&x, &weight})
+      *operand = b.resize(b.reinterpret(*operand, number),
+                          lanes * sizeof(float) / getElementBytes(number));
+  }
+  if (multiplier.intrinsic.empty() && isInteger(multiplier.input)) {
+    x = b.extend(x, b.getI32Type());
+    sum = b.op<arith::AddIOp>(
+        sum, b.op<arith::MulIOp>(x, b.extend(weight, b.getI32Type())));
+  } else if (multiplier.intrinsic.empty() && b.isa.hasFma) {
+    rivals = {x, weight};
+    sum = b.op<vector::FMAOp>(x, weight, sum);
+  } else if (multiplier.intrinsic.empty()) {
+    rivals = {b.op<arith::MulFOp>(x, weight)};
+    sum = b.op<arith::AddFOp>(sum, rivals[0]);
+  } else if (multiplier.accumulates) {
+    sum = call(multiplier.intrinsic, sumType, {sum, x, weight});
+  } else {
+    StringRef last = multiplier.intrinsic;
+    if (!multiplier.widening.empty()) {
+      x = call(last, VectorType::get(2 * lanes, b.getI16Type()), {x, weight});
+      weight = b.like(x, 1);
+      last = multiplier.widening;
+    }
+    Value product = call(last, sumType, {x, weight});
+    sum = b.op<arith::AddIOp>(sum, product);
+    // Only SSE's additions overwrite an operand.
+    if (!b.isa.hasFma)
+      rivals = {product};
+  }
+  // Arm's cores may run in order, and so need LLVM to move loads up.
+  if (isCrowded && b.isa.architecture == llvm::Triple::x86_64)
+    sum = pin(sum, rivals);
+}
+
+// LLVM loads the next step early, and writes a sum over an operand that ends
+// there. Either spills a crowded tile. Empty assembly keeps the order, and
+// lets the rivals live on.
+Value TileProduct::pin(Value sum, ValueRange rivals) {
+  SmallVector<Value> operands{sum};
+  std::string constraints = "=v,0";
+  for (Value rival : rivals) {
+    operands.push_back(rival);
+    constraints += ",v";
+  }
+  return LLVM::InlineAsmOp::create(b, sum.getType(), operands, "", constraints,
+                                   /*has_side_effects=*/true,
+                                   /*is_align_stack=*/false,
+                                   LLVM::TailCallKind::None, nullptr, nullptr)
+      .getRes();
+}

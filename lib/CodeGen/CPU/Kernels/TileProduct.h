@@ -1,0 +1,99 @@
+// The inner loop of every product: some pixels by some vectors of channels,
+// with the sums in registers, for any `Multiplier` of vectors.
+
+#ifndef NN_CODEGEN_CPU_KERNELS_TILEPRODUCT_H
+#define NN_CODEGEN_CPU_KERNELS_TILEPRODUCT_H
+
+#include "Emitter.h"
+
+namespace nn::cpu {
+
+/// For each vector of channels, for each pixel.
+using Sums = Emitter::Values;
+
+struct Address {
+  Address operator+(const Index &distance) const {
+    return {base, offset + distance};
+  }
+
+  mlir::Value base;
+  /// In elements.
+  Index offset;
+};
+
+Operand getOperand(mlir::Type element, bool isUnsigned = false);
+/// Floats of 16 bits are their bits, which LLVM leaves alone on any target.
+mlir::Type getMemoryType(mlir::Builder &b, Operand operand);
+/// Between vectors of those types. Only floats become narrower.
+mlir::Value convert(Emitter &b, mlir::Value vector, Operand from, Operand to);
+
+class TileProduct {
+public:
+  struct Operands {
+    /// Each pixel's first input, as the multiplier takes it. A pixel without a
+    /// base is left out.
+    llvm::SmallVector<Address> pixels;
+    /// Each vector's first weights.
+    llvm::SmallVector<Address> vectors;
+    Dim depth = 0;
+    /// From one step of a vector's weights to the next.
+    Dim weightStride;
+    /// From one of a pixel's inputs to the next.
+    Dim inputStride = 1;
+    /// Called once in each pass of the loop, with the steps done so far.
+    llvm::function_ref<void(const Index &)> onPass = nullptr;
+    /// A float32 sum is then made of blocks, so that it does not drift.
+    bool isLong = false;
+  };
+
+  /// The weights are `packed`, with `step` of them together for each channel.
+  TileProduct(Emitter &b, const Multiplier &multiplier, Operand packed,
+              int64_t step);
+
+  /// Whether the inputs of each step must lie in the order 0, 2, 1, 3.
+  bool reordersInputs() const { return multiplier.depth > 1 && passes > 1; }
+  /// Puts them in that order.
+  mlir::Value reorder(mlir::Value inputs);
+  /// One instruction's share of a step's weights: every `passes`th, from number
+  /// `pass` on.
+  mlir::Value loadWeights(const Address &step, int64_t pass);
+  /// How many pixels of `vectors` vectors fit in the registers.
+  int64_t getMaxPixels(int64_t vectors) const;
+
+  Sums multiply(const Operands &operands, Sums sums);
+  /// For a number of whole steps that only the loop can tell, not for `depth`.
+  Sums multiplySteps(const Operands &operands, const Index &steps,
+                     const Sums &initial);
+  /// One instruction's work. `isCrowded` says that sums fill most registers.
+  void multiplyAdd(mlir::Value &sum, mlir::Value x, mlir::Value weight,
+                   bool isCrowded);
+
+  const Multiplier &multiplier;
+  mlir::VectorType sumType;
+  /// How many instructions a step takes.
+  int64_t passes;
+
+private:
+  using Value = mlir::Value;
+  using Steps = llvm::function_ref<Sums(const Index &, Dim, Sums)>;
+
+  Sums addInBlocks(Dim steps, Sums totals, Steps addSteps);
+  void addStep(const Operands &operands, const Index &k, int64_t count,
+               Sums &sums);
+  void addSquares(const Operands &operands, const Index &k, int64_t count,
+                  Sums &sums);
+  Sums swapHalves(const Sums &sums, int64_t from, int64_t to);
+  Value loadInputs(const Address &pixel, const Index &offset, int64_t count);
+  Value loadStep(const Address &first);
+  Value call(llvm::StringRef intrinsic, mlir::Type result,
+             mlir::ValueRange operands);
+  Value pin(Value sum, mlir::ValueRange rivals);
+
+  Emitter &b;
+  Operand packed;
+  int64_t lanes, step;
+};
+
+} // namespace nn::cpu
+
+#endif // NN_CODEGEN_CPU_KERNELS_TILEPRODUCT_H

@@ -1,0 +1,44 @@
+#include "UnpackedWeights.h"
+
+#include "CodeGen/Kernel/Window.h"
+
+using namespace mlir;
+using namespace nn;
+using namespace nn::cpu;
+
+UnpackedWeights::UnpackedWeights(Kernel &kernel, TileProduct &packed,
+                                 int64_t step, int64_t blocks, int64_t steps,
+                                 int64_t vectors)
+    : product(kernel.b, packed.multiplier, packed.multiplier.weight,
+              packed.multiplier.depth),
+      kernel(kernel), b(kernel.b), packed(packed), step(step), steps(steps),
+      vectorSize(b.isa.lanes * packed.multiplier.depth),
+      blockSize(steps * packed.passes * vectors * vectorSize),
+      memory(kernel.allocate(
+          blocks * blockSize *
+          getElementBytes(getMemoryType(b, packed.multiplier.weight)))),
+      tags(kernel.makeTags(blocks)) {}
+
+void UnpackedWeights::moveTo(const Index &own, const Index &number,
+                             ArrayRef<Address> vectors) {
+  slot = own;
+  kernel.refill(b.address(tags, b.getI64Type(), slot), number, [&] {
+    b.loop(0, steps, [&](const Index &k) {
+      Index offset = slot * blockSize +
+                     k * (packed.passes * std::ssize(vectors) * vectorSize);
+      for (int64_t pass = 0; pass < packed.passes; ++pass)
+        for (const Address &vector : vectors)
+          b.store(packed.loadWeights(vector + k * (kPanelWidth * step), pass),
+                  memory, std::exchange(offset, offset + vectorSize));
+    });
+  });
+}
+
+void UnpackedWeights::locate(TileProduct::Operands &operands,
+                             const Index &firstStep) {
+  operands.weightStride = std::ssize(operands.vectors) * vectorSize;
+  for (auto [i, vector] : llvm::enumerate(operands.vectors))
+    vector = {memory, slot * blockSize +
+                          firstStep * (operands.weightStride * packed.passes) +
+                          i * vectorSize};
+}
