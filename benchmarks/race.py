@@ -1,6 +1,7 @@
-"""Races nn-mlir against LiteRT with XNNPACK on .tflite, and against ONNX Runtime on .onnx.
+"""Races nn-mlir against the best peer that gives right answers: OpenVINO, and LiteRT with
+XNNPACK on .tflite or ONNX Runtime on .onnx.
 
-The two sides take turns. A turn gives the median of its runs, and a table the median of the turns.
+The sides take turns. A turn gives the median of its runs, and a table the median of the turns.
 Each turn's outputs are checked.
 """
 
@@ -8,6 +9,7 @@ import argparse
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import metadata
@@ -16,7 +18,9 @@ from pathlib import Path
 import arena
 import chart
 import entries
+import peers
 from entries import Entry
+from peers import Settings
 from turns import Turn, time_ours, time_peer
 
 from support import goldens, ort, tools
@@ -28,6 +32,7 @@ FRAME_MS = 33
 class Race:
     first: list[Turn]
     second: list[Turn]
+    peer: str = ""
 
     def times(self) -> list[float]:
         return [
@@ -43,23 +48,43 @@ class Race:
 class Racer:
     def __init__(self, entry: Entry, folder: Path, arguments: argparse.Namespace) -> None:
         self.entry, self.folder, self.arguments = entry, folder, arguments
+        start = time.perf_counter()
         self.portable = self.compile("portable")
+        self.compile_seconds = time.perf_counter() - start
         self.runs = max(
             5, round(1e3 * arguments.seconds / time_ours(self.portable, entry, 1, 5).median_ms)
         )
+        self.peers = [peer for peer in peers.names_for(entry) if self.is_right(peer)]
+
+    def settings(self, threads: int) -> Settings:
+        return Settings(threads, self.arguments.precision)
+
+    def is_right(self, peer: str) -> bool:
+        try:
+            time_peer(peer, self.entry, self.settings(1), 1)
+        except (AssertionError, RuntimeError) as error:
+            print(f"  {peer} is left out: {' '.join(str(error).split())[:200]}", file=sys.stderr)
+            return False
+        return True
 
     def compile(self, name: str, *options: str) -> Path:
-        return tools.compile_model(self.entry.path, self.folder / f"{name}.so", *options)
+        precision = f"--precision={self.arguments.precision}"
+        return tools.compile_model(self.entry.path, self.folder / f"{name}.so", precision, *options)
 
     def alternate(self, first: Callable[[], Turn], second: Callable[[], Turn]) -> Race:
         turns = [(first(), second()) for _ in range(self.arguments.rounds)]
         return Race([pair[0] for pair in turns], [pair[1] for pair in turns])
 
     def against_peer(self, threads: int) -> Race:
-        return self.alternate(
-            lambda: time_ours(self.portable, self.entry, threads, self.runs),
-            lambda: time_peer(self.entry, threads, self.runs),
-        )
+        races = [Race([], [], peer) for peer in self.peers]
+        for _ in range(self.arguments.rounds):
+            ours = time_ours(self.portable, self.entry, threads, self.runs)
+            for race in races:
+                race.first.append(ours)
+                race.second.append(
+                    time_peer(race.peer, self.entry, self.settings(threads), self.runs)
+                )
+        return min(races, key=Race.ratio)
 
     def against_options(self, *options: str) -> float:
         """The portable object's time over that of one compiled with `options`."""
@@ -83,7 +108,7 @@ class Racer:
     def costs(self, race: Race) -> list[str]:
         threads = max(self.arguments.threads)
         ours = time_ours(self.portable, self.entry, threads, 15, FRAME_MS)
-        peer = time_peer(self.entry, threads, 15, FRAME_MS)
+        peer = time_peer(race.peer, self.entry, self.settings(threads), 15, FRAME_MS)
 
         def both(field: str, digits: int) -> str:
             sides = [
@@ -100,6 +125,10 @@ class Racer:
             both("first_ms", 1),
             both("peak_mb", 0),
             f"{excess:.2f}" if excess else "",
+            f"{self.compile_seconds:.1f}",
+            " / ".join(
+                f"{file.stat().st_size / 1e6:.1f}" for file in (self.portable, self.entry.path)
+            ),
             f"{self.against_options('--cpu=native'):.2f}",
             f"{self.against_options(*fixed):.2f}" if fixed else "",
         ]
@@ -112,21 +141,21 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_speeds(races: dict[str, list[Race]], threads: Sequence[int]) -> None:
-    rows = [
-        [f"`{name}`"]
-        + [
-            cell
-            for race in own
-            for cell in ("{:.3f} / {:.3f}".format(*race.times()), f"{race.ratio():.2f}")
-        ]
-        for name, own in races.items()
-    ]
-    means = [
-        statistics.geometric_mean(map(Race.ratio, each))
-        for each in zip(*races.values(), strict=True)
-    ]
-    rows.append(["Geometric mean", *(cell for mean in means for cell in ("", f"**{mean:.2f}**"))])
-    print_table([title for count in threads for title in (f"Threads: {count}, ms", "Speed")], rows)
+    def cells(race: Race) -> list[str]:
+        return [race.peer, "{:.3f} / {:.3f}".format(*race.times()), f"{race.ratio():.2f}"]
+
+    def mean_row(title: str, names: Iterable[str]) -> list[str]:
+        columns = zip(*(races[name] for name in names), strict=True)
+        means = [statistics.geometric_mean(map(Race.ratio, column)) for column in columns]
+        return [title, *(cell for mean in means for cell in ("", "", f"**{mean:.2f}**"))]
+
+    rows = [[f"`{name}`", *(c for race in own for c in cells(race))] for name, own in races.items()]
+    hub = [make.__name__ for make in entries.HUB]
+    if set(hub) < set(races):
+        rows.append(mean_row("Geometric mean of the last five", hub))
+    rows.append(mean_row("Geometric mean", races))
+    titles = [(f"Threads: {count}", "ms", "Speed") for count in threads]
+    print_table([title for own in titles for title in own], rows)
 
 
 def cpu_name() -> str:
@@ -138,6 +167,9 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="benchmarks/run.sh", description=__doc__)
     parser.add_argument("models", nargs="*", help="those of docs/performance.md by default")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument(
+        "--precision", choices=["float32", "bfloat16", "float16"], default="float32"
+    )
     parser.add_argument("--rounds", type=int, default=5, help="turns for each side")
     parser.add_argument("--seconds", type=float, default=0.3, help="rough length of a turn")
     parser.add_argument("--costs", action="store_true", help="add latency, CPU time and memory")
@@ -161,19 +193,21 @@ def main() -> None:
     for name in arguments.models:
         print(name, file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
-            racer = Racer(entries.load(name, Path(folder)), Path(folder), arguments)
+            entry = entries.load(name, Path(folder), arguments.precision)
+            racer = Racer(entry, Path(folder), arguments)
             races[name] = [racer.against_peer(threads) for threads in arguments.threads]
             if arguments.costs:
                 costs.append([f"`{name}`", *racer.costs(races[name][-1])])
+    versions = (f"{peer} {metadata.version(name)}" for peer, name in peers.PACKAGES.items())
     print(
-        f"{cpu_name()}; LiteRT {metadata.version('ai-edge-litert')}; "
-        f"ONNX Runtime {metadata.version('onnxruntime')}; medians of {arguments.rounds} rounds. "
+        f"{cpu_name()}; {'; '.join(versions)}; medians of {arguments.rounds} rounds. "
         "A pair is ours and the peer's. Speed is the peer's time over ours."
     )
     print_speeds(races, arguments.threads)
     if costs:
         header = ["p99, ms", "CPU ms a frame", "First result, ms", "Peak MB", "Arena over bound"]
-        print_table([*header, "Portable over native", "Dynamic over fixed"], costs)
+        header += ["Compile, s", "Library / file, MB", "Portable over native", "Dynamic over fixed"]
+        print_table(header, costs)
     if arguments.chart:
         speeds = {name: [race.ratio() for race in own] for name, own in races.items()}
         arguments.chart.write_text(chart.draw(speeds, arguments.threads))

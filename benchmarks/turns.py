@@ -1,18 +1,17 @@
 """One side's turn, in a process of its own, so that it never meets the other's spinning threads."""
 
-import functools
 import multiprocessing
 import re
 import statistics
 import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from entries import Entry
+from peers import LOADERS, Settings
 
-from support import litert, ort, tools
+from support import tools
 
 
 @dataclass(frozen=True)
@@ -31,19 +30,12 @@ def read_memory_mb(field: str) -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
-def time_peer_here(entry: Entry, threads: int, runs: int, interval_ms: int) -> Turn:
+def time_peer_here(
+    peer: str, entry: Entry, settings: Settings, runs: int, interval_ms: int
+) -> Turn:
     before = read_memory_mb("VmRSS")
     start = time.perf_counter()
-    run: Callable[[], object]
-    if entry.path.suffix == ".onnx":
-        session = ort.Session(entry.path, optimised=True, threads=threads)
-        outputs = session.run(entry.inputs)
-        feed = dict(zip(session.names, entry.inputs, strict=True))
-        run = functools.partial(session.session.run, None, feed)
-    else:
-        lite = litert.Session(entry.path, litert.Kernels.XNNPACK, threads)
-        outputs = lite.run(entry.inputs)
-        run = lite.interpreter.invoke
+    outputs, run = LOADERS[peer](entry, settings)
     first = time.perf_counter() - start
     peak = read_memory_mb("VmHWM") - before
     entry.check(outputs)
@@ -61,9 +53,9 @@ def time_peer_here(entry: Entry, threads: int, runs: int, interval_ms: int) -> T
     return Turn(statistics.median(times), sorted(times)[-1 - runs // 100], cpu, 1e3 * first, peak)
 
 
-def time_peer(entry: Entry, threads: int, runs: int, interval_ms: int = 0) -> Turn:
+def time_peer(peer: str, entry: Entry, settings: Settings, runs: int, interval_ms: int = 0) -> Turn:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
-        return child.submit(time_peer_here, entry, threads, runs, interval_ms).result()
+        return child.submit(time_peer_here, peer, entry, settings, runs, interval_ms).result()
 
 
 def time_ours(library: Path, entry: Entry, threads: int, runs: int, interval_ms: int = 0) -> Turn:
