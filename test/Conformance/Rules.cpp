@@ -280,7 +280,7 @@ TEST_P(Driver, WorksAgainAfterEachFault) {
     check(nn_execution_set_input(execution, i, data.data(), data.size()));
   }
   for (uint32_t i = 0; i < model.header.output_count; ++i) {
-    Data &data = values[model.outputSlot(i)].data;
+    Data &data = values[model.entry().first_output + i].data;
     check(nn_execution_set_output(execution, i, data.data(), data.size()));
   }
 

@@ -53,7 +53,7 @@ static void randomize(uint32_t dtype, Data &data, std::mt19937 &random) {
 Sample Subject::makeSample(unsigned seed) const {
   std::mt19937 random(seed);
   Tensors tensors(model());
-  std::vector<Data> ports(model().outputSlot(model().header.output_count));
+  std::vector<Data> ports(model().portCount());
   for (uint32_t slot = 0; slot < ports.size(); ++slot) {
     const Slot &port = model().slots[slot];
     if (port.bytes == NN_DYNAMIC)

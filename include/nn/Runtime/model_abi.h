@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define NN_ABI_VERSION 3
+#define NN_ABI_VERSION 4
 #define NN_MODEL_MAGIC 0x4c444d4eU /* "NMDL" */
 
 /* Of the arena, of scratch memory and of each constant. A caller's buffer needs
@@ -149,8 +149,8 @@ typedef struct nn_constant {
 } nn_constant;
 
 typedef enum nn_slot_kind {
-  NN_SLOT_INPUT = 0,     /* the model's input `index` */
-  NN_SLOT_OUTPUT = 1,    /* the model's output `index` */
+  NN_SLOT_INPUT = 0,     /* its entry's input `index` */
+  NN_SLOT_OUTPUT = 1,    /* its entry's output `index` */
   NN_SLOT_TEMPORARY = 2, /* at `arena_offset`, if its shape is static */
   NN_SLOT_STATE_IN = 3,  /* state `index`, as the last good run left it */
   NN_SLOT_STATE_OUT = 4  /* state `index`, for the next run */
@@ -159,8 +159,21 @@ typedef enum nn_slot_kind {
 typedef enum nn_slot_flag {
   /* Only later steps of its producer's device read it, so it stays there. It
    * still has a place in the arena, for when one of them runs on the CPU. */
-  NN_SLOT_DEVICE_RESIDENT = 1 << 0
+  NN_SLOT_DEVICE_RESIDENT = 1 << 0,
+  /* On each slot of a state that some entry appends to, along its first axis.
+   */
+  NN_SLOT_GROWS = 1 << 1,
+  /* An NN_SLOT_STATE_OUT that holds only what is appended. */
+  NN_SLOT_APPENDS = 1 << 2
 } nn_slot_flag;
+
+/* An axis of an NN_SLOT_STATE_IN that starts as long as an axis of an input. */
+typedef struct nn_tied_axis {
+  uint32_t struct_size;
+  uint32_t axis;
+  uint32_t input_slot;
+  uint32_t input_axis;
+} nn_tied_axis;
 
 /* A tensor that enters or leaves a step. At most one step writes it. */
 typedef struct nn_slot {
@@ -178,6 +191,15 @@ typedef struct nn_slot {
   double scale;
   int64_t zero_point;
   const nn_constant *initial_value; /* of an NN_SLOT_STATE_IN; null for zeros */
+
+  /* Since version 4. */
+
+  uint32_t entry;
+  /* A state's other dynamic axes start with no length. */
+  uint32_t tied_axis_count;
+  const nn_tied_axis *tied_axes;
+  /* Null, or the model's name for each axis. One without a name is empty. */
+  const char *const *dim_names;
 } nn_slot;
 
 /* A region, compiled for one kind of CPU. */
@@ -286,9 +308,26 @@ typedef enum nn_architecture {
   NN_ARCH_AARCH64 = 2
 } nn_architecture;
 
+struct nn_model;
+
+/* A function of the object. It has at most one slot in and one out for each of
+ * the object's states. */
+typedef struct nn_entry {
+  uint32_t struct_size;
+  uint32_t first_input; /* a slot index, as is `first_output` */
+  uint32_t input_count;
+  uint32_t first_output;
+  uint32_t output_count;
+  uint32_t first_step;
+  uint32_t step_count;
+  const char *name;
+  const struct nn_model *model; /* the one whose `entry` this is */
+} nn_entry;
+
 /* The object exports one of these as `<name>_model`, and a shared library
- * exports nothing else. The slots begin with the model's inputs and then its
- * outputs, both in the model's order. */
+ * exports nothing else. It has one more for each entry after the first, which
+ * differs only in `entry`. The slots begin with the inputs of all entries and
+ * then their outputs, both in order. */
 typedef struct nn_model {
   uint32_t struct_size;
   uint32_t magic;
@@ -318,6 +357,12 @@ typedef struct nn_model {
    * `weights` is then null. */
   const char *weights_file;
   uint64_t weights_checksum; /* that file's XXH64, with seed 0 */
+
+  /* Since version 4. Without entries, the whole model is one. */
+
+  uint32_t entry;
+  uint32_t entry_count;
+  const nn_entry *entries;
 } nn_model;
 
 #ifdef __cplusplus

@@ -58,6 +58,9 @@ typedef struct nn_library_info {
 
 nn_status nn_library_describe(const nn_library *library, nn_library_info *info);
 
+/* An object may hold several functions, its entries, which share weights and
+ * state. An nn_model stands for one of them: its inputs, outputs and steps are
+ * that entry's. The one that the object exports stands for the first. */
 typedef struct nn_model_info {
   uint32_t struct_size;
   uint32_t input_count;
@@ -66,6 +69,8 @@ typedef struct nn_model_info {
   uint32_t step_count;
   const char *name;
   const char *weights_file; /* its name; empty if the model holds its weights */
+  const char *entry;        /* its name */
+  uint32_t entry_count;
 } nn_model_info;
 
 typedef struct nn_tensor_info {
@@ -78,6 +83,8 @@ typedef struct nn_tensor_info {
   const char *signature_name; /* empty if it has none */
   double scale;               /* zero if it is not quantised */
   int64_t zero_point;
+  /* Null, or the model's name for each axis. One without a name is empty. */
+  const char *const *dim_names;
 } nn_tensor_info;
 
 typedef struct nn_step_info {
@@ -94,6 +101,18 @@ nn_status nn_model_describe_output(const nn_model *model, uint32_t index,
                                    nn_tensor_info *info);
 nn_status nn_model_describe_step(const nn_model *model, uint32_t index,
                                  nn_step_info *info);
+
+/* Each finds a port by its name, or else by its name in the signature. */
+nn_status nn_model_find_input(const nn_model *model, const char *name,
+                              uint32_t *index);
+nn_status nn_model_find_output(const nn_model *model, const char *name,
+                               uint32_t *index);
+
+/* Each gives the model that stands for another entry of the same object. */
+nn_status nn_model_get_entry(const nn_model *model, uint32_t index,
+                             const nn_model **entry);
+nn_status nn_model_find_entry(const nn_model *model, const char *name,
+                              const nn_model **entry);
 
 /* ---- Compilations ----
  *
@@ -352,6 +371,10 @@ nn_status nn_execution_create(const nn_compilation *compilation,
 nn_status nn_execution_for_model(const nn_model *model,
                                  nn_execution **execution);
 
+/* Later calls are about this entry. An execution begins with the one that its
+ * model stands for. Each entry keeps its own bindings. */
+nn_status nn_execution_set_entry(nn_execution *execution, const char *name);
+
 /* A buffer stays bound until another replaces it, and is used only during runs.
  * It needs its element type's alignment, and may be null if `bytes` is zero.
  * `bytes` is the tensor's exact size, or the buffer's capacity for an output of
@@ -419,8 +442,27 @@ nn_status nn_execution_run(nn_execution *execution);
  * `dims` lasts until the next run. */
 nn_status nn_execution_describe_output(const nn_execution *execution,
                                        uint32_t index, nn_tensor_info *info);
+
+/* A call that fails leaves the state as it was, as does a run that fails. */
+
 /* Returns the model's state to its initial value. */
 nn_status nn_execution_reset_state(nn_execution *execution);
+/* Of the longest state that grows, such as a key-value cache. */
+nn_status nn_execution_state_length(const nn_execution *execution,
+                                    int64_t *length);
+/* Cuts each state that grows back to `length`. A model that also updates other
+ * state from run to run cannot go back, and is refused. */
+nn_status nn_execution_truncate_state(nn_execution *execution, int64_t length);
+/* Sets `bytes` to the size of the saved state. If that is above `capacity`, it
+ * writes nothing and returns NN_OUTPUT_TOO_SMALL. */
+nn_status nn_execution_save_state(const nn_execution *execution, void *data,
+                                  size_t capacity, size_t *bytes);
+/* Takes what a model with states of the same names and types has saved. */
+nn_status nn_execution_restore_state(nn_execution *execution, const void *data,
+                                     size_t bytes);
+/* The same, from one execution straight to another. */
+nn_status nn_execution_copy_state(nn_execution *execution,
+                                  const nn_execution *source);
 
 /* Any fault but NN_FAULT_PREPARE. It strikes on every run until cleared. */
 nn_status nn_execution_inject_fault(nn_execution *execution, nn_fault fault,

@@ -141,7 +141,7 @@ nn_status nn_compilation_describe_step(const nn_compilation *compilation,
   const Compilation &finished = *compilation->shared;
   NN_TRY(finished.checkFinished());
   const ModelTables &model = finished.model();
-  NN_TRY(checkIndex("step", index, model.steps.size()));
+  NN_TRY(model.entry().findStep(index));
   nn_prepared_step_info step{sizeof step, NN_OK, cpuName, NN_CACHE_UNUSED};
   if (finished.usesDevice(index)) {
     auto session = finished.device(model.steps[index].device).lastSession();

@@ -34,12 +34,18 @@ nn_status nn_execution_for_model(const nn_model *model,
   });
 }
 
+nn_status nn_execution_set_entry(nn_execution *execution, const char *name) {
+  NN_REQUIRE(execution);
+  NN_REQUIRE(name);
+  return exclusively(execution, [&] { return execution->setEntry(name); });
+}
+
 nn_status nn_execution_set_input(nn_execution *execution, uint32_t index,
                                  const void *data, size_t bytes) {
   NN_REQUIRE(execution);
   return exclusively(execution, [&] {
     NN_TRY(execution->bindings.setInput(index, data, bytes));
-    execution->memories[index].reset();
+    execution->memories()[execution->entry().first_input + index].reset();
     return NN_OK;
   });
 }
@@ -49,7 +55,7 @@ nn_status nn_execution_set_output(nn_execution *execution, uint32_t index,
   NN_REQUIRE(execution);
   return exclusively(execution, [&] {
     NN_TRY(execution->bindings.setOutput(index, data, bytes));
-    execution->memories[execution->model.outputSlot(index)].reset();
+    execution->memories()[execution->entry().first_output + index].reset();
     return NN_OK;
   });
 }
@@ -122,23 +128,13 @@ nn_status nn_execution_describe_output(const nn_execution *execution,
   NN_REQUIRE(execution);
   NN_REQUIRE(info);
   return exclusively(execution, [&] {
-    const ModelTables &model = execution->model;
-    NN_TRY(checkIndex("output", index, model.header.output_count));
+    NN_TRY(execution->entry().findOutput(index));
     if (!execution->hasOutputShapes)
       return fail(NN_INVALID_STATE,
                   "outputs have shapes only after a run that returned NN_OK "
                   "or NN_OUTPUT_TOO_SMALL");
-    uint32_t slot = model.outputSlot(index);
-    return fillStruct(info, describeTensor(model.slots[slot],
-                                           execution->tensors.shape(slot)));
-  });
-}
-
-nn_status nn_execution_reset_state(nn_execution *execution) {
-  NN_REQUIRE(execution);
-  return exclusively(execution, [&] {
-    execution->tensors.resetState();
-    return NN_OK;
+    return fillStruct(info, describeTensor(execution->model.slots[index],
+                                           execution->tensors.shape(index)));
   });
 }
 
@@ -150,8 +146,11 @@ nn_status nn_execution_inject_fault(nn_execution *execution, nn_fault fault,
                 "an execution's steps are prepared already: use "
                 "nn_compilation_inject_fault");
   return exclusively(execution, [&] {
-    NN_TRY(execution->compilation->checkSurvivable(fault, step));
-    return setFault(execution->model, fault, step,
+    NN_TRY(execution->compilation->checkSurvivable(
+        fault, step == NN_ALL_DEVICE_STEPS
+                   ? step
+                   : execution->entry().first_step + step));
+    return setFault(execution->model, execution->entry(), fault, step,
                     execution->launcher.faults());
   });
 }
@@ -171,10 +170,9 @@ nn_status nn_execution_report(const nn_execution *execution,
   NN_REQUIRE(report);
   return exclusively(execution, [&] {
     NN_TRY(checkHasRun(execution));
-    return fillStruct(report,
-                      {.struct_size = sizeof *report,
-                       .fallback = execution->report.fallback(),
-                       .step_count = execution->model.header.step_count});
+    return fillStruct(report, {.struct_size = sizeof *report,
+                               .fallback = execution->report.fallback(),
+                               .step_count = execution->entry().step_count});
   });
 }
 
@@ -185,7 +183,7 @@ nn_status nn_execution_report_step(const nn_execution *execution,
   return exclusively(execution, [&] {
     const ModelTables &model = execution->model;
     NN_TRY(checkHasRun(execution));
-    NN_TRY(checkIndex("step", index, model.steps.size()));
+    NN_TRY(execution->entry().findStep(index));
     const Step &step = model.steps[index];
     const Report::Entry &entry = execution->report.step(index);
     return fillStruct(report, {.struct_size = sizeof *report,

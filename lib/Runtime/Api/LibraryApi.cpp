@@ -18,6 +18,7 @@ using namespace nn::runtime;
 struct nn_library {
   std::shared_ptr<SharedObject> object = std::make_shared<SharedObject>();
   const nn_model *model = nullptr;
+  std::vector<const nn_model *> entries;
   std::shared_ptr<const void> image, separateWeights;
   uint64_t imageBytes = 0;
   nn_library *nextOpen = nullptr;
@@ -29,7 +30,7 @@ static nn_library *openLibraries = nullptr;
 ModelOrigin nn::runtime::findOrigin(const nn_model *model) {
   std::lock_guard lock(openLibrariesMutex);
   for (nn_library *open = openLibraries; open; open = open->nextOpen)
-    if (open->model == model)
+    if (std::ranges::count(open->entries, model))
       return {open->object, open->separateWeights, builtInDriver};
   return {nullptr, nullptr, builtInDriver};
 }
@@ -60,6 +61,8 @@ static nn_status load(const char *path, nn_library &library) {
     return fail(NN_BAD_MODEL, "the loader cannot find '%s'", symbol.c_str());
   ModelTables tables;
   NN_TRY(tables.load(library.model));
+  for (const Entry &entry : tables.entries)
+    library.entries.push_back(entry.model);
   if (!tables.header.weights_file)
     return NN_OK;
   return readWeightsBeside(tables.header, path, library.separateWeights);

@@ -11,14 +11,12 @@ struct nn_memory {
   std::shared_ptr<Memory> shared;
 };
 
-static nn_status findSlot(const ModelTables &model, nn_direction direction,
+static nn_status findSlot(const Entry &entry, nn_direction direction,
                           uint32_t index, uint32_t &slot) {
   if (direction != NN_INPUT && direction != NN_OUTPUT)
     return fail(NN_INVALID_ARGUMENT, "%d is not a direction", direction);
-  slot = direction == NN_INPUT ? index : model.outputSlot(index);
-  return direction == NN_INPUT
-             ? checkIndex("input", index, model.header.input_count)
-             : checkIndex("output", index, model.header.output_count);
+  slot = index;
+  return direction == NN_INPUT ? entry.findInput(slot) : entry.findOutput(slot);
 }
 
 /// Calls `body` with the port's slot and roles.
@@ -29,7 +27,7 @@ static nn_status withRoles(const nn_compilation *compilation,
     NN_TRY(compilation->shared->checkFinished());
     const ModelTables &model = compilation->shared->model();
     uint32_t slot = 0;
-    NN_TRY(findSlot(model, direction, index, slot));
+    NN_TRY(findSlot(model.entry(), direction, index, slot));
     std::vector<nn_role> roles;
     for (uint32_t step = 0; step < model.steps.size(); ++step) {
       for (nn_direction side : {NN_INPUT, NN_OUTPUT}) {
@@ -37,7 +35,8 @@ static nn_status withRoles(const nn_compilation *compilation,
                                       : model.steps[step].outputSlots();
         for (uint32_t position = 0; position < slots.size(); ++position)
           if (slots[position] == slot)
-            roles.push_back({sizeof(nn_role), step, side, position});
+            roles.push_back({sizeof(nn_role), step - model.entry().first_step,
+                             side, position});
       }
     }
     return body(model.slots[slot], roles);
@@ -192,7 +191,7 @@ nn_status nn_execution_set_memory(nn_execution *execution,
   return exclusively(execution, [&] {
     const Memory &bound = *memory->shared;
     uint32_t slot = 0;
-    NN_TRY(findSlot(execution->model, direction, index, slot));
+    NN_TRY(findSlot(execution->entry(), direction, index, slot));
     if (offset > bound.host.size() || bytes > bound.host.size() - offset)
       return fail(NN_INVALID_ARGUMENT,
                   "%zu bytes at %zu do not fit a memory of %zu", bytes, offset,
@@ -211,7 +210,7 @@ nn_status nn_execution_set_memory(nn_execution *execution,
     NN_TRY(direction == NN_INPUT
                ? execution->bindings.setInput(index, data, bytes)
                : execution->bindings.setOutput(index, data, bytes));
-    execution->memories[slot] = memory->shared;
+    execution->memories()[slot] = memory->shared;
     return NN_OK;
   });
 }

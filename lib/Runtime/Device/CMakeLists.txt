@@ -10,3 +10,5 @@ nn_runtime_library(NNRuntimeDevice
   RegionContext.cpp
   Tolerances.cpp
   LINK NNRuntimeModel)
+# Every program links it, and its time goes into the drivers.
+target_compile_options(NNRuntimeDevice PRIVATE -Os)

@@ -52,7 +52,7 @@ void *RegionContext::reserveMemory(nn_context *context, uint64_t buffer,
   auto &self = *static_cast<RegionContext *>(context);
   if (buffer >= self.buffers.size() && !self.addBuffersUpTo(buffer))
     return nullptr;
-  return self.buffers[buffer].reserve(bytes, self.runCount);
+  return self.buffers[buffer].reserve(bytes);
 }
 
 void RegionContext::keepError(nn_context *context, const char *text) {

@@ -14,10 +14,7 @@ class RegionContext : public nn_context {
 public:
   RegionContext();
 
-  void beginRun() {
-    ++runCount;
-    loopTimedOut = false;
-  }
+  void beginRun() { loopTimedOut = false; }
   /// Calls a region or a shape function, whose `allocate` draws on `arena`. A
   /// failure's text becomes the thread's.
   nn_status call(nn_region_fn function, const nn_tensor *inputs,
@@ -38,7 +35,6 @@ private:
 
   std::vector<GrowingBuffer> buffers;
   BlockPool *currentArena = nullptr;
-  uint64_t runCount = 0;
   uint64_t loopTimeout = NN_DEFAULT_LOOP_TIMEOUT_NS;
   bool loopTimedOut = false;
   std::mutex mutex; ///< Tasks may allocate or fail on several threads at once.

@@ -24,18 +24,17 @@ nn_status Bindings::nameArgument(uint32_t slot, nn_status status) const {
 }
 
 nn_status Bindings::setInput(uint32_t index, const void *data, size_t bytes) {
-  NN_TRY(checkIndex("input", index, model.header.input_count));
+  NN_TRY(tensors.entry->findInput(index));
   return nameArgument(index, bind(index, const_cast<void *>(data), bytes));
 }
 
 nn_status Bindings::setOutput(uint32_t index, void *data, size_t bytes) {
-  NN_TRY(checkIndex("output", index, model.header.output_count));
-  uint32_t slot = model.outputSlot(index);
-  return nameArgument(slot, bind(slot, data, bytes));
+  NN_TRY(tensors.entry->findOutput(index));
+  return nameArgument(index, bind(index, data, bytes));
 }
 
 nn_status Bindings::setInputShape(uint32_t index, Shape shape) {
-  NN_TRY(checkIndex("input", index, model.header.input_count));
+  NN_TRY(tensors.entry->findInput(index));
   const Slot &slot = model.slots[index];
   if (!refines(shape, declaredShape(slot)) ||
       byteSize(slot.dtype, shape) == NN_DYNAMIC)
@@ -49,7 +48,7 @@ nn_status Bindings::setInputShape(uint32_t index, Shape shape) {
                                     "cannot be %s: no size may be above %d",
                                     ShapeText(shape).get(), NN_MAX_DIMENSION));
   tensors.setShape(index, shape);
-  isChecked = false;
+  checked = nullptr;
   return NN_OK;
 }
 
@@ -65,7 +64,7 @@ nn_status Bindings::bind(uint32_t slot, void *data, size_t bytes) {
                 "needs a buffer aligned to %zu bytes, which %p is not",
                 alignment, data);
   tensors.bind(slot, data, bytes);
-  isChecked = false;
+  checked = nullptr;
   return NN_OK;
 }
 
@@ -96,7 +95,8 @@ nn_status Bindings::checkBound(uint32_t slot) const {
 /// The slots before an output are the inputs and the earlier outputs.
 nn_status Bindings::checkNoOverlap(uint32_t slot) const {
   for (uint32_t other = 0; other < slot; ++other)
-    if (overlap(tensors.boundBuffer(slot), tensors.boundBuffer(other)))
+    if (model.slots[other].entry == model.slots[slot].entry &&
+        overlap(tensors.boundBuffer(slot), tensors.boundBuffer(other)))
       return fail(NN_INVALID_ARGUMENT,
                   "overlaps %s %u ('%s'): give it a buffer of its own",
                   roleOf(model.slots[other]), model.slots[other].index,
@@ -105,12 +105,12 @@ nn_status Bindings::checkNoOverlap(uint32_t slot) const {
 }
 
 nn_status Bindings::checkComplete() {
-  if (isChecked)
+  if (checked == tensors.entry)
     return NN_OK;
-  uint32_t count = model.header.input_count + model.header.output_count;
-  for (uint32_t slot = 0; slot < count; ++slot)
-    NN_TRY(nameArgument(slot, checkBound(slot)));
-  isChecked = true;
+  for (uint32_t slot = 0; slot < model.portCount(); ++slot)
+    if (&model.entries[model.slots[slot].entry] == tensors.entry)
+      NN_TRY(nameArgument(slot, checkBound(slot)));
+  checked = tensors.entry;
   return NN_OK;
 }
 

@@ -29,7 +29,8 @@ private:
 
   const ModelTables &model;
   Tensors &tensors;
-  bool isChecked = false;
+  /// Null once a binding has changed.
+  const Entry *checked = nullptr;
 };
 
 } // namespace nn::runtime

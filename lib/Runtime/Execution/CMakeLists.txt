@@ -10,7 +10,11 @@ nn_runtime_library(NNRuntimeExecution
   Memory.cpp
   ResultChecker.cpp
   ResultComparator.cpp
+  States.cpp
   Tensors.cpp
   ThreadGovernor.cpp
   ThreadPool.cpp
   LINK NNRuntimeDevice)
+# Every program links these, and their speed matters little.
+set_source_files_properties(Bindings.cpp Compilation.cpp Execution.cpp Memory.cpp States.cpp
+  PROPERTIES COMPILE_OPTIONS -Os)

@@ -10,8 +10,8 @@
 
 namespace nn::runtime {
 
-nn_status setFault(const ModelTables &model, nn_fault fault, uint32_t step,
-                   std::span<uint8_t> faults) {
+nn_status setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
+                   uint32_t step, std::span<uint8_t> faults) {
   if (!findFault(fault))
     return fail(NN_INVALID_ARGUMENT, "%d is not a kind of fault", fault);
   if (step == NN_ALL_DEVICE_STEPS) {
@@ -20,16 +20,16 @@ nn_status setFault(const ModelTables &model, nn_fault fault, uint32_t step,
         faults[i] = fault;
     return NN_OK;
   }
-  if (step >= model.steps.size())
+  if (step >= entry.step_count)
     return fail(NN_INVALID_ARGUMENT,
-                "cannot inject a fault: there is no step %u, the model has %zu",
-                step, model.steps.size());
-  if (!model.steps[step].isForDevice())
+                "cannot inject a fault: there is no step %u, the model has %u",
+                step, entry.step_count);
+  if (!model.steps[entry.first_step + step].isForDevice())
     return fail(NN_INVALID_ARGUMENT,
                 "cannot inject a fault: step %u is planned for the CPU, and "
                 "only a device step can have one",
                 step);
-  faults[step] = fault;
+  faults[entry.first_step + step] = fault;
   return NN_OK;
 }
 
@@ -147,7 +147,7 @@ void Compilation::setDriver(const char *name, const nn_driver *driver) {
 }
 
 nn_status Compilation::injectFault(nn_fault fault, uint32_t step) {
-  return setFault(tables, fault, step,
+  return setFault(tables, tables.entry(), fault, step,
                   fault == NN_FAULT_PREPARE ? deviceSettings.prepareFaults
                                             : runFaultByStep);
 }

@@ -25,9 +25,9 @@ struct ThreadOptions {
 };
 
 /// Sets `fault` in `faults`, which has an nn_fault for each step, for one
-/// device step or for NN_ALL_DEVICE_STEPS.
-nn_status setFault(const ModelTables &model, nn_fault fault, uint32_t step,
-                   std::span<uint8_t> faults);
+/// device step of `entry` or for NN_ALL_DEVICE_STEPS.
+nn_status setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
+                   uint32_t step, std::span<uint8_t> faults);
 
 struct CheckOptions {
   bool areOn = true;

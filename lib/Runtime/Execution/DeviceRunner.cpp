@@ -242,10 +242,11 @@ nn_status DeviceRunner::fetchOutputs(uint32_t step) {
 bool DeviceRunner::lostInputsFrom(uint32_t step) const {
   if (!session || !session->isLost())
     return false;
-  for (uint32_t output = 0; output < model.header.output_count; ++output)
-    if (memories[model.outputSlot(output)].contents == Contents::OnlyCopy)
+  for (uint32_t slot = model.header.input_count; slot < model.portCount();
+       ++slot)
+    if (memories[slot].contents == Contents::OnlyCopy)
       return true;
-  for (; step < model.steps.size(); ++step)
+  for (; step < tensors.entry->endStep(); ++step)
     for (uint32_t slot : model.steps[step].inputSlots())
       if (memories[slot].contents == Contents::OnlyCopy)
         return true;

@@ -6,9 +6,21 @@ namespace nn::runtime {
 
 Execution::Execution(std::shared_ptr<const Compilation> shared)
     : compilation(std::move(shared)), model(compilation->model()),
-      tensors(model), bindings(model, tensors),
-      memories(model.outputSlot(model.header.output_count)),
-      report(model.steps.size()), launcher(*compilation, tensors, report) {}
+      tensors(model), states(model, tensors), bindings(model, tensors),
+      memoriesByEntry(model.entries.size()), report(model.steps.size()),
+      launcher(*compilation, tensors, report) {
+  for (BoundMemories &memories : memoriesByEntry)
+    memories = BoundMemories(model.portCount());
+}
+
+nn_status Execution::setEntry(const char *name) {
+  uint32_t index = 0;
+  NN_TRY(model.findEntry(name, index));
+  if (tensors.entry != &model.entries[index])
+    hasRun = hasOutputShapes = hasTiming = false;
+  tensors.entry = &model.entries[index];
+  return NN_OK;
+}
 
 nn_status Execution::claim() const {
   if (isInUse.exchange(true, std::memory_order_acquire))
@@ -28,19 +40,21 @@ nn_status Execution::run(std::span<Endpoint> burst) {
   int64_t start = launcher.isTimed ? now() : 0;
   forgetLastRun();
   NN_TRY(bindings.checkComplete());
-  MemoryClaim memoryClaim(memories);
+  NN_TRY(states.beginRun());
+  MemoryClaim memoryClaim(memories());
   NN_TRY(memoryClaim.acquire(model));
 
   StandardFloatMode floatMode;
-  nn_status status = launcher.run(burst, memories);
+  nn_status status = launcher.run(burst, memories());
   hasOutputShapes = status == NN_OK;
   if (status == NN_OK)
     status = tensors.deliverOutputs();
+  if (status == NN_OK)
+    status = guarded([&] { return states.commit(); });
   if (status != NN_OK) {
     memoryClaim.discardOutputs(model);
     return status;
   }
-  tensors.commitState();
   hasTiming = launcher.isTimed;
   if (hasTiming)
     report.timing.run_ns = now() - start;

@@ -4,6 +4,7 @@
 #include "Bindings.h"
 #include "Launcher.h"
 
+#include "States.h"
 #include <thread>
 
 namespace nn::runtime {
@@ -20,13 +21,19 @@ struct Execution {
     if (worker.joinable())
       worker.join();
   }
+  nn_status setEntry(const char *name);
+  const Entry &entry() const { return *tensors.entry; }
+  BoundMemories &memories() {
+    return memoriesByEntry[tensors.entry - model.entries.data()];
+  }
   nn_status run(std::span<Endpoint> burst = {});
 
   std::shared_ptr<const Compilation> compilation;
   const ModelTables &model;
   Tensors tensors;
+  States states;
   Bindings bindings;
-  BoundMemories memories;
+  std::vector<BoundMemories> memoriesByEntry;
   Report report;
   Launcher launcher;
   std::thread worker; ///< Of the last asynchronous run.

@@ -41,7 +41,8 @@ nn_status Launcher::run(std::span<Endpoint> burst,
 }
 
 nn_status Launcher::climbLadder() {
-  StepCursor cursor(compilation, StepCursor::Placement::AsPlanned);
+  StepCursor cursor(compilation, *tensors.entry,
+                    StepCursor::Placement::AsPlanned);
   while (std::optional<Launch> launch = cursor.next()) {
     uint32_t step = launch->step;
     if (launch->onDevice && deviceOf(step)->isQuarantined()) {
@@ -78,8 +79,9 @@ nn_status Launcher::climbLadder() {
 
 /// Inputs and committed state are never written, so the run can start afresh.
 nn_status Launcher::runWholeModelOnCpu(uint32_t failedStep, nn_status failure) {
-  for (const Region &region : compilation.variant().regionList)
-    if (!region.run)
+  const Entry &entry = *tensors.entry;
+  for (uint32_t step = entry.first_step; step < entry.endStep(); ++step)
+    if (!compilation.region(step).run)
       return giveUp(failedStep, failure,
                     " (the model cannot start again, since one of its steps "
                     "has no CPU version)");
@@ -94,8 +96,8 @@ nn_status Launcher::runWholeModelOnCpu(uint32_t failedStep, nn_status failure) {
   char cause[80];
   std::snprintf(cause, sizeof cause,
                 "the whole model ran on the CPU after step %u failed",
-                failedStep);
-  for (uint32_t step = 0; step < model.steps.size(); ++step) {
+                failedStep - entry.first_step);
+  for (uint32_t step = entry.first_step; step < entry.endStep(); ++step) {
     report.setRanOn(step, "");
     report.setRoute(step, NN_TRANSPORT_DIRECT, /*isChecked=*/false);
     if (DeviceRunner *device = deviceOf(step)) {
@@ -106,7 +108,8 @@ nn_status Launcher::runWholeModelOnCpu(uint32_t failedStep, nn_status failure) {
 
   tensors.beginPass();
   cpu.beginPass();
-  StepCursor cursor(compilation, StepCursor::Placement::AllOnCpu);
+  StepCursor cursor(compilation, *tensors.entry,
+                    StepCursor::Placement::AllOnCpu);
   while (std::optional<Launch> launch = cursor.next())
     if (nn_status status = attempt(*launch))
       return giveUp(launch->step, status, "");
@@ -119,7 +122,8 @@ bool Launcher::mayFallBack(uint32_t step, nn_status failure) const {
 
 nn_status Launcher::giveUp(uint32_t step, nn_status failure,
                            const char *obstacle) const {
-  return fail(failure, "step %u on '%s': %s%s", step,
+  return fail(failure, "step %u on '%s': %s%s",
+              step - tensors.entry->first_step,
               deviceOf(step) ? model.deviceName(model.steps[step]) : cpuName,
               report.step(step).cause,
               obstacle ? obstacle : compilation.whyNoFallback(step, failure));
@@ -153,7 +157,7 @@ nn_status Launcher::dispatch(Launch launch) {
     NN_TRY(cpu.sizeOutputs(launch.step));
   if (launch.onDevice)
     return runOnDevice(launch.step, *device);
-  cpu.profiler.beginStep(launch.step);
+  cpu.profiler.beginStep(launch.step - tensors.entry->first_step);
   return cpu.run(launch.step);
 }
 
@@ -168,7 +172,7 @@ nn_status Launcher::runOnDevice(uint32_t step, DeviceRunner &device) {
   call.fault = nn_fault(faultByStep[step]);
   call.limit.deadline = deadlineOf(step);
   call.isTimed = isTimed;
-  cpu.profiler.beginStep(step);
+  cpu.profiler.beginStep(step - tensors.entry->first_step);
   int64_t start = isTimed ? now() : 0;
   NN_TRY(adaptive ? launchWithAdaptiveTimeout(step, call, check)
                   : device.run(step, call, check.downloads));

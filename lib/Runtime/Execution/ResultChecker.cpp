@@ -9,12 +9,7 @@ using Downloads = DeviceRunner::Downloads;
 ResultChecker::ResultChecker(const Compilation &compilation, Tensors &tensors,
                              CpuRunner &cpu)
     : compilation(compilation), model(compilation.model()), tensors(tensors),
-      comparator(compilation, tensors, cpu) {
-  for (uint32_t slot = 0; slot < model.slots.size(); ++slot)
-    if (uint32_t kind = model.slots[slot].kind;
-        kind == NN_SLOT_INPUT || kind == NN_SLOT_STATE_IN)
-      givenSlots.push_back(slot);
-}
+      comparator(compilation, tensors, cpu) {}
 
 void ResultChecker::beginRun(const BoundMemories &memories) {
   runHash.reset();
@@ -49,7 +44,7 @@ uint64_t ResultChecker::hashOf(std::span<const uint32_t> slots) const {
 
 std::optional<uint64_t> ResultChecker::hashOfRun() {
   if (!runHash && areGivenOnHost)
-    runHash = hashOf(givenSlots);
+    runHash = hashOf(tensors.entry->givenSlots);
   return runHash;
 }
 

@@ -49,7 +49,6 @@ private:
   const ModelTables &model;
   Tensors &tensors;
   ResultComparator comparator;
-  std::vector<uint32_t> givenSlots; ///< The model's inputs and state.
   bool areGivenOnHost = true;
   std::optional<uint64_t> runHash;
 };

@@ -12,17 +12,19 @@ struct Launch {
   bool onDevice;
 };
 
-/// Walks the schedule once, and says where each step is to run.
+/// Walks an entry's steps once, and says where each step is to run.
 class StepCursor {
 public:
   enum class Placement { AsPlanned, AllOnCpu };
 
-  StepCursor(const Compilation &compilation, Placement placement)
-      : compilation(compilation), placement(placement) {}
+  StepCursor(const Compilation &compilation, const Entry &entry,
+             Placement placement)
+      : compilation(compilation), placement(placement),
+        upcoming(entry.first_step), end(entry.endStep()) {}
 
   /// Nothing once the schedule has ended.
   std::optional<Launch> next() {
-    if (upcoming == compilation.model().steps.size())
+    if (upcoming == end)
       return std::nullopt;
     current = upcoming++;
     return Launch{current, placement == Placement::AsPlanned &&
@@ -35,7 +37,7 @@ public:
 private:
   const Compilation &compilation;
   Placement placement;
-  uint32_t current = 0, upcoming = 0;
+  uint32_t current = 0, upcoming, end;
 };
 
 } // namespace nn::runtime

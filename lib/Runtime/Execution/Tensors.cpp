@@ -5,8 +5,8 @@
 namespace nn::runtime {
 
 Tensors::Tensors(const ModelTables &model)
-    : model(model), arena(model.header.arena_bytes), places(model.slots.size()),
-      arguments(model.steps.size()) {
+    : entry(&model.entry()), model(model), arena(model.header.arena_bytes),
+      places(model.slots.size()), arguments(model.steps.size()) {
   for (size_t i = 0; i < places.size(); ++i) {
     Shape declared = declaredShape(model.slots[i]);
     places[i].dims = std::vector<int64_t>(declared.begin(), declared.end());
@@ -26,22 +26,10 @@ Tensors::Tensors(const ModelTables &model)
     }
   }
 
-  for (uint32_t i = 0; i < places.size(); ++i) {
-    const Slot &slot = model.slots[i];
-    if (slot.bytes == NN_DYNAMIC && slot.kind != NN_SLOT_INPUT)
-      computedDynamicSlots.push_back(i);
-    else if (slot.kind == NN_SLOT_TEMPORARY)
+  for (uint32_t i = 0; i < places.size(); ++i)
+    if (const Slot &slot = model.slots[i];
+        slot.kind == NN_SLOT_TEMPORARY && slot.bytes != NN_DYNAMIC)
       place(i, arena.data() + slot.arena_offset, slot.bytes);
-    else if (slot.kind == NN_SLOT_STATE_IN || slot.kind == NN_SLOT_STATE_OUT)
-      places[i].state = Buffer(slot.bytes);
-    if (slot.kind != NN_SLOT_STATE_IN)
-      continue;
-    for (uint32_t out = 0; out < places.size(); ++out)
-      if (model.slots[out].kind == NN_SLOT_STATE_OUT &&
-          model.slots[out].index == slot.index)
-        stateSlots.emplace_back(i, out);
-  }
-  resetState();
 }
 
 void Tensors::place(uint32_t slot, void *data, uint64_t capacity) {
@@ -75,7 +63,7 @@ void Tensors::bind(uint32_t slot, void *data, uint64_t bytes) {
 }
 
 void Tensors::beginPass() {
-  for (uint32_t slot : computedDynamicSlots)
+  for (uint32_t slot : entry->computedDynamicSlots)
     setShape(slot, declaredShape(model.slots[slot]));
 }
 
@@ -140,7 +128,7 @@ nn_status Tensors::adoptOutputs(uint32_t step) {
 }
 
 nn_status Tensors::deliverOutputs() {
-  for (uint32_t slot : computedDynamicSlots) {
+  for (uint32_t slot : entry->computedDynamicSlots) {
     const Slot &declared = model.slots[slot];
     if (declared.kind != NN_SLOT_OUTPUT)
       continue;
@@ -155,30 +143,6 @@ nn_status Tensors::deliverOutputs() {
       copyBytes(bound.data(), data(slot), bytes(slot));
   }
   return NN_OK;
-}
-
-void Tensors::placeState(uint32_t slot) {
-  place(slot, places[slot].state.data(), places[slot].state.size());
-}
-
-void Tensors::commitState() {
-  for (auto [in, out] : stateSlots) {
-    std::swap(places[in].state, places[out].state);
-    placeState(in);
-    placeState(out);
-  }
-}
-
-void Tensors::resetState() {
-  for (auto [in, out] : stateSlots) {
-    placeState(in);
-    placeState(out);
-    const Slot &slot = model.slots[in];
-    if (slot.initial_value)
-      copyBytes(data(in), model.address(slot.initialValue), slot.bytes);
-    else
-      std::memset(data(in), 0, slot.bytes);
-  }
 }
 
 } // namespace nn::runtime

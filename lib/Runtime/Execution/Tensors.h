@@ -13,6 +13,9 @@ class Tensors {
 public:
   explicit Tensors(const ModelTables &model);
 
+  /// The one that bindings and runs are about.
+  const Entry *entry;
+
   nn_tensor *inputsOf(uint32_t step) { return arguments[step].data(); }
   nn_tensor *outputsOf(uint32_t step) {
     return inputsOf(step) + model.steps[step].input_count;
@@ -46,8 +49,7 @@ public:
   /// Moves outputs that were computed elsewhere into the caller's buffers.
   nn_status deliverOutputs();
 
-  void commitState();
-  void resetState();
+  void place(uint32_t slot, void *data, uint64_t capacity);
 
 private:
   struct Place {
@@ -55,20 +57,15 @@ private:
     std::vector<int64_t> dims;
     std::vector<nn_tensor *> uses;
     std::span<std::byte> bound;
-    Buffer state;
     GrowingBuffer dynamicMemory;
   };
 
-  void place(uint32_t slot, void *data, uint64_t capacity);
-  void placeState(uint32_t slot);
   nn_status badShape(uint32_t slot) const;
 
   const ModelTables &model;
   Buffer arena;
   std::vector<Place> places;                     ///< By slot.
   std::vector<std::vector<nn_tensor>> arguments; ///< By step: inputs, outputs.
-  std::vector<uint32_t> computedDynamicSlots;
-  std::vector<std::pair<uint32_t, uint32_t>> stateSlots; ///< In and out.
 };
 
 } // namespace nn::runtime

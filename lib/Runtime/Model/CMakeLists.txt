@@ -9,3 +9,5 @@ nn_runtime_library(NNRuntimeModel
   Shape.cpp
   WeightsFile.cpp
   LINK NNRuntimePlatform)
+# Every program links these, and runs them once.
+set_source_files_properties(ModelTables.cpp ModelVerifier.cpp PROPERTIES COMPILE_OPTIONS -Os)

@@ -45,7 +45,37 @@ static nn_status readSlots(ModelTables &model) {
       return fail(NN_BAD_MODEL, "tensor '%s' has no dims", slot.name);
     if (slot.initial_value)
       slot.initialValue = readStruct(slot.initial_value);
+    NN_TRY(readArray("tied axes", slot.tied_axes, slot.tied_axis_count,
+                     slot.tiedAxes));
     slot.bytes = byteSize(slot.dtype, declaredShape(slot));
+  }
+  return NN_OK;
+}
+
+static nn_status readEntries(ModelTables &model, const nn_model *source) {
+  const nn_model &header = model.header;
+  nn_entry whole{.struct_size = sizeof whole,
+                 .first_input = 0,
+                 .input_count = header.input_count,
+                 .first_output = header.input_count,
+                 .output_count = header.output_count,
+                 .first_step = 0,
+                 .step_count = header.step_count,
+                 .name = "main",
+                 .model = source};
+  NN_TRY(readArray("entries", header.entry_count ? header.entries : &whole,
+                   std::max(header.entry_count, 1U), model.entries));
+  for (uint32_t index = 0; const Slot &slot : model.slots) {
+    if (slot.entry >= model.entries.size())
+      return fail(NN_BAD_MODEL, "tensor '%s' is of no entry", slot.name);
+    Entry &entry = model.entries[slot.entry];
+    if (slot.isState())
+      entry.stateSlots.push_back(index);
+    if (slot.kind == NN_SLOT_INPUT || slot.kind == NN_SLOT_STATE_IN)
+      entry.givenSlots.push_back(index);
+    else if (slot.bytes == NN_DYNAMIC)
+      entry.computedDynamicSlots.push_back(index);
+    ++index;
   }
   return NN_OK;
 }
@@ -90,9 +120,27 @@ nn_status ModelTables::load(const nn_model *model) {
                 "--target",
                 header.name, architectureName(header.architecture),
                 architectureName(hostArchitecture));
-  if (readTables(*this) != NN_OK || verifyModel(*this) != NN_OK)
+  if (readTables(*this) != NN_OK || readEntries(*this, model) != NN_OK ||
+      verifyModel(*this) != NN_OK)
     return fail(NN_BAD_MODEL, "model '%s' is damaged: %s", header.name,
                 nn_last_error());
+  return NN_OK;
+}
+
+nn_status ModelTables::findEntry(const char *name, uint32_t &index) const {
+  for (index = 0; index < entries.size(); ++index)
+    if (std::strcmp(entries[index].name, name) == 0)
+      return NN_OK;
+  fail(NN_INVALID_ARGUMENT, "the model has no entry '%s'; it has", name);
+  for (const Entry &entry : entries)
+    fail(NN_INVALID_ARGUMENT, "%s '%s'", nn_last_error(), entry.name);
+  return NN_INVALID_ARGUMENT;
+}
+
+nn_status Entry::find(const char *what, uint32_t first, uint32_t count,
+                      uint32_t &index) {
+  NN_TRY(checkIndex(what, index, count));
+  index += first;
   return NN_OK;
 }
 

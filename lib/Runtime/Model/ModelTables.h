@@ -14,6 +14,11 @@ constexpr const char *cpuName = "cpu";
 struct Slot : nn_slot {
   nn_constant initialValue; ///< Empty if the state starts as zeros.
   int64_t bytes;            ///< NN_DYNAMIC if its shape is.
+  std::vector<nn_tied_axis> tiedAxes = {};
+
+  bool isState() const {
+    return kind == NN_SLOT_STATE_IN || kind == NN_SLOT_STATE_OUT;
+  }
 };
 
 struct Region : nn_region {
@@ -38,6 +43,33 @@ struct CpuVariant : nn_variant {
   std::vector<Region> regionList;
 };
 
+struct Entry : nn_entry {
+  uint32_t endStep() const { return first_step + step_count; }
+
+  // Each checks one of the caller's indices, and makes it an index of the
+  // tables.
+  nn_status findInput(uint32_t &index) const {
+    return find("input", first_input, input_count, index);
+  }
+  nn_status findOutput(uint32_t &index) const {
+    return find("output", first_output, output_count, index);
+  }
+  nn_status findStep(uint32_t &index) const {
+    return find("step", first_step, step_count, index);
+  }
+
+  /// In and out.
+  std::vector<uint32_t> stateSlots;
+  /// What a run starts from: its inputs and its states.
+  std::vector<uint32_t> givenSlots;
+  /// Those that its steps give a shape.
+  std::vector<uint32_t> computedDynamicSlots;
+
+private:
+  static nn_status find(const char *what, uint32_t first, uint32_t count,
+                        uint32_t &index);
+};
+
 /// A model's tables in this runtime's layout, whichever version wrote them.
 /// After `load`, every index and range in them can be trusted.
 struct ModelTables {
@@ -46,11 +78,16 @@ struct ModelTables {
   std::vector<Step> steps;
   std::vector<nn_device> devices;
   std::vector<CpuVariant> variants;
+  std::vector<Entry> entries;
 
   nn_status load(const nn_model *model);
 
-  uint32_t outputSlot(uint32_t output) const {
-    return header.input_count + output;
+  /// The one that the model stands for.
+  const Entry &entry() const { return entries[header.entry]; }
+  nn_status findEntry(const char *name, uint32_t &index) const;
+  /// Of all entries.
+  uint32_t portCount() const {
+    return header.input_count + header.output_count;
   }
   const void *address(const nn_constant &constant) const {
     return static_cast<const char *>(header.weights) + constant.offset;

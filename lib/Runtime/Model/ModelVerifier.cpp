@@ -41,21 +41,33 @@ static nn_status verifyType(const Slot &slot) {
   return NN_OK;
 }
 
+/// Whether they can be slots of one state.
+static bool agree(const Slot &slot, const Slot &other) {
+  return slot.dtype == other.dtype && slot.rank == other.rank &&
+         (slot.flags & NN_SLOT_GROWS) == (other.flags & NN_SLOT_GROWS) &&
+         (&slot == &other || slot.entry != other.entry ||
+          slot.kind != other.kind);
+}
+
 static nn_status verifyState(const ModelTables &model, const Slot &slot) {
-  auto countMatches = [&](nn_slot_kind kind) {
-    return std::count_if(
-        model.slots.begin(), model.slots.end(), [&](const Slot &other) {
-          return other.kind == kind && other.index == slot.index &&
-                 other.bytes == slot.bytes;
-        });
-  };
-  if (slot.index >= model.header.state_count || slot.bytes == NN_DYNAMIC ||
-      countMatches(NN_SLOT_STATE_IN) != 1 ||
-      countMatches(NN_SLOT_STATE_OUT) != 1)
-    return fail(NN_BAD_MODEL,
-                "state %u of %u needs one slot in and one out, of the same "
-                "static size",
+  bool isSound = slot.index < model.header.state_count, isRead = false;
+  for (const Slot &other : model.slots) {
+    if (!other.isState() || other.index != slot.index)
+      continue;
+    isSound &= agree(slot, other);
+    isRead |= other.entry == slot.entry && other.kind == NN_SLOT_STATE_IN;
+  }
+  if (slot.flags & NN_SLOT_APPENDS)
+    isSound &= isRead && (slot.flags & NN_SLOT_GROWS);
+  if (!isSound || ((slot.flags & NN_SLOT_GROWS) && slot.rank == 0))
+    return fail(NN_BAD_MODEL, "the slots of state %u of %u do not fit together",
                 slot.index, model.header.state_count);
+  for (const nn_tied_axis &tie : slot.tiedAxes)
+    if (tie.axis >= slot.rank || tie.input_slot >= model.header.input_count ||
+        model.slots[tie.input_slot].entry != slot.entry ||
+        tie.input_axis >= model.slots[tie.input_slot].rank)
+      return fail(NN_BAD_MODEL, "state '%s' is tied to no input's axis",
+                  slot.name);
   if (slot.initial_value && slot.initialValue.bytes != uint64_t(slot.bytes))
     return fail(NN_BAD_MODEL,
                 "state '%s' has %" PRId64
@@ -71,14 +83,16 @@ static nn_status verifyPlace(const ModelTables &model, uint32_t position) {
     return fail(NN_BAD_MODEL, "slot %u stays on a device but is no temporary",
                 position);
   bool isInput = position < header.input_count;
-  if (position < header.input_count + header.output_count) {
+  if (position < model.portCount()) {
+    const Entry &entry = model.entries[slot.entry];
     if (slot.kind != (isInput ? NN_SLOT_INPUT : NN_SLOT_OUTPUT) ||
-        slot.index != (isInput ? position : position - header.input_count))
+        slot.index !=
+            position - (isInput ? entry.first_input : entry.first_output))
       return fail(NN_BAD_MODEL, "slot %u is not the %s that belongs there",
                   position, isInput ? "input" : "output");
     return NN_OK;
   }
-  if (slot.kind == NN_SLOT_STATE_IN || slot.kind == NN_SLOT_STATE_OUT)
+  if (slot.isState())
     return verifyState(model, slot);
   if (slot.kind != NN_SLOT_TEMPORARY)
     return fail(NN_BAD_MODEL, "slot %u cannot be of kind %u", position,
@@ -169,15 +183,39 @@ static nn_status verifyResidency(const ModelTables &model) {
   return NN_OK;
 }
 
+/// The entries share out the ports and the steps, in order.
+static nn_status verifyEntries(const ModelTables &model) {
+  const nn_model &header = model.header;
+  uint64_t input = 0, output = header.input_count, step = 0;
+  bool isSound = header.entry < model.entries.size();
+  for (const Entry &entry : model.entries) {
+    isSound &= entry.name && entry.model && entry.first_input == input &&
+               entry.first_output == output && entry.first_step == step;
+    input += entry.input_count;
+    output += entry.output_count;
+    step += entry.step_count;
+  }
+  if (isSound && input == header.input_count && output == model.portCount() &&
+      step == header.step_count)
+    return NN_OK;
+  return fail(NN_BAD_MODEL, "its entries do not fit its ports and steps");
+}
+
 nn_status verifyModel(const ModelTables &model) {
   const nn_model &header = model.header;
   if (uint64_t(header.input_count) + header.output_count > header.slot_count)
     return fail(NN_BAD_MODEL, "it has %u inputs and %u outputs in %u slots",
                 header.input_count, header.output_count, header.slot_count);
+  NN_TRY(verifyEntries(model));
   for (uint32_t i = 0; i < header.slot_count; ++i) {
     NN_TRY(verifyType(model.slots[i]));
     NN_TRY(verifyPlace(model, i));
   }
+  for (uint32_t i = 0; i < header.state_count; ++i)
+    if (std::ranges::none_of(model.slots, [&](const Slot &slot) {
+          return slot.isState() && slot.index == i;
+        }))
+      return fail(NN_BAD_MODEL, "state %u has no slot", i);
   for (const nn_device &device : model.devices)
     if (!device.name || !device.driver_name ||
         !hasTexts(device.options, size_t(2) * device.option_count))

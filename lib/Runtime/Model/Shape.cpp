@@ -34,7 +34,8 @@ nn_tensor_info describeTensor(const nn_slot &slot, Shape shape) {
           .name = slot.name,
           .signature_name = slot.signature_name,
           .scale = slot.scale,
-          .zero_point = slot.zero_point};
+          .zero_point = slot.zero_point,
+          .dim_names = slot.dim_names};
 }
 
 ShapeText::ShapeText(Shape shape) : text("[") {

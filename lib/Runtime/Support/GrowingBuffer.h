@@ -18,15 +18,14 @@ class GrowingBuffer {
 public:
   /// Null if there is no memory. The contents are undefined.
   void *resize(uint64_t bytes) noexcept {
-    if (!holds(bytes) && !replace(bytes, /*keptBytes=*/0))
+    if (!holds(bytes) && !grow(bytes, /*keptBytes=*/0)) [[unlikely]]
       return nullptr;
     return expose(bytes);
   }
 
-  /// The same, but it keeps the contents, even if it fails. Its second and
-  /// later growths in one `run` are geometric, for loops that append.
-  void *reserve(uint64_t bytes, uint64_t run) noexcept {
-    if (!holds(bytes) && !grow(bytes, run)) [[unlikely]]
+  /// The same, but it keeps the contents, even if it fails.
+  void *reserve(uint64_t bytes) noexcept {
+    if (!holds(bytes) && !grow(bytes, memory.size())) [[unlikely]]
       return nullptr;
     return expose(bytes);
   }
@@ -36,11 +35,15 @@ private:
     return bytes <= memory.size() && memory.data();
   }
 
-  [[gnu::noinline]] bool grow(uint64_t bytes, uint64_t run) noexcept {
-    uint64_t old = memory.size();
-    uint64_t ample = run == runOfLastGrowth ? old + old / 2 : 0;
-    runOfLastGrowth = run;
-    return (ample > bytes && replace(ample, old)) || replace(bytes, old);
+  /// After the first time with room to spare, since a loop or a text may go on
+  /// growing a little at a time.
+  [[gnu::noinline]] bool grow(uint64_t bytes, uint64_t keptBytes) noexcept {
+    constexpr uint64_t leastBytes = 64 << 10;
+    uint64_t ample =
+        memory.data() ? std::max(memory.size() + memory.size() / 2, leastBytes)
+                      : 0;
+    return (ample > bytes && replace(ample, keptBytes)) ||
+           replace(bytes, keptBytes);
   }
 
   bool replace(uint64_t bytes, uint64_t keptBytes) noexcept {
@@ -63,7 +66,6 @@ private:
   }
 
   Buffer memory;
-  uint64_t runOfLastGrowth = UINT64_MAX;
 };
 
 } // namespace nn::runtime

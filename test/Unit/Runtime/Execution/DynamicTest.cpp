@@ -162,14 +162,15 @@ TEST(Reserve, KeepsContentsAndGrowsGeometricallyWithinARun) {
   EXPECT_NE(context.reserve(&context, 0, 0), nullptr);
 }
 
-TEST(Reserve, FirstGrowthOfARunIsExact) {
+TEST(Reserve, ABufferThatGrowsWithEachRunSeldomMoves) {
   RegionContext context;
   context.reserve(&context, 0, 1000);
-  context.beginRun();
-  context.reserve(&context, 0, 1001);
   size_t before = allocationCount();
-  context.reserve(&context, 0, 1002);
-  EXPECT_EQ(allocationCount() - before, 1);
+  for (uint64_t bytes = 1001; bytes < 200'000; ++bytes) {
+    context.beginRun();
+    context.reserve(&context, 0, bytes);
+  }
+  EXPECT_EQ(allocationCount() - before, 4);
 }
 
 TEST(FormatError, CutsALongText) {
