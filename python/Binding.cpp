@@ -57,10 +57,33 @@ Owned<T> create(auto function, auto argument, void (*free)(T *)) {
 }
 
 nb::tuple toTuple(const nn_tensor_info &tensor) {
+  nb::list dimNames;
+  for (uint32_t axis = 0; axis < tensor.rank; ++axis)
+    dimNames.append(decode(tensor.dim_names ? tensor.dim_names[axis] : ""));
   return nb::make_tuple(decode(tensor.name), decode(tensor.signature_name),
                         nn_dtype_name(tensor.dtype),
                         std::vector(tensor.dims, tensor.dims + tensor.rank),
-                        tensor.scale, tensor.zero_point);
+                        tensor.scale, tensor.zero_point, dimNames);
+}
+
+nb::list describePorts(const nn_model *model,
+                       decltype(nn_model_describe_input) describe,
+                       uint32_t count) {
+  nb::list ports;
+  for (uint32_t i = 0; i < count; ++i)
+    ports.append(toTuple(ask<nn_tensor_info>(describe, model, i)));
+  return ports;
+}
+
+nb::list describeSteps(const nn_model *model, uint32_t count) {
+  nb::list steps;
+  for (uint32_t i = 0; i < count; ++i) {
+    auto step = ask<nn_step_info>(nn_model_describe_step, model, i);
+    steps.append(nb::make_tuple(
+        decode(step.device),
+        std::vector<std::string>(step.ops, step.ops + step.op_count)));
+  }
+  return steps;
 }
 
 struct Compilation {
@@ -70,23 +93,20 @@ struct Compilation {
         info(ask<nn_model_info>(nn_model_describe, model)),
         handle(create(nn_compilation_create, model, nn_compilation_free)) {}
 
-  nb::list describePorts(decltype(nn_model_describe_input) describe,
-                         uint32_t count) const {
-    nb::list ports;
-    for (uint32_t i = 0; i < count; ++i)
-      ports.append(toTuple(ask<nn_tensor_info>(describe, model, i)));
-    return ports;
-  }
-
-  nb::list describeSteps() const {
-    nb::list steps;
-    for (uint32_t i = 0; i < info.step_count; ++i) {
-      auto step = ask<nn_step_info>(nn_model_describe_step, model, i);
-      steps.append(nb::make_tuple(
-          decode(step.device),
-          std::vector<std::string>(step.ops, step.ops + step.op_count)));
+  /// Each one's name, inputs, outputs and steps.
+  nb::list describeEntries() const {
+    nb::list entries;
+    for (uint32_t i = 0; i < info.entry_count; ++i) {
+      const nn_model *entry = nullptr;
+      check(nn_model_get_entry(model, i, &entry));
+      auto own = ask<nn_model_info>(nn_model_describe, entry);
+      entries.append(nb::make_tuple(
+          nb::bytes(own.entry),
+          describePorts(entry, nn_model_describe_input, own.input_count),
+          describePorts(entry, nn_model_describe_output, own.output_count),
+          describeSteps(entry, own.step_count)));
     }
-    return steps;
+    return entries;
   }
 
   /// The library, and the name and contents of its weights file.
@@ -150,6 +170,21 @@ struct Execution {
     return steps;
   }
 
+  int64_t getStateLength() const {
+    int64_t length = 0;
+    check(nn_execution_state_length(handle.get(), &length));
+    return length;
+  }
+
+  nb::bytes saveState() const {
+    size_t size = 0;
+    (void)nn_execution_save_state(handle.get(), nullptr, 0, &size);
+    nb::bytes saved(nullptr, size);
+    check(nn_execution_save_state(
+        handle.get(), const_cast<void *>(saved.data()), size, &size));
+    return saved;
+  }
+
   Owned<nn_execution> handle;
 };
 
@@ -186,17 +221,7 @@ NB_MODULE(_runtime, module) {
   using nb::bytes;
   nb::class_<C>(module, "Compilation")
       .def(nb::init<const bytes &>())
-      .def("inputs",
-           [](C &self) {
-             return self.describePorts(nn_model_describe_input,
-                                       self.info.input_count);
-           })
-      .def("outputs",
-           [](C &self) {
-             return self.describePorts(nn_model_describe_output,
-                                       self.info.output_count);
-           })
-      .def("steps", &C::describeSteps)
+      .def("entries", &C::describeEntries)
       .def("has_state", [](C &self) { return self.info.state_count > 0; })
       .def("files", &C::getFiles)
       .def("set_mode",
@@ -237,5 +262,19 @@ NB_MODULE(_runtime, module) {
       .def("steps", &E::reportSteps)
       .def("set_loop_timeout",
            method<E, uint64_t>(nn_execution_set_loop_timeout))
+      .def("set_entry", method<E, bytes>(nn_execution_set_entry))
+      .def("state_length", &E::getStateLength)
+      .def("truncate_state", method<E, int64_t>(nn_execution_truncate_state))
+      .def("save_state", &E::saveState)
+      .def("restore_state",
+           [](E &self, const bytes &saved) {
+             check(nn_execution_restore_state(self.handle.get(), saved.data(),
+                                              saved.size()));
+           })
+      .def("copy_state",
+           [](E &self, const E &source) {
+             check(nn_execution_copy_state(self.handle.get(),
+                                           source.handle.get()));
+           })
       .def("reset_state", method<E>(nn_execution_reset_state));
 }

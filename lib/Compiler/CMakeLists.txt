@@ -3,6 +3,7 @@ nn_compiler_library(NNCompiler
   DeviceBackends.cpp
   DeviceQuery.cpp
   Info.cpp
+  Load.cpp
   Pipeline.cpp
   Progress.cpp
   Registration.cpp

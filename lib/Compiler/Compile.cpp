@@ -2,16 +2,11 @@
 
 #include "DeviceQuery.h"
 #include "Info.h"
+#include "Load.h"
 #include "Progress.h"
 
-#include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "nn/Compiler/Registration.h"
-#include "nn/Devices/Capabilities.h"
-#include "nn/Import/NNAPI.h"
-#include "nn/Import/ONNX.h"
-#include "nn/Import/TFLite.h"
 #include "nn/Runtime/weights_file.h"
 #include "nn/Support/Diagnostics.h"
 #include "nn/Support/Files.h"
@@ -19,83 +14,12 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace nn;
 
 static InFlightDiagnostic fail(MLIRContext &context) {
   return emitError(UnknownLoc::get(&context));
-}
-
-static bool hasExtension(StringRef path, StringRef extension) {
-  return llvm::sys::path::extension(path).equals_insensitive(extension);
-}
-
-constexpr int kMaxNesting = 1000;
-
-/// MLIR's parser recurses at each bracket, and has no limit of its own.
-static bool nestsTooDeeply(StringRef text) {
-  if (isBytecode({text, ""}))
-    return false;
-  int depth = 0;
-  for (size_t i = 0; i < text.size() && depth <= kMaxNesting; ++i) {
-    if (text[i] == '"') {
-      for (++i; i < text.size() && text[i] != '"'; ++i)
-        i += text[i] == '\\';
-    } else if (text.substr(i, 2) == "//") {
-      i = std::min(text.find('\n', i), text.size());
-    } else if (text.substr(i, 2) == "->") {
-      ++i;
-    } else {
-      depth += StringRef("([{<").contains(text[i]);
-      depth -= StringRef(")]}>").contains(text[i]);
-    }
-  }
-  return depth > kMaxNesting;
-}
-
-static FailureOr<OwningOpRef<ModuleOp>> load(const CompileJob &job,
-                                             MLIRContext &context) {
-  ImportOptions options;
-  options.signature = job.signature;
-  options.reviewCustomOps = [&](auto customOps) {
-    reportUnclaimedOps(customOps, job.partition.devices);
-  };
-  if (llvm::Error error = options.addInputs(job.inputShapes, job.inputValues))
-    return fail(context) << toString(std::move(error));
-  auto file = llvm::MemoryBuffer::getFile(job.model);
-  if (!file)
-    return fail(context) << "cannot read the model: "
-                         << file.getError().message();
-
-  OwningOpRef<ModuleOp> module;
-  if (hasExtension(job.model, ".onnx")) {
-    module = importONNX(**file, &context, options);
-  } else if (hasExtension(job.model, ".nnapi")) {
-    module = importNNAPI(**file, &context, options);
-  } else if (!hasExtension(job.model, ".mlir")) {
-    module = importTFLite(**file, &context, options);
-  } else if (!job.inputShapes.empty()) {
-    return fail(context) << "--input-shape does not apply to .mlir, whose "
-                            "function states its shapes";
-  } else if (!job.inputValues.empty()) {
-    return fail(context) << "--input-value does not apply to .mlir; write the "
-                            "constant into its function";
-  } else if (!job.signature.empty()) {
-    return fail(context) << "--signature does not apply to .mlir, which has "
-                            "one function";
-  } else {
-    StringRef text = (*file)->getBuffer();
-    text.consume_front("\xEF\xBB\xBF");
-    if (nestsTooDeeply(text))
-      return fail(context) << "its brackets nest more than " << kMaxNesting
-                           << " deep";
-    module = parseSourceString<ModuleOp>(text, &context, job.model);
-  }
-  if (!module)
-    return failure();
-  return module;
 }
 
 static LogicalResult report(llvm::Error error, MLIRContext &context) {
@@ -146,7 +70,7 @@ static void removePendingWeights(StringRef weightsPath,
 
 /// In the order that nn/Runtime/weights_file.h gives.
 static llvm::Error writeWithWeights(SmallVectorImpl<OutputFile> &files,
-                                    StringRef path, WeightsFile &weights,
+                                    StringRef path, WeightsOutput &weights,
                                     const InputFiles &inputs) {
   auto paths = llvm::map_to_vector(
       files, [](const OutputFile &file) { return file.path; });
@@ -154,7 +78,7 @@ static llvm::Error writeWithWeights(SmallVectorImpl<OutputFile> &files,
   if (llvm::Error error = checkDestinations(paths, inputs))
     return error;
   std::string pending = getPendingPath(path, weights.checksum);
-  files.push_back({pending, std::move(*weights.bytes)});
+  files.push_back({pending, std::move(weights.bytes)});
   if (llvm::Error error = writeFiles(files, inputs))
     return error;
   if (std::error_code error = llvm::sys::fs::rename(pending, path))
@@ -166,8 +90,8 @@ static llvm::Error writeWithWeights(SmallVectorImpl<OutputFile> &files,
 static LogicalResult writeOutputs(const CompileJob &job,
                                   const InputFiles &inputs, ModuleOp module) {
   std::string weightsPath = job.output + ".weights";
-  WeightsFile weights{llvm::sys::path::filename(weightsPath).str(),
-                      job.separatesWeights, std::nullopt};
+  WeightsOutput weights{llvm::sys::path::filename(weightsPath).str(),
+                        job.separatesWeights};
   SmallVector<OutputFile> files;
   auto add = [&](StringRef path, auto emit, auto... extra) {
     llvm::raw_string_ostream os(files.emplace_back(OutputFile{path, ""}).bytes);
@@ -179,13 +103,15 @@ static LogicalResult writeOutputs(const CompileJob &job,
               &weights)) ||
       (!job.header.empty() && failed(add(job.header, emitHeader))))
     return failure();
+  if (!weights.isSeparate)
+    files.front().tail = std::move(weights.bytes);
   if (!job.inputList.empty())
     files.push_back({job.inputList,
                      llvm::join(inputs.getPaths(), StringRef("\0", 1)) + '\0'});
-  if (weights.bytes && !job.separatesWeights)
+  if (weights.isSeparate && !job.separatesWeights)
     emitRemark(module.getLoc())
         << "the weights exceed 2 GB, so they go into '" << weightsPath << "'";
-  return report(weights.bytes
+  return report(weights.isSeparate
                     ? writeWithWeights(files, weightsPath, weights, inputs)
                     : writeFiles(files, inputs),
                 *module.getContext());
@@ -193,21 +119,24 @@ static LogicalResult writeOutputs(const CompileJob &job,
 
 LogicalResult nn::compile(const CompileJob &job) {
   InputFiles inputs;
-  inputs.add(job.model);
+  auto sources = llvm::map_to_vector(job.models, Source::parse);
+  for (const Source &source : sources)
+    inputs.add(source.path);
   inputs.add(job.partition.devices);
   DialectRegistry registry;
   inputs.track(registry);
   registerDialects(registry);
   MLIRContext context(registry);
-  DiagnosticPrinter printer(&context, job.model);
+  DiagnosticPrinter printer(&context,
+                            sources.empty() ? "" : sources.front().path);
   // It would break into what these print.
   Progress progress(context, !job.printsInfo && !job.partition.explain &&
                                  job.partition.explainFormat.empty());
   if (failed(checkOutputs(job, inputs, context)))
     return failure();
   FailureOr<OwningOpRef<ModuleOp>> module = OwningOpRef<ModuleOp>();
-  if (!job.queriesDevices || !job.model.empty())
-    module = load(job, context);
+  if (!job.queriesDevices || !sources.empty())
+    module = load(sources, job, context);
   // The model may have named more files.
   if (failed(module) || failed(checkOutputs(job, inputs, context)))
     return failure();
@@ -219,10 +148,10 @@ LogicalResult nn::compile(const CompileJob &job) {
                : report(writeFiles({{job.output, *answer}}, inputs), context);
   }
   if (job.printsInfo)
-    return printInfo(**module, llvm::outs());
+    return printInfo(**module, job.ports, llvm::outs());
 
   PassManager pm(&context, ModuleOp::getOperationName());
-  buildPipeline(pm, job.partition, job.target);
+  buildPipeline(pm, job.partition, job.target, job.ports);
   progress.follow(pm);
   if (failed(pm.run(**module)))
     return failure();

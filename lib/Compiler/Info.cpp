@@ -2,7 +2,6 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
-#include "nn/Compiler/Pipeline.h"
 #include "nn/Dialect/IR/State.h"
 #include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Import/Common/ImportOptions.h"
@@ -10,6 +9,8 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
+#include "nn/Dialect/IR/Entries.h"
+#include "nn/Support/Diagnostics.h"
 #include <map>
 
 using namespace mlir;
@@ -36,6 +37,9 @@ static void printOpCounts(raw_ostream &os, func::FuncOp function) {
   function.walk([&](Operation *op) {
     if (auto constant = dyn_cast<ConstantOp>(op))
       weightBytes += getByteSize(constant.getType());
+    else if (auto packed = dyn_cast<BlockConstantOp>(op))
+      weightBytes += getByteSize(packed.getCodes().getType()) +
+                     getByteSize(packed.getScales().getType());
     else if (op != function && !op->hasTrait<OpTrait::IsTerminator>())
       ++counts[op->getName().getStringRef()];
   });
@@ -44,36 +48,49 @@ static void printOpCounts(raw_ostream &os, func::FuncOp function) {
     os << llvm::formatv("{0,8}  {1}\n", count, name);
 }
 
-LogicalResult nn::printInfo(ModuleOp model, raw_ostream &os) {
-  PassManager pm(model->getName());
-  buildSimplifyPipeline(pm);
-  if (failed(pm.run(model)))
-    return failure();
-  auto function = model.lookupSymbol<func::FuncOp>(kModelFunction);
-  if (!function || function.empty())
-    return model.emitError() << "a model needs a function @" << kModelFunction;
+static LogicalResult printEntry(raw_ostream &os, func::FuncOp function) {
   if (failed(verifyStates(function)))
     return failure();
-  ValueRange inputs = function.getArguments();
-  ValueRange outputs = function.front().getTerminator()->getOperands();
   for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
                                             function.getResultTypes()))
     if (!isGraphTensor(type))
       return function.emitError() << "a model cannot take or give a " << type;
 
-  unsigned states = countStates(function), firstState = inputs.size() - states;
-  for (auto [index, input] : llvm::enumerate(inputs.drop_back(states)))
-    printPort(os, "input", index,
-              function.getArgAttrOfType<StringAttr>(index, kNameAttr), input);
-  for (auto [index, output] : llvm::enumerate(outputs.drop_back(states)))
-    printPort(os, "output", index,
-              function.getResultAttrOfType<StringAttr>(index, kNameAttr),
-              output);
-  for (auto [index, state] : llvm::enumerate(inputs.take_back(states)))
-    printPort(
-        os, "state", index,
-        function.getArgAttrOfType<StringAttr>(firstState + index, kNameAttr),
-        state);
+  StateKeys keys(function);
+  auto printArguments = [&](StringRef role, bool areStates) {
+    unsigned count = 0;
+    for (auto [index, key] : llvm::enumerate(keys.arguments))
+      if (key.empty() != areStates)
+        printPort(os, role, count++,
+                  function.getArgAttrOfType<StringAttr>(index, kNameAttr),
+                  function.getArgument(index));
+  };
+  printArguments("input", false);
+  for (unsigned count = 0; auto [index, key] : llvm::enumerate(keys.results))
+    if (key.empty())
+      printPort(os, "output", count++,
+                function.getResultAttrOfType<StringAttr>(index, kNameAttr),
+                function.front().back().getOperand(index));
+  printArguments("state", true);
   printOpCounts(os, function);
+  return success();
+}
+
+LogicalResult nn::printInfo(ModuleOp model, const PortOptions &ports,
+                            raw_ostream &os) {
+  PassManager pm(model->getName());
+  buildSimplifyPipeline(pm, ports);
+  if (failed(pm.run(model)))
+    return failure();
+  auto entries = findEntries<func::FuncOp>(model);
+  if (entries.empty() ||
+      llvm::any_of(entries, [](func::FuncOp entry) { return entry.empty(); }))
+    return model.emitError() << "a model needs a function @" << kModelFunction;
+  for (func::FuncOp entry : entries) {
+    if (entries.size() > 1)
+      os << "entry:    " << toOneLine(getEntryName(entry).str()) << "\n";
+    if (failed(printEntry(os, entry)))
+      return failure();
+  }
   return success();
 }

@@ -7,12 +7,14 @@
 
 using namespace mlir;
 
-void nn::buildSimplifyPipeline(OpPassManager &pm) {
+void nn::buildSimplifyPipeline(OpPassManager &pm, const PortOptions &ports) {
   pm.addPass(createReleaseWeights());
   pm.addPass(createInferShapes());
+  pm.addPass(createTrimOutputs(ports.outputs));
   pm.addPass(createCancelTransposes());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
+  pm.addPass(createTieState(ports.state));
   pm.addPass(createFuseOps());
   pm.addPass(createFuseQuantization());
   pm.addPass(createCanonicalizerPass());
@@ -21,8 +23,8 @@ void nn::buildSimplifyPipeline(OpPassManager &pm) {
 }
 
 void nn::buildPipeline(OpPassManager &pm, const PartitionOptions &partition,
-                       const CPUOptions &target) {
-  buildSimplifyPipeline(pm);
+                       const CPUOptions &target, const PortOptions &ports) {
+  buildSimplifyPipeline(pm, ports);
   pm.addPass(createPartition(partition));
   pm.addPass(createSchedule());
   pm.addPass(createPlanMemory());

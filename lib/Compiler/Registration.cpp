@@ -75,6 +75,11 @@ struct PipelineFlags : TargetFlags {
   ListOption<std::string> pin{*this, "pin", llvm::cl::desc("NODE=DEVICE")};
   ListOption<std::string> keepOff{*this, "keep-off",
                                   llvm::cl::desc("NODE=DEVICE")};
+  ListOption<std::string> state{*this, "state", llvm::cl::desc("INPUT=OUTPUT")};
+  ListOption<std::string> dropOutput{*this, "drop-output",
+                                     llvm::cl::desc("OUTPUT")};
+  ListOption<std::string> lastPosition{*this, "last-position",
+                                       llvm::cl::desc("OUTPUT")};
 };
 } // namespace
 
@@ -85,7 +90,7 @@ void nn::registerPasses() {
   registerCodeGenPasses();
   PassPipelineRegistration<>(
       "nn-simplify", "Infers shapes, folds, and removes what is repeated",
-      buildSimplifyPipeline);
+      [](OpPassManager &pm) { buildSimplifyPipeline(pm); });
   PassPipelineRegistration<PackingFlags>(
       "nn-cpu-pack-weights", "Packs weights for the CPU's kernels",
       [](OpPassManager &pm, const PackingFlags &flags) {
@@ -110,7 +115,10 @@ void nn::registerPasses() {
                        flags.explain, flags.explainFormat,
                        llvm::to_vector(flags.pin),
                        llvm::to_vector(flags.keepOff), /*only=*/{}},
-                      {flags.target, flags.cpu, flags.precision});
+                      {flags.target, flags.cpu, flags.precision},
+                      {{llvm::to_vector(flags.dropOutput),
+                        llvm::to_vector(flags.lastPosition)},
+                       {llvm::to_vector(flags.state)}});
       });
 }
 

@@ -17,7 +17,7 @@ StringRef DeviceBackend::requireFixedShapes(Operation *op) {
 
 LogicalResult DeviceBackend::verifyRegion(RegionOp region) const {
   for (Operation &op : region.front().without_terminator()) {
-    if (isa<ConstantOp, SizeOp>(op))
+    if (isa<BlockConstantOp, ConstantOp, SizeOp>(op))
       continue;
     std::string reason = !isPlaced(op) || op.hasTrait<CpuOnly>()
                              ? "only the CPU can"

@@ -40,6 +40,7 @@ nn_compiler_library(NNDialect
   Shape/Renaming.cpp
   Shape/SizeRules.cpp
   Shape/Symbols.cpp
+  Utils/BlockWeights.cpp
   Utils/BuildSizes.cpp
   Utils/Constants.cpp
   Utils/GraphBuilder.cpp

@@ -8,6 +8,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
+#include <sys/mman.h>
 
 using namespace llvm;
 using nn::InputFiles;
@@ -87,7 +88,7 @@ static Error replaceFiles(ArrayRef<OutputFile> files) {
     return Error::success();
   const OutputFile &first = files.front();
   return writeToOutput(first.path, [&](raw_ostream &os) -> Error {
-    (os << first.bytes).flush();
+    (os << first.bytes << first.tail).flush();
     // A full disk is fatal to the stream, unless its error is taken.
     auto *file = dynamic_cast<raw_fd_ostream *>(&os);
     if (file && file->has_error()) {
@@ -106,4 +107,11 @@ Error nn::writeFiles(ArrayRef<OutputFile> files, const InputFiles &inputs) {
           inputs))
     return error;
   return replaceFiles(files);
+}
+
+// LLVM's own call for this does nothing with glibc.
+void nn::releasePages(const MemoryBuffer &file) {
+  if (file.getBufferKind() == MemoryBuffer::MemoryBuffer_MMap)
+    madvise(const_cast<char *>(file.getBufferStart()), file.getBufferSize(),
+            MADV_DONTNEED);
 }

@@ -5,10 +5,13 @@
 #include "llvm/Support/Signals.h"
 
 #include <cstdio>
+#include <malloc.h>
 
 using namespace llvm;
 
 void nn::setUpTool(const char *name) {
+  // Weights that are freed then go back to the system, whatever came before.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
   cl::SetVersionPrinter(
       [name](raw_ostream &os) { os << name << " " NN_VERSION "\n"; });
   for (auto &[flag, option] : cl::getRegisteredOptions())

@@ -26,8 +26,14 @@ def _elements_text(value: ArrayLike) -> str:
     return ",".join(str(element).lower() for element in np.ravel(value).tolist())
 
 
+def _list_files(path: StrPath | Sequence[StrPath] | Mapping[str, StrPath]) -> list[str]:
+    if isinstance(path, Mapping):
+        return [f"{entry}={os.fspath(file)}" for entry, file in path.items()]
+    return [os.fspath(file) for file in ([path] if isinstance(path, str | os.PathLike) else path)]
+
+
 def compile(
-    path: StrPath,
+    path: StrPath | Sequence[StrPath] | Mapping[str, StrPath],
     *,
     output: StrPath | None = None,
     devices: StrPath | None = None,
@@ -40,11 +46,15 @@ def compile(
     signature: str | None = None,
     input_shapes: Mapping[str, Sequence[int | None]] | None = None,
     input_values: Mapping[str, ArrayLike] | None = None,
+    state: Mapping[str, str] | None = None,
+    drop_outputs: Sequence[str] = (),
+    last_position: Sequence[str] = (),
     separate_weights: bool = False,
     **options: Unpack[RunOptions],
 ) -> Model:
     """Compiles a .tflite, .onnx or .mlir file, and loads the result.
 
+    Several files, in a list or under their names, become the model's entries.
     `output` is a .so file to keep for `load`. The keywords after it are nn-compile's options.
     """
     check_options(options)
@@ -59,6 +69,7 @@ def compile(
         "signature": signature,
     }
     keyed = {
+        "state": state or {},
         "pin": pin or {},
         "keep-off": keep_off or {},
         "input-shape": {name: shape_text(shape) for name, shape in (input_shapes or {}).items()},
@@ -66,13 +77,15 @@ def compile(
     }
     flags = [f"--{flag}={value}" for flag, value in single.items() if value]
     flags += [f"--{flag}={k}={v}" for flag, pairs in keyed.items() for k, v in pairs.items()]
+    for flag, names in ("drop-output", drop_outputs), ("last-position", last_position):
+        flags += [f"--{flag}={name}" for name in ([names] if isinstance(names, str) else names)]
     flags += ["--separate-weights"] * separate_weights
 
     # A loaded model no longer needs its files.
     with tempfile.TemporaryDirectory() as folder:
         library = os.fspath(output or Path(folder, "model.so"))
         compiler = subprocess.run(
-            [_COMPILER, f"-o={library}", *flags, "--", os.fspath(path)],
+            [_COMPILER, f"-o={library}", *flags, "--", *_list_files(path)],
             capture_output=True,
             text=True,
             errors="replace",

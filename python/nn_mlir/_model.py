@@ -7,7 +7,7 @@ import tempfile
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Unpack
@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._options import RunOptions, StrPath, check_options, configure
-from ._runtime import Compilation, Error, Execution
+from ._runtime import ArgumentError, Compilation, Error, Execution
 from ._tensors import Array, TensorInfo, describe, match_inputs
 
 Fallback = Literal["none", "step", "model"]
@@ -45,24 +45,37 @@ class Report:
     steps: tuple[StepReport, ...]
 
 
+@dataclass(frozen=True)
+class _Entry:
+    key: bytes
+    inputs: tuple[TensorInfo, ...]
+    outputs: tuple[TensorInfo, ...]
+    plan: tuple[Step, ...]
+
+
 class _Runner:
     """An execution, and what it has learnt of its outputs' sizes."""
 
-    def __init__(
-        self, compilation: Compilation, outputs: Sequence[TensorInfo], options: RunOptions
-    ) -> None:
+    def __init__(self, compilation: Compilation, options: RunOptions) -> None:
         self.execution = Execution(compilation)
         if "loop_timeout" in options:
             self.execution.set_loop_timeout(round(options["loop_timeout"] * 1e9))
         self.lock = threading.Lock()
-        self.has_run = False
-        self._dtypes = [port.dtype for port in outputs]
-        self._capacities = [math.prod(size or 0 for size in port.shape) for port in outputs]
+        self.last_entry: _Entry | None = None
+        self._capacities: dict[bytes, list[int]] = {}
 
-    def run(self, inputs: list[Array]) -> list[Array]:
-        self.has_run = True
+    def run(self, entry: _Entry, inputs: list[Array]) -> list[Array]:
+        if self.last_entry is not entry:
+            self.execution.set_entry(entry.key)
+            self.last_entry = entry
+            sizes = [math.prod(size or 0 for size in port.shape) for port in entry.outputs]
+            self._capacities.setdefault(entry.key, sizes)
+        capacities = self._capacities[entry.key]
         while True:
-            outputs: list[Array] = list(map(np.empty, self._capacities, self._dtypes))
+            outputs = [
+                np.empty(size, port.dtype)
+                for size, port in zip(capacities, entry.outputs, strict=True)
+            ]
             fitted = self.execution.run(inputs, outputs)
             for index, output in enumerate(outputs):
                 shape = self.execution.output_shape(index)
@@ -70,7 +83,7 @@ class _Runner:
                     output.resize(tuple(shape), refcheck=False)
                 elif math.prod(shape) > output.size:
                     # With room to grow, since each miss costs a whole run.
-                    self._capacities[index] = 2 * math.prod(shape)
+                    capacities[index] = 2 * math.prod(shape)
             if fitted:
                 return outputs
 
@@ -100,10 +113,6 @@ os.register_at_fork(
 class Model:
     """What `load` and `compile` give. Threads may share it, and it can be pickled."""
 
-    inputs: tuple[TensorInfo, ...]
-    outputs: tuple[TensorInfo, ...]
-    plan: tuple[Step, ...]
-
     def __init__(self, path: StrPath, **options: Unpack[RunOptions]) -> None:
         check_options(options)
         self._options = options
@@ -111,23 +120,55 @@ class Model:
         self._compilation = compilation = Compilation(os.fsencode(path))
         configure(compilation, options)
         compilation.finish()
-        self.inputs = tuple(map(describe, compilation.inputs()))
-        self.outputs = tuple(map(describe, compilation.outputs()))
-        self.plan = tuple(Step(device, tuple(ops)) for device, ops in compilation.steps())
-
+        self._entries = {
+            key.decode(errors="replace"): _Entry(
+                key,
+                tuple(map(describe, inputs)),
+                tuple(map(describe, outputs)),
+                tuple(Step(device, tuple(ops)) for device, ops in steps),
+            )
+            for key, inputs, outputs, steps in compilation.entries()
+        }
+        self._choose(next(iter(self._entries)))
         self._has_warned = False
+        self._start()
+
+    def _choose(self, name: str) -> None:
+        self._entry = entry = self._entries[name]
+        self.entry = name
+        self.inputs, self.outputs, self.plan = entry.inputs, entry.outputs, entry.plan
+
+    def _start(self) -> None:
         # State is the model's own, so then all threads take turns at one runner.
-        self._shared_runner = self._make_runner() if compilation.has_state() else None
+        self._shared_runner = self._make_runner() if self._compilation.has_state() else None
         if self._shared_runner:
             _shared_runners.add(self._shared_runner)
         self._thread = threading.local()
+
+    def _clone(self) -> "Model":
+        other = object.__new__(Model)
+        vars(other).update(vars(self))
+        return other
+
+    @property
+    def entries(self) -> tuple[str, ...]:
+        """The names of its functions. `run` runs `entry`, which is at first the first."""
+        return tuple(self._entries)
+
+    def __getitem__(self, entry: str) -> "Model":
+        """The same model, with the same state, for running another entry."""
+        if entry not in self._entries:
+            raise ArgumentError(f"there is no entry {entry!r}; the model has {list(self._entries)}")
+        other = self._clone()
+        other._choose(entry)
+        return other
 
     def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[Array]:
         """Takes the inputs in order or by name, and returns new arrays."""
         inputs = match_inputs(self.inputs, arrays, named)
         runner = self._runner()
         with runner.lock:
-            outputs = runner.run(inputs)
+            outputs = runner.run(self._entry, inputs)
             if not self._has_warned and runner.execution.fallback():
                 self._has_warned = True
                 self._warn(self._read_report(runner))
@@ -138,33 +179,65 @@ class Model:
         """Where the steps of this thread's last run took place, even if it failed."""
         runner = self._runner()
         with runner.lock:
-            return self._read_report(runner) if runner.has_run else None
+            return self._read_report(runner) if runner.last_entry is self._entry else None
 
     def reset_state(self) -> None:
         """Returns the model's state, such as an LSTM's, to its initial value."""
-        runner = self._runner()
-        with runner.lock:
-            runner.execution.reset_state()
+        with self._lock() as execution:
+            execution.reset_state()
+
+    @property
+    def state_length(self) -> int:
+        """Of the longest state that grows, such as a key-value cache."""
+        with self._lock() as execution:
+            return execution.state_length()
+
+    def truncate_state(self, length: int) -> None:
+        """Cuts each state that grows back to `length`."""
+        with self._lock() as execution:
+            execution.truncate_state(length)
+
+    def save_state(self) -> bytes:
+        with self._lock() as execution:
+            return execution.save_state()
+
+    def restore_state(self, saved: bytes) -> None:
+        with self._lock() as execution:
+            execution.restore_state(bytes(saved))
+
+    def fork(self) -> "Model":
+        """A model with the same code and weights, and a copy of the state for its own."""
+        other = self._clone()
+        other._start()
+        with self._lock() as source, other._lock() as execution:
+            execution.copy_state(source)
+        return other
 
     def __reduce__(self) -> tuple[Callable[..., "Model"], tuple[Any, ...]]:
         library, weights_name, weights = self._compilation.files()
         files = {self._name: library}
         if weights_name:
             files[os.fsdecode(weights_name)] = weights
-        return _restore, (files, self._options)
+        return _restore, (files, self._options, self.entry)
 
     def __repr__(self) -> str:
         inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))
         return f"<nn_mlir.Model {inputs} -> {outputs}>"
 
     def _make_runner(self) -> _Runner:
-        return _Runner(self._compilation, self.outputs, self._options)
+        return _Runner(self._compilation, self._options)
 
     def _runner(self) -> _Runner:
         runner: _Runner | None = self._shared_runner or getattr(self._thread, "runner", None)
         if runner is None:
             runner = self._thread.runner = self._make_runner()
         return runner
+
+    @contextlib.contextmanager
+    def _lock(self) -> Iterator[Execution]:
+        runner = self._runner()
+        with runner.lock:
+            yield runner.execution
 
     def _read_report(self, runner: _Runner) -> Report:
         steps = zip(self.plan, runner.execution.steps(), strict=True)
@@ -187,8 +260,9 @@ def load(path: StrPath, **options: Unpack[RunOptions]) -> Model:
     return Model(path, **options)
 
 
-def _restore(files: dict[str, bytes], options: RunOptions) -> Model:
+def _restore(files: dict[str, bytes], options: RunOptions, entry: str | None = None) -> Model:
     with tempfile.TemporaryDirectory() as folder:
         for name, data in files.items():
             Path(folder, name).write_bytes(data)
-        return Model(Path(folder, next(iter(files))), **options)
+        model = Model(Path(folder, next(iter(files))), **options)
+    return model if entry is None else model[entry]

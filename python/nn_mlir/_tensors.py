@@ -1,7 +1,7 @@
 """A model's inputs and outputs, and how the caller's values become its inputs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,12 +22,15 @@ class TensorInfo:
     shape: tuple[int | None, ...]  # None for a dynamic size
     scale: float
     zero_point: int
+    dim_names: tuple[str, ...] = field(default=(), compare=False)  # "" for an axis without one
 
 
-def describe(port: tuple[str, str, str, list[int], float, int]) -> TensorInfo:
-    name, signature_name, dtype, sizes, scale, zero_point = port
+def describe(port: tuple[str, str, str, list[int], float, int, list[str]]) -> TensorInfo:
+    name, signature_name, dtype, sizes, scale, zero_point, dim_names = port
     shape = tuple(None if size < 0 else size for size in sizes)
-    return TensorInfo(name, signature_name, np.dtype(dtype), shape, scale, zero_point)
+    return TensorInfo(
+        name, signature_name, np.dtype(dtype), shape, scale, zero_point, tuple(dim_names)
+    )
 
 
 def shape_text(shape: Sequence[int | None]) -> str:

@@ -1,5 +1,6 @@
 import functools
 import hashlib
+import importlib
 import inspect
 import os
 import sys
@@ -191,6 +192,13 @@ def site(made_once, installed):
         tools.command(*tools.with_ccache(folder.parent), *pip, *offline, *settings, REPOSITORY)
 
     return made_once("site", make)
+
+
+@pytest.fixture(scope="session")
+def nn(site):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(site)
+        return importlib.import_module("nn_mlir")
 
 
 @pytest.fixture(scope="session")

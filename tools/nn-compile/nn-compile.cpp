@@ -16,8 +16,9 @@ int main(int argc, char **argv) {
   cl::cat ours(options);
   using Text = cl::opt<std::string>;
   nn::PartitionOptions defaults;
-  Text model(cl::Positional, ours,
-             cl::desc("MODEL.tflite|MODEL.onnx|MODEL.nnapi|MODEL.mlir"));
+  cl::list<std::string> models(
+      cl::Positional, ours,
+      cl::desc("[ENTRY=]MODEL.tflite|.onnx|.nnapi|.mlir..."));
   Text output("o", ours, cl::value_desc("OUT.o|OUT.so"),
               cl::desc("The object or shared library to write"));
   Text header("header", ours, cl::value_desc("OUT.h"),
@@ -51,7 +52,15 @@ int main(int argc, char **argv) {
                                     cl::value_desc("NAME=16000"),
                                     cl::desc("Make an input this constant"));
   Text signature("signature", ours, cl::value_desc("KEY"),
-                 cl::desc("The signature to compile, if not the first"));
+                 cl::desc("The one signature to compile"));
+  cl::list<std::string> states(
+      "state", ours, cl::value_desc("INPUT=OUTPUT"),
+      cl::desc("Keep an output as the input's next value; * is any text"));
+  cl::list<std::string> dropped("drop-output", ours, cl::value_desc("NAME"),
+                                cl::desc("Leave this output out"));
+  cl::list<std::string> lastPositions(
+      "last-position", ours, cl::value_desc("NAME"),
+      cl::desc("Compute only the last position of this output"));
   cl::opt<bool> explain("explain", ours,
                         cl::desc("Print where each op runs, and why"));
   Text explainFormat("explain-format", ours, cl::value_desc("text|json|dot"),
@@ -70,7 +79,7 @@ int main(int argc, char **argv) {
                  cl::desc("Tell nn-run which files were read"));
   cl::HideUnrelatedOptions(options);
   cl::ParseCommandLineOptions(argc, argv, "Compiles a model ahead of time\n");
-  if (model.empty() && !queryDevices) {
+  if (models.empty() && !queryDevices) {
     errs() << "nn-compile: error: no model is named; see --help\n";
     return 1;
   }
@@ -80,16 +89,18 @@ int main(int argc, char **argv) {
   }
 
   return mlir::failed(nn::compile(
-      {.model = model,
+      {.models = models,
        .output = output,
        .header = header,
        .name = name,
        .inputShapes = inputShapes,
        .inputValues = inputValues,
        .signature = signature,
+       .ports = {{to_vector(dropped), to_vector(lastPositions)},
+                 {to_vector(states)}},
        .partition = {devices, policy, preference, explain, explainFormat,
                      to_vector(pins), to_vector(keptOff), to_vector(only)},
-       .target = {target, cpu, precision},
+       .target = {target, cpu, precision, /*movesWeights=*/true},
        .queriesDevices = queryDevices,
        .separatesWeights = separateWeights,
        .printsInfo = info,

@@ -69,6 +69,13 @@ static std::vector<fs::path> compile(const Options &options,
   throw Failure(message);
 }
 
+const nn_model *findEntry(const Library &library, const Options &options) {
+  const nn_model *model = nn_library_model(library.get());
+  if (!options.entry.empty())
+    check(nn_model_find_entry(model, options.entry.c_str(), &model));
+  return model;
+}
+
 Library openModel(const Options &options) {
   if (!isCompiled(options.model)) {
     // A loaded library no longer needs its file.
@@ -76,7 +83,7 @@ Library openModel(const Options &options) {
     std::vector<fs::path> sources =
         compile(options, folder.path() / "model.so");
     Library library = openLibrary(folder.path() / "model.so");
-    checkDestinations(nn_library_model(library.get()), sources, options);
+    checkDestinations(findEntry(library, options), sources, options);
     return library;
   }
   if (!options.compilerFlags.empty())
@@ -85,7 +92,7 @@ Library openModel(const Options &options) {
                   " comes too late: give it to "
                   "nn-compile, or run the source model");
   Library library = openLibrary(options.model);
-  const nn_model *model = nn_library_model(library.get());
+  const nn_model *model = findEntry(library, options);
   fs::path weights =
       fs::weakly_canonical(options.model)
           .replace_filename(

@@ -12,6 +12,9 @@ using Library = std::unique_ptr<nn_library, decltype(&nn_library_close)>;
 /// Opens the model, after compiling it if it is not a shared library yet.
 Library openModel(const Options &options);
 
+/// The one that the options name.
+const nn_model *findEntry(const Library &library, const Options &options);
+
 } // namespace nn::run
 
 #endif // NN_RUN_MODELFILE_H

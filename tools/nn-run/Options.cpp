@@ -11,12 +11,13 @@
 
 namespace nn::run {
 
-const char *const usage = R"(usage: nn-run MODEL|OUT.so [options]
+const char *const usage = R"(usage: nn-run [ENTRY=]MODEL...|OUT.so [options]
        nn-run --calibrate [OUT.json] [--devices FILE] [--threads N] [--in-process]
 
 Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it.
 --calibrate times the CPU and the devices that are present, and writes a device file.
 
+  --entry ENTRY       run this entry, and not the first
   --input FILE.npy    the next input, in the model's order; random if left out
   --output-dir DIR    write the outputs as DIR/output_N.npy
   --compare FILE.npy  the next output's expected value; a mismatch is an error
@@ -54,6 +55,7 @@ With a MODEL, these go to nn-compile:
   --input-shape NAME=SHAPE  --input-value NAME=VALUE  --signature KEY
   --name SYMBOL  --explain  --explain-format NAME  --pin NODE=DEVICE
   --keep-off NODE=DEVICE  --separate-weights  --precision TYPE
+  --state INPUT=OUTPUT  --drop-output NAME  --last-position NAME
 )";
 
 static bool isOneOf(std::string_view text,
@@ -175,6 +177,8 @@ static void applyValue(Options &options, const std::string &flag,
                        TakeValue takeValue) {
   if (flag == "--input")
     options.inputs.push_back(takeValue());
+  else if (flag == "--entry")
+    options.entry = takeValue();
   else if (flag == "--output-dir")
     options.outputFolder = takeValue();
   else if (flag == "--compare")
@@ -198,7 +202,8 @@ static void applyValue(Options &options, const std::string &flag,
   else if (isOneOf(flag, {"--devices", "--policy", "--preference", "--target",
                           "--cpu", "--precision", "--input-shape",
                           "--input-value", "--signature", "--name",
-                          "--explain-format", "--pin", "--keep-off"}))
+                          "--explain-format", "--pin", "--keep-off", "--state",
+                          "--drop-output", "--last-position"}))
     options.compilerFlags.push_back(flag + "=" + takeValue());
   else if (flag == "--step-timeout-ms")
     options.stepTimeoutMilliseconds = parseCount(flag, takeValue(), 0);
@@ -215,10 +220,13 @@ static void applyValue(Options &options, const std::string &flag,
 }
 
 static void setModel(Options &options, const std::string &path) {
-  if (!options.model.empty())
+  if (options.model.empty())
+    options.model = path;
+  else if (path.ends_with(".npy") || options.model.ends_with(".so"))
     throw Failure("got two models, '" + options.model + "' and '" + path +
                   "' (each input needs its own --input)");
-  options.model = path;
+  else
+    options.compilerFlags.push_back(path);
 }
 
 Options parseOptions(std::span<const std::string> arguments) {

@@ -17,6 +17,8 @@ struct Fault {
 
 struct Options {
   std::string model;
+  /// The first if empty.
+  std::string entry;
   std::vector<std::string> inputs;
   std::string outputFolder;
   /// The files of the first outputs' expected values.
@@ -46,7 +48,7 @@ struct Options {
   bool calibrate = false;
   bool help = false;
   bool version = false;
-  /// For nn-compile, each as `--flag` or `--flag=value`.
+  /// For nn-compile, each as `--flag` or `--flag=value`, or one more model.
   std::vector<std::string> compilerFlags;
 };
 

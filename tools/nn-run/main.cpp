@@ -39,7 +39,7 @@ static std::string runTool(const Options &options) {
   Library library = openModel(options);
   std::chrono::duration<double, std::milli> opening =
       std::chrono::steady_clock::now() - start;
-  Result result = runModel(nn_library_model(library.get()), options);
+  Result result = runModel(findEntry(library, options), options);
   result.firstMilliseconds += opening.count();
   if (!options.outputFolder.empty())
     writeOutputs(options.outputFolder, result.outputs);

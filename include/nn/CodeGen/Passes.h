@@ -15,6 +15,7 @@ void registerLinalgLowerings(mlir::DialectRegistry &registry);
 
 struct CPUOptions {
   std::string target, cpu, precision = "float32";
+  bool movesWeights = false;
 };
 
 /// From a module with regions to one that also holds their CPU code.
@@ -22,8 +23,7 @@ void buildCPUPipeline(mlir::OpPassManager &pm, const CPUOptions &options);
 
 /// From regions of graph ops to fused kernels, for the CPU or for a GPU.
 void buildKernelPipeline(mlir::OpPassManager &pm,
-                         const PackWeightsOptions &options,
-                         bool hasAttentionKernel);
+                         const PackWeightsOptions &options, bool isForCpu);
 
 } // namespace nn
 

@@ -21,6 +21,17 @@ def CheckSizes : NN_ModulePass<"nn-check-sizes"> {
   }];
 }
 
+def PackBlocks : NN_ModulePass<"nn-pack-blocks"> {
+  let summary = "Packs weights that are quantised in blocks, for products and gathers";
+  let description = [{
+    Both read one layout, so tied embeddings are stored once. Any other use gets
+    the weights as floats.
+  }];
+  let options = [Option<"hasKernel", "has-kernel", "bool", "true",
+                        "The target has nnkernel.block_product">];
+  let dependentDialects = ["::nn::kernel::KernelDialect"];
+}
+
 def FormAttention : NN_ModulePass<"nn-form-attention"> {
   let summary = "Gives float32 attention its own kernel, which reads heads in place";
   let options = [Option<"mayRound", "may-round", "bool", "false",
@@ -99,7 +110,9 @@ def CPUSelectIsas : NN_ModulePass<"nn-cpu-select-isas"> {
     Option<"target", "target", "std::string", "\"\"",
            "The target triple; this machine's if empty">,
     Option<"cpu", "cpu", "std::string", "\"\"",
-           "A CPU's name or `native`; any CPU of the target if empty">];
+           "A CPU's name or `native`; any CPU of the target if empty">,
+    Option<"movesWeights", "moves-weights", "bool", "false",
+           "Leaves zeros in the originals that only the CPU runs, to save memory">];
 }
 
 def CPUWidenTolerances : NN_ModulePass<"nn-cpu-widen-tolerances"> {

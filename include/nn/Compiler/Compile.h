@@ -6,7 +6,8 @@
 namespace nn {
 
 struct CompileJob {
-  std::string model;
+  /// Each is a path, or ENTRY=PATH.
+  std::vector<std::string> models;
   /// A shared library if it ends in .so, or else an object.
   std::string output;
   /// None if empty.
@@ -14,8 +15,9 @@ struct CompileJob {
   std::string name;
   std::vector<std::string> inputShapes;
   std::vector<std::string> inputValues;
-  /// The model's first if empty.
+  /// All of them if empty.
   std::string signature;
+  PortOptions ports;
   PartitionOptions partition;
   CPUOptions target;
   /// In place of code, writes what libneuralnetworks.so asks of the devices:

@@ -6,11 +6,18 @@
 
 namespace nn {
 
-void buildSimplifyPipeline(mlir::OpPassManager &pm);
+/// What the user changes of the model's inputs and outputs.
+struct PortOptions {
+  TrimOutputsOptions outputs;
+  TieStateOptions state;
+};
+
+void buildSimplifyPipeline(mlir::OpPassManager &pm,
+                           const PortOptions &ports = {});
 
 /// All that lies between import and emission.
 void buildPipeline(mlir::OpPassManager &pm, const PartitionOptions &partition,
-                   const CPUOptions &target);
+                   const CPUOptions &target, const PortOptions &ports);
 
 } // namespace nn
 

@@ -15,6 +15,10 @@ mlir::OwningOpRef<mlir::ModuleOp> importTFLite(llvm::MemoryBufferRef file,
                                                mlir::MLIRContext *context,
                                                const ImportOptions &options);
 
+/// Their keys, in the file's order.
+mlir::FailureOr<std::vector<std::string>>
+listSignatures(llvm::MemoryBufferRef file, mlir::MLIRContext *context);
+
 /// Prints the ops that can be imported, as a Markdown table.
 void printTFLiteOps(llvm::raw_ostream &out);
 

@@ -3,6 +3,7 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir {
 class DialectRegistry;
@@ -14,6 +15,8 @@ namespace nn {
 struct OutputFile {
   llvm::StringRef path;
   std::string bytes;
+  /// It follows `bytes`, to which it is too large to copy.
+  std::string tail = "";
 };
 
 /// The files that a tool has read, which none of its outputs may replace.
@@ -31,6 +34,10 @@ private:
 
 /// For a file that an importer or a pass reads on its own.
 void noteInput(mlir::MLIRContext *context, llvm::StringRef path);
+
+/// Takes a mapped file's pages out of the process's memory. They come back when
+/// read.
+void releasePages(const llvm::MemoryBuffer &file);
 
 /// Refuses a folder, an input, and two paths to one place.
 llvm::Error checkDestinations(llvm::ArrayRef<llvm::StringRef> paths,

@@ -7,23 +7,26 @@
 
 namespace nn {
 
-/// Where the weights go if they are too large for a linker, or if it is wanted.
-struct WeightsFile {
-  /// Without its folder.
+/// Takes the weights, which the module gives up, so that they are never held
+/// twice.
+struct WeightsOutput {
+  /// Of the file that they go to if it is wanted, or they are too large for a
+  /// linker. Without its folder.
   std::string name;
   bool isWanted = false;
-  /// Set if the weights went here.
-  std::optional<std::string> bytes;
+  /// If not, `bytes` must follow what was emitted.
+  bool isSeparate = false;
+  std::string bytes = "";
   uint64_t checksum = 0;
 };
 
 mlir::LogicalResult emitObject(mlir::ModuleOp module, llvm::StringRef name,
                                llvm::raw_ostream &os,
-                               WeightsFile *weights = nullptr);
+                               WeightsOutput *weights = nullptr);
 mlir::LogicalResult emitSharedLibrary(mlir::ModuleOp module,
                                       llvm::StringRef name,
                                       llvm::raw_ostream &os,
-                                      WeightsFile *weights = nullptr);
+                                      WeightsOutput *weights = nullptr);
 /// The LLVM IR that becomes the object.
 mlir::LogicalResult emitLLVM(mlir::ModuleOp module, llvm::StringRef name,
                              llvm::raw_ostream &os);

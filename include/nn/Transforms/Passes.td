@@ -7,10 +7,33 @@ def InferShapes : Pass<"nn-infer-shapes", "::mlir::ModuleOp"> {
   let summary = "Works out each `?` of a type, as a number or an expression";
 }
 
+def TrimOutputs : Pass<"nn-trim-outputs", "::mlir::ModuleOp"> {
+  let summary = "Leaves out outputs, or all but their last position";
+  let description = [{
+    The positions are the last axis but one. The products and elementwise ops
+    before such an output then compute only that position.
+  }];
+  let options = [
+    ListOption<"drop", "drop", "std::string", "The outputs to leave out">,
+    ListOption<"lastPosition", "last-position", "std::string",
+               "The outputs to cut to their last position">];
+}
+
+def TieState : Pass<"nn-tie-state", "::mlir::ModuleOp"> {
+  let summary = "Makes states of inputs and the outputs that are their next values";
+  let description = [{
+    Where the next value is the input with more joined on, the state grows. That
+    axis becomes its first, so that it grows in place, and the result becomes only
+    what is joined on.
+  }];
+  let options = [ListOption<"ties", "ties", "std::string",
+                            "INPUT=OUTPUT, where a `*` is the same text in both">];
+}
+
 def FuseOps : Pass<"nn-fuse-ops", "::mlir::ModuleOp"> {
   let summary = "Recognises ops that are written out as smaller ones";
   let description = [{
-    It finds layer normalisation, GELU and attention, and folds
+    It finds layer normalisation, GELU, attention and rotary embeddings, and folds
     constant scales and biases into the product before them.
   }];
 }

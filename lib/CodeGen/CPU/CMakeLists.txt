@@ -20,6 +20,7 @@ nn_compiler_library(NNCodeGenCPU
   Kernels/AttendAlone.cpp
   Kernels/AttendTogether.cpp
   Kernels/Attention.cpp
+  Kernels/BlockProduct.cpp
   Kernels/Concat.cpp
   Kernels/Convolution.cpp
   Kernels/Depthwise.cpp
@@ -33,6 +34,7 @@ nn_compiler_library(NNCodeGenCPU
   Kernels/LoopNest.cpp
   Kernels/MatrixProduct.cpp
   Kernels/Procedure.cpp
+  Kernels/QuantizedRows.cpp
   Kernels/Reduction.cpp
   Kernels/SizeEvaluator.cpp
   Kernels/Squares.cpp

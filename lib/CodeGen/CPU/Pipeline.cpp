@@ -27,9 +27,10 @@ static nn::PackWeightsOptions choosePacking(const nn::CPUOptions &options) {
 void nn::buildCPUPipeline(mlir::OpPassManager &pm, const CPUOptions &options) {
   PackWeightsOptions packing = choosePacking(options);
   pm.addPass(createCPUWidenTolerances({packing.precision}));
-  pm.addPass(createCPUSelectIsas({options.target, options.cpu}));
+  pm.addPass(
+      createCPUSelectIsas({options.target, options.cpu, options.movesWeights}));
   mlir::OpPassManager &cpu = pm.nest<mlir::ModuleOp>();
-  buildKernelPipeline(cpu, packing, /*hasAttentionKernel=*/true);
+  buildKernelPipeline(cpu, packing, /*isForCpu=*/true);
   cpu.addNestedPass<RegionOp>(createCPUFormBands());
   cpu.addNestedPass<RegionOp>(createCPUFormRows());
   cpu.addNestedPass<RegionOp>(createPlanScratch());

@@ -155,7 +155,7 @@ struct GPUEmitKernels : nn::impl::GPUEmitKernelsBase<GPUEmitKernels> {
     OpPassManager pm(ModuleOp::getOperationName());
     buildKernelPipeline(
         pm, {.winograd = false, .signedBytes = true, .narrowWeights = false},
-        /*hasAttentionKernel=*/false);
+        /*isForCpu=*/false);
     pm.addNestedPass<RegionOp>(createPlanScratch());
     return pm;
   }

@@ -6,11 +6,13 @@ nn_compiler_library(NNCodeGenKernel
   FormAttention.cpp
   FormKernels.cpp
   Ops.cpp
+  PackBlocks.cpp
   PackWeights.cpp
   Packing.cpp
   Pipeline.cpp
   PlanScratch.cpp
   Queries.cpp
   StridedView.cpp
+  Tables.cpp
   Winograd.cpp
   LINK NNCodeGenCommon)

@@ -178,13 +178,42 @@ LogicalResult FlashAttentionOp::verify() {
       sizes[4].getStatic() < 1 || (getWindow() && getWindow()->size() != 2))
     return emitOpError("needs five sizes, of which the last two are static and "
                        "above 0, and a window of two ends");
+  if (getCache().size() != (getCached() ? 2U : 0U))
+    return emitOpError("needs keys and values in its cache, and their number");
+  if (getIsSplit() && rankOf(*this) == 0)
+    return emitOpError("needs an axis for its parts");
+  Dim cached = getCached().value_or(0);
+  if (getCached() &&
+      (!holdsView(getCache()[0], getKeyView(), cached, sizes[3]) ||
+       !holdsView(getCache()[1], getValueView(), cached, sizes[4])))
+    return emitOpError("needs views that stay inside its cache");
   if (!holdsView(getQuery(), getQueryView(), sizes[1], sizes[3]) ||
-      !holdsView(getKey(), getKeyView(), sizes[2], sizes[3]) ||
-      !holdsView(getValue(), getValueView(), sizes[2], sizes[4]) ||
-      !holdsView(*this, getResultView(), sizes[1], sizes[4]) ||
+      !holdsView(getKey(), getKeyView(), sizes[2] - cached, sizes[3]) ||
+      !holdsView(getValue(), getValueView(), sizes[2] - cached, sizes[4]) ||
+      !holdsView(*this, getResultView(), sizes[1],
+                 sizes[4] + 2 * getIsSplit()) ||
       (getMask() && !holdsView(getMask(), getMaskView().value_or(Dims()),
                                sizes[1], sizes[2])))
     return emitOpError("needs a view for each tensor, which stays inside it");
+  return success();
+}
+
+LogicalResult BlockProductOp::verify() {
+  ArrayRef<int64_t> codes = shapeOf(getCodes()), scales = shapeOf(getScales());
+  int64_t depth = shapeOf(getInput())[1], bits = getBits();
+  if (!llvm::is_contained({2, 4, 8}, bits) || !dimsOf(getCodes()).isStatic() ||
+      depth < 1 || scales[1] < 1 || depth % scales[1] != 0 ||
+      depth / scales[1] % 16 != 0 || codes[0] % 2 != 0 ||
+      codes != ArrayRef<int64_t>{scales[0], depth * bits / 32, kPanelWidth} ||
+      scales[2] != kPanelWidth ||
+      (getZeroPoints() && shapeOf(getZeroPoints()) != scales))
+    return emitOpError(
+        "needs codes, scales and zero points for whole blocks of its input");
+  Dim channels = codes[0] * kPanelWidth;
+  if (rankOf(*this) == 0 || dimsOf(*this).back() != channels ||
+      dimsOf(*this).dropBack().product() != dimsOf(getInput())[0] ||
+      (getBias() && dimsOf(getBias())[0] != channels))
+    return emitOpError("needs a result and a bias for each row and channel");
   return success();
 }
 

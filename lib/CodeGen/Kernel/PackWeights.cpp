@@ -1,5 +1,6 @@
 #include "Bytes.h"
 #include "Packing.h"
+#include "Tables.h"
 #include "Window.h"
 #include "Winograd.h"
 
@@ -397,6 +398,8 @@ struct PackWeights : nn::impl::PackWeightsBase<PackWeights> {
           << "' is not float32, bfloat16 or float16";
       return signalPassFailure();
     }
+    if (!settings.precision)
+      shareTables(getOperation());
     if (narrowWeights)
       getOperation().walk(narrowTable);
     PackedMatrices packed;

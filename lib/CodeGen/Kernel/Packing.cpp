@@ -81,27 +81,3 @@ std::optional<PackedWeights> nn::kernel::packRounded(GraphBuilder &b,
   packed.mayRound = true;
   return packed.values ? std::optional(packed) : std::nullopt;
 }
-
-void nn::kernel::narrowTable(GatherOp op) {
-  GraphBuilder b(op);
-  Value table = op.getInput();
-  FloatType narrow = table.hasOneUse() ? findExactHalf(table) : nullptr;
-  if (!narrow)
-    return;
-  // No graph op takes bfloat16, so its bits stand in.
-  Type stored = narrow.isF16() ? Type(narrow) : b.getI16Type();
-  ConstantBytes data(getConstantElements(roundConstant(b, table, narrow)));
-  Value bits = b.constant(typeOf(table).clone(stored), data.bytes());
-  Value picked =
-      clone(b, op, op.getType().clone(stored), {bits, op.getIndices()})
-          ->getResult(0);
-  if (narrow.isF16()) {
-    picked = b.convert(picked, b.getF32Type());
-  } else {
-    picked = b.convert(picked, b.getI32Type());
-    picked = b.makeAs<BitcastOp>(
-        b.getF32Type(), b.make<ShiftLeftOp>(picked, b.like(picked, 16)));
-  }
-  op.replaceAllUsesWith(picked);
-  op.erase();
-}

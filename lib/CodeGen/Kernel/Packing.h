@@ -37,9 +37,6 @@ PackedWeights packBytes(GraphBuilder &b, const Filters &filters,
 std::optional<PackedWeights>
 packRounded(GraphBuilder &b, const Filters &filters, mlir::FloatType narrow);
 
-/// Makes `op` pick from a 16-bit table, if that loses nothing.
-void narrowTable(GatherOp op);
-
 } // namespace nn::kernel
 
 #endif // NN_CODEGEN_KERNEL_PACKING_H

@@ -4,11 +4,11 @@
 #include "nn/Dialect/IR/Ops.h"
 
 void nn::buildKernelPipeline(mlir::OpPassManager &pm,
-                             const PackWeightsOptions &options,
-                             bool hasAttentionKernel) {
+                             const PackWeightsOptions &options, bool isForCpu) {
   pm.addPass(createCheckSizes());
+  pm.addPass(createPackBlocks({/*hasKernel=*/isForCpu}));
   pm.addPass(createExpandQuantization({options.signedBytes}));
-  if (hasAttentionKernel)
+  if (isForCpu)
     pm.addPass(createFormAttention({options.precision == "bfloat16"}));
   pm.addPass(createExpandComposites());
   pm.addPass(createPackWeights(options));

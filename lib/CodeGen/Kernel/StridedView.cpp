@@ -19,9 +19,8 @@ static Dim getSize(const StridedView::Axis &axis) {
   return size;
 }
 
-StridedView::StridedView(Value tensor) : base(tensor) {
-  for (auto [size, stride] :
-       llvm::zip(dimsOf(tensor), dimsOf(tensor).getStrides()))
+StridedView::StridedView(Value tensor, const Dims &shape) : base(tensor) {
+  for (auto [size, stride] : llvm::zip(shape, shape.getStrides()))
     axes.push_back(makeAxis(size, stride));
 }
 

@@ -15,7 +15,9 @@ struct StridedView {
   using Axis = llvm::SmallVector<Run, 1>;
 
   /// The tensor as it lies in memory.
-  explicit StridedView(mlir::Value tensor);
+  explicit StridedView(mlir::Value tensor)
+      : StridedView(tensor, dimsOf(tensor)) {}
+  StridedView(mlir::Value tensor, const Dims &shape);
   /// Of the earliest tensor of which `tensor` is a view.
   static StridedView find(mlir::Value tensor);
 

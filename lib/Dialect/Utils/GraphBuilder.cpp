@@ -129,6 +129,14 @@ Value GraphBuilder::broadcast(Value input, const Dims &shape) {
 }
 
 Value GraphBuilder::transpose(Value input, ArrayRef<int64_t> permutation) {
+  auto packed = failed ? nullptr : input.getDefiningOp<BlockConstantOp>();
+  if (packed && permutation == ArrayRef<int64_t>{1, 0}) {
+    packed = cast<BlockConstantOp>(clone(*packed));
+    packed.setIsTransposed(!packed.getIsTransposed());
+    packed.getResult().setType(
+        typeOf(input).clone({shapeOf(input)[1], shapeOf(input)[0]}));
+    return packed;
+  }
   return folded(make<TransposeOp>(input, permutation));
 }
 

@@ -11,9 +11,9 @@ using namespace nn;
 
 void WeightCollector::collect() {
   rewrittenBytes = 0;
-  module.walk([](ConstantOp constant) {
-    if (constant->use_empty())
-      constant.erase();
+  module.walk([](Operation *op) {
+    if (isa<ConstantOp, BlockConstantOp>(op) && op->use_empty())
+      op->erase();
   });
   llvm::StringSet<> used;
   AttrTypeWalker walker;
@@ -44,6 +44,8 @@ void WeightCollector::beforeRewriting(Operation *op) {
   constexpr int64_t worthwhileBytes = 16 << 20;
   if (rewrittenBytes > worthwhileBytes)
     collect();
+  if (auto packed = dyn_cast<BlockConstantOp>(op))
+    rewrittenBytes += getByteSize(packed.getCodes().getType());
   for (Value operand : op->getOperands())
     if (getConstantElements(operand))
       rewrittenBytes += getByteSize(operand.getType());

@@ -65,3 +65,14 @@ LogicalResult nn::checkInputRank(Location location, StringRef name,
          << formatInputShape(given) << ", but it needs " << stored.size()
          << " axes, like its stored shape " << formatInputShape(stored);
 }
+
+FailureOr<bool> ImportOptions::findName(Location location, StringRef option,
+                                        StringRef name,
+                                        ArrayRef<StringRef> inputs) const {
+  bool isOwn = llvm::is_contained(inputs, name);
+  if (!isOwn && !usedNames)
+    return reportUnknownInput(location, option, name, inputs);
+  if (isOwn && usedNames)
+    usedNames->insert(name);
+  return isOwn;
+}

@@ -60,7 +60,8 @@ nn::openWeightFile(StringRef modelPath, StringRef name, Location location) {
   if (!fs::is_regular_file(file))
     return refuse("it is not a regular file");
   noteInput(location.getContext(), file);
-  auto contents = llvm::MemoryBuffer::getFile(file);
+  auto contents = llvm::MemoryBuffer::getFile(file, /*IsText=*/false,
+                                              /*RequiresNullTerminator=*/false);
   if (!contents)
     return refuse(contents.getError().message());
   return std::move(*contents);

@@ -36,12 +36,14 @@ nn_compiler_library(NNImportONNX
   Ops/FeatureOps.cpp
   Ops/FusedOps.cpp
   Ops/GatherOps.cpp
+  Ops/GroupQueryOps.cpp
   Ops/IntegerProductOps.cpp
   Ops/LogicOps.cpp
   Ops/LoopOps.cpp
   Ops/LossOps.cpp
   Ops/MathOps.cpp
   Ops/MatrixOps.cpp
+  Ops/NBitsOps.cpp
   Ops/NormalizationOps.cpp
   Ops/PackingOps.cpp
   Ops/PoolingOps.cpp
@@ -68,6 +70,7 @@ nn_compiler_library(NNImportONNX
   Ops/Utils/MatMul.cpp
   Ops/Utils/RecurrentLayer.cpp
   Ops/Utils/Resampler.cpp
+  Ops/Utils/Rotation.cpp
   Ops/Utils/RunTimeAxes.cpp
   Ops/Utils/Sequence.cpp
   Ops/Utils/Window.cpp

@@ -9,21 +9,43 @@
 #include "nn/Dialect/IR/State.h"
 #include "nn/Dialect/Utils/Constants.h"
 #include "nn/Import/ONNX.h"
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 using namespace mlir;
 using namespace nn;
 using namespace nn::onnx;
 
+namespace {
+/// Lets go of each part of the file once the parser has copied it.
+class ReleasingStream : public google::protobuf::io::ArrayInputStream {
+public:
+  ReleasingStream(StringRef bytes, const ImportOptions &options)
+      : ArrayInputStream(bytes.data(), static_cast<int>(bytes.size()),
+                         /*block_size=*/32 << 20),
+        options(options) {}
+
+  bool Next(const void **data, int *size) override {
+    if (options.releaseFile)
+      options.releaseFile();
+    return ArrayInputStream::Next(data, size);
+  }
+
+private:
+  const ImportOptions &options;
+};
+} // namespace
+
 static LogicalResult parse(StringRef bytes, proto::Model &model,
-                           Location location) {
+                           const ImportOptions &options, Location location) {
   if (bytes.starts_with("version https://git-lfs"))
     return emitError(location, "this is a Git LFS pointer, not the model; "
                                "fetch it with `git lfs pull`");
   if (bytes.size() > INT_MAX)
     return emitError(location, "an ONNX file cannot exceed 2 GiB; save the "
                                "model with its weights as external data");
-  if (!model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
-      !model.has_graph() || model.opsets().empty())
+  ReleasingStream stream(bytes, options);
+  if (!model.ParseFromZeroCopyStream(&stream) || !model.has_graph() ||
+      model.opsets().empty())
     return emitError(
         location, "this is not an ONNX model, or it is damaged or cut short");
   if (model.graph().outputs().empty())
@@ -56,20 +78,44 @@ static FailureOr<SmallVector<Value>> buildBody(GraphBuilder &b,
   return results;
 }
 
+/// Null if it names no dynamic axis.
+static ArrayAttr getDimNames(Builder &b, const proto::Port &port, Type type) {
+  const proto::TensorShape &declared = port.type().tensor().shape();
+  ArrayRef<int64_t> shape = cast<ShapedType>(type).getShape();
+  if (std::cmp_not_equal(declared.axes_size(), shape.size()))
+    return {};
+  SmallVector<StringRef> names;
+  for (auto [axis, size] : llvm::enumerate(shape))
+    names.push_back(ShapedType::isDynamic(size) ? getSharedName(declared, axis)
+                                                : "");
+  return llvm::all_of(names, std::mem_fn(&StringRef::empty))
+             ? nullptr
+             : b.getStrArrayAttr(names);
+}
+
 static void describePorts(func::FuncOp function, const ImportState &state,
                           const proto::Graph &graph, TypeRange results) {
   Builder b(function);
   Block &body = function.front();
   function.setType(b.getFunctionType(body.getArgumentTypes(), results));
+  llvm::StringMap<const proto::Port *> inputs;
+  for (const proto::Port &port : graph.inputs())
+    inputs[port.name()] = &port;
   for (BlockArgument input : body.getArguments()) {
-    function.setArgAttr(input.getArgNumber(), kNameAttr,
-                        cast<NameLoc>(input.getLoc()).getName());
+    StringAttr name = cast<NameLoc>(input.getLoc()).getName();
+    function.setArgAttr(input.getArgNumber(), kNameAttr, name);
+    if (const proto::Port *port = inputs.lookup(name))
+      if (ArrayAttr names = getDimNames(b, *port, input.getType()))
+        function.setArgAttr(input.getArgNumber(), kDimNamesAttr, names);
     if (input == state.runCount)
       function.setArgAttr(input.getArgNumber(), kInitialValueAttr,
                           makeElements(nn::typeOf(input), ArrayRef<char>()));
   }
-  for (auto [index, port] : llvm::enumerate(graph.outputs()))
+  for (auto [index, port] : llvm::enumerate(graph.outputs())) {
     function.setResultAttr(index, kNameAttr, b.getStringAttr(port.name()));
+    if (ArrayAttr names = getDimNames(b, port, results[index]))
+      function.setResultAttr(index, kDimNamesAttr, names);
+  }
 }
 
 OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
@@ -82,7 +128,7 @@ OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
     return nullptr;
   }
   proto::Model model;
-  if (failed(parse(file.getBuffer(), model, location)) ||
+  if (failed(parse(file.getBuffer(), model, options, location)) ||
       failed(inlineFunctions(model, context)))
     return nullptr;
   FailureOr<int64_t> nodeCount = sortNodes(*model.mutable_graph(), context);
@@ -92,6 +138,7 @@ OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
   return buildModule(context, [&](func::FuncOp function) {
     GraphBuilder b(location, OpBuilder::atBlockEnd(&function.front()));
     ImportState state(function.front(), file.getBufferIdentifier(), *nodeCount);
+    state.statePatterns = options.states;
     FailureOr<SmallVector<Value>> results =
         buildBody(b, state, model.graph(), options);
     if (failed(results))

@@ -28,9 +28,7 @@ LogicalResult checkPortType(const proto::Port &port, StringRef kind,
   return success();
 }
 
-/// The name by which --input-shape fixes an axis with those of other inputs, or
-/// else nothing. Exporters also write names that only mean "any size".
-static StringRef getSharedName(const proto::TensorShape &shape, size_t axis) {
+StringRef getSharedName(const proto::TensorShape &shape, size_t axis) {
   if (std::cmp_greater_equal(axis, shape.axes_size()))
     return {};
   StringRef name = shape.axes(axis).name();
@@ -84,9 +82,9 @@ private:
         return b.emitError() << "two inputs are named '" << port.name() << "'";
     auto check = [&](StringRef flag, const auto &settings) -> LogicalResult {
       for (StringRef name : llvm::make_first_range(settings))
-        if (!names.contains(name))
-          return reportUnknownInput(b.getLoc(), flag, name,
-                                    names.getArrayRef());
+        if (failed(
+                options.findName(b.getLoc(), flag, name, names.getArrayRef())))
+          return failure();
       return success();
     };
     return success(succeeded(check("--input-shape", options.inputShapes)) &&

@@ -19,6 +19,10 @@ mlir::FailureOr<Operands> buildInputs(GraphBuilder &b,
 mlir::LogicalResult checkPortType(const proto::Port &port, llvm::StringRef kind,
                                   mlir::Location location);
 
+/// The name by which --input-shape fixes an axis with those of other inputs, or
+/// else nothing. Exporters also write names that only mean "any size".
+llvm::StringRef getSharedName(const proto::TensorShape &shape, size_t axis);
+
 } // namespace nn::onnx
 
 #endif // NN_IMPORT_ONNX_INPUTS_H

@@ -24,6 +24,8 @@ struct ImportState {
 
   /// Of the model's function.
   mlir::Block &body;
+  /// Of the inputs that will become states.
+  llvm::ArrayRef<std::string> statePatterns;
   TensorReader tensors;
   ErrorKinds errors;
   /// Control flow builds some nodes several times, and this bounds the total.

@@ -4,6 +4,7 @@
 
 #include "Import/Common/Module.h"
 #include "Import/TFLite/Reader/StoredTypes.h"
+#include "nn/Dialect/IR/Entries.h"
 #include "nn/Dialect/IR/Limits.h"
 #include "nn/Dialect/IR/Schedule.h"
 #include "nn/Dialect/Shape/Symbols.h"
@@ -86,11 +87,13 @@ FailureOr<int64_t> ModelImporter::findInput(const std::string &name,
   auto port = std::ranges::find(inputs, name, &Port::name);
   if (port == inputs.end() && !name.empty())
     port = std::ranges::find(inputs, name, &Port::signatureName);
-  if (port != inputs.end())
-    return port->tensor;
   auto names = llvm::map_to_vector(
       inputs, [](const Port &input) { return StringRef(input.name); });
-  return reportUnknownInput(location, option, name, names);
+  if (port != inputs.end())
+    names.push_back(name);
+  if (failed(options.findName(location, option, name, names)))
+    return failure();
+  return port == inputs.end() ? tflite::kOmitted : port->tensor;
 }
 
 LogicalResult ModelImporter::assignOptions() {
@@ -98,7 +101,8 @@ LogicalResult ModelImporter::assignOptions() {
     FailureOr<int64_t> tensor = findInput(name, "--input-shape");
     if (failed(tensor))
       return failure();
-    if (!inputShapes.try_emplace(*tensor, name, shape).second)
+    if (*tensor != tflite::kOmitted &&
+        !inputShapes.try_emplace(*tensor, name, shape).second)
       return emitError(location) << "--input-shape gives '"
                                  << tensors.getName(*tensor) << "' two shapes";
   }
@@ -106,7 +110,8 @@ LogicalResult ModelImporter::assignOptions() {
     FailureOr<int64_t> tensor = findInput(name, "--input-value");
     if (failed(tensor))
       return failure();
-    if (!inputValues.try_emplace(*tensor, name).second)
+    if (*tensor != tflite::kOmitted &&
+        !inputValues.try_emplace(*tensor, name).second)
       return emitError(location) << "--input-value gives '"
                                  << tensors.getName(*tensor) << "' two values";
   }
@@ -175,6 +180,7 @@ LogicalResult ModelImporter::buildBody(func::FuncOp function) {
   for (const Port &input : inputs)
     arguments.push_back(buildInput(builder, input));
   ModelScope model(file, *body);
+  model.releaseFile = options.releaseFile;
   FailureOr<SmallVector<Value>> results =
       SubgraphImporter(model, graph, builder).import(arguments);
   if (failed(results) && options.reviewCustomOps)
@@ -184,7 +190,7 @@ LogicalResult ModelImporter::buildBody(func::FuncOp function) {
       }))
     return failure();
   func::ReturnOp::create(builder, location, *results);
-  if (failed(model.variables.addStates(function)))
+  if (failed(model.variables.addStates(function, options.sharesVariables)))
     return failure();
 
   addNames(function);
@@ -229,5 +235,21 @@ OwningOpRef<ModuleOp> nn::importTFLite(llvm::MemoryBufferRef file,
   auto signature = model->findSignature(options.signature, location);
   if (failed(signature))
     return nullptr;
-  return ModelImporter(*model, *signature, options, location).import();
+  OwningOpRef<ModuleOp> module =
+      ModelImporter(*model, *signature, options, location).import();
+  if (module && *signature)
+    module->front().setAttr(
+        kEntryAttr,
+        StringAttr::get(context,
+                        tflite::toText((*signature)->signature_key())));
+  return module;
+}
+
+FailureOr<std::vector<std::string>>
+nn::listSignatures(llvm::MemoryBufferRef file, MLIRContext *context) {
+  FailureOr<ModelFile> model = ModelFile::open(file, UnknownLoc::get(context));
+  if (failed(model))
+    return failure();
+  auto keys = model->getSignatureKeys();
+  return std::vector<std::string>(keys.begin(), keys.end());
 }

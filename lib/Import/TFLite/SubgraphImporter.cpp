@@ -252,14 +252,14 @@ FailureOr<Value> SubgraphImporter::getValue(int64_t tensor, Location user) {
   if (!tensors.isConstant(tensor))
     return tensors.emitError(tensor, user)
            << "is read, but is not an input, a constant or an earlier result";
-  FailureOr<ElementsAttr> elements = tensors.getElements(tensor, user);
-  if (failed(elements))
+  GraphBuilder b(NameLoc::get(builder.getStringAttr(tensors.getName(tensor))),
+                 builder);
+  FailureOr<Value> constant = tensors.build(b, tensor, user);
+  if (failed(constant))
     return failure();
-  Location location =
-      NameLoc::get(builder.getStringAttr(tensors.getName(tensor)));
-  return values[tensor] =
-             GraphBuilder(location, builder)
-                 .constant(*tensors.getType(tensor, user), *elements);
+  if (model.releaseFile && getByteSize(constant->getType()) >= 1 << 20)
+    model.releaseFile();
+  return values[tensor] = *constant;
 }
 
 } // namespace nn::tflite

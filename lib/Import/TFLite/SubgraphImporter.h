@@ -18,6 +18,8 @@ struct ModelScope {
 
   const ModelFile &file;
   Variables variables;
+  /// As in `ImportOptions`.
+  std::function<void()> releaseFile;
   /// The subgraphs that CALL_ONCE has run.
   std::set<int64_t> initializers;
   /// Those being imported, outermost first.

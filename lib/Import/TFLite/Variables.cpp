@@ -21,7 +21,9 @@ Variables::Id Variables::findTensor(const SubGraph &graph, int64_t tensor,
 }
 
 Variables::Id Variables::findResource(StringRef container, StringRef name) {
-  return find({nullptr, 0, container.str(), name.str()}, name);
+  Id id = find({nullptr, 0, container.str(), name.str()}, name);
+  variables[id].resourceKey = (container + "/" + name).str();
+  return id;
 }
 
 /// As in LiteRT, only int8 starts at its zero point.
@@ -129,9 +131,14 @@ Variables::restore(Snapshot snapshot) {
   return written;
 }
 
-LogicalResult Variables::addStates(func::FuncOp function) {
-  auto carried = llvm::filter_to_vector(
-      variables, [](const Variable &variable) { return variable.argument; });
+LogicalResult Variables::addStates(func::FuncOp function, bool isShared) {
+  auto hasKey = [&](const Variable &variable) {
+    return isShared && !variable.resourceKey.empty();
+  };
+  auto carried =
+      llvm::filter_to_vector(variables, [&](const Variable &variable) {
+        return variable.argument && !hasKey(variable);
+      });
   llvm::sort(carried, [](const Variable &a, const Variable &b) {
     return a.argument.getArgNumber() < b.argument.getArgNumber();
   });
@@ -158,8 +165,22 @@ LogicalResult Variables::addStates(func::FuncOp function) {
     body.eraseArgument(variable.argument.getArgNumber());
   }
 
+  auto shared = llvm::filter_to_vector(variables, hasKey);
+  unsigned result = terminator.getNumOperands();
+  for (const Variable &variable : shared)
+    if (variable.current != variable.argument)
+      terminator.getOperandsMutable().append(variable.current);
   function.setType(
       b.getFunctionType(body.getArgumentTypes(), terminator.getOperandTypes()));
+  for (const Variable &variable : shared) {
+    StringAttr key = b.getStringAttr(variable.resourceKey);
+    if (variable.current != variable.argument)
+      function.setResultAttr(result++, kStateAttr, key);
+    if (variable.argument) {
+      function.setArgAttr(variable.argument.getArgNumber(), kStateAttr, key);
+      states.push_back(variable);
+    }
+  }
   for (const Variable &state : states) {
     unsigned position = state.argument.getArgNumber();
     function.setArgAttr(position, kNameAttr, b.getStringAttr(state.name));

@@ -36,12 +36,15 @@ public:
   /// While this is set, a write gives the value that the first run begins with.
   bool isInitializing = false;
 
-  /// Gives the function, whose body is complete, its states and its type.
-  mlir::LogicalResult addStates(mlir::func::FuncOp function);
+  /// Gives the function, whose body is complete, its states and its type. If
+  /// `isShared`, other signatures may read and write its resources.
+  mlir::LogicalResult addStates(mlir::func::FuncOp function, bool isShared);
 
 private:
   struct Variable {
     std::string name;
+    /// Empty unless it is a resource.
+    std::string resourceKey = "";
     /// Of `initial`, and so of `argument`.
     mlir::RankedTensorType type = nullptr;
     mlir::ElementsAttr initial = nullptr;

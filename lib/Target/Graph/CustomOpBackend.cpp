@@ -47,11 +47,7 @@ struct CustomOpBackend : DeviceBackend {
     RegionOp region = request.region;
     CustomOp op = getCustomOp(region);
     if (!op || llvm::count_if(region.getOps(), isPlaced) != 1 ||
-        !llvm::all_of(op.getInputs(),
-                      [](Value input) {
-                        return isa<BlockArgument>(input) ||
-                               getConstantElements(input);
-                      }) ||
+        llvm::any_of(op.getInputs(), isComputed) ||
         !llvm::equal(region.front().back().getOperands(), op.getResults()))
       return region.emitOpError("must hold only its custom op and constants, "
                                 "and yield that op's results");

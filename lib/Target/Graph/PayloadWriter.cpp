@@ -1,6 +1,6 @@
 #include "PayloadWriter.h"
 
-#include "nn/Dialect/Utils/Constants.h"
+#include "nn/Dialect/Utils/BlockWeights.h"
 #include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Support/DataTypes.h"
 
@@ -16,7 +16,9 @@ uint64_t PayloadWriter::appendText(StringRef text) {
 nn_custom_tensor PayloadWriter::describeInput(Value input) {
   if (auto argument = dyn_cast<BlockArgument>(input))
     return describe(input, NN_CUSTOM_INPUT, argument.getArgNumber());
-  payload.constants.push_back(getConstantElements(input));
+  auto packed = input.getDefiningOp<BlockConstantOp>();
+  payload.constants.push_back(packed ? unpackBlocks(packed)
+                                     : getConstantElements(input));
   return describe(input, NN_CUSTOM_CONSTANT, payload.constants.size() - 1);
 }
 

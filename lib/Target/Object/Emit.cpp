@@ -9,6 +9,7 @@
 #include "mlir/Target/LLVMIR/LLVMTranslationInterface.h"
 #include "nn/CodeGen/CPU/Triples.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace nn;
@@ -36,12 +37,10 @@ static std::unique_ptr<llvm::Module> translate(ModuleOp code,
   return translateModuleToLLVMIR(code, context, "nn-mlir");
 }
 
-using Writer = function_ref<llvm::Error(llvm::Module &)>;
-
 static LogicalResult addPayloads(Model &model, llvm::Module &code) {
-  SymbolTable symbols(model.schedule->getParentOp());
+  SymbolTable symbols(model.code->getParentOp());
   const BackendRegistry &backends =
-      BackendRegistry::get(model.schedule.getContext());
+      BackendRegistry::get(model.code.getContext());
   for (Model::Step &step : model.steps) {
     if (step.device == NN_CPU_DEVICE)
       continue;
@@ -65,53 +64,83 @@ static LogicalResult addPayloads(Model &model, llvm::Module &code) {
   return success();
 }
 
-static LogicalResult emit(ModuleOp module, StringRef name,
-                          DriverLinkage drivers, WeightsFile *weights,
-                          Writer write) {
-  FailureOr<Model> model = Model::read(module, name);
-  if (failed(model))
-    return failure();
+namespace {
+/// A model as LLVM IR, with its payloads but without its tables.
+struct Translation {
+  LogicalResult read(ModuleOp module, StringRef name) {
+    model = Model::read(module, name);
+    if (failed(model))
+      return failure();
+    code = translate(model->code, context);
+    if (!code)
+      return failure();
+    if (!findTarget(model->triple))
+      return emitError(module.getLoc())
+             << "target '" << model->triple.str() << "' is not supported";
+    setTarget(*code, model->triple);
+    return addPayloads(*model, *code);
+  }
+
+  FailureOr<Model> model;
   llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> translated = translate(model->code, context);
-  if (!translated)
+  std::unique_ptr<llvm::Module> code;
+};
+} // namespace
+
+static LogicalResult emit(ModuleOp module, StringRef name,
+                          DriverLinkage drivers, decltype(linkLibrary) link,
+                          raw_ostream &os, WeightsOutput *output) {
+  // Code must reach all of a program's data with 32-bit offsets.
+  constexpr int64_t maxLinkedBytes = 2'000'000'000;
+  Translation translation;
+  if (failed(translation.read(module, name)))
     return failure();
-  auto report = [&](llvm::Error error) -> LogicalResult {
-    return error ? emitError(module.getLoc(), toString(std::move(error)))
-                 : success();
-  };
-  if (!findTarget(model->triple))
-    return emitError(module.getLoc())
-           << "target '" << model->triple.str() << "' is not supported";
-  setTarget(*translated, model->triple);
-  return success(
-      succeeded(addPayloads(*model, *translated)) &&
-      succeeded(report(addTables(*model, drivers, weights, *translated))) &&
-      succeeded(report(write(*translated))));
+  Weights weights(*translation.model);
+  bool isSeparate =
+      weights.size > maxLinkedBytes || (output && output->isWanted);
+  if (isSeparate && !output)
+    return emitError(module.getLoc(), "weights above 2 GB need a file of their "
+                                      "own, which only nn-compile writes");
+  std::string bytes = weights.join(/*consumes=*/output != nullptr);
+  if (isSeparate)
+    output->checksum = llvm::xxHash64(bytes);
+  addTables(*translation.model, drivers, weights,
+            {isSeparate ? output : nullptr, "?"}, *translation.code);
+
+  std::vector<ObjectBytes> objects = compileInParts(*translation.code);
+  llvm::Expected<std::string> file = link(objects);
+  if (!file)
+    return emitError(module.getLoc(), toString(file.takeError()));
+  if (!isSeparate && !bytes.empty())
+    appendWeightsSection(*file, bytes.size());
+  os << *file;
+  if (!output) {
+    os << bytes;
+    return success();
+  }
+  output->isSeparate = isSeparate;
+  output->bytes = std::move(bytes);
+  return success();
 }
 
 LogicalResult nn::emitObject(ModuleOp module, StringRef name, raw_ostream &os,
-                             WeightsFile *weights) {
-  return emit(module, name, DriverLinkage::BySymbol, weights,
-              [&](llvm::Module &code) {
-                std::vector<ObjectBytes> objects = compileInParts(code);
-                return mergeObjects(objects, os);
-              });
+                             WeightsOutput *weights) {
+  return emit(module, name, DriverLinkage::BySymbol, mergeObjects, os, weights);
 }
 
 LogicalResult nn::emitSharedLibrary(ModuleOp module, StringRef name,
-                                    raw_ostream &os, WeightsFile *weights) {
-  return emit(module, name, DriverLinkage::ByName, weights,
-              [&](llvm::Module &code) {
-                std::vector<ObjectBytes> objects = compileInParts(code);
-                return linkLibrary(objects, os);
-              });
+                                    raw_ostream &os, WeightsOutput *weights) {
+  return emit(module, name, DriverLinkage::ByName, linkLibrary, os, weights);
 }
 
 LogicalResult nn::emitLLVM(ModuleOp module, StringRef name, raw_ostream &os) {
-  return emit(module, name, DriverLinkage::BySymbol, nullptr,
-              [&](llvm::Module &code) {
-                optimize(code);
-                os << code;
-                return llvm::Error::success();
-              });
+  Translation translation;
+  if (failed(translation.read(module, name)))
+    return failure();
+  Weights weights(*translation.model);
+  addTables(*translation.model, DriverLinkage::BySymbol, weights,
+            {nullptr, weights.join(/*consumes=*/false)}, *translation.code);
+  optimize(*translation.code);
+  os << *translation.code;
+  return success();
 }

@@ -8,6 +8,8 @@
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include "llvm/Object/ELF.h"
+#include "llvm/Support/FormatVariadic.h"
 #include <deque>
 
 LLD_HAS_DRIVER(elf)
@@ -15,13 +17,16 @@ LLD_HAS_DRIVER(elf)
 using namespace llvm;
 using namespace nn;
 
-/// Frees each object once it is in its file.
+/// Frees each object once it is in its file. lld takes one that is text as a
+/// script.
 static Expected<std::unique_ptr<MemoryBuffer>>
-link(MutableArrayRef<ObjectBytes> objects, const char *mode) {
+link(MutableArrayRef<ObjectBytes> objects, const char *mode,
+     StringRef script = "") {
   std::deque<SmallString<128>> paths;
   std::deque<FileRemover> removers;
   SmallVector<const char *> arguments{"ld.lld", mode, "--threads=1"};
-  for (ObjectBytes &object : objects) {
+  SmallVector<ObjectBytes> scripts(!script.empty(), script);
+  for (ObjectBytes &object : concat<ObjectBytes>(objects, scripts)) {
     SmallString<128> &path = paths.emplace_back();
     int descriptor = -1;
     if (std::error_code error =
@@ -51,21 +56,20 @@ link(MutableArrayRef<ObjectBytes> objects, const char *mode) {
   return std::move(*linked);
 }
 
-Error nn::linkLibrary(MutableArrayRef<ObjectBytes> objects,
-                      raw_ostream &library) {
-  auto linked = link(objects, "-shared");
+Expected<std::string> nn::linkLibrary(MutableArrayRef<ObjectBytes> objects) {
+  auto linked =
+      link(objects, "-shared",
+           formatv("SECTIONS {{ {0} : {{ *({0}) } } INSERT AFTER .bss;",
+                   kWeightsSection)
+               .str());
   if (!linked)
     return linked.takeError();
-  library << (*linked)->getBuffer();
-  return Error::success();
+  return (*linked)->getBuffer().str();
 }
 
-Error nn::mergeObjects(MutableArrayRef<ObjectBytes> objects,
-                       raw_ostream &merged) {
-  if (objects.size() == 1) {
-    merged << objects.front();
-    return Error::success();
-  }
+Expected<std::string> nn::mergeObjects(MutableArrayRef<ObjectBytes> objects) {
+  if (objects.size() == 1)
+    return objects.front().str().str();
   auto linked = link(objects, "--relocatable");
   if (!linked)
     return linked.takeError();
@@ -74,5 +78,34 @@ Error nn::mergeObjects(MutableArrayRef<ObjectBytes> objects,
     return binary.takeError();
   objcopy::ConfigManager config;
   config.ELF.LocalizeHidden = true;
-  return objcopy::executeObjcopyOnBinary(config, **binary, merged);
+  std::string merged;
+  raw_string_ostream os(merged);
+  if (Error error = objcopy::executeObjcopyOnBinary(config, **binary, os))
+    return error;
+  return merged;
+}
+
+void nn::appendWeightsSection(std::string &file, uint64_t size) {
+  using Elf = object::ELF64LEFile;
+  Elf elf = cantFail(Elf::create(file));
+  auto sections = cantFail(elf.sections());
+  auto &section = const_cast<Elf::Elf_Shdr &>(
+      *find_if(sections, [&](const Elf::Elf_Shdr &each) {
+        return cantFail(elf.getSectionName(each)) == kWeightsSection;
+      }));
+  uint64_t offset = alignTo(file.size(), section.sh_addralign);
+  for (const Elf::Elf_Phdr &each : cantFail(elf.program_headers())) {
+    if (each.p_type != ELF::PT_LOAD || each.p_vaddr < section.sh_addr)
+      continue;
+    if (each.p_vaddr > section.sh_addr)
+      reportFatalInternalError("the weights are not the last segment");
+    auto &segment = const_cast<Elf::Elf_Phdr &>(each);
+    segment.p_offset = offset =
+        alignTo(file.size(), segment.p_align.value(), segment.p_vaddr.value());
+    segment.p_filesz = size;
+    segment.p_memsz = size;
+  }
+  section.sh_offset = offset;
+  section.sh_size = size;
+  file.resize(offset);
 }

@@ -10,11 +10,19 @@ using ObjectBytes = llvm::SmallString<0>;
 
 // The linker resets all of LLVM's command-line options.
 
-llvm::Error linkLibrary(llvm::MutableArrayRef<ObjectBytes> objects,
-                        llvm::raw_ostream &library);
+llvm::Expected<std::string>
+linkLibrary(llvm::MutableArrayRef<ObjectBytes> objects);
 /// The hidden symbols by which they refer to each other become local.
-llvm::Error mergeObjects(llvm::MutableArrayRef<ObjectBytes> objects,
-                         llvm::raw_ostream &merged);
+llvm::Expected<std::string>
+mergeObjects(llvm::MutableArrayRef<ObjectBytes> objects);
+
+/// A library has it in a segment of its own, after all others.
+inline constexpr llvm::StringLiteral kWeightsSection = ".rodata.nn.weights";
+
+/// Makes that section of a library or an object the `size` bytes that will
+/// follow the file. So LLVM and the linker, which copy what they are given,
+/// never see them.
+void appendWeightsSection(std::string &file, uint64_t size);
 
 } // namespace nn
 

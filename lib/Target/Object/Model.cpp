@@ -1,6 +1,7 @@
 #include "Model.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "nn/Dialect/IR/Entries.h"
 #include "nn/Dialect/IR/State.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -23,58 +24,118 @@ static bool isZeroSplat(ElementsAttr data) {
          llvm::all_of(splat.getRawData(), [](char byte) { return byte == 0; });
 }
 
-static Model::Slot makePort(Value value, nn_slot_kind kind, uint32_t index,
+static Model::Slot makePort(Value value, nn_slot_kind kind,
                             ArrayRef<NamedAttribute> attributes) {
   NamedAttrList list(attributes);
-  auto text = [&](StringRef key) {
-    auto name = dyn_cast_if_present<StringAttr>(list.get(key));
-    return name ? name.getValue() : "";
+  auto text = [](Attribute name) {
+    return isa_and_present<StringAttr>(name) ? cast<StringAttr>(name).getValue()
+                                             : "";
   };
-  auto initial = dyn_cast_if_present<ElementsAttr>(list.get(kInitialValueAttr));
-  return {value,
-          kind,
-          index,
-          text(kNameAttr),
-          text(kSignatureNameAttr),
-          kind == NN_SLOT_STATE_IN && !isZeroSplat(initial) ? initial
-                                                            : nullptr};
+  Model::Slot slot{.value = value,
+                   .kind = kind,
+                   .name = text(list.get(kNameAttr)),
+                   .signatureName = text(list.get(kSignatureNameAttr))};
+  if (auto names = dyn_cast_if_present<ArrayAttr>(list.get(kDimNamesAttr));
+      names && std::ssize(names) == rankOf(value))
+    slot.dimNames = llvm::map_to_vector(names, text);
+  if (kind == NN_SLOT_INPUT || kind == NN_SLOT_OUTPUT)
+    return slot;
+  if (list.get(kStateAttr))
+    slot.name = text(list.get(kStateAttr));
+  slot.flags = (list.get(kGrowsAttr) ? NN_SLOT_GROWS : 0) |
+               (list.get(kAppendsAttr) ? NN_SLOT_APPENDS : 0);
+  if (kind == NN_SLOT_STATE_OUT)
+    return slot;
+  if (auto initial =
+          dyn_cast_if_present<ElementsAttr>(list.get(kInitialValueAttr));
+      !isZeroSplat(initial))
+    slot.initialValue = initial;
+  if (Attribute ties = list.get(kTiedAxesAttr))
+    slot.tiedAxes = Shape(cast<DenseI64ArrayAttr>(ties).asArrayRef());
+  return slot;
 }
 
-static DenseMap<Value, uint32_t> readSlots(Model &model) {
+namespace {
+class SlotReader {
+public:
+  explicit SlotReader(Model &model) : model(model) {
+    for (nn_slot_kind kind :
+         {NN_SLOT_INPUT, NN_SLOT_OUTPUT, NN_SLOT_STATE_IN, NN_SLOT_STATE_OUT})
+      for (auto [number, entry] : llvm::enumerate(model.entries))
+        addPorts(kind, entry, number);
+    model.stateCount = states.size();
+    for (auto [number, entry] : llvm::enumerate(model.entries))
+      addTemporaries(entry.schedule, number);
+  }
+
   DenseMap<Value, uint32_t> indices;
-  auto add = [&](const Model::Slot &slot) {
+
+private:
+  void add(const Model::Slot &slot) {
     if (indices.try_emplace(slot.value, model.slots.size()).second)
       model.slots.push_back(slot);
-  };
-  ScheduleOp schedule = model.schedule;
-  auto addArguments = [&](nn_slot_kind kind, unsigned begin, unsigned end) {
-    for (unsigned i = begin; i < end; ++i)
-      add(makePort(schedule.getArgument(i), kind, i - begin,
-                   function_interface_impl::getArgAttrs(schedule, i)));
-  };
-  auto addResults = [&](nn_slot_kind kind, unsigned begin, unsigned end) {
-    for (unsigned i = begin; i < end; ++i)
-      add(makePort(schedule.front().back().getOperand(i), kind, i - begin,
-                   function_interface_impl::getResultAttrs(schedule, i)));
-  };
-  unsigned states = model.stateCount = countStates(schedule);
-  unsigned inputs = schedule.getNumArguments() - states;
-  unsigned outputs = schedule.getNumResults() - states;
-  addArguments(NN_SLOT_INPUT, 0, inputs);
-  addResults(NN_SLOT_OUTPUT, 0, outputs);
-  addArguments(NN_SLOT_STATE_IN, inputs, inputs + states);
-  addResults(NN_SLOT_STATE_OUT, outputs, outputs + states);
-  for (StepOp step : schedule.getOps<StepOp>())
-    for (auto [i, result] : llvm::enumerate(step.getResults()))
-      add({.value = result,
-           .kind = NN_SLOT_TEMPORARY,
-           .arenaOffset = (*step.getOffsets())[i],
-           .isResident = step.getResident() && (*step.getResident())[i]});
-  return indices;
+  }
+
+  void addPorts(nn_slot_kind kind, Model::Entry &entry, uint32_t number) {
+    ScheduleOp schedule = entry.schedule;
+    StateKeys keys(schedule);
+    bool isRead = kind == NN_SLOT_INPUT || kind == NN_SLOT_STATE_IN,
+         isState = kind >= NN_SLOT_STATE_IN;
+    uint32_t first = model.slots.size(), count = 0;
+    for (auto [i, key] :
+         llvm::enumerate(isRead ? keys.arguments : keys.results)) {
+      if (key.empty() == isState)
+        continue;
+      Model::Slot slot =
+          isRead
+              ? makePort(schedule.getArgument(i), kind,
+                         function_interface_impl::getArgAttrs(schedule, i))
+              : makePort(schedule.front().back().getOperand(i), kind,
+                         function_interface_impl::getResultAttrs(schedule, i));
+      slot.entry = number;
+      slot.index = isState
+                       ? states.try_emplace(key, states.size()).first->second
+                       : count++;
+      for (size_t tie = 1; tie < slot.tiedAxes.size(); tie += 3)
+        slot.tiedAxes[tie] =
+            indices.at(schedule.getArgument(slot.tiedAxes[tie]));
+      add(slot);
+    }
+    if (!isState) {
+      (isRead ? entry.firstInput : entry.firstOutput) = first;
+      (isRead ? entry.inputCount : entry.outputCount) = count;
+    }
+  }
+
+  void addTemporaries(ScheduleOp schedule, uint32_t number) {
+    for (StepOp step : schedule.getOps<StepOp>())
+      for (auto [i, result] : llvm::enumerate(step.getResults()))
+        add({.value = result,
+             .kind = NN_SLOT_TEMPORARY,
+             .arenaOffset = (*step.getOffsets())[i],
+             .flags = step.getResident() && (*step.getResident())[i]
+                          ? NN_SLOT_DEVICE_RESIDENT
+                          : 0U,
+             .entry = number});
+  }
+
+  Model &model;
+  llvm::StringMap<uint32_t> states;
+};
+} // namespace
+
+static SmallVector<StepOp> listSteps(Model &model) {
+  SmallVector<StepOp> steps;
+  for (Model::Entry &entry : model.entries) {
+    entry.firstStep = steps.size();
+    llvm::append_range(steps, entry.schedule.getOps<StepOp>());
+    entry.stepCount = steps.size() - entry.firstStep;
+  }
+  return steps;
 }
 
 static LogicalResult readSteps(Model &model, ModuleOp module) {
-  DenseMap<Value, uint32_t> slots = readSlots(model);
+  DenseMap<Value, uint32_t> slots = SlotReader(model).indices;
   SymbolTable regions(module), functions(model.code);
   DenseMap<std::pair<StringRef, StringRef>, cpu::ExportOp> exports;
   for (auto op : model.code.getOps<cpu::ExportOp>())
@@ -83,7 +144,7 @@ static LogicalResult readSteps(Model &model, ModuleOp module) {
          functions.lookup<LLVM::LLVMFuncOp>(*op.getShapeFunction())))
       exports[{op.getSource(), op.getIsa()}] = op;
 
-  for (StepOp op : model.schedule.getOps<StepOp>()) {
+  for (StepOp op : listSteps(model)) {
     Model::Step &step = model.steps.emplace_back();
     RegionOp region = step.region = getRegion(op, regions);
     for (auto [index, device] : llvm::enumerate(model.devices))
@@ -115,13 +176,24 @@ FailureOr<Model> Model::read(ModuleOp module, StringRef name) {
     return failure();
   Model model;
   model.name = name;
-  model.schedule = module.lookupSymbol<ScheduleOp>(kModelFunction);
+  for (auto schedule : findEntries<ScheduleOp>(module)) {
+    if (llvm::any_of(model.entries, [&](const Entry &entry) {
+          return entry.name == getEntryName(schedule);
+        }))
+      return emitError(module.getLoc())
+             << "two entries are named '" << getEntryName(schedule)
+             << "'; name each file as ENTRY=MODEL";
+    model.entries.push_back({schedule, getEntryName(schedule)});
+  }
   StringAttr triple;
   for (ModuleOp nested : module.getOps<ModuleOp>()) {
     model.code = nested;
     triple = nested->getAttrOfType<StringAttr>(cpu::kTripleAttr);
   }
-  if (!model.schedule || !model.schedule.getArenaBytes() || !triple)
+  if (model.entries.empty() || !triple ||
+      llvm::any_of(model.entries, [](Entry &entry) {
+        return !entry.schedule.getArenaBytes();
+      }))
     return emitError(module.getLoc(),
                      "the model needs nn-opt --nn-pipeline to run first");
   model.triple = llvm::Triple(triple.getValue());
@@ -133,4 +205,18 @@ FailureOr<Model> Model::read(ModuleOp module, StringRef name) {
   if (failed(readSteps(model, module)))
     return failure();
   return model;
+}
+
+uint32_t Model::getAbiVersion(bool hasWeightsFile) const {
+  int64_t unpaired = 0;
+  bool hasDynamicState = false;
+  for (const Slot &slot : slots) {
+    if (slot.kind < NN_SLOT_STATE_IN)
+      continue;
+    unpaired += slot.kind == NN_SLOT_STATE_IN ? 1 : -1;
+    hasDynamicState |= !dimsOf(slot.value).isStatic();
+  }
+  if (entries.size() > 1 || hasDynamicState || unpaired != 0)
+    return 4;
+  return hasWeightsFile ? 3 : 2;
 }

@@ -20,7 +20,11 @@ struct Model {
     /// Of a state that does not start as zeros.
     mlir::ElementsAttr initialValue = nullptr;
     int64_t arenaOffset = 0;
-    bool isResident = false;
+    uint32_t flags = 0;
+    uint32_t entry = 0;
+    llvm::SmallVector<llvm::StringRef> dimNames = {};
+    /// Triples of an axis, an input's slot and its axis.
+    Shape tiedAxes = {};
   };
   struct Step {
     RegionOp region;
@@ -33,22 +37,23 @@ struct Model {
     Payloads payloads;
   };
 
+  struct Entry {
+    ScheduleOp schedule;
+    llvm::StringRef name;
+    uint32_t firstInput = 0, inputCount = 0, firstOutput = 0, outputCount = 0,
+             firstStep = 0, stepCount = 0;
+  };
+
   /// Emits an error if the module is not ready, or `name` cannot be a prefix.
   static mlir::FailureOr<Model> read(mlir::ModuleOp module,
                                      llvm::StringRef name);
 
-  llvm::ArrayRef<Slot> getInputs() {
-    return llvm::ArrayRef(slots).take_front(schedule.getNumArguments() -
-                                            stateCount);
-  }
-  llvm::ArrayRef<Slot> getOutputs() {
-    return llvm::ArrayRef(slots).slice(getInputs().size(),
-                                       schedule.getNumResults() - stateCount);
-  }
+  /// The oldest that will do, so that older runtimes take what they can run.
+  uint32_t getAbiVersion(bool hasWeightsFile) const;
   std::string getSymbol() const { return name + "_model"; }
 
   std::string name;
-  ScheduleOp schedule;
+  llvm::SmallVector<Entry> entries;
   /// The nested module with the CPU code.
   mlir::ModuleOp code;
   llvm::Triple triple;

@@ -2,14 +2,12 @@
 // copied byte for byte, with relocations where their pointers are.
 
 #include "Tables.h"
-#include "Weights.h"
+#include "Linker.h"
 
 #include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Support/DataTypes.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/Error.h"
-#include "llvm/Support/xxhash.h"
 
 #include <map>
 
@@ -60,21 +58,26 @@ private:
 
 class TableWriter {
 public:
-  TableWriter(Model &model, DriverLinkage drivers, Module &module)
+  TableWriter(Model &model, DriverLinkage drivers, const Weights &weights,
+              WeightsPlace place, Module &module)
       : model(model), drivers(drivers), module(module),
-        context(module.getContext()), weights(model) {}
+        context(module.getContext()), weights(weights), place(place) {}
 
-  Error write(WeightsFile *file) {
+  void write() {
     Record<nn_model> root;
-    if (Error error = placeWeights(root, file))
-      return error;
+    placeWeights(root);
     root->magic = NN_MODEL_MAGIC;
     root->architecture =
         model.triple.isAArch64() ? NN_ARCH_AARCH64 : NN_ARCH_X86_64;
     root.link(&nn_model::name, text(model.name));
-    root->preference = static_cast<uint32_t>(model.schedule.getPreference());
-    root->input_count = model.getInputs().size();
-    root->output_count = model.getOutputs().size();
+    root->preference =
+        static_cast<uint32_t>(model.entries.front().schedule.getPreference());
+    for (Model::Entry &entry : model.entries) {
+      root->input_count += entry.inputCount;
+      root->output_count += entry.outputCount;
+      root->arena_bytes =
+          std::max(root->arena_bytes, *entry.schedule.getArenaBytes());
+    }
     root->state_count = model.stateCount;
     root->slot_count = model.slots.size();
     root->step_count = model.steps.size();
@@ -86,38 +89,68 @@ public:
               table(model.devices, &TableWriter::makeDevice));
     root.link(&nn_model::variants,
               table(seq(model.isas.size()), &TableWriter::makeIsaVersion));
-    root->arena_bytes = *model.schedule.getArenaBytes();
+    root->entry_count = model.entries.size();
 
-    SmallVector<Constant *> members;
-    root.appendTo(members, context);
-    auto *value = ConstantStruct::getAnon(context, members, /*Packed=*/true);
-    auto *symbol = new GlobalVariable(module, value->getType(), true,
-                                      GlobalValue::ExternalLinkage, value,
-                                      model.getSymbol());
-    symbol->setAlignment(Align(alignof(nn_model)));
-    return Error::success();
+    // They point to each other through the table of entries.
+    Type *type = join(withEntries(root, ConstantPointerNull::get(
+                                            PointerType::get(context, 0))))
+                     ->getType();
+    for (size_t entry : seq(model.entries.size())) {
+      roots.push_back(new GlobalVariable(
+          module, type, true,
+          entry ? GlobalValue::PrivateLinkage : GlobalValue::ExternalLinkage,
+          nullptr, entry ? "" : model.getSymbol()));
+      roots.back()->setAlignment(Align(alignof(nn_model)));
+    }
+    root = withEntries(
+        root, table(seq(model.entries.size()), &TableWriter::makeEntry));
+    for (auto [entry, variable] : enumerate(roots)) {
+      root->entry = entry;
+      variable->setInitializer(join(root));
+    }
   }
 
 private:
-  Error placeWeights(Record<nn_model> &root, WeightsFile *file) {
-    // Code must reach all of a program's data with 32-bit offsets.
-    constexpr uint64_t maxLinkedBytes = 2'000'000'000;
-    root->weight_bytes = weights.bytes.size();
-    bool isSeparate =
-        root->weight_bytes > maxLinkedBytes || (file && file->isWanted);
-    // The oldest that will do, so that older runtimes take what they can run.
-    root->abi_version = isSeparate ? 3 : 2;
-    if (!isSeparate) {
-      root.link(&nn_model::weights, blob(weights.bytes, Weights::kAlignment));
-      return Error::success();
+  static Record<nn_model> withEntries(Record<nn_model> root,
+                                      Constant *entries) {
+    root.link(&nn_model::entries, entries);
+    return root;
+  }
+  Constant *join(Record<nn_model> root) {
+    SmallVector<Constant *> members;
+    root.appendTo(members, context);
+    return ConstantStruct::getAnon(context, members, /*Packed=*/true);
+  }
+
+  void placeWeights(Record<nn_model> &root) {
+    root->weight_bytes = weights.size;
+    root->abi_version = model.getAbiVersion(place.file != nullptr);
+    if (place.file) {
+      root.link(&nn_model::weights_file, text(place.file->name));
+      root->weights_checksum = place.file->checksum;
+      return;
     }
-    if (!file)
-      return createStringError("weights above 2 GB need a file of their own, "
-                               "which only nn-compile writes");
-    root.link(&nn_model::weights_file, text(file->name));
-    root->weights_checksum = file->checksum = xxHash64(weights.bytes);
-    file->bytes = std::move(weights.bytes);
-    return Error::success();
+    Constant *bytes = ConstantDataArray::getString(context, place.linkedBytes,
+                                                   /*AddNull=*/false);
+    auto *variable = new GlobalVariable(module, bytes->getType(), true,
+                                        GlobalValue::PrivateLinkage, bytes);
+    variable->setAlignment(Align(Weights::kAlignment));
+    variable->setSection(kWeightsSection);
+    root.link(&nn_model::weights, variable);
+  }
+
+  Record<nn_entry> makeEntry(size_t number) {
+    const Model::Entry &entry = model.entries[number];
+    Record<nn_entry> record;
+    record->first_input = entry.firstInput;
+    record->input_count = entry.inputCount;
+    record->first_output = entry.firstOutput;
+    record->output_count = entry.outputCount;
+    record->first_step = entry.firstStep;
+    record->step_count = entry.stepCount;
+    record.link(&nn_entry::name, text(entry.name));
+    record.link(&nn_entry::model, roots[number]);
+    return record;
   }
 
   Constant *global(Constant *value, uint64_t alignment = alignof(uint64_t)) {
@@ -160,7 +193,8 @@ private:
   Record<nn_slot> makeSlot(const Model::Slot &slot) {
     Record<nn_slot> record;
     record->kind = slot.kind;
-    record->flags = slot.isResident ? NN_SLOT_DEVICE_RESIDENT : 0;
+    record->flags = slot.flags;
+    record->entry = slot.entry;
     record->index = slot.index;
     record->dtype = getDataType(elementTypeOf(slot.value)).code;
     record->rank = rankOf(slot.value);
@@ -177,6 +211,19 @@ private:
     if (slot.initialValue)
       record.link(&nn_slot::initial_value, table(ArrayRef(slot.initialValue),
                                                  &TableWriter::makeConstant));
+    record->tied_axis_count = slot.tiedAxes.size() / 3;
+    record.link(&nn_slot::tied_axes, table(seq(record->tied_axis_count),
+                                           &TableWriter::makeTie, slot));
+    if (!slot.dimNames.empty())
+      record.link(&nn_slot::dim_names, texts(slot.dimNames));
+    return record;
+  }
+
+  Record<nn_tied_axis> makeTie(size_t number, const Model::Slot &slot) {
+    Record<nn_tied_axis> record;
+    record->axis = slot.tiedAxes[3 * number];
+    record->input_slot = slot.tiedAxes[3 * number + 1];
+    record->input_axis = slot.tiedAxes[3 * number + 2];
     return record;
   }
 
@@ -267,12 +314,14 @@ private:
   DriverLinkage drivers;
   Module &module;
   LLVMContext &context;
-  Weights weights;
+  const Weights &weights;
+  WeightsPlace place;
+  SmallVector<GlobalVariable *> roots;
   DenseMap<Constant *, GlobalVariable *> globals;
 };
 } // namespace
 
-Error nn::addTables(Model &model, DriverLinkage drivers, WeightsFile *file,
-                    Module &module) {
-  return TableWriter(model, drivers, module).write(file);
+void nn::addTables(Model &model, DriverLinkage drivers, const Weights &weights,
+                   WeightsPlace place, Module &module) {
+  TableWriter(model, drivers, weights, place, module).write();
 }

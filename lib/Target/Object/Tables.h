@@ -1,12 +1,11 @@
 #ifndef NN_TARGET_OBJECT_TABLES_H
 #define NN_TARGET_OBJECT_TABLES_H
 
-#include "Model.h"
+#include "Weights.h"
 
 #include "nn/Target/Emit.h"
 
 namespace llvm {
-class Error;
 class Module;
 } // namespace llvm
 
@@ -20,10 +19,16 @@ enum class DriverLinkage {
   ByName
 };
 
+struct WeightsPlace {
+  /// Null unless they are separate.
+  const WeightsOutput *file;
+  /// Or else what `kWeightsSection` holds.
+  llvm::StringRef linkedBytes;
+};
+
 /// Adds `<name>_model` and all that it points to, to the module with its code.
-/// `file` may be null.
-llvm::Error addTables(Model &model, DriverLinkage drivers, WeightsFile *file,
-                      llvm::Module &module);
+void addTables(Model &model, DriverLinkage drivers, const Weights &weights,
+               WeightsPlace place, llvm::Module &module);
 
 } // namespace nn
 

@@ -12,8 +12,14 @@ struct Weights {
 
   explicit Weights(Model &model);
 
-  std::string bytes;
+  /// If it `consumes` them, it frees each constant's data once it is copied.
+  std::string join(bool consumes) const;
+
+  int64_t size = 0;
   llvm::DenseMap<mlir::Attribute, int64_t> offsets;
+
+private:
+  llvm::SmallVector<mlir::ElementsAttr> pieces;
 };
 
 } // namespace nn

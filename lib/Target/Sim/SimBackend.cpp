@@ -15,12 +15,8 @@ static llvm::Expected<std::string> linkRegion(llvm::Function *region) {
   llvm::Function *entry = payload->getFunction(region->getName());
   entry->setName(NN_SIM_ENTRY_POINT);
   entry->setLinkage(llvm::GlobalValue::ExternalLinkage);
-  std::string library;
-  llvm::raw_string_ostream os(library);
   std::vector<ObjectBytes> objects = compileInParts(*payload);
-  if (llvm::Error error = linkLibrary(objects, os))
-    return error;
-  return library;
+  return linkLibrary(objects);
 }
 
 namespace {

@@ -1,5 +1,6 @@
 #include "Graph.h"
 
+#include "nn/Dialect/IR/Entries.h"
 #include "nn/Dialect/IR/Schedule.h"
 #include "nn/Dialect/IR/State.h"
 #include "nn/Dialect/Shape/Symbols.h"
@@ -8,7 +9,8 @@ using namespace mlir;
 using namespace nn;
 
 static LogicalResult checkOp(Operation *op) {
-  if (!isPlaced(*op) && !isa<ConstantOp, SizeOp, YieldOp, func::ReturnOp>(op))
+  if (!isPlaced(*op) &&
+      !isa<BlockConstantOp, ConstantOp, SizeOp, YieldOp, func::ReturnOp>(op))
     return op->emitOpError("is not an op of a model's graph");
   if (isa<CustomOp>(op) && !isa<func::FuncOp>(op->getParentOp()))
     return op->emitOpError(
@@ -20,13 +22,7 @@ static LogicalResult checkOp(Operation *op) {
   return success();
 }
 
-FailureOr<func::FuncOp> nn::findGraph(ModuleOp module) {
-  auto function = module.lookupSymbol<func::FuncOp>(kModelFunction);
-  if (!function || !llvm::hasSingleElement(module.getOps()) ||
-      !function.getBody().hasOneBlock() || function.getNumResults() == 0)
-    return emitError(module.getLoc())
-           << "a model is a module with only the function @" << kModelFunction
-           << ", of one block and with at least one output";
+static LogicalResult checkGraph(func::FuncOp function) {
   if (function.getBody()
           .walk<WalkOrder::PreOrder>(
               [](Operation *op) -> WalkResult { return checkOp(op); })
@@ -37,9 +33,26 @@ FailureOr<func::FuncOp> nn::findGraph(ModuleOp module) {
       return emitError(input.getLoc())
              << "input " << input.getArgNumber() << " has type "
              << input.getType() << ", which a model cannot take";
-  if (failed(verifyStates(function)) || failed(verifySymbols(function.front())))
+  return success(succeeded(verifyStates(function)) &&
+                 succeeded(verifySymbols(function.front())));
+}
+
+FailureOr<SmallVector<func::FuncOp>> nn::findGraphs(ModuleOp module) {
+  auto entries = findEntries<func::FuncOp>(module);
+  if (entries.empty() ||
+      entries.size() != module.getBody()->getOperations().size() ||
+      llvm::any_of(entries, [](func::FuncOp entry) {
+        return !entry.getBody().hasOneBlock() || entry.getNumResults() == 0;
+      }))
+    return emitError(module.getLoc())
+           << "a model is a module with only the function @" << kModelFunction
+           << " and other entries, each of one block and with at least one "
+              "output";
+  if (!llvm::all_of(entries, [](func::FuncOp entry) {
+        return succeeded(checkGraph(entry));
+      }))
     return failure();
-  return function;
+  return entries;
 }
 
 /// A step writes each output, and writes it once.

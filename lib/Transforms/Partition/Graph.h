@@ -9,7 +9,8 @@
 namespace nn {
 
 /// The model's function. Emits an error unless the module is a valid model.
-mlir::FailureOr<mlir::func::FuncOp> findGraph(mlir::ModuleOp module);
+mlir::FailureOr<llvm::SmallVector<mlir::func::FuncOp>>
+findGraphs(mlir::ModuleOp module);
 
 /// Erases unused ops, and gives each output an op of its own.
 void normalizeGraph(mlir::Block &graph);

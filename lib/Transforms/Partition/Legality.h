@@ -25,8 +25,8 @@ mlir::LogicalResult excludeCpu(Legality &legality, const Machine &machine);
 /// Each constraint is NODE=DEVICE.
 mlir::LogicalResult applyPins(llvm::ArrayRef<std::string> pins,
                               llvm::ArrayRef<std::string> keptOff,
-                              Legality &legality, const Machine &machine,
-                              mlir::Location loc);
+                              llvm::MutableArrayRef<Legality> entries,
+                              const Machine &machine, mlir::Location loc);
 
 } // namespace nn
 

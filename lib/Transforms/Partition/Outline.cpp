@@ -19,7 +19,7 @@ static RegionOp outline(OpBuilder b, const Step &step,
   auto copy = [&](Operation *op) {
     for (Value operand : Dependencies::getReads(op))
       if (!inside.contains(operand))
-        b.clone(*operand.getDefiningOp<ConstantOp>(), inside);
+        b.clone(*operand.getDefiningOp(), inside);
     b.clone(*op, inside);
   };
   Symbols bound = getBareSymbols(region.getArgumentTypes());
@@ -51,11 +51,16 @@ static void declare(OpBuilder b, Location loc, const Device &device) {
 
 void nn::outlineSteps(func::FuncOp function, ArrayRef<Step> steps,
                       const Machine &machine) {
+  auto module = function->getParentOfType<ModuleOp>();
   for (auto [index, device] : llvm::enumerate(machine.devices))
     if (llvm::any_of(steps,
-                     [&](const Step &step) { return step.device == index; }))
+                     [&](const Step &step) { return step.device == index; }) &&
+        llvm::none_of(module.getOps<DeviceOp>(), [&](DeviceOp known) {
+          return known.getName() == device.name;
+        }))
       declare(OpBuilder(function), function.getLoc(), device);
 
+  size_t earlierRegions = llvm::range_size(module.getOps<RegionOp>());
   Operation *terminator = function.front().getTerminator();
   OpBuilder b(terminator);
   IRMapping results;
@@ -65,9 +70,9 @@ void nn::outlineSteps(func::FuncOp function, ArrayRef<Step> steps,
         values, [&](Value value) { return results.lookupOrDefault(value); });
   };
   for (auto [index, step] : llvm::enumerate(steps)) {
-    RegionOp region =
-        outline(OpBuilder(function), step, dependencies,
-                "region" + Twine(index), machine.getName(step.device));
+    RegionOp region = outline(OpBuilder(function), step, dependencies,
+                              "region" + Twine(earlierRegions + index),
+                              machine.getName(step.device));
     auto call = StepOp::create(b, region.getLoc(), region.getResultTypes(),
                                region.getName(), lookUp(step.inputs),
                                DenseI64ArrayAttr(), DenseBoolArrayAttr());

@@ -2,6 +2,7 @@
 
 #include "Graph.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "nn/Dialect/IR/Entries.h"
 #include "nn/Dialect/IR/Schedule.h"
 #include "nn/Transforms/Passes.h"
 
@@ -62,34 +63,45 @@ struct Partition : nn::impl::PartitionBase<Partition> {
              << "preference '" << preference
              << "' is not known (fast, sustained and low-power are)";
     FailureOr<Machine> machine = readDeviceFile(devices, &getContext());
-    FailureOr<func::FuncOp> function = findGraph(getOperation());
-    if (failed(machine) || failed(function) ||
+    auto entries = findGraphs(getOperation());
+    if (failed(machine) || failed(entries) ||
         failed(keepChosen(machine->devices)))
       return failure();
 
-    Block &graph = function->front();
-    normalizeGraph(graph);
-    FailureOr<Legality> legality = analyzeLegality(graph, machine->devices);
     bool usesCpu = only.empty() || llvm::is_contained(only, kCpuDevice);
-    if (failed(legality) ||
-        (!usesCpu && failed(excludeCpu(*legality, *machine))) ||
-        failed(applyPins(pin, keepOff, *legality, *machine, loc)))
+    std::vector<Legality> legalities;
+    for (func::FuncOp entry : *entries) {
+      normalizeGraph(entry.front());
+      FailureOr<Legality> legality =
+          analyzeLegality(entry.front(), machine->devices);
+      if (failed(legality) ||
+          (!usesCpu && failed(excludeCpu(*legality, *machine))))
+        return failure();
+      legalities.push_back(std::move(*legality));
+    }
+    if (failed(applyPins(pin, keepOff, legalities, *machine, loc)))
       return failure();
-    FailureOr<Placement> placement =
-        weighsCosts ? placeByCost(graph, *legality, *machine, *goal)
-                    : placeEachOp(*legality, *machine, *goal);
-    if (failed(placement) || failed(placement->verify(*legality, *machine)))
-      return failure();
-    SmallVector<Step> steps = formSteps(graph, *placement);
-    if (explain || !explainFormat.empty())
-      std::invoke(
-          print,
-          Explanation(graph, *legality, *machine, steps, *goal, weighsCosts),
-          llvm::outs());
-    outlineSteps(*function, steps, *machine);
 
-    (*function)->setAttr(kPreferenceAttr,
-                         PreferenceAttr::get(&getContext(), *goal));
+    for (auto [entry, legality] : llvm::zip(*entries, legalities)) {
+      Block &graph = entry.front();
+      FailureOr<Placement> placement =
+          weighsCosts ? placeByCost(graph, legality, *machine, *goal)
+                      : placeEachOp(legality, *machine, *goal);
+      if (failed(placement) || failed(placement->verify(legality, *machine)))
+        return failure();
+      SmallVector<Step> steps = formSteps(graph, *placement);
+      if (explain || !explainFormat.empty()) {
+        if (entries->size() > 1 && print == &Explanation::printText)
+          llvm::outs() << "Entry " << getEntryName(entry) << "\n";
+        std::invoke(
+            print,
+            Explanation(graph, legality, *machine, steps, *goal, weighsCosts),
+            llvm::outs());
+      }
+      outlineSteps(entry, steps, *machine);
+      entry->setAttr(kPreferenceAttr,
+                     PreferenceAttr::get(&getContext(), *goal));
+    }
     return success();
   }
 };

@@ -18,7 +18,8 @@ static bool comesFrom(Operation *op, StringRef node) {
       .wasInterrupted();
 }
 
-static LogicalResult apply(StringRef constraint, bool isPin, Legality &legality,
+static LogicalResult apply(StringRef constraint, bool isPin,
+                           MutableArrayRef<Legality> entries,
                            const Machine &machine, Location loc) {
   auto fail = [&] {
     return emitError(loc) << (isPin ? "--pin " : "--keep-off ") << constraint
@@ -33,12 +34,14 @@ static LogicalResult apply(StringRef constraint, bool isPin, Legality &legality,
     return fail() << "it must be NODE=DEVICE, with one of the devices "
                   << llvm::join(names, ", ");
 
-  bool isKnown = false, isMet = !isPin;
+  bool isMet = !isPin;
   std::string refusal;
-  for (auto &[op, refusals] : legality) {
-    if (!comesFrom(op, node))
-      continue;
-    isKnown = true;
+  SmallVector<Legality::value_type *> ops;
+  for (Legality &legality : entries)
+    for (auto &op : legality)
+      if (comesFrom(op.first, node))
+        ops.push_back(&op);
+  for (auto &[op, refusals] : llvm::make_pointee_range(ops)) {
     // A node may become several ops, of which the device takes only some.
     if (!refusals[device].empty()) {
       refusal = refusals[device];
@@ -52,17 +55,18 @@ static LogicalResult apply(StringRef constraint, bool isPin, Legality &legality,
     if (!llvm::is_contained(refusals, ""))
       return fail() << "its " << op->getName() << " can run nowhere else";
   }
-  if (!isKnown)
+  if (ops.empty())
     return fail() << "no op comes from that node (--explain lists the nodes)";
   return isMet ? success() : fail() << deviceName << " " << refusal;
 }
 
 LogicalResult nn::applyPins(ArrayRef<std::string> pins,
-                            ArrayRef<std::string> keptOff, Legality &legality,
+                            ArrayRef<std::string> keptOff,
+                            MutableArrayRef<Legality> entries,
                             const Machine &machine, Location loc) {
   for (bool isPin : {false, true})
     for (const std::string &constraint : isPin ? pins : keptOff)
-      if (failed(apply(constraint, isPin, legality, machine, loc)))
+      if (failed(apply(constraint, isPin, entries, machine, loc)))
         return failure();
   return success();
 }

@@ -1,3 +1,4 @@
+#include "nn/Dialect/IR/Entries.h"
 #include "nn/Dialect/IR/Schedule.h"
 #include "nn/Transforms/Passes.h"
 
@@ -9,26 +10,30 @@ namespace nn {
 using namespace mlir;
 using namespace nn;
 
+static void plan(ScheduleOp schedule) {
+  Temporaries temporaries = findTemporaries(schedule);
+  schedule.setArenaBytes(planArena(temporaries.buffers));
+
+  DenseMap<Value, int64_t> planned;
+  for (auto [value, buffer] :
+       llvm::zip(temporaries.values, temporaries.buffers))
+    planned[value] = buffer.offset;
+  for (StepOp step : schedule.getOps<StepOp>())
+    step.setOffsets(llvm::map_to_vector(step.getResults(), [&](Value result) {
+      return planned.lookup_or(result, kNotInArena);
+    }));
+}
+
 namespace {
 struct PlanMemory : nn::impl::PlanMemoryBase<PlanMemory> {
   void runOnOperation() override {
-    auto schedule = getOperation().lookupSymbol<ScheduleOp>(kModelFunction);
-    if (!schedule) {
+    auto schedules = findEntries<ScheduleOp>(getOperation());
+    if (schedules.empty()) {
       emitError(getOperation().getLoc(),
                 "the model needs nn-schedule to run first");
       return signalPassFailure();
     }
-    Temporaries temporaries = findTemporaries(schedule);
-    schedule.setArenaBytes(planArena(temporaries.buffers));
-
-    DenseMap<Value, int64_t> planned;
-    for (auto [value, buffer] :
-         llvm::zip(temporaries.values, temporaries.buffers))
-      planned[value] = buffer.offset;
-    for (StepOp step : schedule.getOps<StepOp>())
-      step.setOffsets(llvm::map_to_vector(step.getResults(), [&](Value result) {
-        return planned.lookup_or(result, kNotInArena);
-      }));
+    llvm::for_each(schedules, plan);
   }
 };
 } // namespace

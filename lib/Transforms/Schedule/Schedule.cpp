@@ -1,5 +1,6 @@
 #include "nn/Dialect/IR/Schedule.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "nn/Dialect/IR/Entries.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {
@@ -10,37 +11,48 @@ namespace nn {
 using namespace mlir;
 using namespace nn;
 
+static bool isPartitioned(func::FuncOp function) {
+  return function->hasAttrOfType<PreferenceAttr>(kPreferenceAttr) &&
+         function.getBody().hasOneBlock();
+}
+
+static ScheduleOp convert(func::FuncOp function) {
+  IRRewriter rewriter(function);
+  auto schedule = ScheduleOp::create(
+      rewriter, function.getLoc(), function.getNameAttr(),
+      function.getFunctionTypeAttr(),
+      function->getAttrOfType<PreferenceAttr>(kPreferenceAttr), IntegerAttr(),
+      function.getArgAttrsAttr(), function.getResAttrsAttr());
+  if (Attribute name = function->getAttr(kEntryAttr))
+    schedule->setAttr(kEntryAttr, name);
+  schedule.getBody().takeBody(function.getBody());
+  function.erase();
+  Operation *terminator = schedule.front().getTerminator();
+  rewriter.setInsertionPoint(terminator);
+  rewriter.replaceOpWithNewOp<YieldOp>(terminator, terminator->getOperands());
+  return schedule;
+}
+
 namespace {
 struct Schedule : nn::impl::ScheduleBase<Schedule> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    auto function = module.lookupSymbol<func::FuncOp>(kModelFunction);
-    auto preference =
-        function ? function->getAttrOfType<PreferenceAttr>(kPreferenceAttr)
-                 : nullptr;
-    if (!preference || !function.getBody().hasOneBlock()) {
+    auto entries = findEntries<func::FuncOp>(module);
+    if (entries.empty() || !llvm::all_of(entries, isPartitioned)) {
       emitError(module.getLoc(), "the model needs nn-partition to run first");
       return signalPassFailure();
     }
-
-    IRRewriter rewriter(function);
-    auto schedule = ScheduleOp::create(
-        rewriter, function.getLoc(), function.getNameAttr(),
-        function.getFunctionTypeAttr(), preference, IntegerAttr(),
-        function.getArgAttrsAttr(), function.getResAttrsAttr());
-    schedule.getBody().takeBody(function.getBody());
-    function.erase();
-    Operation *terminator = schedule.front().getTerminator();
-    rewriter.setInsertionPoint(terminator);
-    rewriter.replaceOpWithNewOp<YieldOp>(terminator, terminator->getOperands());
-
+    auto schedules = llvm::map_to_vector(entries, convert);
     SymbolTable regions(module);
-    for (StepOp step : schedule.getOps<StepOp>()) {
-      auto resident = llvm::map_to_vector(step.getResults(), [&](Value result) {
-        return canStayOnDevice(result, regions);
-      });
-      if (llvm::is_contained(resident, true))
-        step.setResident(resident);
+    for (ScheduleOp schedule : schedules) {
+      for (StepOp step : schedule.getOps<StepOp>()) {
+        auto resident =
+            llvm::map_to_vector(step.getResults(), [&](Value result) {
+              return canStayOnDevice(result, regions);
+            });
+        if (llvm::is_contained(resident, true))
+          step.setResident(resident);
+      }
     }
   }
 };

@@ -7,4 +7,6 @@ nn_compiler_library(NNSimplify
   HoistElementwise.cpp
   InferShapes.cpp
   ReleaseWeights.cpp
+  TieState.cpp
+  TrimOutputs.cpp
   LINK NNDialect)

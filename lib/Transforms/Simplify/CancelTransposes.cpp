@@ -190,8 +190,16 @@ static TransposeOp findLeader(Operation *op) {
   return nullptr;
 }
 
+/// An input's dynamic axis that is joined to, such as a cache's, may be far
+/// longer than what is transposed.
+static bool extendsInput(Operation *op) {
+  auto concat = dyn_cast<ConcatOp>(op);
+  return concat && isa<BlockArgument>(op->getOperand(0)) &&
+         !dimsOf(op->getOperand(0))[concat.getAxis()].isStatic();
+}
+
 static Value rewrite(Operation *op) {
-  if (op->getNumOperands() == 0)
+  if (op->getNumOperands() == 0 || extendsInput(op))
     return {};
   TransposeOp first = getTranspose(op->getOperand(0));
   if (TransposeOp second = getTranspose(op->getResult(0)); first && second) {

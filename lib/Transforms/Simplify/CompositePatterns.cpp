@@ -194,11 +194,14 @@ static Value fuseAttention(GraphBuilder &b, Value result) {
     scale = 1;
     mask = added;
     scoring = getRealProduct(unscale(scores, scale));
-    return scoring && scoring->hasOneUse() &&
-           // Either shows that the mask does not stretch the keys.
-           llvm::is_contained(
-               {dimsOf(softmax).back(), dimsOf(mixing.getRhs()).end()[-2]},
-               dimsOf(scoring).back());
+    if (!scoring || !scoring->hasOneUse())
+      return false;
+    // The mask must not stretch a single key over several values. Nothing does
+    // that to keys that are a cache and more.
+    Dim keys = dimsOf(scoring).back();
+    return keys == dimsOf(softmax).back() ||
+           keys == dimsOf(mixing.getRhs()).end()[-2] ||
+           keys.getTerms().size() + (keys.getConstant() > 0) > 1;
   };
   if (!isScores(softmax.getInput(), Value()) &&
       !matchSum(softmax.getInput(), isScores))
@@ -228,16 +231,42 @@ static Value fuseAttention(GraphBuilder &b, Value result) {
                    dimsOf(result));
 }
 
+/// A rotary embedding's `concat(-back, front)` becomes elementwise, on an axis
+/// of the two halves, and so fuses with the rest.
+static Value fuseRotation(GraphBuilder &b, Value result) {
+  auto concat = getPlainOp<ConcatOp>(result);
+  if (!concat || concat.getInputs().size() != 2 ||
+      concat.getAxis() + 1 != static_cast<uint64_t>(rankOf(result)))
+    return {};
+  auto negated = getPlainOp<NegOp>(concat.getInputs()[0]);
+  auto back = negated ? getPlainOp<SliceOp>(negated.getInput()) : nullptr,
+       front = getPlainOp<SliceOp>(concat.getInputs()[1]);
+  Dims shape = dimsOf(result), starts(shape.size(), 0), steps(shape.size(), 1);
+  Dim half = floorDiv(shape.back(), 2);
+  if (!back || !front || back.getInput() != front.getInput() ||
+      dimsOf(back.getInput()) != shape || dimsOf(back).back() != half ||
+      dimsOf(front).back() != half || front.getStarts() != starts ||
+      back.getStarts() != starts.dropBack().join({half}) ||
+      front.getStrides() != steps || back.getStrides() != steps)
+    return {};
+  Dims halves = shape.dropBack().join({2, half});
+  Value swapped = b.slice(b.reshape(back.getInput(), halves),
+                          starts.dropBack().join({1, 0}), halves,
+                          steps.dropBack().join({-1, 1}));
+  return b.reshape(b.make<MulOp>(swapped, b.floats({2, 1}, {-1, 1})), shape);
+}
+
 namespace {
 struct FuseComposite : OpInterfaceRewritePattern<GraphOp> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
   LogicalResult matchAndRewrite(GraphOp op,
                                 PatternRewriter &rewriter) const override {
-    if (!isa<MulOp, DivOp, MatMulOp>(op) || !dimsOf(op->getResult(0)).isKnown())
+    if (!isa<ConcatOp, DivOp, MatMulOp, MulOp>(op) ||
+        !dimsOf(op->getResult(0)).isKnown())
       return failure();
     // Without the rewriter as its listener, since it erases what it folds.
     GraphBuilder b(op);
-    for (auto fuse : {fuseGelu, fuseLayerNorm, fuseAttention}) {
+    for (auto fuse : {fuseGelu, fuseLayerNorm, fuseAttention, fuseRotation}) {
       if (Value fused = fuse(b, op->getResult(0))) {
         rewriter.replaceOp(op, fused);
         return success();

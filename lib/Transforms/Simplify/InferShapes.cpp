@@ -1,4 +1,5 @@
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "Ports.h"
+
 #include "nn/Dialect/Shape/Symbols.h"
 #include "nn/Transforms/Passes.h"
 
@@ -57,9 +58,7 @@ struct InferShapes : nn::impl::InferShapesBase<InferShapes> {
         continue;
       if (failed(refine(function.front())))
         return signalPassFailure();
-      function.setFunctionType(
-          FunctionType::get(&getContext(), function.front().getArgumentTypes(),
-                            function.front().back().getOperandTypes()));
+      updateType(function);
     }
   }
 };

@@ -40,3 +40,16 @@ func.func @doubles(%x: !doubles) -> !doubles {
   %0 = nn.attention %x, %x, %x scale 0.5 : (!doubles, !doubles, !doubles) -> !doubles
   return %0 : !doubles
 }
+
+!past = tensor<?x8xf32, #nn.dims<s0>>
+!all = tensor<?x8xf32, #nn.dims<s0 + 2>>
+
+// A cache and its fresh rows are read where they lie, in parts that later ops merge.
+// CHECK-LABEL: @cache
+// CHECK: nnkernel.flash_attention %arg0, %arg0, %arg0 cache(%arg1, %arg1) {cached = #nn.dims<s0>, is_split
+// CHECK: nn.reduce max
+func.func @cache(%x: tensor<2x8xf32>, %past: !past) -> tensor<2x8xf32> {
+  %k = nn.concat %past, %x axis 0 : (!past, tensor<2x8xf32>) -> !all
+  %0 = nn.attention %x, %k, %k scale 1.0 : (tensor<2x8xf32>, !all, !all) -> tensor<2x8xf32>
+  return %0 : tensor<2x8xf32>
+}

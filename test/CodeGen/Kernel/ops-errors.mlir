@@ -153,3 +153,21 @@ func.func @f(%x: tensor<2xf32>) {
   }
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<1x48xf32>, %w: tensor<2x4x16xi32>, %s: tensor<2x1x16xf32>) {
+  // expected-error @+1 {{needs codes, scales and zero points for whole blocks of its input}}
+  %0 = nnkernel.block_product %x, %w, %s bits 4
+      : (tensor<1x48xf32>, tensor<2x4x16xi32>, tensor<2x1x16xf32>) -> tensor<1x32xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x32xf32>, %w: tensor<2x4x16xi32>, %s: tensor<2x1x16xf32>) {
+  // expected-error @+1 {{needs a result and a bias for each row and channel}}
+  %0 = nnkernel.block_product %x, %w, %s bits 4
+      : (tensor<1x32xf32>, tensor<2x4x16xi32>, tensor<2x1x16xf32>) -> tensor<2x32xf32>
+  return
+}

@@ -2,19 +2,10 @@
 
 import ml_dtypes
 import numpy as np
-import onnx
 import pytest
 
 from support import onnx_text, tools
-from support.onnx_text import floats
-
-
-def write(text, folder, **weights):
-    model = onnx_text.parse(text)
-    model.graph.initializer.extend(
-        onnx.numpy_helper.from_array(weights[name], name) for name in weights
-    )
-    return onnx_text.save(model, folder)
+from support.onnx_text import floats, write
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])

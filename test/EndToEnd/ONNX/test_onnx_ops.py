@@ -180,7 +180,7 @@ def test_pytorch_shape_arithmetic_leaves_no_ops(tmp_path):
         keeps = Equal(wish, marks) size = Where(keeps, ones, wish) e = Expand(m, size)
         p = Pow(r, two) y = Add(p, e) }"""
     path = save(text, tmp_path)
-    ops = re.findall(r"(?<!#)\bnn\.(\w+) ", imported(path).replace("nn.name", ""))
+    ops = re.findall(r"(?<!#)\bnn\.(\w+) (?!=)", imported(path))
     assert ops == ["reshape", "broadcast", "mul", "add"]
     compare(path, [floats(2, 5, 12), floats(1, 1, 1, 4)])
 

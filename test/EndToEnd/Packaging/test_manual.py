@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 import pytest
 
-from support import REPOSITORY, digits_example, litert, onnx_text, tools
+from support import REPOSITORY, decoder, digits_example, litert, onnx_text, tools
 from support.digits_example import MODEL, PIXELS
 from support.tflite_writer import Model
 
@@ -85,6 +85,9 @@ def add_files_of(page):
     elif page == "nnapi.md":
         Path("app.c").write_text("""#include "nn/NNAPI/NeuralNetworks.h"
             int main(void) { uint32_t n = 0; return ANeuralNetworks_getDeviceCount(&n) || !n; }""")
+    elif page == "language-models.md":
+        decoder.write(Path(), has_past=False).rename("first.onnx")
+        decoder.write(Path(), prefix="past_key_values")
     elif page == "dynamic-shapes.md":
         vad = "g (int64 sr, float[N] x) => (float[N] y) { f = Cast<to=1>(sr) y = Div(x, f) }"
         onnx.save(onnx_text.parse(vad), "vad.onnx")

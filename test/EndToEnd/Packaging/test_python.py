@@ -1,6 +1,5 @@
 """The package nn_mlir, as pip builds and installs it around the compiler that is already built."""
 
-import importlib
 import pickle
 import re
 import shutil
@@ -20,13 +19,6 @@ from support.digits_example import MODEL, PIXELS
 
 ON_SIM = {"devices": tools.SIM_CONV, "policy": "per-op"}
 SUM = "g (float[N] a, float[N] b) => (float[N] y) { y = Sub(a, b) }"
-
-
-@pytest.fixture(scope="module")
-def nn(site):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(site)
-        return importlib.import_module("nn_mlir")
 
 
 @pytest.fixture(scope="module")

@@ -18,6 +18,17 @@ def save(model, folder, opset=18):
     return path
 
 
+def write(text, folder, opset=18, **weights):
+    """With initialisers, and with ONNX Runtime's ops if the text has any."""
+    model = parse(text, opset)
+    if "com.microsoft" in text:
+        model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+    model.graph.initializer.extend(
+        onnx.numpy_helper.from_array(np.asarray(weights[name]), name) for name in weights
+    )
+    return save(model, folder)
+
+
 def floats(*shape):
     return np.random.default_rng(shape).standard_normal(shape).astype(np.float32)
 

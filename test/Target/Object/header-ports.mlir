@@ -1,9 +1,9 @@
 // RUN: nn-opt %s --nn-pipeline | nn-opt | nn-translate --emit-header | FileCheck %s
 
 // A state is neither an input nor an output.
+// CHECK: #define MODEL_STATE_COUNT 1
 // CHECK: #define MODEL_INPUT_COUNT 1
 // CHECK: #define MODEL_OUTPUT_COUNT 1
-// CHECK: #define MODEL_STATE_COUNT 1
 // CHECK: #define MODEL_INPUT_0_SIGNATURE_NAME "audio"
 // CHECK: #define MODEL_INPUT_0_DTYPE NN_INT8
 // CHECK: #define MODEL_INPUT_0_SCALE 2.00000000f

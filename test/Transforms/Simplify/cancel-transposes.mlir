@@ -43,3 +43,13 @@ func.func @would_add_more(%x: !nhwc, %y: !nchw, %z: !nchw) -> tensor<1x18x4x5xf3
   %1 = nn.concat %0, %y, %z axis 1 : (!nchw, !nchw, !nchw) -> tensor<1x18x4x5xf32>
   return %1 : tensor<1x18x4x5xf32>
 }
+
+// A cache is not transposed for the sake of what is joined to it.
+// CHECK-LABEL: @cache
+// CHECK-NEXT: nn.transpose %arg1
+// CHECK-NEXT: nn.concat %arg0
+func.func @cache(%past: tensor<2x?xf32, #nn.dims<s0>>, %x: tensor<3x2xf32>) -> tensor<2x?xf32, #nn.dims<s0 + 3>> {
+  %0 = nn.transpose %x permutation [1, 0] : (tensor<3x2xf32>) -> tensor<2x3xf32>
+  %1 = nn.concat %past, %0 axis 1 : (tensor<2x?xf32, #nn.dims<s0>>, tensor<2x3xf32>) -> tensor<2x?xf32, #nn.dims<s0 + 3>>
+  return %1 : tensor<2x?xf32, #nn.dims<s0 + 3>>
+}

@@ -105,3 +105,14 @@ func.func @attention(%q: !x, %k: !x, %v: !x, %mask: !scores) -> !x {
   %4 = nn.matmul %3, %v : (!scores, !x) -> !x
   return %4 : !x
 }
+
+// CHECK-LABEL: @rotation
+// CHECK: nn.slice {{.*}} starts [0, 1, 0] sizes [2, 2, 2] strides [1, -1, 1]
+// CHECK-NOT: nn.concat
+func.func @rotation(%x: !x) -> !x {
+  %front = nn.slice %x starts [0, 0] sizes [2, 2] strides [1, 1] : (!x) -> tensor<2x2xf32>
+  %back = nn.slice %x starts [0, 2] sizes [2, 2] strides [1, 1] : (!x) -> tensor<2x2xf32>
+  %0 = nn.neg %back : (tensor<2x2xf32>) -> tensor<2x2xf32>
+  %1 = nn.concat %0, %front axis 1 : (tensor<2x2xf32>, tensor<2x2xf32>) -> !x
+  return %1 : !x
+}

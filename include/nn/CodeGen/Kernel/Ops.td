@@ -135,7 +135,31 @@ def Kernel_WinogradOutputOp
   let summary = "Turns the products of transformed squares back into an image";
 }
 
-def Kernel_FlashAttentionOp : Kernel_Op<"flash_attention", [Pure, Kernel_Root]> {
+def Kernel_BlockProductOp : Kernel_Op<"block_product", [
+    Pure, Kernel_Root, Kernel_TakesEpilogue, AttrSizedOperandSegments]> {
+  let summary = "A matrix product with the weights of an `nn.block_constant`";
+  let description = [{
+    The codes are [panels, words, 16], for an even number of panels. Each byte of
+    a word holds one code of each four, from its low bits up, so a mask gives four
+    neighbours. The scales and zero points are [panels, blocks, 16].
+
+    The result's last axis is the channels, and the others hold the input's rows.
+    One that `may_round` may quantise each block of a row to 8 bits.
+  }];
+  let arguments = (ins 2DTensorOf<[F32]>:$input, 3DTensorOf<[I32]>:$codes,
+                       3DTensorOf<[F32, F16, BF16]>:$scales,
+                       Optional<3DTensorOf<[I8, UI8]>>:$zero_points,
+                       Optional<1DTensorOf<[F32]>>:$bias, I64Attr:$bits,
+                       UnitAttr:$may_round);
+  let results = (outs RankedTensorOf<[F32]>:$result);
+  let assemblyFormat = [{
+    $input `,` $codes `,` $scales (`zero_points` $zero_points^)? (`bias` $bias^)?
+    `bits` $bits attr-dict `:` functional-type(operands, results)
+  }];
+}
+
+def Kernel_FlashAttentionOp : Kernel_Op<"flash_attention", [
+    Pure, Kernel_Root, AttrSizedOperandSegments]> {
   let summary = "`nn.attention`, on matrices that lie anywhere in their tensors";
   let description = [{
     `sizes` are the number of heads, over all of the batch, and L, S, D and E.
@@ -143,19 +167,32 @@ def Kernel_FlashAttentionOp : Kernel_Op<"flash_attention", [Pure, Kernel_Root]> 
     size and a distance: the head's number is split by the sizes, and each part
     moves that far. The elements of a row are neighbours.
 
+    With a `cache`, the keys and the values each lie in two tensors, with the same
+    view: their first `cached` rows in the cache's, and the rest in their own.
+
+    One that `is_split` cuts the keys into as many parts as the result's first
+    axis has, so that threads can share one or two queries. For more, there is one
+    part. Each row of a part is weighted values, and then a score and a sum of
+    weights that are relative to it, for later ops to merge.
+
     One that `may_round` may round its factors to bfloat16.
   }];
   let arguments = (ins RankedTensorOf<[F32]>:$query, RankedTensorOf<[F32]>:$key,
                        RankedTensorOf<[F32]>:$value,
-                       Optional<RankedTensorOf<[F32]>>:$mask, NN_Dims:$sizes,
+                       Optional<RankedTensorOf<[F32]>>:$mask,
+                       Variadic<RankedTensorOf<[F32]>>:$cache,
+                       OptionalAttr<NN_Dim>:$cached, NN_Dims:$sizes,
                        NN_Dims:$query_view, NN_Dims:$key_view, NN_Dims:$value_view,
                        OptionalAttr<NN_Dims>:$mask_view, NN_Dims:$result_view,
                        F32Attr:$scale, OptionalAttr<NN_Dims>:$window,
                        DefaultValuedAttr<F32Attr, "0.0">:$cap,
                        UnitAttr:$clears_hidden, UnitAttr:$clears_nan,
-                       UnitAttr:$may_round);
+                       UnitAttr:$may_round, UnitAttr:$is_split);
   let results = (outs RankedTensorOf<[F32]>:$result);
-  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+  let assemblyFormat = [{
+    $query `,` $key `,` $value (`,` $mask^)? (`cache` `(` $cache^ `)`)?
+    attr-dict `:` functional-type(operands, results)
+  }];
 }
 
 defvar Kernel_Place = OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>;

@@ -20,6 +20,39 @@ def NN_ConstantOp : NN_Op<"constant", [Pure, ConstantLike]> {
   let hasVerifier = 1;
 }
 
+def NN_BlockConstantOp : NN_Op<"block_constant", [Pure]> {
+  let summary = "A matrix of weights that is quantised in blocks, and stays packed";
+  let details = [{
+    Each row is cut into blocks of `block_size`, of which the last may be short.
+    An element is its block's scale times its code less the block's zero point.
+    `codes` has `bits` for each element of each whole block, low bits first.
+    Without `zero_points`, they are the middle of the codes' range. Both are unsigned.
+
+    The result is that matrix, or its transpose. Nothing folds it. A product with
+    weights that `allow_rounding` may quantise its other factor to 8 bits, in the
+    same blocks.
+  }];
+  let example = [{
+    %w = nn.block_constant bits 4 block_size 16 codes dense<87> : tensor<3x8xi8>
+        scales dense<0.5> : tensor<3x1xf32> -> tensor<3x16xf32>
+  }];
+  let arguments = (ins I64Attr:$bits, I64Attr:$block_size, ElementsAttr:$codes,
+                       ElementsAttr:$scales, OptionalAttr<ElementsAttr>:$zero_points,
+                       UnitAttr:$is_transposed, UnitAttr:$allow_rounding);
+  let results = (outs StaticShapeTensorOf<[F32]>:$result);
+  let assemblyFormat = [{
+    `bits` $bits `block_size` $block_size `codes` $codes `scales` $scales
+    (`zero_points` $zero_points^)? attr-dict `->` type($result)
+  }];
+  let extraClassDeclaration = [{
+    // Of the matrix before any transposition.
+    int64_t getRows() { return getType().getDimSize(getIsTransposed()); }
+    int64_t getDepth() { return getType().getDimSize(!getIsTransposed()); }
+    int64_t countBlocks() { return ::llvm::divideCeil(getDepth(), getBlockSize()); }
+  }];
+  let hasVerifier = 1;
+}
+
 class NN_MovementOp<string mnemonic, list<Trait> traits = [NN_MovesElements]>
     : NN_GraphOp<mnemonic, traits # [NN_OneElementType]> {
   let results = (outs NN_Tensor:$result);

@@ -21,10 +21,12 @@
 
 namespace nn {
 
-/// A model is a module with one function, of this name.
+/// A model's first function has this name.
 inline constexpr llvm::StringLiteral kModelFunction = "main";
 /// The attribute that names an argument or result of the model.
 inline constexpr llvm::StringLiteral kNameAttr = "nn.name";
+/// Beside it: the name of each axis, or an empty one.
+inline constexpr llvm::StringLiteral kDimNamesAttr = "nn.dim_names";
 inline constexpr llvm::StringLiteral kCpuDevice = "cpu";
 
 /// The interval that `activation` clamps to.

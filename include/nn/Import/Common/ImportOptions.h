@@ -4,6 +4,7 @@
 #include "nn/Dialect/IR/Tensors.h"
 #include "llvm/Support/Error.h"
 
+#include "llvm/ADT/StringSet.h"
 #include <map>
 
 namespace nn {
@@ -18,6 +19,16 @@ struct ImportOptions {
   std::map<std::string, std::vector<std::string>> inputValues;
   /// The key of the signature to import, or empty for the model's first.
   std::string signature;
+  /// The patterns of the inputs that will become states.
+  std::vector<std::string> states;
+  /// Set if the model is one of several entries. The names above may then be
+  /// another's, and this gets those that are its own.
+  llvm::StringSet<> *usedNames = nullptr;
+  /// Other signatures of the file will share its variables.
+  bool sharesVariables = false;
+  /// Optional. It drops the pages of the file that have been read, which would
+  /// otherwise count as memory beside their copies.
+  std::function<void()> releaseFile;
   /// Optional. A failed import calls it with the location and name of each node
   /// that is, or would be, an `nn.custom`, so that one run lists those that no
   /// device claims with the other bad nodes.
@@ -31,6 +42,12 @@ struct ImportOptions {
   /// Adds all of both.
   llvm::Error addInputs(llvm::ArrayRef<std::string> shapes,
                         llvm::ArrayRef<std::string> values);
+
+  /// Whether `name`, which `option` gives, is one of the model's `inputs`. It
+  /// fails after an error if it has to be.
+  mlir::FailureOr<bool> findName(mlir::Location location,
+                                 llvm::StringRef option, llvm::StringRef name,
+                                 llvm::ArrayRef<llvm::StringRef> inputs) const;
 
   /// The constant for one of `inputValues`, of a plain element type. A single
   /// element fills the shape, which may be dynamic or missing.

@@ -69,8 +69,9 @@ Value Launcher::isWorthSharing(KernelOp kernel, const Work &work) {
         !own.isStatic() && estimateSize(own) >= estimateSize(size))
       size = own;
   double least = kMinParallelCycles / work.cycles * estimateSize(size);
-  if (size.isStatic())
-    return b.op<arith::ConstantIntOp>(work.cycles >= kMinParallelCycles, 1);
+  if (size.isStatic() || work.leastCycles >= kMinParallelCycles)
+    return b.op<arith::ConstantIntOp>(
+        std::max(work.cycles, work.leastCycles) >= kMinParallelCycles, 1);
   return b.op<arith::CmpIOp>(
       Predicate::sge, f.evaluate(size),
       f.integer(std::min<double>(std::ceil(least), kMaxElements)));

@@ -50,6 +50,12 @@ SmallVector<const Isa *> nn::cpu::findIsasFor(const llvm::Triple &triple,
   return isas;
 }
 
+static void forgetWeights(Operation *op) {
+  for (NamedAttribute attribute : op->getAttrDictionary())
+    if (auto data = dyn_cast<DenseResourceElementsAttr>(attribute.getValue()))
+      op->setAttr(attribute.getName(), Builder(op).getZeroAttr(data.getType()));
+}
+
 namespace {
 struct CPUSelectIsas : nn::impl::CPUSelectIsasBase<CPUSelectIsas> {
   using Base::Base;
@@ -67,9 +73,12 @@ struct CPUSelectIsas : nn::impl::CPUSelectIsasBase<CPUSelectIsas> {
     copies->setAttr(kTripleAttr, b.getStringAttr(triple.str()));
     if (!cpu.empty())
       copies->setAttr(kTuneAttr, b.getStringAttr(getCpuName()));
-    for (RegionOp region : module.getOps<RegionOp>())
+    for (RegionOp region : module.getOps<RegionOp>()) {
       if (!getCustomOp(region))
         copies.push_back(region.clone());
+      if (movesWeights && region.getDevice() == kCpuDevice)
+        region.walk(forgetWeights);
+    }
   }
 
   std::string getCpuName() const {

@@ -310,6 +310,12 @@ private:
         }
       });
     });
+    if (!head.op.getIsSplit())
+      return;
+    // The only part, whose weights add up to 1.
+    b.loop(first, first + count, [&](const Index &query) {
+      head.storeScale(query, head.fill(0), head.fill(1));
+    });
   }
 
   Emitter &b;

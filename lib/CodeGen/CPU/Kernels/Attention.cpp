@@ -3,15 +3,18 @@
 #include "CodeGen/Common/Math/Lanes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include <numeric>
 
 using namespace mlir;
 using namespace nn;
 using namespace nn::cpu;
 
-Head::Head(Kernel &kernel, FlashAttentionOp op, const Index &number)
+Head::Head(Kernel &kernel, FlashAttentionOp op, const Index &number,
+           const Index &part)
     : b(kernel.b), op(op), type(VectorType::get(b.isa.lanes, b.getF32Type())),
       keyCount(op.getSizes()[2]), keySize(op.getSizes()[3].getStatic()),
-      valueSize(op.getSizes()[4].getStatic()) {
+      valueSize(op.getSizes()[4].getStatic()), kernel(kernel),
+      ownNumber(number), part(part) {
   auto locate = [&](Value base, const Dims &view) {
     Dims sizes;
     for (size_t i = 2; i < view.size(); i += 2)
@@ -24,9 +27,34 @@ Head::Head(Kernel &kernel, FlashAttentionOp op, const Index &number)
   queries = locate(kernel.pointers.at(op.getQuery()), op.getQueryView());
   keys = locate(kernel.pointers.at(op.getKey()), op.getKeyView());
   values = locate(kernel.pointers.at(op.getValue()), op.getValueView());
-  results = locate(kernel.output, op.getResultView());
+  results = locate(b.address(kernel.output, b.getF32Type(),
+                             part * dimsOf(op).dropFront().product()),
+                   op.getResultView());
+  if (op.getCached()) {
+    cachedKeys =
+        locate(kernel.pointers.at(op.getCache()[0]), op.getKeyView()).base;
+    cachedValues =
+        locate(kernel.pointers.at(op.getCache()[1]), op.getValueView()).base;
+  }
   if (op.getMask())
     mask = locate(kernel.pointers.at(op.getMask()), *op.getMaskView());
+}
+
+Head Head::getNeighbour(const Index &distance) const {
+  Head other(kernel, op, ownNumber + distance, part);
+  if (isCached)
+    other.choosePart(isCached);
+  return other;
+}
+
+void Head::choosePart(Value isInCache) {
+  isCached = isInCache;
+  for (auto [cache, own] :
+       {std::pair(cachedKeys, &keys), std::pair(cachedValues, &values)})
+    own->base =
+        b.op<arith::SelectOp>(isCached, cache,
+                              b.address(own->base, b.getF32Type(),
+                                        -*op.getCached() * own->rowStride));
 }
 
 void Head::forEachBlock(const Index &first, const Index &last,
@@ -37,11 +65,38 @@ void Head::forEachBlock(const Index &first, const Index &last,
     begin = b.max(first + window->front(), 0);
     end = b.max(b.min(last + window->back() + 1, keyCount), begin);
   }
-  b.loop(0, b.divide(end - begin + (blockSize - 1), blockSize),
-         [&](const Index &block) {
-           Index key = begin + block * blockSize;
-           body(key, b.min(end - key, blockSize));
-         });
+  if (op.getIsSplit()) {
+    Dim share =
+        ceilDiv(ceilDiv(keyCount, dimsOf(op)[0]), b.isa.lanes) * b.isa.lanes;
+    begin = b.max(begin, part * share);
+    end = b.max(b.min(end, (part + 1) * share), begin);
+  }
+  auto countBlocks = [&](const Index &from, const Index &to) {
+    return b.divide(to - from + (blockSize - 1), blockSize);
+  };
+  if (!cachedKeys)
+    return b.loop(0, countBlocks(begin, end), [&](const Index &block) {
+      Index key = begin + block * blockSize;
+      body(key, b.min(end - key, blockSize));
+    });
+
+  // One loop takes both parts, so that there is one copy of the body.
+  Dim cached = *op.getCached();
+  Index seam = b.min(b.max(cached, begin), end),
+        earlier = countBlocks(begin, seam);
+  Matrix ownKeys = keys, ownValues = values;
+  b.loop(0, earlier + countBlocks(seam, end), [&](const Index &block) {
+    choosePart(b.isLess(block, earlier));
+    auto pick = [&](const Index &then, const Index &otherwise) -> Index {
+      return b.op<arith::SelectOp>(isCached, b.materialize(then),
+                                   b.materialize(otherwise));
+    };
+    Index key = pick(begin, seam - earlier * blockSize) + block * blockSize;
+    body(key, b.min(pick(seam, end) - key, blockSize));
+  });
+  keys = ownKeys;
+  values = ownValues;
+  isCached = nullptr;
 }
 
 Value Head::number(const Index &index) {
@@ -106,30 +161,72 @@ Value Head::normalize(Value weightedSums, Value weights) {
              : b.op<arith::SelectOp>(b.isLess(0, keyCount), result, fill(0));
 }
 
+void Head::storeScale(const Index &query, Value score, Value weights) {
+  Address end = results.at(query, valueSize);
+  b.store(b.resize(score, 1), end.base, end.offset);
+  b.store(b.resize(weights, 1), end.base, end.offset + 1);
+}
+
+/// How many neighbouring heads read the same keys and values, up to a few.
+static int64_t findGroup(FlashAttentionOp op) {
+  auto countSharers = [](const Dims &view) {
+    return view.size() > 2 && view.back() == 0
+               ? std::max<int64_t>(view.end()[-2].getStatic(), 1)
+               : 1;
+  };
+  int64_t sharers = std::gcd(countSharers(op.getKeyView()),
+                             countSharers(op.getValueView())),
+          group = std::min<int64_t>(sharers, 8);
+  while (sharers % group != 0)
+    --group;
+  return group;
+}
+
+/// How many neighbouring heads a work item takes for a lone query.
+static int64_t findTeam(FlashAttentionOp op, int64_t group) {
+  constexpr int64_t maxHeads = 64;
+  Dims view = op.getKeyView();
+  int64_t heads = 1;
+  for (; op.getIsSplit() && view.size() > 2 && view.end()[-2].getStatic() > 0;
+       view = view.dropBack(2))
+    heads *= view.end()[-2].getStatic();
+  int64_t groups = std::clamp<int64_t>(heads / group, 1, maxHeads / group);
+  while (groups > 1 && heads / group % groups != 0)
+    --groups;
+  return groups * group;
+}
+
 Work nn::cpu::emitAttention(Kernel &kernel, FlashAttentionOp op) {
   Emitter &b = kernel.b;
   Dims sizes = op.getSizes();
   int64_t lanes = b.isa.lanes, vectors = b.isa.registers / 8,
           blockSize = vectors * lanes;
   // So few would leave most lanes empty.
-  int64_t few = std::max<int64_t>(lanes / 4, 2);
+  int64_t few = std::max<int64_t>(lanes / 4, 2), group = findGroup(op),
+          team = findTeam(op, group);
+  Dim parts = op.getIsSplit() ? dimsOf(op)[0] : 1;
   Dim items = kernel.forEachItem(
-      {sizes[0], ceilDiv(sizes[1], blockSize)}, [&](const Position &item) {
-        Head head(kernel, op, item[0]);
+      {parts, sizes[0], ceilDiv(sizes[1], blockSize)},
+      [&](const Position &item) {
+        Head head(kernel, op, item[1], item[0]);
         auto attend = [&](const Index &first, const Index &count,
                           int64_t atMost) {
           if (atMost > few)
             return attendTogether(kernel, head, first, count,
                                   llvm::divideCeil(atMost, lanes));
-          b.loop(first, first + count,
-                 [&](const Index &query) { attendAlone(kernel, head, query); });
+          // The first item of a team does the work of all.
+          b.when(b.isLess(item[1] - b.divide(item[1], team) * team, 1), [&] {
+            b.loop(first, first + count, [&](const Index &query) {
+              attendAlone(kernel, head, team, group, query);
+            });
+          });
         };
         if (sizes[1].isStatic())
-          return b.withPiece(item[1], sizes[1], blockSize,
+          return b.withPiece(item[2], sizes[1], blockSize,
                              [&](const Index &first, int64_t count) {
                                attend(first, count, count);
                              });
-        Index first = item[1] * blockSize,
+        Index first = item[2] * blockSize,
               count = b.min(Index(sizes[1]) - first, blockSize);
         b.when(
             b.isLess(blockSize / 2, count),

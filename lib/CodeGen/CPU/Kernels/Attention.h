@@ -24,10 +24,13 @@ public:
     Dim rowStride;
   };
 
-  Head(Kernel &kernel, FlashAttentionOp op, const Index &number);
+  Head(Kernel &kernel, FlashAttentionOp op, const Index &number,
+       const Index &part);
+  /// The head that many further on, at the same block of keys.
+  Head getNeighbour(const Index &distance) const;
 
   /// Calls `body` with the first key and the size of each block that some of
-  /// the queries from `first` to `last` see.
+  /// the queries from `first` to `last` see. `keys` and `values` then hold it.
   void
   forEachBlock(const Index &first, const Index &last, int64_t blockSize,
                llvm::function_ref<void(const Index &, const Index &)> body);
@@ -40,6 +43,8 @@ public:
   /// It may drop a NaN, which `weigh` brings back.
   Value keepGreater(Value best, Value next);
   Value normalize(Value weightedSums, Value weights);
+  /// Ends a row of a part, with lane 0 of each.
+  void storeScale(const Index &query, Value score, Value weights);
 
   /// An i32 in each lane.
   Value number(const Index &index);
@@ -56,13 +61,24 @@ public:
   Matrix queries, keys, values, mask, results;
   Dim keyCount;
   int64_t keySize, valueSize;
+
+private:
+  /// Points `keys` and `values` at the cache or at the fresh rows.
+  void choosePart(Value isInCache);
+
+  Kernel &kernel;
+  Index ownNumber, part;
+  /// Null without a cache.
+  Value cachedKeys, cachedValues, isCached;
 };
 
 /// With the lanes along the queries, for `count` of them in `vectors` vectors.
 void attendTogether(Kernel &kernel, Head &head, const Index &first,
                     const Index &count, int64_t vectors);
-/// With the lanes along the head, for one query.
-void attendAlone(Kernel &kernel, Head &head, const Index &query);
+/// With the lanes along the head, for one query of `count` heads from `head`
+/// on. Each `group` of them share their keys and values.
+void attendAlone(Kernel &kernel, Head &head, int64_t count, int64_t group,
+                 const Index &query);
 
 } // namespace nn::cpu
 

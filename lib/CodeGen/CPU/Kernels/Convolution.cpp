@@ -81,12 +81,13 @@ public:
     if (matrices)
       matrices->release();
 
-    // With few pixels, the time goes into reading the weights.
     return {
-        count,
-        std::max(estimateCycles(ceilDiv(products, product.multiplier.depth)),
-                 estimateSize(getBytes(0)) / 16.0),
-        name, 2 * products * resultShape.product()};
+        .items = count,
+        .cycles = estimateCycles(ceilDiv(products, product.multiplier.depth)),
+        .name = name,
+        .operations = 2 * products * resultShape.product(),
+        .leastCycles =
+            packed.isStatic() ? getBytes(0).getStatic() / kBytesPerCycle : 0};
   }
 
 private:

@@ -42,12 +42,25 @@ Factors nn::cpu::getFactors(FlashAttentionOp op) {
           .needsLanes = true};
 }
 
+Factors nn::cpu::getFactors(BlockProductOp op, const Isa &isa) {
+  if (!op.getMayRound())
+    return {Operand::F32, Operand::F32};
+  return {.input = isa.architecture == llvm::Triple::aarch64 ? Operand::S8
+                                                             : Operand::U8,
+          .weight = Operand::S8,
+          .hasSmallPairs = op.getBits() < 8,
+          .needsLanes = true};
+}
+
 const Isa &nn::cpu::findLeastIsa(const Isa &isa, KernelOp op) {
   Factors factors{Operand::F32, Operand::F32};
   for (Operation &member : op.getOps())
     TypeSwitch<Operation *>(&member)
         .Case<ConvOp, DepthwiseOp, FlashAttentionOp>(
-            [&](auto product) { factors = getFactors(product); });
+            [&](auto product) { factors = getFactors(product); })
+        .Case([&](BlockProductOp product) {
+          factors = getFactors(product, isa);
+        });
   const Isa *least = &isa;
   while (least->base && &least->base->chooseMultiplier(factors) ==
                             &isa.chooseMultiplier(factors))

@@ -14,6 +14,8 @@ Factors getFactors(kernel::DepthwiseOp op);
 /// Whether one instruction takes several of the filter's rows.
 bool stacksRows(kernel::DepthwiseOp op, const Isa &isa);
 Factors getFactors(kernel::FlashAttentionOp op);
+/// The codes take the place of the input, since x86 wants that unsigned.
+Factors getFactors(kernel::BlockProductOp op, const Isa &isa);
 
 /// `isa`, or the last of its bases that has all that `op` uses of it.
 const Isa &findLeastIsa(const Isa &isa, kernel::KernelOp op);

@@ -13,6 +13,8 @@ namespace nn::cpu {
 using namespace kernel;
 
 inline constexpr int64_t kCacheLineBytes = 64;
+/// That one core reads from beyond its own caches.
+inline constexpr double kBytesPerCycle = 16;
 
 /// How a kernel can be shared between threads.
 struct Work {
@@ -24,6 +26,8 @@ struct Work {
   Dim operations = 0;
   /// For each thread.
   int64_t workspaceBytes = 0;
+  /// However small its dynamic sizes are: the time to read its weights.
+  double leastCycles = 0;
 };
 
 /// The function that is being emitted for an `nnkernel.kernel`.
@@ -83,6 +87,7 @@ Work emitDepthwise(Kernel &kernel, DepthwiseOp op);
 Work emitDepthwiseBytes(Kernel &kernel, DepthwiseOp op);
 Work emitWinogradInput(Kernel &kernel, WinogradInputOp op);
 Work emitWinogradOutput(Kernel &kernel, WinogradOutputOp op);
+Work emitBlockProduct(Kernel &kernel, BlockProductOp op);
 Work emitAttention(Kernel &kernel, FlashAttentionOp op);
 Work emitConcat(Kernel &kernel, ConcatOp op);
 Work emitProcedure(Kernel &kernel, ProcedureOp op);

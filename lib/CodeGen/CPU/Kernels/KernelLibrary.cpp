@@ -129,6 +129,7 @@ static Work emitBody(Kernel &kernel) {
       .Case([&](WinogradOutputOp root) {
         return emitWinogradOutput(kernel, root);
       })
+      .Case([&](BlockProductOp root) { return emitBlockProduct(kernel, root); })
       .Case([&](FlashAttentionOp root) { return emitAttention(kernel, root); })
       .Case([&](ConcatOp root) { return emitConcat(kernel, root); })
       .Case([&](ProcedureOp root) { return emitProcedure(kernel, root); })

@@ -314,6 +314,20 @@ void TileProduct::multiplyAdd(Value &sum, Value x, Value weight,
     sum = pin(sum, rivals);
 }
 
+void TileProduct::addPairs(Value &pairs, Value x, Value weight,
+                           bool isCrowded) {
+  Value fresh = call(
+      multiplier.intrinsic, VectorType::get(2 * lanes, b.getI16Type()),
+      {b.reinterpret(x, b.getI8Type()), b.reinterpret(weight, b.getI8Type())});
+  pairs = pairs ? b.op<arith::AddIOp>(pairs, fresh) : fresh;
+  if (isCrowded)
+    pairs = pin(pairs, {});
+}
+
+Value TileProduct::widenPairs(Value pairs) {
+  return call(multiplier.widening, sumType, {pairs, b.like(pairs, 1)});
+}
+
 // LLVM loads the next step early, and writes a sum over an operand that ends
 // there. Either spills a crowded tile. Empty assembly keeps the order, and
 // lets the rivals live on.

@@ -68,6 +68,12 @@ public:
   void multiplyAdd(mlir::Value &sum, mlir::Value x, mlir::Value weight,
                    bool isCrowded);
 
+  /// A multiplier with a `widening` in two halves, for products so small that
+  /// several steps fit in 16 bits. `pairs` starts as null.
+  void addPairs(mlir::Value &pairs, mlir::Value x, mlir::Value weight,
+                bool isCrowded);
+  mlir::Value widenPairs(mlir::Value pairs);
+
   const Multiplier &multiplier;
   mlir::VectorType sumType;
   /// How many instructions a step takes.

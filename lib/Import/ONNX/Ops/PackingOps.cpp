@@ -122,54 +122,10 @@ static LogicalResult buildUnpack(Node &node) {
   });
 }
 
-/// [rows, count] from the bytes of `packed`, where each row begins a new one.
-static Expr unpackRows(Expr packed, int64_t bits, Dim rows, Dim count) {
-  GraphBuilder &b = packed.getBuilder();
-  int64_t perByte = 8 / bits;
-  Dim bytes = ceilDiv(count, perByte);
-  Expr shifts = Expr(b, b.iota(perByte)) * Dim(bits);
-  return packed.reshape({rows, bytes, 1})
-      .toIndex()
-      .apply<ShiftRightOp>(shifts)
-      .apply<AndOp>(Dim((1 << bits) - 1))
-      .reshape({rows, bytes * perByte})
-      .slice(1, 0, count);
-}
-
-static LogicalResult buildMatMulNBits(Node &node) {
-  // It only allows a lower precision.
-  node.ignore({"accuracy_level"});
-  int64_t bits = node.getInt("bits", 4), size = node.getInt("block_size"),
-          depth = node.getInt("K"), columns = node.getInt("N");
-  if (node.getFlag("weight_prepacked") || (bits != 2 && bits != 4 && bits != 8))
-    return node.refuse() << "needs 2, 4 or 8 bits, and no weight_prepacked";
-  if (failed(
-          node.checkAtLeast({size, depth, columns}, "block_size, K and N", 1)))
-    return failure();
-  Dim blocks = ceilDiv(depth, size);
-  Dims perBlock{columns, blocks, 1};
-  Expr codes = unpackRows({node, node.input(1)}, bits, columns, blocks * size)
-                   .toReal()
-                   .reshape({columns, blocks, size});
-  Expr zeros(node, node.input(3));
-  if (zeros && !isFloat(zeros))
-    zeros = unpackRows(zeros, bits, columns, blocks).toReal();
-  zeros = zeros ? zeros.reshape(perBlock) : codes.with(1 << (bits - 1));
-  Expr weights = ((codes - zeros) * node.reshape(node.input(2), perBlock))
-                     .reshape({columns, blocks * size})
-                     .slice(1, 0, depth);
-  Expr result(node,
-              multiplyMatrices(node, node.input(0), weights.transpose({1, 0})));
-  return node.yield(Value(node.input(5) ? result + node.input(5) : result));
-}
-
 ArrayRef<OpEntry> getPackingOps() {
   static const OpEntry ops[] = {
       {"Pack", {1}, buildPack},
       {"Unpack", {2}, buildUnpack},
-      microsoft("MatMulNBits", {3, 6}, buildMatMulNBits,
-                "It computes in float32, and unpacks large weights on each "
-                "run. No `g_idx`"),
   };
   return ops;
 }

@@ -1,6 +1,7 @@
 #include "Import/ONNX/Ops/Utils/Quantized.h"
 
 #include "Import/ONNX/OpTable.h"
+#include "nn/Dialect/Utils/BlockWeights.h"
 #include "nn/Dialect/Utils/Constants.h"
 #include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Dialect/Utils/QuantizedWeights.h"
@@ -108,6 +109,11 @@ Expr decode(Node &node, Value stored, const Encoding &encoding, DataType type) {
   if (known && (!known->isForConstantsOnly() || getConstantElements(stored)))
     return {node, dequantize(node, reinterpretAsQuantized(node, stored,
                                                           known->getType()))};
+  if (shape.size() == 2 && encoding.axis >= -2 && encoding.axis < 2)
+    if (Value packed =
+            packBlocks(node, stored, encoding.scale, encoding.zeroPoint,
+                       encoding.axis & 1, encoding.blockSize))
+      return {node, packed};
   Expr steps = Expr(node, stored).toReal();
   if (encoding.zeroPoint)
     steps = steps -

@@ -2,27 +2,11 @@
 
 #include "Import/ONNX/OpTable.h"
 #include "Import/ONNX/Ops/Utils/Attention.h"
-#include "nn/Builders/Indexing.h"
+#include "Import/ONNX/Ops/Utils/Rotation.h"
 
 using namespace mlir;
 
 namespace nn::onnx {
-
-/// A table of cosines or sines, as [batch, 1, length, half].
-static Expr readAngles(Node &node, Value table, Value positions, Dim length,
-                       Dim half) {
-  if (failed(node.checkRank(table, "a cache", positions ? 2 : 3)))
-    return {node, {}};
-  if (positions && succeeded(node.checkRank(positions, "position_ids", 2))) {
-    node.checkRange(positions, 0, dimsOf(table)[0] - 1, "a position");
-    table = take(node, table, positions, 0);
-  }
-  if (node.hasFailed())
-    return {node, {}};
-  return Expr(node, node.withShape(table, "a cache's rows",
-                                   {dimsOf(table)[0], length, half}))
-      .expand(1);
-}
 
 /// The cosines are input `caches`, and the sines the next. Without `positions`,
 /// they have a row for each of `x`.
@@ -30,26 +14,11 @@ static LogicalResult rotate(Node &node, Expr x, size_t caches,
                             Value positions) {
   if (node.hasFailed())
     return failure();
-  Dims shape = dimsOf(x);
   int64_t stated = node.getInt("rotary_embedding_dim");
-  Dim half = floorDiv(stated ? Dim(stated) : shape[3], 2);
-  Expr cosines =
-           readAngles(node, node.input(caches), positions, shape[2], half),
-       sines =
-           readAngles(node, node.input(caches + 1), positions, shape[2], half);
-  bool isInterleaved = node.getFlag("interleaved");
-  Expr first = x.slice(3, 0, half, 1 + isInterleaved);
-  Expr second = isInterleaved ? x.slice(3, 1, half, 2) : x.slice(3, half, half);
-  int64_t pairAxis = isInterleaved ? 4 : 3;
-  Value rotated =
-      node.concat({(cosines * first - sines * second).expand(pairAxis),
-                   (sines * first + cosines * second).expand(pairAxis)},
-                  pairAxis);
-  rotated = node.reshape(rotated, shape.takeFront(3).join({2 * half}));
-  if (shape[3] != 2 * half)
-    rotated =
-        node.concat({rotated, x.slice(3, 2 * half, shape[3] - 2 * half)}, 3);
-  return node.yield(joinHeads({node, rotated}, node.input(0)));
+  Rotation rotation(node, node.input(caches), node.input(caches + 1), positions,
+                    dimsOf(x)[2], stated ? Dim(stated) : dimsOf(x)[3]);
+  return node.yield(
+      joinHeads(rotation.apply(x, node.getFlag("interleaved")), node.input(0)));
 }
 
 static LogicalResult buildRotaryEmbedding(Node &node) {

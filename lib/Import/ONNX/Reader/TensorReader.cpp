@@ -3,6 +3,7 @@
 #include "Import/Common/WeightFiles.h"
 #include "nn/Builders/Shapes.h"
 #include "nn/Dialect/Utils/Constants.h"
+#include "nn/Support/Files.h"
 
 using namespace mlir;
 
@@ -147,9 +148,17 @@ ElementsAttr TensorReader::decode(GraphBuilder &b,
                         << formatList(type.getShape()) << " needs " << expected;
     return {};
   }
-  return makeElements(type, [&](MutableArrayRef<char> held) {
+  ElementsAttr data = makeElements(type, [&](MutableArrayRef<char> held) {
     widen(typeOf(tensor), *stored, held);
   });
+  // `decoded` keeps the copy, and a large model has no room for both.
+  if (expected >= 1 << 16) {
+    std::string().swap(*const_cast<proto::Tensor &>(tensor).mutable_raw());
+    for (const auto &file : files)
+      if (file.second)
+        releasePages(*file.second);
+  }
+  return data;
 }
 
 /// The row-major offset of each value. There is an index, or a row of

@@ -86,18 +86,22 @@ const SubGraph *ModelFile::getGraph(int64_t index) const {
 
 FailureOr<const SignatureDef *>
 ModelFile::findSignature(StringRef key, Location location) const {
-  SmallVector<StringRef> keys;
-  for (int64_t index = 0; index < sizeOf(model->signature_defs()); ++index) {
-    const SignatureDef *signature = model->signature_defs()->Get(index);
-    keys.push_back(toText(signature->signature_key()));
-    if (key.empty() || key == keys.back())
-      return signature;
-  }
+  SmallVector<StringRef> keys = getSignatureKeys();
+  for (auto [index, own] : llvm::enumerate(keys))
+    if (key.empty() || key == own)
+      return model->signature_defs()->Get(index);
   if (key.empty())
     return nullptr;
   return emitError(location)
          << "--signature names '" << key << "', but the model has "
          << (keys.empty() ? "none" : "'" + llvm::join(keys, "', '") + "'");
+}
+
+SmallVector<StringRef> ModelFile::getSignatureKeys() const {
+  return llvm::map_to_vector(
+      llvm::seq(sizeOf(model->signature_defs())), [&](int64_t index) {
+        return toText(model->signature_defs()->Get(index)->signature_key());
+      });
 }
 
 /// Offsets 0 and 1 mean that there is nothing outside the FlatBuffer.

@@ -46,6 +46,7 @@ public:
   /// The first if `key` is empty, or null if there is none at all.
   mlir::FailureOr<const SignatureDef *>
   findSignature(llvm::StringRef key, mlir::Location location) const;
+  llvm::SmallVector<llvm::StringRef> getSignatureKeys() const;
   const OperatorCode &getCode(const Operator &op) const {
     return *model->operator_codes()->Get(op.opcode_index());
   }

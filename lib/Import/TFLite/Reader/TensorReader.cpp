@@ -7,6 +7,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "nn/Dialect/IR/Limits.h"
+#include "nn/Dialect/Utils/BlockWeights.h"
 #include "nn/Dialect/Utils/Constants.h"
 
 using namespace mlir;
@@ -163,10 +164,8 @@ TensorReader::readBlockParameters(int64_t index, int64_t source, StringRef role,
   return values;
 }
 
-/// The scales lie in row-major order of the blocks.
-FailureOr<ElementsAttr> TensorReader::dequantizeBlocks(int64_t index,
-                                                       RankedTensorType type,
-                                                       Location user) {
+FailureOr<TensorReader::Blocks>
+TensorReader::readBlocks(int64_t index, RankedTensorType type, Location user) {
   const BlockwiseQuantization &blocks = *getBlocks(get(index));
   ArrayRef<int64_t> shape = type.getShape();
   Shape block = toList(blocks.block_shape()), grid;
@@ -197,8 +196,19 @@ FailureOr<ElementsAttr> TensorReader::dequantizeBlocks(int64_t index,
   FailureOr<ElementsAttr> steps = decode(index, type.clone(storage), user);
   if (failed(zeroPoints) || failed(steps))
     return failure();
+  return Blocks{block, grid, *scales, *zeroPoints, *steps};
+}
 
-  ConstantBytes integers(*steps);
+FailureOr<ElementsAttr> TensorReader::dequantizeBlocks(int64_t index,
+                                                       RankedTensorType type,
+                                                       Location user) {
+  FailureOr<Blocks> blocks = readBlocks(index, type, user);
+  if (failed(blocks))
+    return failure();
+  auto &[block, grid, scales, zeroPoints, steps] = *blocks;
+  ArrayRef<int64_t> shape = type.getShape();
+  Type storage = steps.getElementType();
+  ConstantBytes integers(steps);
   Shape strides = getStrides(shape), gridStrides = getStrides(grid);
   return makeElements(type, [&](MutableArrayRef<char> floats) {
     for (int64_t i = 0, own = 0; i < type.getNumElements(); ++i) {
@@ -208,11 +218,38 @@ FailureOr<ElementsAttr> TensorReader::dequantizeBlocks(int64_t index,
           own +=
               i / strides[axis] % shape[axis] / block[axis] * gridStrides[axis];
       }
-      float value = (*scales)[own] *
-                    (readInteger(integers, storage, i) - (*zeroPoints)[own]);
+      float value =
+          scales[own] * (readInteger(integers, storage, i) - zeroPoints[own]);
       std::memcpy(&floats[i * sizeof value], &value, sizeof value);
     }
   });
+}
+
+FailureOr<Value> TensorReader::build(GraphBuilder &b, int64_t index,
+                                     Location user) {
+  FailureOr<RankedTensorType> type = getType(index, user);
+  if (failed(type))
+    return failure();
+  if (getBlocks(get(index)) && type->getRank() == 2) {
+    FailureOr<Blocks> blocks = readBlocks(index, *type, user);
+    if (failed(blocks))
+      return failure();
+    auto steps = cast<RankedTensorType>(blocks->steps.getType());
+    Value zeros = b.floats(blocks->grid, blocks->zeroPoints),
+          whole = b.convert(zeros, steps.getElementType());
+    ElementsAttr exact = getConstantElements(b.convert(whole, b.getF32Type()));
+    if (blocks->block[0] == 1 && exact &&
+        ConstantBytes(exact).bytes() ==
+            ConstantBytes(getConstantElements(zeros)).bytes())
+      if (Value packed = packBlocks(b, b.constant(steps, blocks->steps),
+                                    b.floats(blocks->grid, blocks->scales),
+                                    whole, 1, blocks->block[1]))
+        return packed;
+  }
+  FailureOr<ElementsAttr> elements = getElements(index, user);
+  if (failed(elements))
+    return failure();
+  return b.constant(*type, *elements);
 }
 
 FailureOr<ElementsAttr> TensorReader::getElements(int64_t index,

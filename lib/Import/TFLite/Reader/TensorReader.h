@@ -4,6 +4,7 @@
 #include "ModelFile.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
+#include "nn/Dialect/Utils/GraphBuilder.h"
 
 namespace nn::tflite {
 
@@ -29,6 +30,11 @@ public:
 
   mlir::InFlightDiagnostic emitError(int64_t index, mlir::Location user) const;
 
+  /// A constant. A matrix that is quantised in blocks along its rows stays
+  /// packed.
+  mlir::FailureOr<mlir::Value> build(GraphBuilder &b, int64_t index,
+                                     mlir::Location user);
+
 private:
   mlir::FailureOr<mlir::Type> getElementType(int64_t index,
                                              mlir::Location user) const;
@@ -38,6 +44,14 @@ private:
   mlir::FailureOr<std::vector<float>>
   readBlockParameters(int64_t index, int64_t source, llvm::StringRef role,
                       int64_t count, mlir::Location user);
+  /// The scales and zero points lie in row-major order of the blocks.
+  struct Blocks {
+    Shape block, grid;
+    std::vector<float> scales, zeroPoints;
+    mlir::ElementsAttr steps;
+  };
+  mlir::FailureOr<Blocks> readBlocks(int64_t index, mlir::RankedTensorType type,
+                                     mlir::Location user);
   mlir::FailureOr<mlir::ElementsAttr>
   dequantizeBlocks(int64_t index, mlir::RankedTensorType type,
                    mlir::Location user);

@@ -1,5 +1,7 @@
 #include "Attention.h"
 
+#include "Import/ONNX/Reader/Versions.h"
+#include "Import/ONNX/Scope.h"
 #include "MatMul.h"
 
 using namespace mlir;
@@ -57,8 +59,11 @@ Attention::Attention(Node &node, Expr query, Expr key, Expr value)
   shape = sizes.takeFront(3).join({dimsOf(key)[2]});
   this->key = repeatHeads(key, sizes[1]);
   this->value = repeatHeads(value, sizes[1]);
-  scale = node.has("scale") ? query.with(node.getFloat("scale"))
-                            : query.with(1) / query.with(sizes[3]).pow(0.5);
+  // In ONNX Runtime's ops, 0 stands for the default.
+  bool isGiven = node.has("scale") && (node.getFloat("scale") != 0 ||
+                                       node.getSource().domain() != kMicrosoft);
+  scale = isGiven ? query.with(node.getFloat("scale"))
+                  : query.with(1) / query.with(sizes[3]).pow(0.5);
 }
 
 void Attention::allowOnly(Value isVisible) {
