@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Races nn-mlir against LiteRT, ONNX Runtime and OpenVINO, and prints Markdown tables. See --help.
 # A first word picks another benchmark: `plans` times the placement policies, `growth` shows how
-# costs grow with a model, and `accuracy` holds results against float64.
+# costs grow with a model, `accuracy` holds results against float64, and `language` and `speech`
+# race SmolLM2 and Whisper.
 set -euo pipefail
 source "$(dirname "$0")/../scripts/common.sh"
 
@@ -9,7 +10,7 @@ scripts/build.sh nn-compile nn-run >&2
 install_debian_packages time >&2
 install_python_packages >&2
 program=race
-if [[ ${1-} =~ ^(plans|growth|accuracy)$ ]]; then
+if [[ ${1-} =~ ^(plans|growth|accuracy|language|speech)$ ]]; then
   program=$1
   shift
 fi
@@ -17,11 +18,21 @@ if [[ $program == race ]]; then
   # Its one other dependency only reports its use.
   .venv/bin/pip install --quiet --disable-pip-version-check --no-deps openvino==2026.5.1 >&2
   if [[ ! -d build/exports ]]; then
-    python3 -m venv build/export-venv
-    build/export-venv/bin/pip install --quiet -r benchmarks/export-requirements.txt >&2
+    install_exporters >&2
     mkdir -p build/exports.partial
-    build/export-venv/bin/python benchmarks/export.py build/exports.partial >&2
+    build/exporters/bin/python benchmarks/export.py build/exports.partial >&2
     mv build/exports.partial build/exports
   fi
+fi
+if [[ $program =~ ^(language|speech)$ ]]; then
+  install_exporters >&2
+  install_nn_mlir .venv >&2
+  install_debian_packages flite >&2
+  forms=(whisper)
+  [[ $program == speech ]] || forms=(genai_int4)
+  build/exporters/bin/python "${NN_TEST_DATA:-../shared}/language_models.py" build/language "${forms[@]}" >&2
+fi
+if [[ $program == language && ! -f build/language/q4_0.gguf ]]; then
+  benchmarks/llama_cpp.sh >&2
 fi
 PYTHONPATH=test/EndToEnd exec .venv/bin/python "benchmarks/$program.py" "$@"

@@ -47,3 +47,22 @@ install_python_packages() {
   .venv/bin/pip install --quiet --disable-pip-version-check -r requirements.txt
   cp requirements.txt .venv/requirements.txt
 }
+
+# Puts the package nn_mlir into a Python environment, around the compiler in build/.
+install_nn_mlir() {
+  install_debian_packages python3-dev
+  scripts/build.sh
+  cmake --install build --prefix build/prefix >/dev/null
+  "$1/bin/pip" install --quiet --disable-pip-version-check --force-reinstall --no-deps \
+    -C "cmake.define.NN_INSTALLED=$PWD/build/prefix" -C build-dir=build/python .
+}
+
+# PyTorch and the tools that write its models as ONNX files, apart from the tests' packages.
+install_exporters() {
+  local list=examples/language/requirements.txt
+  cmp -s $list build/exporters/requirements.txt && return
+  install_debian_packages python3-venv ca-certificates
+  python3 -m venv build/exporters
+  build/exporters/bin/pip install --quiet --disable-pip-version-check -r $list
+  cp $list build/exporters
+}
