@@ -75,6 +75,8 @@ struct PipelineFlags : TargetFlags {
   ListOption<std::string> pin{*this, "pin", llvm::cl::desc("NODE=DEVICE")};
   ListOption<std::string> keepOff{*this, "keep-off",
                                   llvm::cl::desc("NODE=DEVICE")};
+  Option<unsigned> maxPlans{*this, "max-plans",
+                            llvm::cl::init(PartitionOptions().maxPlans)};
   ListOption<std::string> state{*this, "state", llvm::cl::desc("INPUT=OUTPUT")};
   ListOption<std::string> dropOutput{*this, "drop-output",
                                      llvm::cl::desc("OUTPUT")};
@@ -114,7 +116,8 @@ void nn::registerPasses() {
                       {flags.devices, flags.policy, flags.preference,
                        flags.explain, flags.explainFormat,
                        llvm::to_vector(flags.pin),
-                       llvm::to_vector(flags.keepOff), /*only=*/{}},
+                       llvm::to_vector(flags.keepOff), /*only=*/{},
+                       flags.maxPlans, /*drivers=*/{}},
                       {flags.target, flags.cpu, flags.precision},
                       {{llvm::to_vector(flags.dropOutput),
                         llvm::to_vector(flags.lastPosition)},

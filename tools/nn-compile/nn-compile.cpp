@@ -72,6 +72,9 @@ int main(int argc, char **argv) {
   cl::list<std::string> only(
       "use-device", ours, cl::value_desc("NAME"),
       cl::desc("Use only the devices so named, of which one may be cpu"));
+  cl::opt<unsigned> maxPlans(
+      "max-plans", ours, cl::init(defaults.maxPlans), cl::value_desc("1..8"),
+      cl::desc("The most plans to hold for the devices that may be present"));
   cl::opt<bool> queryDevices(
       "query-devices", ours, cl::Hidden,
       cl::desc("Describe the devices to libneuralnetworks.so"));
@@ -88,21 +91,29 @@ int main(int argc, char **argv) {
     return 1;
   }
 
-  return mlir::failed(nn::compile(
-      {.models = models,
-       .output = output,
-       .header = header,
-       .name = name,
-       .inputShapes = inputShapes,
-       .inputValues = inputValues,
-       .signature = signature,
-       .ports = {{to_vector(dropped), to_vector(lastPositions)},
-                 {to_vector(states)}},
-       .partition = {devices, policy, preference, explain, explainFormat,
-                     to_vector(pins), to_vector(keptOff), to_vector(only)},
-       .target = {target, cpu, precision, /*movesWeights=*/true},
-       .queriesDevices = queryDevices,
-       .separatesWeights = separateWeights,
-       .printsInfo = info,
-       .inputList = inputList}));
+  return mlir::failed(
+      nn::compile({.models = models,
+                   .output = output,
+                   .header = header,
+                   .name = name,
+                   .inputShapes = inputShapes,
+                   .inputValues = inputValues,
+                   .signature = signature,
+                   .ports = {{to_vector(dropped), to_vector(lastPositions)},
+                             {to_vector(states)}},
+                   .partition = {devices,
+                                 policy,
+                                 preference,
+                                 explain,
+                                 explainFormat,
+                                 to_vector(pins),
+                                 to_vector(keptOff),
+                                 to_vector(only),
+                                 maxPlans,
+                                 {}},
+                   .target = {target, cpu, precision, /*movesWeights=*/true},
+                   .queriesDevices = queryDevices,
+                   .separatesWeights = separateWeights,
+                   .printsInfo = info,
+                   .inputList = inputList}));
 }

@@ -164,7 +164,9 @@ typedef enum nn_slot_flag {
    */
   NN_SLOT_GROWS = 1 << 1,
   /* An NN_SLOT_STATE_OUT that holds only what is appended. */
-  NN_SLOT_APPENDS = 1 << 2
+  NN_SLOT_APPENDS = 1 << 2,
+  /* A temporary that a branch or a loop writes. It is not in the arena. */
+  NN_SLOT_OWN_MEMORY = 1 << 3
 } nn_slot_flag;
 
 /* An axis of an NN_SLOT_STATE_IN that starts as long as an axis of an input. */
@@ -175,7 +177,8 @@ typedef struct nn_tied_axis {
   uint32_t input_axis;
 } nn_tied_axis;
 
-/* A tensor that enters or leaves a step. At most one step writes it. */
+/* A tensor that enters or leaves a step. At most one step of a plan writes it.
+ */
 typedef struct nn_slot {
   uint32_t struct_size;
   uint32_t kind;  /* nn_slot_kind */
@@ -275,6 +278,37 @@ typedef struct nn_payload {
   uint64_t cpu_features; /* that it needs, if it is code for the host */
 } nn_payload;
 
+/* A range of steps, in which each branch or loop is followed by the steps of
+ * its own blocks. A plan is a block without arguments and yields. */
+typedef struct nn_block {
+  uint32_t struct_size;
+  uint32_t first_step;
+  uint32_t step_count;
+  uint32_t argument_count;
+  uint32_t yield_count;
+  const uint32_t *arguments; /* slot indices */
+  const uint32_t *yields;
+} nn_block;
+
+typedef enum nn_step_kind {
+  NN_STEP_REGION = 0,
+  /* Its input chooses the first block or, if it is 0, the second. That block's
+   * yields become its outputs. */
+  NN_STEP_BRANCH = 1,
+  /* Its inputs are a condition and its block's first arguments. The block
+   * yields the next of both, and then items of static shape. Its outputs are
+   * the last arguments, and then each item's values along a new first axis. */
+  NN_STEP_LOOP = 2
+} nn_step_kind;
+
+typedef enum nn_step_flag {
+  /* It may start with the step before it. Such a wave of steps has at most one
+   * for each device, and the CPU's first. None reads what another writes. */
+  NN_STEP_OVERLAPS = 1 << 0,
+  /* A loop that is sure to end, and so has no timeout. */
+  NN_STEP_BOUNDED = 1 << 1
+} nn_step_flag;
+
 typedef struct nn_step {
   uint32_t struct_size;
   int32_t device; /* an index into the model's devices, or NN_CPU_DEVICE */
@@ -286,9 +320,22 @@ typedef struct nn_step {
   uint32_t payload_count;
   const char *const *ops;     /* such as "nn.conv2d" */
   const nn_payload *payloads; /* alternatives, best first */
+
+  /* Since version 4. */
+
+  uint32_t kind;  /* nn_step_kind */
+  uint32_t flags; /* nn_step_flag */
+  uint32_t block_count;
+  const nn_block *blocks;
 } nn_step;
 
 struct nn_driver;
+
+typedef enum nn_device_flag {
+  /* One of several ways to a device that the machine may have. The runtime
+   * takes the first that it finds, and their absence is no fallback. */
+  NN_DEVICE_OPTIONAL = 1 << 0
+} nn_device_flag;
 
 typedef struct nn_device {
   uint32_t struct_size;
@@ -301,6 +348,10 @@ typedef struct nn_device {
   const struct nn_driver *driver;
   /* The device file's options for the driver: key, value, key, value... */
   const char *const *options;
+
+  /* Since version 4. */
+
+  uint32_t flags; /* nn_device_flag */
 } nn_device;
 
 typedef enum nn_architecture {
@@ -309,6 +360,13 @@ typedef enum nn_architecture {
 } nn_architecture;
 
 struct nn_model;
+
+#define NN_MAX_PLANS 8
+
+typedef enum nn_entry_flag {
+  /* The runtime may time its plans, and keep the fastest. */
+  NN_ENTRY_TIMED = 1 << 0
+} nn_entry_flag;
 
 /* A function of the object. It has at most one slot in and one out for each of
  * the object's states. */
@@ -322,6 +380,11 @@ typedef struct nn_entry {
   uint32_t step_count;
   const char *name;
   const struct nn_model *model; /* the one whose `entry` this is */
+  uint32_t flags;               /* nn_entry_flag */
+  /* They share out its steps, best first. The last needs only the devices that
+   * all need. Without plans, all of its steps are one. */
+  uint32_t plan_count;
+  const nn_block *plans;
 } nn_entry;
 
 /* The object exports one of these as `<name>_model`, and a shared library
@@ -343,7 +406,7 @@ typedef struct nn_model {
   uint32_t device_count;
   uint32_t variant_count;
   const nn_slot *slots;
-  const nn_step *steps; /* in the order in which they run */
+  const nn_step *steps; /* each plan's in the order in which they end */
   const nn_device *devices;
   const nn_variant *variants; /* fastest first */
   const void *weights;

@@ -54,11 +54,12 @@ def Partition : Pass<"nn-partition", "::mlir::ModuleOp"> {
   let summary = "Places each op on a device, and outlines the steps as regions";
   let description = [{
     The steps, and their inputs and outputs, are in Android's order. The model's
-    function is left with only `nn.step` ops.
+    function is left with only `nn.step` ops, and the branches and loops that
+    hold some. A further function follows it for each plan with fewer devices.
   }];
   let options = [
     Option<"devices", "devices", "std::string", "\"\"",
-           "The JSON device file; only the CPU if empty">,
+           "The JSON device file, or auto; only the CPU if empty">,
     Option<"policy", "policy", "std::string", "\"cost\"",
            "How ops are placed: cost or per-op">,
     Option<"preference", "preference", "std::string", "\"fast\"",
@@ -71,7 +72,11 @@ def Partition : Pass<"nn-partition", "::mlir::ModuleOp"> {
     ListOption<"keepOff", "keep-off", "std::string",
                "NODE=DEVICE: runs the node anywhere else">,
     ListOption<"only", "only", "std::string",
-               "The devices to use, by name and in this order; all if empty">];
+               "The devices to use, by name and in this order; all if empty">,
+    Option<"maxPlans", "max-plans", "unsigned", "8",
+           "The most plans for each entry, from 1 to 8">,
+    ListOption<"drivers", "driver", "std::string",
+               "NAME=FILE: asks this driver which ops it takes">];
   let dependentDialects = ["::nn::NNDialect"];
 }
 

@@ -62,7 +62,10 @@ static nn_status readEntries(ModelTables &model, const nn_model *source) {
                  .first_step = 0,
                  .step_count = header.step_count,
                  .name = "main",
-                 .model = source};
+                 .model = source,
+                 .flags = 0,
+                 .plan_count = 0,
+                 .plans = nullptr};
   NN_TRY(readArray("entries", header.entry_count ? header.entries : &whole,
                    std::max(header.entry_count, 1U), model.entries));
   for (uint32_t index = 0; const Slot &slot : model.slots) {

@@ -4,8 +4,8 @@
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "nn/Dialect/IR/Base.td"
 
-// Their blocks may read the values around them, and end in `nn.yield`. They run
-// on the CPU. A result's size that differs from path to path is a new symbol.
+// Their blocks may read the values around them, and end in `nn.yield`. The CPU
+// steers them. A result's size that differs from path to path is a new symbol.
 // They are not pure, since later ops may need that symbol and not the result.
 class NN_ControlOp<string mnemonic, list<string> overrides = []>
     : NN_Op<mnemonic, [

@@ -13,8 +13,27 @@ inline constexpr llvm::StringLiteral kSignatureNameAttr = "nn.signature_name";
 /// On the model's function, from partitioning until it becomes the schedule.
 inline constexpr llvm::StringLiteral kPreferenceAttr = "nn.preference";
 
+/// On an entry's further plans: the symbol of the first.
+inline constexpr llvm::StringLiteral kPlanOfAttr = "nn.plan_of";
+/// On an entry's first plan, if the runtime may choose the plan by its time.
+inline constexpr llvm::StringLiteral kTimedAttr = "nn.timed";
+/// On a step, as `NN_STEP_OVERLAPS`.
+inline constexpr llvm::StringLiteral kOverlapsAttr = "nn.overlaps";
+/// On a device, as `NN_DEVICE_OPTIONAL`.
+inline constexpr llvm::StringLiteral kOptionalAttr = "nn.optional";
+
+/// An entry's functions or schedules: the entry itself, and then the others.
+template <typename Op>
+llvm::SmallVector<Op> findPlans(Op entry) {
+  llvm::SmallVector<Op> plans{entry};
+  for (Op other : entry->getBlock()->template getOps<Op>())
+    if (other->getAttr(kPlanOfAttr) == mlir::SymbolRefAttr::get(entry))
+      plans.push_back(other);
+  return plans;
+}
+
 /// The steps' results that have a place in the arena: those of static shape
-/// that are not the model's outputs. Time counts steps, and offsets are 0.
+/// that are not the model's outputs. Time counts waves, and offsets are 0.
 struct Temporaries {
   llvm::SmallVector<mlir::Value> values;
   llvm::SmallVector<ArenaBuffer> buffers;
@@ -32,7 +51,8 @@ CustomOp getCustomOp(RegionOp region);
 
 RegionOp getRegion(StepOp step, const mlir::SymbolTable &symbols);
 
-/// Whether a device made `result`, and only steps on that device read it.
+/// Whether a device made `result`, and only steps on that device read it, in
+/// this pass of a loop or the next.
 bool canStayOnDevice(mlir::Value result, const mlir::SymbolTable &symbols);
 
 } // namespace nn

@@ -63,6 +63,8 @@ def NN_ScheduleOp : NN_FunctionOp<"schedule", (ins
   let details = [{
     Its arguments and results are the model's. Each result comes from a step,
     and no two are the same. It has `arena_bytes` once its memory is planned.
+    An `nn.if` or `nn.loop` in it holds steps too. Each further plan of an entry
+    is a schedule whose `nn.plan_of` names the first.
   }];
   let example = [{
     nn.region @negate(%x: tensor<4xf32>) -> tensor<4xf32>
@@ -85,7 +87,8 @@ def NN_StepOp : NN_Op<"step", [
   let details = [{
     The memory plan gives each result an offset in the arena, or -1 for a model
     output, which is in the caller's buffer. A `resident` result is read only by
-    later steps of the same device, and stays there.
+    later steps of the same device, and stays there. A device's step that has
+    `nn.overlaps` starts with the step before it.
   }];
   let example = [{
     nn.region @negate(%x: tensor<4xf32>) -> tensor<4xf32>

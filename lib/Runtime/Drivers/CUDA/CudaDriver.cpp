@@ -70,7 +70,8 @@ public:
   static constexpr const char *name = "cuda";
   nn_gpu_language getLanguage() const override { return NN_GPU_PTX; }
 
-  nn_status open(uint32_t index) override {
+  nn_status open(Choice choice) override {
+    uint32_t index = choice.index;
     if (!cu().problem.empty())
       return fail(NN_DEVICE_UNAVAILABLE, "CUDA is absent: %s",
                   cu().problem.c_str());

@@ -84,23 +84,37 @@ void describe(nn_driver_info *info, const char *name) {
   fillStruct(info, {sizeof *info, 0, name, "1", &cache});
 }
 
+static nn_status applyOption(const char *key, const char *text,
+                             Gpu::Choice &choice) {
+  std::string_view name = key, value = text;
+  if (name == "software") {
+    choice.countsSoftware = value == "true";
+    return choice.countsSoftware || value == "false"
+               ? NN_OK
+               : fail(NN_INVALID_ARGUMENT,
+                      "option 'software' must be true or false, not '%s'",
+                      text);
+  }
+  if (name != "index")
+    return fail(NN_INVALID_ARGUMENT,
+                "a GPU driver has no option '%s' (it has index and software)",
+                key);
+  auto [rest, error] =
+      std::from_chars(value.begin(), value.end(), choice.index);
+  return error == std::errc() && rest == value.end()
+             ? NN_OK
+             : fail(NN_INVALID_ARGUMENT,
+                    "option 'index' must be a whole number, not '%s'", text);
+}
+
 int32_t open(std::unique_ptr<Gpu> (*make)(), nn_driver_call *call,
              const char *const *options, uint32_t optionCount, void **handle) {
   return guardEntryPoint(call, [&] {
-    uint32_t index = 0;
-    for (size_t i = 0; i < optionCount; ++i) {
-      const char *key = options[2 * i], *value = options[2 * i + 1];
-      if (std::string_view(key) != "index")
-        return fail(NN_INVALID_ARGUMENT,
-                    "a GPU driver has no option '%s' (it has index)", key);
-      const char *end = value + std::strlen(value);
-      if (auto [rest, error] = std::from_chars(value, end, index);
-          error != std::errc() || rest != end)
-        return fail(NN_INVALID_ARGUMENT,
-                    "option 'index' must be a whole number, not '%s'", value);
-    }
+    Gpu::Choice choice;
+    for (size_t i = 0; i < optionCount; ++i)
+      NN_TRY(applyOption(options[2 * i], options[2 * i + 1], choice));
     std::unique_ptr<Gpu> device = make();
-    if (device->open(index) != NN_OK)
+    if (device->open(choice) != NN_OK)
       return NN_DEVICE_UNAVAILABLE;
     *handle = device.release();
     return NN_OK;

@@ -33,8 +33,12 @@ public:
 class Gpu {
 public:
   virtual ~Gpu() = default;
-  /// Opens the machine's device number `index`.
-  virtual nn_status open(uint32_t index) = 0;
+  /// The machine's device number `index`, among those that count.
+  struct Choice {
+    uint32_t index = 0;
+    bool countsSoftware = true;
+  };
+  virtual nn_status open(Choice choice) = 0;
   virtual nn_gpu_language getLanguage() const = 0;
   virtual nn_status enter() { return NN_OK; }
   virtual void leave() {}

@@ -38,16 +38,16 @@ public:
   static constexpr const char *name = "opencl";
   nn_gpu_language getLanguage() const override { return NN_GPU_OPENCL_C; }
 
-  nn_status open(uint32_t index) override {
+  nn_status open(Choice choice) override {
     if (!cl().problem.empty())
       return fail(NN_DEVICE_UNAVAILABLE, "OpenCL is absent: %s",
                   cl().problem.c_str());
-    std::vector<Handle> devices = listDevices();
-    if (index >= devices.size())
+    std::vector<Handle> devices = listDevices(choice.countsSoftware);
+    if (choice.index >= devices.size())
       return fail(NN_DEVICE_UNAVAILABLE,
-                  "OpenCL has no device %u: it finds %zu", index,
+                  "OpenCL has no device %u: it finds %zu", choice.index,
                   devices.size());
-    id = devices[index];
+    id = devices[choice.index];
     int32_t error = 0;
     context.reset(
         cl().createContext(nullptr, 1, &id, nullptr, nullptr, &error));
@@ -93,7 +93,7 @@ public:
 
 private:
   /// Of all platforms, GPUs first.
-  static std::vector<Handle> listDevices() {
+  static std::vector<Handle> listDevices(bool countsSoftware) {
     constexpr uint32_t most = 32;
     std::array<Handle, most> platforms, found;
     uint32_t platformCount = 0, count = 0;
@@ -103,7 +103,8 @@ private:
     for (uint64_t type : {OpenClApi::gpuType, OpenClApi::otherTypes})
       for (Handle platform :
            std::span(platforms).first(std::min(platformCount, most)))
-        if (cl().getDevices(platform, type, most, found.data(), &count) == 0)
+        if ((countsSoftware || type == OpenClApi::gpuType) &&
+            cl().getDevices(platform, type, most, found.data(), &count) == 0)
           devices.insert(devices.end(), found.begin(),
                          found.begin() + std::min(count, most));
     return devices;
