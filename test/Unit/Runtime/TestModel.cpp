@@ -59,7 +59,7 @@ void TestModel::addStep(int32_t deviceIndex, Slots inputs, Slots outputs,
   const Slots &out = slotLists.emplace_back(std::move(outputs));
   steps.push_back({sizeof(nn_step), deviceIndex, uint32_t(in.size()),
                    uint32_t(out.size()), in.data(), out.data(), 1, 1, ops,
-                   &payloads.back()});
+                   &payloads.back(), NN_STEP_REGION, 0, 0, nullptr});
 }
 
 nn_model *TestModel::get() {
