@@ -9,7 +9,7 @@ set(package_folder lib/cmake/nn-mlir)
 
 set(exported nnrt nn-driver-host nn-run)
 if(NN_BUILD_COMPILER)
-  list(APPEND exported neuralnetworks nn-compile)
+  list(APPEND exported neuralnetworks nn-ask-driver nn-compile)
   install(FILES include/nn/NNAPI/NeuralNetworks.h include/nn/NNAPI/hooks.h
     DESTINATION include/nn/NNAPI)
   install(TARGETS nn-calibrate nn-opt nn-translate)

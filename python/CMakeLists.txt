@@ -6,9 +6,11 @@ find_package(nanobind REQUIRED CONFIG)
 if(NN_INSTALLED)
   set(runtime nn-mlir::runtime)
   set(compiler nn-mlir::nn-compile)
+  set(asker nn-mlir::nn-ask-driver)
 else()
   set(runtime nnrt)
   set(compiler nn-compile)
+  set(asker nn-ask-driver)
 endif()
 
 nanobind_add_module(nn-python NB_SUPPRESS_WARNINGS Binding.cpp)
@@ -18,4 +20,5 @@ target_link_options(nn-python PRIVATE LINKER:--exclude-libs,ALL)
 add_dependencies(nn-python ${compiler})
 
 install(TARGETS nn-python DESTINATION nn_mlir COMPONENT python)
-install(PROGRAMS $<TARGET_FILE:${compiler}> DESTINATION nn_mlir/bin COMPONENT python)
+install(PROGRAMS $<TARGET_FILE:${compiler}> $<TARGET_FILE:${asker}>
+  DESTINATION nn_mlir/bin COMPONENT python)

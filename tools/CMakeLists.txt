@@ -1,3 +1,4 @@
+add_subdirectory(nn-ask-driver)
 add_subdirectory(nn-calibrate)
 add_subdirectory(nn-compile)
 add_subdirectory(nn-driver-host)

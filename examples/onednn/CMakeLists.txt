@@ -5,7 +5,7 @@ project(nn-onednn LANGUAGES CXX)
 find_path(NN_INCLUDE_DIR nn/Runtime/driver.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 
-add_library(nn_onednn MODULE Driver.cpp Graph.cpp Lowering.cpp Program.cpp)
+add_library(nn_onednn MODULE Driver.cpp Graph.cpp Lowering.cpp Program.cpp Step.cpp)
 target_compile_features(nn_onednn PRIVATE cxx_std_20)
 target_compile_options(nn_onednn PRIVATE -Wall -Wextra)
 target_include_directories(nn_onednn PRIVATE ${NN_INCLUDE_DIR})

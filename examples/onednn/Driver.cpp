@@ -1,7 +1,7 @@
 // A driver that runs steps with oneDNN, on the CPU. Its device handle is a
 // dnnl::engine, and its memory handle a dnnl::memory.
 
-#include "Program.h"
+#include "Step.h"
 
 #include <cstdio>
 #include <cstring>
@@ -52,10 +52,21 @@ int32_t supports(void *, const nn_driver_payload *payload) {
   return isReadable(*payload);
 }
 
+int32_t checkOps(nn_driver_call *call, void *device,
+                 const nn_driver_payload *payload, nn_driver_answers *answers) {
+  return answer(call, [&] {
+    Graph graph = readGraph(*payload);
+    for (uint32_t i = 0; i < graph.nodes.size(); ++i)
+      if (std::string reason =
+              findRefusal(graph, graph.nodes[i], engineOf(device));
+          !reason.empty())
+        answers->refuse(answers, i, reason.c_str());
+  });
+}
+
 int32_t prepare(nn_driver_call *call, void *device,
                 const nn_driver_payload *payload, void **program) {
-  return answer(call,
-                [&] { *program = new Program(*payload, engineOf(device)); });
+  return answer(call, [&] { *program = new Step(*payload, engineOf(device)); });
 }
 
 template <typename Handle>
@@ -85,7 +96,7 @@ int32_t execute(nn_driver_call *call, void *, void *program,
                 const nn_driver_tensor *inputs,
                 const nn_driver_tensor *outputs) {
   return answer(call,
-                [&] { static_cast<Program *>(program)->run(inputs, outputs); });
+                [&] { static_cast<Step *>(program)->run(inputs, outputs); });
 }
 
 } // namespace
@@ -99,9 +110,10 @@ extern "C" [[gnu::visibility("default")]] const nn_driver nn_driver_onednn = {
     .close = onednn::closeDevice,
     .supports = onednn::supports,
     .prepare = onednn::prepare,
-    .release_program = onednn::release<onednn::Program>,
+    .release_program = onednn::release<onednn::Step>,
     .allocate = onednn::allocate,
     .release_memory = onednn::release<dnnl::memory>,
     .copy_to_device = onednn::copyToDevice,
     .copy_from_device = onednn::copyFromDevice,
-    .execute = onednn::execute};
+    .execute = onednn::execute,
+    .check_ops = onednn::checkOps};

@@ -1,5 +1,6 @@
 #include "Graph.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace onednn {
@@ -8,10 +9,11 @@ namespace {
 /// Null unless the payload begins with such a header.
 template <typename Header>
 const Header *headerOf(const nn_driver_payload &payload, uint32_t magic,
-                       uint32_t version) {
+                       uint32_t newestVersion) {
   const auto *header = static_cast<const Header *>(payload.data);
-  return payload.bytes >= sizeof *header && header->magic == magic &&
-                 header->version == version
+  // An older compiler's header may be shorter than ours.
+  return payload.bytes >= offsetof(Header, flags) && header->magic == magic &&
+                 header->version >= 1 && header->version <= newestVersion
              ? header
              : nullptr;
 }
@@ -19,7 +21,8 @@ const Header *headerOf(const nn_driver_payload &payload, uint32_t magic,
 class Reader {
 public:
   explicit Reader(const nn_driver_payload &payload)
-      : graph(headerOf<nn_graph>(payload, NN_GRAPH_MAGIC, NN_GRAPH_VERSION)),
+      : graph(headerOf<nn_graph>(payload, NN_GRAPH_MAGIC,
+                                 NN_GRAPH_DYNAMIC_VERSION)),
         customOp(headerOf<nn_custom_op>(payload, NN_CUSTOM_OP_MAGIC,
                                         NN_CUSTOM_OP_VERSION)),
         base(static_cast<const char *>(payload.data)) {}
@@ -30,6 +33,9 @@ public:
     for (const nn_graph_node &node :
          records<nn_graph_node>(graph->nodes_offset, graph->node_count))
       result.nodes.push_back(readNode(node));
+    if (graph->version == NN_GRAPH_DYNAMIC_VERSION)
+      result.sizes =
+          records<nn_graph_size>(graph->sizes_offset, graph->size_count);
     return result;
   }
 
@@ -41,7 +47,7 @@ public:
       throw std::runtime_error(node.op + " must have one input and one output");
     node.inputs = {0};
     node.output = 1;
-    Graph result{{}, {node}};
+    Graph result{{}, {node}, {}};
     addTensors(result, customOp->inputs_offset, 1);
     addTensors(result, customOp->outputs_offset, 1);
     return result;
@@ -70,7 +76,10 @@ private:
     for (const auto &tensor : records<nn_graph_tensor>(offset, count))
       result.tensors.push_back(
           {tensor.source, tensor.index, tensor.dtype,
-           numbers<int64_t>(tensor.dims_offset, tensor.rank)});
+           numbers<int64_t>(tensor.dims_offset, tensor.rank),
+           numbers<double>(tensor.scales_offset, tensor.scale_count),
+           numbers<int64_t>(tensor.zero_points_offset, tensor.scale_count),
+           tensor.quantized_axis});
   }
 
   Node readNode(const nn_graph_node &stored) const {
@@ -83,7 +92,10 @@ private:
              stored.attributes_offset, stored.attribute_count)) {
       const char *name = base + attribute.name_offset;
       uint64_t values = attribute.values_offset;
-      if (attribute.kind == NN_GRAPH_INTEGERS)
+      if (attribute.kind == NN_GRAPH_SIZES)
+        node.dynamic.insert(name);
+      if (attribute.kind == NN_GRAPH_INTEGERS ||
+          attribute.kind == NN_GRAPH_SIZES)
         node.integers[name] = numbers<int64_t>(values, attribute.count);
       else if (attribute.kind == NN_GRAPH_REALS)
         node.reals[name] = numbers<double>(values, attribute.count).at(0);
@@ -95,6 +107,25 @@ private:
 
   const char *base;
 };
+
+int64_t combine(uint32_t kind, int64_t a, int64_t b) {
+  switch (kind) {
+  case NN_GRAPH_SUM:
+    return a + b;
+  case NN_GRAPH_PRODUCT:
+    return a * b;
+  case NN_GRAPH_QUOTIENT:
+    return b == 0 ? 0 : a / b - (a % b != 0 && (a < 0) != (b < 0));
+  case NN_GRAPH_MIN:
+    return std::min(a, b);
+  case NN_GRAPH_MAX:
+    return std::max(a, b);
+  case NN_GRAPH_BROADCAST:
+    return a == 1 ? b : a;
+  default:
+    throw std::runtime_error("a size is of an unknown kind");
+  }
+}
 
 } // namespace
 
@@ -110,6 +141,31 @@ Graph readGraph(const nn_driver_payload &payload) {
   if (reader.customOp)
     return reader.readCustomOp();
   throw std::runtime_error("the payload is neither a graph nor a custom op");
+}
+
+Dims computeSizes(const Graph &graph, const nn_driver_tensor *inputs) {
+  Dims values;
+  for (const nn_graph_size &size : graph.sizes)
+    values.push_back(size.kind == NN_GRAPH_NUMBER ? size.a
+                     : size.kind == NN_GRAPH_INPUT_AXIS
+                         ? inputs[size.a].dims[size.b]
+                         : combine(size.kind, values[size.a], values[size.b]));
+  return values;
+}
+
+Graph fixSizes(Graph graph, const Dims &values) {
+  for (Tensor &tensor : graph.tensors)
+    for (int64_t &size : tensor.dims)
+      if (size < 0)
+        size = values[-1 - size];
+  for (Node &node : graph.nodes) {
+    for (const std::string &name : node.dynamic)
+      for (int64_t &index : node.integers.at(name))
+        index = values[index];
+    node.dynamic.clear();
+  }
+  graph.sizes.clear();
+  return graph;
 }
 
 } // namespace onednn

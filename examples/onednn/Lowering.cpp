@@ -38,6 +38,12 @@ Layout dense(const Dims &dims) {
 
 Layout image(const Dims &dims) { return permuted(dims, {0, 3, 1, 2}); }
 
+std::vector<uint32_t> getTensors(const Node &node) {
+  std::vector<uint32_t> tensors = node.inputs;
+  tensors.push_back(node.output);
+  return tensors;
+}
+
 class Lowering {
 public:
   Lowering(const Graph &graph, const Node &node, const dnnl::engine &engine)
@@ -48,33 +54,37 @@ public:
       fuse(node.words.at("activation"));
   }
 
-  Kernel lower() const {
-    const std::string &op = node.op;
-    if (op == "nn.conv2d" || op == "nn.depthwise_conv2d")
-      return convolution();
-    if (op == "nn.matmul")
-      return matmul();
-    if (op == "nn.max_pool2d")
-      return pool(algorithm::pooling_max);
-    if (op == "nn.avg_pool2d")
-      return pool(algorithm::pooling_avg_exclude_padding);
-    if (op == "nn.add")
-      return binary(algorithm::binary_add);
-    if (op == "nn.mul")
-      return binary(algorithm::binary_mul);
-    if (op == "nn.softmax")
-      return softmax();
-    if (op == "nn.sigmoid")
-      return unary(algorithm::eltwise_logistic);
-    if (op == "nn.clamp")
-      return unary(algorithm::eltwise_clip, node.reals.at("min"),
-                   node.reals.at("max"));
-    if (op == "nn.reshape")
-      return unary(algorithm::eltwise_linear, 1);
-    // The custom op: x * tanh(log(1 + exp(x))).
-    if (op == "Mish")
-      return unary(algorithm::eltwise_mish);
-    throw std::runtime_error("the driver has no such op");
+  using Rule = Kernel (*)(const Lowering &);
+
+  /// Throws if the driver lacks the node's op, or one of its types.
+  static Rule findRule(const Graph &graph, const Node &node) {
+    using enum algorithm;
+    using Self = const Lowering &;
+    static const std::map<std::string, Rule> rules = {
+        {"nn.conv2d", [](Self op) { return op.convolution(); }},
+        {"nn.depthwise_conv2d", [](Self op) { return op.convolution(); }},
+        {"nn.matmul", [](Self op) { return op.matmul(); }},
+        {"nn.max_pool2d", [](Self op) { return op.pool(pooling_max); }},
+        {"nn.avg_pool2d",
+         [](Self op) { return op.pool(pooling_avg_exclude_padding); }},
+        {"nn.add", [](Self op) { return op.binary(binary_add); }},
+        {"nn.mul", [](Self op) { return op.binary(binary_mul); }},
+        {"nn.softmax", [](Self op) { return op.softmax(); }},
+        {"nn.sigmoid", [](Self op) { return op.unary(eltwise_logistic); }},
+        {"nn.clamp",
+         [](Self op) {
+           return op.unary(eltwise_clip, op.node.reals.at("min"),
+                           op.node.reals.at("max"));
+         }},
+        {"nn.reshape", [](Self op) { return op.unary(eltwise_linear, 1); }},
+        // The custom op: x * tanh(log(1 + exp(x))).
+        {"Mish", [](Self op) { return op.unary(eltwise_mish); }}};
+    if (!rules.contains(node.op))
+      throw std::runtime_error("the driver has no such op");
+    for (uint32_t tensor : getTensors(node))
+      if (graph.tensors[tensor].dtype != NN_FLOAT32)
+        throw std::runtime_error("the driver takes only float32 tensors");
+    return rules.at(node.op);
   }
 
 private:
@@ -210,12 +220,22 @@ private:
 } // namespace
 
 Kernel lower(const Graph &graph, const Node &node, const dnnl::engine &engine) {
-  std::vector<uint32_t> tensors = node.inputs;
-  tensors.push_back(node.output);
-  for (uint32_t tensor : tensors)
-    if (graph.tensors[tensor].dtype != NN_FLOAT32)
-      throw std::runtime_error("the driver takes only float32 tensors");
-  return Lowering(graph, node, engine).lower();
+  return Lowering::findRule(graph, node)(Lowering(graph, node, engine));
+}
+
+std::string findRefusal(const Graph &graph, const Node &node,
+                        const dnnl::engine &engine) {
+  try {
+    Lowering::findRule(graph, node);
+    for (uint32_t tensor : getTensors(node))
+      for (int64_t size : graph.tensors[tensor].dims)
+        if (size < 0)
+          return {};
+    lower(graph, node, engine);
+    return {};
+  } catch (const std::exception &error) {
+    return error.what();
+  }
 }
 
 } // namespace onednn

@@ -4,7 +4,6 @@
 #include "Graph.h"
 
 #include <dnnl.hpp>
-#include <mutex>
 
 namespace onednn {
 
@@ -25,13 +24,22 @@ struct Kernel {
 /// Throws if oneDNN has nothing for the node.
 Kernel lower(const Graph &graph, const Node &node, const dnnl::engine &engine);
 
+/// Why `lower` would throw, or empty. With dynamic sizes it can only tell of
+/// the op and the types.
+std::string findRefusal(const Graph &graph, const Node &node,
+                        const dnnl::engine &engine);
+
 /// `bytes` of oneDNN's memory.
 dnnl::memory allocateBytes(uint64_t bytes, const dnnl::engine &engine);
 
-/// A step, compiled. The memory of its inputs and outputs is a dnnl::memory.
+/// The address of each of a payload's constants.
+using Constants = std::vector<const void *>;
+
+/// A static graph, compiled, for one thread at a time. The memory of its inputs
+/// and outputs is a dnnl::memory.
 class Program {
 public:
-  Program(const nn_driver_payload &payload, const dnnl::engine &engine);
+  Program(Graph source, const Constants &constants, const dnnl::engine &engine);
   void run(const nn_driver_tensor *inputs, const nn_driver_tensor *outputs);
 
 private:
@@ -46,8 +54,8 @@ private:
     dnnl::memory view;
   };
 
-  void add(const Kernel &kernel, const nn_driver_payload &payload);
-  dnnl::memory bind(const Operand &operand, const nn_driver_payload &payload);
+  void add(const Kernel &kernel, const Constants &constants);
+  dnnl::memory bind(const Operand &operand, const Constants &constants);
 
   dnnl::engine engine;
   dnnl::stream stream;
@@ -55,7 +63,6 @@ private:
   std::vector<Call> calls;
   std::vector<Port> ports;
   std::map<uint32_t, dnnl::memory> temporaries;
-  std::mutex mutex; ///< Runs share the temporaries and the views.
 };
 
 } // namespace onednn

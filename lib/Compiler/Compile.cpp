@@ -123,6 +123,8 @@ LogicalResult nn::compile(const CompileJob &job) {
   for (const Source &source : sources)
     inputs.add(source.path);
   inputs.add(job.partition.devices);
+  for (StringRef driver : job.partition.drivers)
+    inputs.add(driver.split('=').second);
   DialectRegistry registry;
   inputs.track(registry);
   registerDialects(registry);

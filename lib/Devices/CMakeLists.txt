@@ -3,4 +3,5 @@ nn_compiler_library(NNDevices
   Capabilities.cpp
   DeviceFile.cpp
   Json.cpp
+  ShapeBounds.cpp
   LINK NNDialect)

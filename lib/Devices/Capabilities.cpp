@@ -76,7 +76,8 @@ static std::string checkRule(const OpRule &rule, Operation *op,
         }))
       return llvm::formatv("does not take it with {0} {1}", name, value);
   }
-  return {};
+  std::string excess = rule.shapes.findExcess(op);
+  return excess.empty() ? "" : "does not take it with " + excess;
 }
 
 LogicalResult nn::verifyRules(const Device &device, Operation *op) {
@@ -124,7 +125,9 @@ std::string nn::findRefusal(const Device &device, Operation *op) {
     return refusal;
   if (!device.performance.contains(type.str()))
     return ("has no figure for " + type).str();
-  return device.backend->checkOp(op).str();
+  if (StringRef reason = device.backend->checkOp(op); !reason.empty())
+    return reason.str();
+  return device.driverRefusals.lookup(op);
 }
 
 std::vector<std::string> nn::getClaimedCustomOps(const Device &device) {

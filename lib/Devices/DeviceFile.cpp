@@ -27,12 +27,13 @@ static bool isCustom(const OpRule &rule) {
 }
 
 static std::string listBackends(const BackendRegistry &registry,
-                                StringRef (DeviceBackend::*getName)() const) {
+                                StringRef (DeviceBackend::*getName)() const,
+                                StringRef separator = ", ") {
   SmallVector<StringRef> names;
   for (const DeviceBackend &backend : registry.getAll())
     if (StringRef name = (backend.*getName)(); !name.empty())
       names.push_back(name);
-  return llvm::join(names, ", ");
+  return llvm::join(names, separator);
 }
 
 static void checkBackend(const JsonNode &node, ArrayRef<JsonNode> rules,
@@ -41,7 +42,7 @@ static void checkBackend(const JsonNode &node, ArrayRef<JsonNode> rules,
   if (!payload.empty() && !registry.lookup("", payload)) {
     node["payload"].error()
         << "must be \""
-        << listBackends(registry, &DeviceBackend::getPayloadFormat)
+        << listBackends(registry, &DeviceBackend::getPayloadFormat, "\", \"")
         << "\" or left out, not \"" << payload.str() << "\"";
     return;
   }
@@ -71,7 +72,7 @@ static void checkBackend(const JsonNode &node, ArrayRef<JsonNode> rules,
 static OpRule readRule(const JsonNode &node, MLIRContext *context) {
   bool isBare = node->getAsString().has_value();
   if (!isBare)
-    node.checkKeys({"name"}, {"types", "attributes"});
+    node.checkKeys({"name"}, {"types", "attributes", "shapes"});
   OpRule rule;
   rule.name = (isBare ? node : node["name"]).text();
   auto op = RegisteredOperationName::lookup(rule.name, context);
@@ -91,6 +92,7 @@ static OpRule readRule(const JsonNode &node, MLIRContext *context) {
     for (const JsonNode &value : values.choices())
       allowed.push_back(*value);
   }
+  rule.shapes = ShapeBounds::read(node["shapes"], rule.name);
   return rule;
 }
 

@@ -9,6 +9,7 @@ add_custom_command(OUTPUT ${schema_folder}/Schema_generated.h
 
 add_library(NNFormats STATIC
   ${schema_folder}/Schema_generated.h
+  Driver/Question.cpp
   NNAPI/CheckOperation.cpp
   NNAPI/CheckQuantization.cpp
   NNAPI/DeviceQuery.cpp

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Unpack
@@ -70,6 +71,7 @@ def compile(
     }
     keyed = {
         "state": state or {},
+        "driver": {name: os.fspath(file) for name, file in options.get("drivers", {}).items()},
         "pin": pin or {},
         "keep-off": keep_off or {},
         "input-shape": {name: shape_text(shape) for name, shape in (input_shapes or {}).items()},
@@ -94,4 +96,6 @@ def compile(
             raise CompileError(
                 compiler.stderr.strip() or f"nn-compile ended with status {compiler.returncode}"
             )
+        if notes := compiler.stderr.strip():
+            warnings.warn(notes, stacklevel=2)
         return Model(library, **options)

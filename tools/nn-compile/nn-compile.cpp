@@ -32,6 +32,9 @@ int main(int argc, char **argv) {
             cl::desc("The prefix of the model's symbols"));
   Text devices("devices", ours, cl::value_desc("FILE"),
                cl::desc("The target machine's devices, as JSON"));
+  cl::list<std::string> drivers(
+      "driver", ours, cl::value_desc("NAME=FILE"),
+      cl::desc("Ask the driver in this shared library which ops it takes"));
   Text policy("policy", ours, cl::init(defaults.policy),
               cl::value_desc("cost|per-op"),
               cl::desc("How ops are placed on devices"));
@@ -91,29 +94,22 @@ int main(int argc, char **argv) {
     return 1;
   }
 
-  return mlir::failed(
-      nn::compile({.models = models,
-                   .output = output,
-                   .header = header,
-                   .name = name,
-                   .inputShapes = inputShapes,
-                   .inputValues = inputValues,
-                   .signature = signature,
-                   .ports = {{to_vector(dropped), to_vector(lastPositions)},
-                             {to_vector(states)}},
-                   .partition = {devices,
-                                 policy,
-                                 preference,
-                                 explain,
-                                 explainFormat,
-                                 to_vector(pins),
-                                 to_vector(keptOff),
-                                 to_vector(only),
-                                 maxPlans,
-                                 {}},
-                   .target = {target, cpu, precision, /*movesWeights=*/true},
-                   .queriesDevices = queryDevices,
-                   .separatesWeights = separateWeights,
-                   .printsInfo = info,
-                   .inputList = inputList}));
+  return mlir::failed(nn::compile(
+      {.models = models,
+       .output = output,
+       .header = header,
+       .name = name,
+       .inputShapes = inputShapes,
+       .inputValues = inputValues,
+       .signature = signature,
+       .ports = {{to_vector(dropped), to_vector(lastPositions)},
+                 {to_vector(states)}},
+       .partition = {devices, policy, preference, explain, explainFormat,
+                     to_vector(pins), to_vector(keptOff), to_vector(only),
+                     maxPlans, to_vector(drivers)},
+       .target = {target, cpu, precision, /*movesWeights=*/true},
+       .queriesDevices = queryDevices,
+       .separatesWeights = separateWeights,
+       .printsInfo = info,
+       .inputList = inputList}));
 }

@@ -33,7 +33,8 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
                       then reach
   --isolate           run each driver in a child process, as by default
   --driver-host FILE  the program for that (default: a built-in nn-driver-host)
-  --driver NAME=FILE  take the driver NAME from a shared library
+  --driver NAME=FILE  take the driver NAME from a shared library; with a MODEL,
+                      also ask it which ops it takes
   --burst             reach isolated drivers through shared memory
   --step-timeout-ms N fail a device step that takes longer (0: never; by default
                       it follows from what an isolated step should take)

@@ -39,6 +39,13 @@ struct Payload {
 
 using Payloads = llvm::SmallVector<Payload, 1>;
 
+/// Some ops, in the form in which a driver is asked about them.
+struct Question {
+  /// A constant whose data is left out is the `TypeAttr` of its tensor.
+  Payload payload;
+  uint32_t inputCount, outputCount;
+};
+
 /// A region's optimised code for one instruction set.
 struct CpuVersion {
   llvm::Function *function;
@@ -72,6 +79,12 @@ public:
   virtual std::string checkOpName(llvm::StringRef name) const;
   /// Why it cannot take this op, as in "takes only fixed shapes", or empty.
   virtual llvm::StringRef checkOp(mlir::Operation *op) const { return {}; }
+  /// With a node for each of `ops`, which it takes. Nothing if its drivers
+  /// cannot be asked.
+  virtual std::optional<Question>
+  writeQuestion(llvm::ArrayRef<mlir::Operation *> ops) const {
+    return std::nullopt;
+  }
   /// Sets the costs that follow from the driver's options.
   virtual void estimateCosts(const DeviceOptions &options,
                              DeviceCosts &costs) const {}

@@ -1,4 +1,5 @@
-// Which ops a device takes, by its device file's rules and by its back end.
+// Which ops a device takes, by its device file's rules, its back end and its
+// driver's answers.
 
 #ifndef NN_DEVICES_CAPABILITIES_H
 #define NN_DEVICES_CAPABILITIES_H

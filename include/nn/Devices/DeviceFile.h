@@ -6,6 +6,7 @@
 #include "llvm/Support/JSON.h"
 
 #include "nn/Devices/Backend.h"
+#include "nn/Devices/ShapeBounds.h"
 #include <cmath>
 #include <map>
 
@@ -47,6 +48,7 @@ struct OpRule {
   std::vector<std::string> types;
   /// The allowed values of each attribute that is restricted.
   std::map<std::string, llvm::json::Array> attributes;
+  ShapeBounds shapes;
 };
 
 struct Device {
@@ -60,6 +62,8 @@ struct Device {
   std::vector<OpRule> ops;
   DeviceOptions options;
   DeviceCosts costs;
+  /// Why its driver, when it was asked, refused some of the model's ops.
+  llvm::DenseMap<mlir::Operation *, std::string> driverRefusals;
 };
 
 struct Machine {

@@ -77,6 +77,18 @@ typedef struct nn_driver_tensor {
   uint64_t bytes;
 } nn_driver_tensor;
 
+/* Takes the answers of `check_ops`, during that call. */
+typedef struct nn_driver_answers {
+  uint32_t struct_size;
+  /* `node` counts the graph's nodes from 0. `reason`, which is copied, is for
+   * the user, such as "filters are at most 5x5". */
+  void (*refuse)(struct nn_driver_answers *answers, uint32_t node,
+                 const char *reason);
+} nn_driver_answers;
+
+/* In a graph for `check_ops`, a larger constant reads as zeros. */
+#define NN_CHECKED_CONSTANT_BYTES 4096
+
 /* `device`, `program` and `memory` are the driver's own handles, never null. */
 typedef struct nn_driver {
   uint32_t struct_size;
@@ -111,6 +123,13 @@ typedef struct nn_driver {
   int32_t (*execute)(nn_driver_call *call, void *device, void *program,
                      const nn_driver_tensor *inputs,
                      const nn_driver_tensor *outputs);
+
+  /* May be null. It is called while a model is compiled, with an nn_graph of
+   * all ops that the device file allows, and refuses each node that `prepare`
+   * would fail for. Steps are then made of the others. */
+  int32_t (*check_ops)(nn_driver_call *call, void *device,
+                       const nn_driver_payload *payload,
+                       nn_driver_answers *answers);
 } nn_driver;
 
 typedef struct nn_driver_cache {

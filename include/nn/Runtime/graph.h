@@ -3,7 +3,12 @@
  *
  * The payload begins with an nn_graph. Offsets count bytes from there, and both
  * are aligned to 8. Texts are null-terminated. The structs follow the rules at
- * the top of model_abi.h. Shapes are static, and nothing branches or loops.
+ * the top of model_abi.h. Nothing branches or loops.
+ *
+ * Shapes are static, unless the device has "payload": "dynamic-graph". A step
+ * with sizes that only a run can tell then has NN_GRAPH_DYNAMIC_VERSION. There,
+ * a negative number `d` among a tensor's dims stands for the graph's size
+ * `-1 - d`, and an attribute may be a list of sizes. A size may come out as 0.
  *
  * The version rises when an op changes its meaning or gains an attribute. New
  * ops may come without that, so refuse an op that you do not know.
@@ -12,7 +17,9 @@
  * `padding` is above, below, left and right, and pairs are height and width.
  * `activation` clamps the result: "none", "relu" to [0, inf], "relu1" to
  * [-1, 1] or "relu6" to [0, 6]. An op on quantised tensors means: dequantise,
- * compute, and quantise to the result's type. Inputs in [] may be missing.
+ * compute, and quantise to the result's type. The result of a convolution or a
+ * matmul may then also be float32, and on plain int16 it is int32. Inputs in []
+ * may be missing.
  *
  *   conv2d(x, filter, [bias])   strides, dilations, padding, activation
  *       The filter is [O, KH, KW, C / groups], and the padding zeros.
@@ -28,8 +35,8 @@
  *       What lies in the padding does not count.
  *   add, sub, mul, div(a, b)   activation
  *   max, min(a, b), and prelu(a, b), which is a, or a * b where a is negative
- *       The inputs broadcast as in NumPy. Integers wrap around, and their
- *       quotient rounds towards zero, or is 0 if b is.
+ *       The inputs broadcast as in NumPy. Integers wrap around, before any
+ *       activation, and their quotient rounds towards zero, or is 0 if b is.
  *   abs, neg, exp, log, sqrt, rsqrt, tanh, sigmoid, hard_swish(x)
  *   gelu(x)   approximate, for the tanh form
  *   clamp(x)   min, max
@@ -52,6 +59,7 @@
 
 #define NN_GRAPH_MAGIC 0x4652474eU /* "NGRF" */
 #define NN_GRAPH_VERSION 1
+#define NN_GRAPH_DYNAMIC_VERSION 2
 
 /* A further `source`: one node writes it, and only later nodes read it. */
 #define NN_GRAPH_TEMPORARY 4
@@ -62,7 +70,8 @@ typedef nn_custom_tensor nn_graph_tensor;
 typedef enum nn_graph_attribute_kind {
   NN_GRAPH_INTEGERS = 0, /* int64_t[count]; a flag is one, 0 or 1 */
   NN_GRAPH_REALS = 1,    /* double[count] */
-  NN_GRAPH_WORD = 2      /* a text of `count` bytes */
+  NN_GRAPH_WORD = 2,     /* a text of `count` bytes */
+  NN_GRAPH_SIZES = 3     /* int64_t[count], indices into the graph's sizes */
 } nn_graph_attribute_kind;
 
 typedef struct nn_graph_attribute {
@@ -84,6 +93,26 @@ typedef struct nn_graph_node {
   uint64_t attributes_offset; /* nn_graph_attribute[attribute_count] */
 } nn_graph_node;
 
+/* From NN_GRAPH_SUM on, `a` and `b` are the indices of earlier sizes. */
+typedef enum nn_graph_size_kind {
+  NN_GRAPH_NUMBER = 0,     /* `a` itself */
+  NN_GRAPH_INPUT_AXIS = 1, /* axis `b` of the step's input `a` */
+  NN_GRAPH_SUM = 2,
+  NN_GRAPH_PRODUCT = 3,
+  NN_GRAPH_QUOTIENT = 4, /* rounded down, or 0 if `b` is */
+  NN_GRAPH_MIN = 5,
+  NN_GRAPH_MAX = 6,
+  NN_GRAPH_BROADCAST = 7 /* `b` where `a` is 1, or else `a` */
+} nn_graph_size_kind;
+
+/* An integer that follows from the shapes of a run's inputs. */
+typedef struct nn_graph_size {
+  uint32_t struct_size;
+  uint32_t kind; /* nn_graph_size_kind */
+  int64_t a;
+  int64_t b;
+} nn_graph_size;
+
 typedef struct nn_graph {
   uint32_t struct_size;
   uint32_t magic;
@@ -93,6 +122,11 @@ typedef struct nn_graph {
   uint32_t node_count;
   uint64_t tensors_offset; /* nn_graph_tensor[tensor_count] */
   uint64_t nodes_offset;   /* nn_graph_node[node_count], in an order to run */
+
+  /* Only with NN_GRAPH_DYNAMIC_VERSION. */
+
+  uint64_t size_count;
+  uint64_t sizes_offset; /* nn_graph_size[size_count] */
 } nn_graph;
 
 #endif /* NN_RUNTIME_GRAPH_H */

@@ -13,6 +13,7 @@ std::unique_ptr<DeviceBackend> createCudaBackend();
 
 // For a program's own drivers.
 std::unique_ptr<DeviceBackend> createGraphBackend();
+std::unique_ptr<DeviceBackend> createDynamicGraphBackend();
 std::unique_ptr<DeviceBackend> createCustomOpBackend();
 
 } // namespace nn

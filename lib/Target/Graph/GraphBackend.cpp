@@ -1,99 +1,11 @@
-#include "PayloadWriter.h"
+#include "GraphWriter.h"
 #include "nn/Target/Backends.h"
 
 #include "nn/Dialect/IR/Schedule.h"
-#include "nn/Runtime/graph.h"
-#include "nn/Support/Diagnostics.h"
-#include "llvm/ADT/TypeSwitch.h"
+#include "nn/Dialect/Shape/Symbols.h"
 
 using namespace mlir;
 using namespace nn;
-
-namespace {
-class GraphWriter : PayloadWriter {
-public:
-  explicit GraphWriter(RegionOp region)
-      : PayloadWriter(sizeof(nn_graph)), body(region.front()) {}
-
-  Payload write() {
-    SmallVector<nn_graph_node> nodes;
-    for (Operation &op : llvm::make_filter_range(body, isPlaced))
-      nodes.push_back(describeNode(op));
-    return finish(
-        nn_graph{.struct_size = sizeof(nn_graph),
-                 .magic = NN_GRAPH_MAGIC,
-                 .version = NN_GRAPH_VERSION,
-                 .flags = 0,
-                 .tensor_count = static_cast<uint32_t>(tensors.size()),
-                 .node_count = static_cast<uint32_t>(nodes.size()),
-                 .tensors_offset = append<nn_graph_tensor>(tensors),
-                 .nodes_offset = append<nn_graph_node>(nodes)});
-  }
-
-private:
-  nn_graph_node describeNode(Operation &op) {
-    auto inputs = llvm::map_to_vector(
-        op.getOperands(), [&](Value input) { return indexOf(input); });
-    SmallVector<nn_graph_attribute> attributes;
-    for (StringAttr name : op.getName().getAttributeNames())
-      attributes.push_back(describeAttribute(name, op.getAttr(name)));
-    return {.struct_size = sizeof(nn_graph_node),
-            .input_count = static_cast<uint32_t>(inputs.size()),
-            .output = indexOf(op.getResult(0)),
-            .attribute_count = static_cast<uint32_t>(attributes.size()),
-            .op_offset = appendText(op.getName().getStringRef()),
-            .name_offset = appendText(toOneLine(nn::describeNode(op.getLoc()))),
-            .inputs_offset = append<uint32_t>(inputs),
-            .attributes_offset = append<nn_graph_attribute>(attributes)};
-  }
-
-  nn_graph_attribute describeAttribute(StringRef name, Attribute attribute) {
-    auto record = [&](nn_graph_attribute_kind kind, uint64_t count,
-                      uint64_t offset) {
-      return nn_graph_attribute{sizeof(nn_graph_attribute), kind, count,
-                                appendText(name), offset};
-    };
-    auto integers = [&](ArrayRef<int64_t> values) {
-      return record(NN_GRAPH_INTEGERS, values.size(), append(values));
-    };
-    // A flag that is not set has no attribute.
-    if (!attribute || isa<UnitAttr>(attribute))
-      return integers(int64_t(bool(attribute)));
-    return TypeSwitch<Attribute, nn_graph_attribute>(attribute)
-        .Case([&](IntegerAttr value) { return integers(value.getInt()); })
-        .Case([&](FloatAttr value) {
-          return record(NN_GRAPH_REALS, 1,
-                        append<double>(value.getValueAsDouble()));
-        })
-        .Case<ActivationAttr, ReductionAttr, PadModeAttr>([&](auto value) {
-          StringRef word = stringifyEnum(value.getValue());
-          return record(NN_GRAPH_WORD, word.size(), appendText(word));
-        })
-        .Default([&](Attribute list) {
-          return integers(cast<DenseI64ArrayAttr>(list));
-        });
-  }
-
-  uint32_t indexOf(Value value) {
-    auto [entry, isNew] = indices.try_emplace(value, tensors.size());
-    if (isNew)
-      tensors.push_back(isComputed(value) ? describeResult(value)
-                                          : describeInput(value));
-    return entry->second;
-  }
-
-  nn_graph_tensor describeResult(Value result) {
-    for (OpOperand &output : body.back().getOpOperands())
-      if (output.get() == result)
-        return describe(result, NN_CUSTOM_OUTPUT, output.getOperandNumber());
-    return describe(result, NN_GRAPH_TEMPORARY, 0);
-  }
-
-  Block &body;
-  SmallVector<nn_graph_tensor> tensors;
-  DenseMap<Value, uint32_t> indices;
-};
-} // namespace
 
 /// The ops that nn/Runtime/graph.h defines.
 constexpr StringLiteral kPortableOps[] = {
@@ -153,6 +65,11 @@ struct GraphBackend : DeviceBackend {
     return requireFixedShapes(op);
   }
 
+  std::optional<Question>
+  writeQuestion(ArrayRef<Operation *> ops) const override {
+    return writeGraphQuestion(ops);
+  }
+
   FailureOr<Payloads>
   writePayloads(const PayloadRequest &request) const override {
     RegionOp region = request.region;
@@ -161,11 +78,32 @@ struct GraphBackend : DeviceBackend {
       if (!isComputed(output) || !outputs.insert(output).second)
         return region.emitOpError("must yield results of its ops, and each "
                                   "only once, to be a portable graph");
-    return Payloads{GraphWriter(region).write()};
+    return Payloads{writeGraph(region)};
+  }
+};
+
+struct DynamicGraphBackend : GraphBackend {
+  StringRef getPayloadFormat() const override { return "dynamic-graph"; }
+
+  /// A driver sees its inputs' shapes, but not their values.
+  StringRef checkOp(Operation *op) const override {
+    Symbols symbols = getUsedSymbols(op);
+    symbols.set_subtract(getBareSymbols(op->getOperandTypes()));
+    if (symbols.empty())
+      return {};
+    for (Operation *inner = op; inner->getBlock(); inner = inner->getParentOp())
+      for (SizeOp size : inner->getBlock()->getOps<SizeOp>())
+        if (symbols.contains(size.getSymbol().getSymbol()))
+          return "takes no size that is read from a tensor's values";
+    return {};
   }
 };
 } // namespace
 
 std::unique_ptr<DeviceBackend> nn::createGraphBackend() {
   return std::make_unique<GraphBackend>();
+}
+
+std::unique_ptr<DeviceBackend> nn::createDynamicGraphBackend() {
+  return std::make_unique<DynamicGraphBackend>();
 }

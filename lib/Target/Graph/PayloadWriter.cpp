@@ -17,13 +17,20 @@ nn_custom_tensor PayloadWriter::describeInput(Value input) {
   if (auto argument = dyn_cast<BlockArgument>(input))
     return describe(input, NN_CUSTOM_INPUT, argument.getArgNumber());
   auto packed = input.getDefiningOp<BlockConstantOp>();
-  payload.constants.push_back(packed ? unpackBlocks(packed)
-                                     : getConstantElements(input));
-  return describe(input, NN_CUSTOM_CONSTANT, payload.constants.size() - 1);
+  return describe(
+      input, NN_CUSTOM_CONSTANT,
+      addConstant(packed ? unpackBlocks(packed) : getConstantElements(input)));
 }
 
 nn_custom_tensor PayloadWriter::describe(Value value, uint32_t source,
                                          uint32_t index) {
+  return describe(value, source, index,
+                  value ? shapeOf(value) : ArrayRef<int64_t>());
+}
+
+nn_custom_tensor PayloadWriter::describe(Value value, uint32_t source,
+                                         uint32_t index,
+                                         ArrayRef<int64_t> dims) {
   nn_custom_tensor tensor{};
   tensor.struct_size = sizeof tensor;
   tensor.source = source;
@@ -32,7 +39,7 @@ nn_custom_tensor PayloadWriter::describe(Value value, uint32_t source,
     return tensor;
   tensor.dtype = getDataType(elementTypeOf(value)).code;
   tensor.rank = rankOf(value);
-  tensor.dims_offset = append(shapeOf(value));
+  tensor.dims_offset = append(dims);
   if (std::optional<Quantization> type = Quantization::of(value)) {
     tensor.scale_count = type->scales.size();
     tensor.quantized_axis = type->axis.value_or(0);

@@ -29,6 +29,14 @@ public:
 
   /// `value` is null for a tensor that is left out.
   nn_custom_tensor describe(mlir::Value value, uint32_t source, uint32_t index);
+  /// With `dims` in place of the value's shape.
+  nn_custom_tensor describe(mlir::Value value, uint32_t source, uint32_t index,
+                            llvm::ArrayRef<int64_t> dims);
+  /// Returns its index.
+  uint32_t addConstant(mlir::Attribute constant) {
+    payload.constants.push_back(constant);
+    return payload.constants.size() - 1;
+  }
   /// Of a region's argument, or of a constant, which joins the payload's.
   nn_custom_tensor describeInput(mlir::Value input);
 

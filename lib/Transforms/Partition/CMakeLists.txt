@@ -6,6 +6,7 @@ add_library(NNPlanSearch STATIC
 nn_check_layering(NNPlanSearch)
 
 nn_compiler_library(NNPartition
+  AskDrivers.cpp
   CostModel.cpp
   Dependencies.cpp
   Explanation.cpp
@@ -16,4 +17,4 @@ nn_compiler_library(NNPartition
   Pins.cpp
   Placement.cpp
   Steps.cpp
-  LINK NNDevices NNPlanSearch)
+  LINK NNDevices NNFormats NNPlanSearch)

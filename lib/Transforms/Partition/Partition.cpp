@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "nn/Dialect/IR/Entries.h"
 #include "nn/Dialect/IR/Schedule.h"
+#include "nn/Transforms/AskDrivers.h"
 #include "nn/Transforms/Passes.h"
 
 namespace nn {
@@ -69,9 +70,12 @@ struct Partition : nn::impl::PartitionBase<Partition> {
       return failure();
 
     bool usesCpu = only.empty() || llvm::is_contained(only, kCpuDevice);
+    for (func::FuncOp entry : *entries)
+      normalizeGraph(entry.front());
+    if (failed(askDrivers(drivers, machine->devices, getOperation())))
+      return failure();
     std::vector<Legality> legalities;
     for (func::FuncOp entry : *entries) {
-      normalizeGraph(entry.front());
       FailureOr<Legality> legality =
           analyzeLegality(entry.front(), machine->devices);
       if (failed(legality) ||

@@ -64,19 +64,27 @@ def everywhere(rule):
     return {f"Driver.{rule}/InProcess", f"Driver.{rule}/Isolated"}
 
 
-def assert_conforms(*arguments):
-    passed, broken = check_driver(*arguments)
+def assert_conforms(*arguments, sweep=False):
+    passed, broken = check_driver(*arguments, *([] if sweep else ["--no-sweep"]))
     assert not broken
     assert passed > everywhere("StepsMatchTheCpuAndLeaveTheirInputs")
+    return passed
 
 
 @pytest.mark.parametrize("devices", BUILT_IN)
-def test_a_built_in_driver_conforms(devices):
-    assert_conforms(DEVICES / devices)
+def test_a_built_in_driver_conforms(devices, is_long):
+    assert_conforms(DEVICES / devices, *([] if is_long else ["--type", "float32"]), sweep=True)
 
 
-def test_the_plug_in_conforms(onednn):
-    assert_conforms(ONEDNN, *onednn)
+def test_the_plug_in_conforms(onednn, tmp_path):
+    """With dynamic sizes too, and with only its own answers to say which ops it takes."""
+    described = json.loads(ONEDNN.read_text())
+    claimed = described["devices"][0]["ops"]
+    described["devices"][0] |= {"ops": ["*"], "payload": "dynamic-graph"}
+    (tmp_path / "all.json").write_text(json.dumps(described))
+    passed = assert_conforms(tmp_path / "all.json", *onednn, sweep=True)
+    swept = {name.removeprefix("Sweep/onednn.") for name in passed if name.startswith("Sweep")}
+    assert swept == set(claimed)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +105,7 @@ def test_a_broken_driver_fails(defect, rule, plug_in, compiled, tmp_path, monkey
     monkeypatch.setenv("SOUND_DRIVER", str(plug_in))
     monkeypatch.setenv("DEFECT", defect)
     model = compiled(CONVERTED / "mobile_float32.tflite", "--devices", ONEDNN)
-    passed, broken = check_driver(ONEDNN, "--driver", f"onednn={library}", model)
+    passed, broken = check_driver(ONEDNN, "--driver", f"onednn={library}", "--no-sweep", model)
     assert broken >= everywhere(rule)
     assert passed >= everywhere("DescribesItself")
 
@@ -155,6 +163,12 @@ def test_an_op_that_the_plug_in_lacks_falls_back_by_name(onednn, tmp_path):
     described["devices"][0]["ops"] = ["*"]
     (tmp_path / "all.json").write_text(json.dumps(described))
     cases = write_cases("EXP", "onednn", tmp_path / "model.tflite", only_float32=True)
-    run = tools.run_model(cases.path, cases.inputs, "--devices", tmp_path / "all.json", *onednn)
+    flags = "--devices", tmp_path / "all.json", "--policy", "per-op"
+    asked = tools.tool(
+        "nn-compile", cases.path, "-o", tmp_path / "m.o", *flags, *onednn, "--explain"
+    )
+    assert "onednn refuses it: the driver has no such op" in asked
+    unasked = tools.compile_model(cases.path, tmp_path / "m.so", *flags)
+    run = tools.run_model(unasked, cases.inputs, *onednn)
     assert "nn.exp: the driver has no such op" in run.report["steps"][0]["cause"]
     cases.check(run.outputs, cases.expected_outputs())

@@ -146,8 +146,9 @@ def test_python_examples(site, monkeypatch):
 
 
 def test_device_files(tmp_path):
-    whole, device = examples("devices.md", "json")
-    for text in whole, f'{{"devices": [{device}]}}':
+    whole, rule, device = examples("devices.md", "json")
+    bounded = whole.replace('"nn.add"', rule)
+    for text in whole, bounded, f'{{"devices": [{device}]}}':
         (tmp_path / "devices.json").write_text(text)
         options = ["--devices", tmp_path / "devices.json", "--cpu=native"]
         digits_example.check(tools.run_model(MODEL, [PIXELS], *options).outputs)

@@ -85,7 +85,7 @@ def test_the_nnapi_library_finds_its_compiler(installed, tmp_path, monkeypatch):
 
 def test_nothing_installed_points_into_the_checkout(installed):
     programs = list(installed.glob("bin/*"))
-    assert len(programs) == 7
+    assert len(programs) == 9
     for program in [*programs, installed / "lib/libneuralnetworks.so"]:
         assert str(REPOSITORY) not in tools.command("readelf", "--dynamic", program)
     for file in [*installed.rglob("*.cmake"), *installed.rglob("*.pc")]:

@@ -103,7 +103,8 @@ constexpr nn_driver makeDriver() {
       .release_memory = releaseMemory,
       .copy_to_device = copyToDevice,
       .copy_from_device = copyFromDevice,
-      .execute = execute};
+      .execute = execute,
+      .check_ops = nullptr};
 }
 } // namespace gpu
 

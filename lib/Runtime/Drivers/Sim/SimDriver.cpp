@@ -293,4 +293,5 @@ const nn_driver nn_driver_sim = {.struct_size = sizeof(nn_driver),
                                  .copy_to_device = nn::runtime::copyToDevice,
                                  .copy_from_device =
                                      nn::runtime::copyFromDevice,
-                                 .execute = nn::runtime::execute};
+                                 .execute = nn::runtime::execute,
+                                 .check_ops = nullptr};
