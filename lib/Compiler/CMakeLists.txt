@@ -8,4 +8,4 @@ nn_compiler_library(NNCompiler
   Progress.cpp
   Registration.cpp
   LINK NNCodeGenUpgrade NNImport NNPartition NNSchedule NNSimplify
-       NNTargetCUDA NNTargetGraph NNTargetOpenCL NNTargetSim)
+       NNTargetCUDA NNTargetGraph NNTargetOpenCL NNTargetSim NNTargetVulkan)

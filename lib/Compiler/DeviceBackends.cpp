@@ -5,9 +5,9 @@ using namespace nn;
 
 DeviceBackends nn::createDeviceBackends() {
   DeviceBackends backends;
-  for (auto create :
-       {createSimBackend, createOpenClBackend, createCudaBackend,
-        createGraphBackend, createDynamicGraphBackend, createCustomOpBackend})
+  for (auto create : {createSimBackend, createOpenClBackend, createCudaBackend,
+                      createVulkanBackend, createGraphBackend,
+                      createDynamicGraphBackend, createCustomOpBackend})
     backends.push_back(create());
   return backends;
 }

@@ -30,6 +30,6 @@ void nn::buildPipeline(OpPassManager &pm, const PartitionOptions &partition,
   pm.addPass(createPlanMemory());
   if (!partition.devices.empty())
     for (const auto &backend : createDeviceBackends())
-      backend->buildPipeline(pm);
+      backend->buildPipelineFor(target.precision, pm);
   buildCPUPipeline(pm, target);
 }

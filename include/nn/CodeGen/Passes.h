@@ -22,8 +22,10 @@ struct CPUOptions {
 void buildCPUPipeline(mlir::OpPassManager &pm, const CPUOptions &options);
 
 /// From regions of graph ops to fused kernels, for the CPU or for a GPU.
+/// `maxTensors` is that of `nn-fuse-elementwise`.
 void buildKernelPipeline(mlir::OpPassManager &pm,
-                         const PackWeightsOptions &options, bool isForCpu);
+                         const PackWeightsOptions &options,
+                         unsigned maxTensors = 0);
 
 } // namespace nn
 

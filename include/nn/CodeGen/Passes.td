@@ -70,6 +70,8 @@ def ConvertToLinalg : NN_RegionPass<"nn-convert-to-linalg"> {
 
 def FuseElementwise : NN_RegionPass<"nn-fuse-elementwise"> {
   let summary = "Fuses linalg.generic ops where no work is repeated";
+  let options = [Option<"maxTensors", "max-tensors", "unsigned", "0",
+                        "The most tensors that a fused op may read; any if 0">];
 }
 
 def PackWeights : NN_ModulePass<"nn-pack-weights"> {
@@ -159,10 +161,17 @@ def CPULowerToLLVM : NN_ModulePass<"nn-cpu-lower-to-llvm"> {
                            "::mlir::LLVM::LLVMDialect"];
 }
 
+def GPUFormRows : NN_RegionPass<"nn-gpu-form-rows"> {
+  let summary = "Joins the kernels of a normalisation or a softmax into one launch";
+  let dependentDialects = ["::nn::kernel::KernelDialect"];
+}
+
 def GPUEmitKernels : NN_ModulePass<"nn-gpu-emit-kernels"> {
   let summary = "Gives each region of a GPU a gpu.module and an nngpu.program";
   let options = [Option<"driver", "driver", "std::string", "\"\"",
-                        "Only for this driver's devices; for all GPUs if empty">];
+                        "Only for this driver's devices; for all GPUs if empty">,
+                 Option<"precision", "precision", "std::string", "\"float32\"",
+                        "What the weights of products may be rounded to">];
 }
 
 #endif // NN_CODEGEN_PASSES_TD

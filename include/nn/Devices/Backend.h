@@ -92,6 +92,11 @@ public:
   /// Adds passes that run on the scheduled module, and make what
   /// `writePayloads` needs.
   virtual void buildPipeline(mlir::OpPassManager &pm) const {}
+  /// The same, for a back end that makes use of `--precision`.
+  virtual void buildPipelineFor(llvm::StringRef precision,
+                                mlir::OpPassManager &pm) const {
+    buildPipeline(pm);
+  }
   /// The region has passed `verifyRegion`.
   virtual mlir::FailureOr<Payloads>
   writePayloads(const PayloadRequest &request) const = 0;

@@ -150,6 +150,7 @@ extern const nn_driver nn_driver_sim;
 /* Each loads its vendor's library when it opens, and is absent without it. */
 extern const nn_driver nn_driver_opencl;
 extern const nn_driver nn_driver_cuda;
+extern const nn_driver nn_driver_vulkan;
 
 #ifdef __cplusplus
 }

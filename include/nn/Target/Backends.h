@@ -10,6 +10,7 @@ namespace nn {
 std::unique_ptr<DeviceBackend> createSimBackend();
 std::unique_ptr<DeviceBackend> createOpenClBackend();
 std::unique_ptr<DeviceBackend> createCudaBackend();
+std::unique_ptr<DeviceBackend> createVulkanBackend();
 
 // For a program's own drivers.
 std::unique_ptr<DeviceBackend> createGraphBackend();

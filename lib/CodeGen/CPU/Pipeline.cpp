@@ -30,7 +30,7 @@ void nn::buildCPUPipeline(mlir::OpPassManager &pm, const CPUOptions &options) {
   pm.addPass(
       createCPUSelectIsas({options.target, options.cpu, options.movesWeights}));
   mlir::OpPassManager &cpu = pm.nest<mlir::ModuleOp>();
-  buildKernelPipeline(cpu, packing, /*isForCpu=*/true);
+  buildKernelPipeline(cpu, packing);
   cpu.addNestedPass<RegionOp>(createCPUFormBands());
   cpu.addNestedPass<RegionOp>(createCPUFormRows());
   cpu.addNestedPass<RegionOp>(createPlanScratch());

@@ -1,6 +1,5 @@
+#include "CodeGen/Common/Tolerances.h"
 #include "nn/CodeGen/Passes.h"
-#include "nn/Dialect/IR/Schedule.h"
-#include "llvm/ADT/StringExtras.h"
 
 namespace nn {
 #define GEN_PASS_DEF_CPUWIDENTOLERANCES
@@ -10,31 +9,14 @@ namespace nn {
 using namespace mlir;
 using namespace nn;
 
-/// A wider bound from the device file stays.
-static void widen(DeviceOp device, StringRef kind, StringRef bound) {
-  NamedAttrList options(device.getOptions());
-  std::string key = ("nn.tolerance.float32." + kind).str();
-  double own = 0, least = 0;
-  if (auto text = dyn_cast_if_present<StringAttr>(options.get(key)))
-    llvm::to_float(text.getValue(), own);
-  llvm::to_float(bound, least);
-  if (own < least)
-    options.set(key, StringAttr::get(device.getContext(), bound));
-  device.setOptionsAttr(options.getDictionary(device.getContext()));
-}
-
 namespace {
 struct CPUWidenTolerances
     : nn::impl::CPUWidenTolerancesBase<CPUWidenTolerances> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (precision == "float32")
-      return;
-    for (DeviceOp device : getOperation().getOps<DeviceOp>()) {
-      widen(device, "absolute", "1e-3");
-      widen(device, "relative", precision == "float16" ? "1e-2" : "5e-2");
-    }
+    for (DeviceOp device : getOperation().getOps<DeviceOp>())
+      widenTolerance(device, precision);
   }
 };
 } // namespace

@@ -22,4 +22,5 @@ nn_compiler_library(NNCodeGenCommon
   Quantization/Centred.cpp
   Quantization/ExactProduct.cpp
   Quantization/ExpandQuantization.cpp
+  Tolerances.cpp
   LINK NNDialect)

@@ -1,312 +1,225 @@
 // A convolution is a matrix product whose left side, pixels by taps and
 // channels, is gathered from the image on its way into shared memory.
-//
-// A group computes one tile of pixels by output channels, and a thread keeps a
-// square of four by four sums in registers. With few pixels, large tiles would
-// leave most of the GPU idle. A smaller tile has several slices of threads,
-// which share out the depth and add up their sums at the end.
 
-#include "GpuKernel.h"
+#include "TiledProduct.h"
 
 #include "CodeGen/Kernel/Window.h"
 
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include <map>
 
 using namespace mlir;
 using namespace nn;
 using kernel::kPanelWidth;
-using llvm::divideCeil;
 
-constexpr int64_t kSquare = 4;
-
-/// In the type of the sums.
+/// A loaded input in the type of the sums, or else the padding.
 template <typename Op>
-static Value loadInput(GpuKernel &b, Op op, Value isInside, Int offset) {
+static Value widenInput(GpuKernel &b, Op op, Value isInside, Value value) {
   Type sum = elementTypeOf(op);
-  Value value = b.loadIf(isInside, b.getMemory(op.getInput()), offset);
   value = op.getIsUnsigned() ? b.op<arith::ExtUIOp>(sum, value)
                              : b.widen(value, sum);
-  return op.getFill() == 0 ? value
-                           : b.op<arith::SelectOp>(
-                                 isInside, value, b.number(op.getFill()).value);
+  return op.getFill() == 0
+             ? value
+             : b.select(isInside, value, b.number(op.getFill()).value);
 }
 
 namespace {
-struct TileShape {
-  int64_t pixels, channels;
-
-  int64_t getSliceThreads() const {
-    return pixels * channels / (kSquare * kSquare);
-  }
-  int64_t getSlices() const { return kGpuThreads / getSliceThreads(); }
-  /// How much of the depth is in shared memory at once.
-  int64_t getDepth() const {
-    return getSlices() == 1 ? 16 : getSlices() <= 4 ? 32 : 64;
-  }
-};
-
 /// What a convolution's taps read, along one axis.
-struct Sliding {
+struct Sliding : kernel::WindowAxis {
   template <typename Op>
-  Sliding(Op op, int axis)
-      : window(kernel::WindowAxis::of(op, axis)),
-        inputs(window.inputSize.getStatic()),
-        outputs(window.getOutputSize().getStatic()) {}
+  Sliding(Op op, int axis) : WindowAxis(of(op, axis)) {}
 
-  Int getOrigin(Int output) const {
-    return output * window.stride + -window.padBefore;
-  }
+  Int getOrigin(Int output) const { return output * stride + -padBefore; }
   Value narrow(GpuKernel &b, Value isInside, Int place) const {
-    return window.isPadded() ? b.both(place < inputs, isInside) : isInside;
+    return isPadded() ? b.both(place < inputSize, isInside) : isInside;
   }
-
-  kernel::WindowAxis window;
-  int64_t inputs, outputs;
 };
 
-class TiledProduct {
+class Convolution : public TiledProduct {
 public:
-  using Values = GpuKernel::Values;
-
-  TiledProduct(GpuKernel &b, kernel::ConvOp op)
-      : b(b), op(op), packed(shapeOf(op.getWeights())), rows(op, 0),
-        columns(op, 1), element(elementTypeOf(op)),
-        square(VectorType::get(kSquare, element)), groups(packed[1]),
-        step(packed[7]), inputChannels(shapeOf(op.getInput())[3]),
-        channels(shapeOf(op).back() / groups),
-        tapDepth(op.getWindow() ? inputChannels / groups : packed[5] * step),
-        depth(countElements(op.getTaps()) * tapDepth),
-        pixels(countElements(shapeOf(op).drop_back()) / packed[0]) {}
-
-  int64_t emit(int64_t units) {
-    tile = chooseTile(units);
-    Shape grid = getGrid(tile);
-    GpuKernel::Position place = b.split(b.group, grid);
-    image = place[0];
-    group = place[1];
-    firstChannel = place[2] * tile.channels;
-    firstPixel = place[3] * tile.pixels;
-    // Its rows are longer, so that writing down a column meets several banks.
-    left = b.share(element, tile.getDepth() * (tile.pixels + kSquare));
-    right = b.share(element, tile.getDepth() * tile.channels);
-
-    // The next operands are on their way while these are multiplied.
-    Values initial(kSquare, b.zero(square));
-    initial.append(fetch(b.number(0)));
-    int64_t passes = divideCeil(depth, tile.getDepth());
-    Values last = b.loop(passes, initial, [&](Int pass, Values state) {
-      publish(ValueRange(state).drop_front(kSquare));
-      b.barrier();
-      Values next = passes > 1 ? fetch((pass + 1) * tile.getDepth()) : Values();
-      state = multiply(ValueRange(state).take_front(kSquare));
-      b.barrier();
-      state.append(next);
-      return state;
-    });
-    finish(ValueRange(last).take_front(kSquare));
-    return countElements(grid);
+  Convolution(GpuKernel &b, kernel::ConvOp op)
+      : TiledProduct(b, elementTypeOf(op)), op(op),
+        packed(dimsOf(op.getWeights())), rows(op, 0), columns(op, 1),
+        groups(packed[1]), step(packed[7].getStatic()),
+        inputChannels(dimsOf(op.getInput())[3]),
+        groupChannels(floorDiv(inputChannels, groups)),
+        tapDepth(op.getWindow() ? groupChannels : packed[5] * step),
+        terms(countElements(op.getTaps()) * tapDepth) {
+    batch = packed.takeFront(2);
+    pixels = packed[0] == 1 ? dimsOf(op).dropBack().product()
+                            : rows.getOutputSize() * columns.getOutputSize();
+    channels = floorDiv(dimsOf(op).back(), groups);
+    hasWords = step == 4 && !op.getIsUnsigned();
+    depth = hasWords ? ceilDiv(terms, step) : terms;
+    weightOffset = hasWords ? op.getWeightOffset() : 0;
+    hasRuns = isMultiple(groupChannels, kGpuVector);
+    inputRun = hasRuns && !hasWords ? kGpuVector : 1;
+    weightRun = step == 1 ? kGpuVector : 1;
   }
 
 private:
-  Shape getGrid(TileShape shape) const {
-    return {packed[0], groups, llvm::divideCeilSigned(channels, shape.channels),
-            llvm::divideCeilSigned(pixels, shape.pixels)};
+  /// Where term `k` of a pixel lies. `isInside` also says that it is no
+  /// padding.
+  Int locate(Value &isInside, Int pixel, Int k) {
+    GpuKernel::Position tap = b.split(k, {rows.taps, columns.taps, tapDepth});
+    if (tapDepth != groupChannels)
+      isInside = b.both(tap[2] < groupChannels, isInside);
+    pixel = place[0] * pixels + pixel;
+    Int first = place[1] * groupChannels;
+    if (rows.isPointwise() && columns.isPointwise())
+      return pixel * inputChannels + first + k;
+    GpuKernel::Position at =
+        b.split(pixel, {dimsOf(op.getInput())[0], rows.getOutputSize(),
+                        columns.getOutputSize()});
+    Int y = rows.getOrigin(at[1]), x = columns.getOrigin(at[2]);
+    Int down = tap[0] * rows.dilation, across = tap[1] * columns.dilation;
+    isInside =
+        columns.narrow(b, rows.narrow(b, isInside, y + down), x + across);
+    // The first part is the same in every pass, and the second for each pixel.
+    Int origin =
+        ((at[0] * rows.inputSize + y) * columns.inputSize + x) * inputChannels +
+        first;
+    return origin +
+           ((down * columns.inputSize + across) * inputChannels + tap[2]);
   }
 
-  // In cycles of a unit with 128 lanes. A pass cannot be quicker than a load.
-  TileShape chooseTile(int64_t units) const {
-    auto estimate = [&](TileShape shape) {
-      constexpr double loadCycles = 450, cyclesToFetch = 0.15;
-      double waves = divideCeil(countElements(getGrid(shape)), units);
-      double pass =
-          shape.getDepth() * (shape.pixels * shape.channels / 100.0 +
-                              (shape.pixels + shape.channels) * cyclesToFetch);
-      return (divideCeil(depth, shape.getDepth()) + 1) *
-             std::max(waves * pass, loadCycles);
+  /// Past the depth its bytes are zero, for the sake of the weights' offset.
+  Value loadInputWord(Value isWanted, Int pixel, Int k) {
+    Value memory = b.getMemory(op.getInput());
+    auto pad = [&](Value isInDepth, Value isInside, Value value, int64_t fill) {
+      if (fill == 0)
+        return value;
+      Value padding = b.op<arith::ConstantIntOp>(value.getType(), fill);
+      return b.select(isInside, value,
+                      b.select(isInDepth, padding, b.zero(value.getType())));
     };
-    TileShape best{64, 64};
-    for (int64_t tilePixels : {64, 32, 16})
-      for (int64_t tileChannels : {64, 32, 16})
-        if (estimate({tilePixels, tileChannels}) < estimate(best))
-          best = {tilePixels, tileChannels};
-    return best;
-  }
-
-  // A thread's share of each operand. Neighbours read neighbouring addresses.
-  int64_t countLeft() const {
-    return tile.pixels * tile.getDepth() / kGpuThreads;
-  }
-  Int getLeftPixel(int64_t i) {
-    return b.thread / tile.getDepth() + i * kGpuThreads / tile.getDepth();
-  }
-
-  Values fetch(Int firstDepth) {
-    Values values;
-    Int k = firstDepth + b.thread % tile.getDepth();
-    GpuKernel::Position tap =
-        b.split(k, {rows.window.taps, columns.window.taps, tapDepth});
-    Value isInDepth = b.both(k < depth, tap[2] < inputChannels / groups);
-    for (int64_t i = 0; i < countLeft(); ++i) {
-      Int pixel = firstPixel + getLeftPixel(i);
-      GpuKernel::Position at =
-          b.split(image * pixels + pixel,
-                  {shapeOf(op.getInput())[0], rows.outputs, columns.outputs});
-      Int y = rows.getOrigin(at[1]), x = columns.getOrigin(at[2]);
-      Int down = tap[0] * rows.window.dilation,
-          across = tap[1] * columns.window.dilation;
-      Value isInside = b.both(pixel < pixels, isInDepth);
-      isInside =
-          columns.narrow(b, rows.narrow(b, isInside, y + down), x + across);
-      // The first part is the same in every pass, and the second for each
-      // pixel.
-      Int origin =
-          ((at[0] * rows.inputs + y) * columns.inputs + x) * inputChannels +
-          group * (inputChannels / groups);
-      Int reach = (down * columns.inputs + across) * inputChannels + tap[2];
-      values.push_back(loadInput(b, op, isInside, origin + reach));
+    if (hasRuns) {
+      Value isInside = isWanted;
+      Int offset = locate(isInside, pixel, k * step);
+      return pad(isWanted, isInside, b.loadWord(isInside, memory, offset),
+                 int32_t(uint8_t(op.getFill()) * 0x01010101U));
     }
+    Values bytes;
+    for (int64_t i = 0; i < step; ++i) {
+      Value isInDepth = b.both(k * step + i < terms, isWanted),
+            isInside = isInDepth;
+      Int offset = locate(isInside, pixel, k * step + i);
+      bytes.push_back(pad(isInDepth, isInside,
+                          b.loadIf(isInside, memory, offset), op.getFill()));
+    }
+    return b.pack(bytes);
+  }
 
-    Int channel = firstChannel + b.thread % tile.channels;
-    Int panel = (image * groups + group) * packed[2] + channel / kPanelWidth;
-    Int origin = panel * countElements(packed.drop_front(3)) +
-                 channel % kPanelWidth * step;
-    for (int64_t i = 0; i < tile.getDepth(); i += kGpuThreads / tile.channels) {
-      k = firstDepth + b.thread / tile.channels + i;
-      // Past the depth it is zero, since the input there may not be.
-      Value isInside = b.both(channel < channels, k < depth);
-      Value weight =
-          b.widen(b.loadIf(isInside, b.getMemory(op.getWeights()),
-                           origin + k / step * (kPanelWidth * step) + k % step),
-                  element);
+  Values loadInputs(Value isInside, Int pixel, Int k, int64_t count) override {
+    if (hasWords)
+      return {loadInputWord(isInside, pixel, k)};
+    Int offset = locate(isInside, pixel, k);
+    Values run = b.loadRun(isInside, b.getMemory(op.getInput()), offset, count);
+    for (Value &value : run)
+      value = widenInput(b, op, isInside, value);
+    return run;
+  }
+
+  Values loadWeights(Value isInside, Int k, Int channel,
+                     int64_t count) override {
+    Value memory = b.getMemory(op.getWeights());
+    Int panel =
+        (place[0] * groups + place[1]) * packed[2] + channel / kPanelWidth;
+    Int origin =
+        panel * packed.dropFront(3).product() + channel % kPanelWidth * step;
+    if (hasWords)
+      return {b.loadWord(isInside, memory, origin + k * (kPanelWidth * step))};
+    Values run =
+        b.loadRun(isInside, memory,
+                  origin + k / step * (kPanelWidth * step) + k % step, count);
+    for (Value &weight : run) {
+      weight = b.widen(weight, element);
       if (op.getWeightOffset())
-        weight = b.op<arith::SelectOp>(
-            isInside, (b.number(op.getWeightOffset()) + Int{&b, weight}).value,
-            weight);
-      values.push_back(weight);
+        weight = b.select(
+            isInside, (Int{&b, weight} + op.getWeightOffset()).value, weight);
     }
-    return values;
+    return run;
   }
 
-  void publish(ValueRange fetched) {
-    for (auto [i, value] : llvm::enumerate(fetched.take_front(countLeft())))
-      b.store(value, left,
-              b.thread % tile.getDepth() * (tile.pixels + kSquare) +
-                  getLeftPixel(i));
-    for (auto [i, value] : llvm::enumerate(fetched.drop_front(countLeft())))
-      b.store(value, right, b.thread + i * kGpuThreads);
+  void finish(Int pixel, Int own, Value sum) override {
+    Int channel = place[1] * channels + own;
+    if (op.getBias())
+      sum = b.add(b.load(b.getMemory(op.getBias()), channel), sum);
+    b.finish((place[0] * pixels + pixel) * dimsOf(op).back() + channel, sum);
   }
 
-  /// The thread's slice, and its square's first pixel and channel in the tile.
-  std::array<Int, 3> locateSquare() {
-    GpuKernel::Position place =
-        b.split(b.thread, {tile.getSlices(), tile.pixels / kSquare,
-                           tile.channels / kSquare});
-    return {place[0], place[1] * kSquare, place[2] * kSquare};
-  }
-
-  Value loadSide(Value memory, Int offset) {
-    auto side = vector::LoadOp::create(b, square, memory, b.toIndex(offset));
-    side.setAlignment(kSquare * getElementBytes(element));
-    return side;
-  }
-
-  Values multiply(ValueRange initial) {
-    auto [slice, pixel, channel] = locateSquare();
-    int64_t slices = tile.getSlices();
-    return b.loop(tile.getDepth() / slices, initial, [&](Int i, Values sums) {
-      Int k = i * slices + slice;
-      Value x = loadSide(left, k * (tile.pixels + kSquare) + pixel);
-      Value weights = loadSide(right, k * tile.channels + channel);
-      for (int64_t row = 0; row < kSquare; ++row)
-        sums[row] = b.multiplyAdd(
-            b.op<vector::BroadcastOp>(square, b.op<vector::ExtractOp>(x, row)),
-            weights, sums[row]);
-      return sums;
-    });
-  }
-
-  // Sums go through shared memory, which joins the slices and lets neighbouring
-  // threads write neighbouring channels, with one copy of the epilogue.
-  void finish(ValueRange sums) {
-    int64_t area = tile.pixels * tile.channels;
-    Value parts = b.share(element, tile.getSlices() * area);
-    auto [slice, row, column] = locateSquare();
-    for (auto [i, sum] : llvm::enumerate(sums))
-      vector::StoreOp::create(
-          b, sum, parts,
-          b.toIndex(slice * area + (row + i) * tile.channels + column))
-          .setAlignment(kSquare * getElementBytes(element));
-    b.barrier();
-    b.loop(area / kGpuThreads, {}, [&](Int i, const Values &) {
-      Int place = i * kGpuThreads + b.thread;
-      Int pixel = firstPixel + place / tile.channels,
-          own = firstChannel + place % tile.channels;
-      b.when(b.both(pixel < pixels, own < channels), [&] {
-        Int channel = group * channels + own;
-        Value sum = op.getBias() ? b.load(b.getMemory(op.getBias()), channel)
-                                 : b.zero(element);
-        for (int64_t part = 0; part < tile.getSlices(); ++part) {
-          Value term = b.load(parts, place + part * area);
-          sum = element.isFloat() ? b.op<arith::AddFOp>(sum, term)
-                                  : b.op<arith::AddIOp>(sum, term);
-        }
-        b.finish((image * pixels + pixel) * (groups * channels) + channel, sum);
-      });
-      return Values();
-    });
-  }
-
-  GpuKernel &b;
   kernel::ConvOp op;
-  ArrayRef<int64_t> packed;
+  Dims packed;
   Sliding rows, columns;
-  Type element;
-  VectorType square;
-  int64_t groups, step, inputChannels;
-  /// Of one group's product. `pixels` are those that share their weights.
-  int64_t channels, tapDepth, depth, pixels;
-  TileShape tile{};
-  /// Where the group's tile lies. `image` is 0 unless images have own weights.
-  Int image{}, group{}, firstChannel{}, firstPixel{};
-  Value left, right;
+  Dim groups;
+  int64_t step;
+  Dim inputChannels, groupChannels, tapDepth, terms;
+  /// Whether each four terms lie together in the input.
+  bool hasRuns;
 };
 } // namespace
 
-int64_t nn::emitGpuConv(GpuKernel &b, kernel::ConvOp op, int64_t units) {
-  return TiledProduct(b, op).emit(units);
+Dim nn::emitGpuConv(GpuKernel &b, kernel::ConvOp op) {
+  return Convolution(b, op).emit();
 }
 
-// Each input is read by only a window's worth of threads, so the caches serve
-// as well as shared memory would.
-int64_t nn::emitGpuDepthwise(GpuKernel &b, kernel::DepthwiseOp op) {
-  ArrayRef<int64_t> filter = shapeOf(op.getWeights());
+// A thread computes neighbouring pixels of one channel. They share its weights,
+// and the inputs where their windows overlap.
+Dim nn::emitGpuDepthwise(GpuKernel &b, kernel::DepthwiseOp op) {
+  using Values = GpuKernel::Values;
+  constexpr int64_t mostUnrolled = 7;
   Sliding rows(op, 0), columns(op, 1);
   Type element = elementTypeOf(op);
-  int64_t channels = filter[3];
-  Shape shape{shapeOf(op.getInput())[0], rows.outputs, columns.outputs,
-              channels};
-  return b.forEachItem(countElements(shape), [&](Int item) {
+  Dim channels = dimsOf(op.getWeights())[3], width = columns.getOutputSize();
+  int64_t unrolled = columns.taps <= mostUnrolled ? columns.taps : 1;
+  int64_t pixels = unrolled > 1 && !isAlwaysAtMost(width, 3) ? 4 : 1;
+  Dims shape{dimsOf(op.getInput())[0], rows.getOutputSize(),
+             ceilDiv(width, pixels), channels};
+  return b.forEachItem(shape.product(), [&](Int item) {
     GpuKernel::Position at = b.split(item, shape);
-    Value bias = op.getBias() ? b.load(b.getMemory(op.getBias()), at[3])
-                              : b.zero(element);
-    auto addTap = [&](Int row, Int column, GpuKernel::Values sum) {
-      Int y = rows.getOrigin(at[1]) + row * rows.window.dilation;
-      Int x = columns.getOrigin(at[2]) + column * columns.window.dilation;
-      Value value = loadInput(
-          b, op, b.both(y < rows.inputs, x < columns.inputs),
-          ((at[0] * rows.inputs + y) * columns.inputs + x) * channels + at[3]);
-      Value weight = b.load(b.getMemory(op.getWeights()),
-                            (row * filter[2] + column) * channels + at[3]);
-      sum[0] = b.multiplyAdd(value, b.widen(weight, element), sum[0]);
-      return sum;
+    Int first = at[2] * pixels;
+    auto addTaps = [&](Int row, Int column, Values sums) {
+      Int y = rows.getOrigin(at[1]) + row * rows.dilation;
+      std::map<int64_t, Value> loaded;
+      auto load = [&](int64_t distance) {
+        Value &value = loaded[distance];
+        if (value)
+          return value;
+        Int x = columns.getOrigin(first) + column * columns.dilation + distance;
+        Value isInside = b.both(y < rows.inputSize, x < columns.inputSize);
+        Int offset =
+            ((at[0] * rows.inputSize + y) * columns.inputSize + x) * channels +
+            at[3];
+        return value = widenInput(
+                   b, op, isInside,
+                   b.loadIf(isInside, b.getMemory(op.getInput()), offset));
+      };
+      for (int64_t tap = 0; tap < unrolled; ++tap) {
+        Value weight = b.widen(
+            b.load(b.getMemory(op.getWeights()),
+                   (row * columns.taps + column + tap) * channels + at[3]),
+            element);
+        for (auto [pixel, sum] : llvm::enumerate(sums))
+          sum = b.multiplyAdd(
+              load(pixel * columns.stride + tap * columns.dilation), weight,
+              sum);
+      }
+      return sums;
     };
-    b.finish(
-        item,
-        b.loop(filter[1], bias, [&](Int row, const GpuKernel::Values &outer) {
-           return b.loop(filter[2], outer,
-                         [&](Int column, GpuKernel::Values sum) {
-                           return addTap(row, column, std::move(sum));
-                         });
-         }).front());
+    Values sums(pixels, op.getBias() ? b.load(b.getMemory(op.getBias()), at[3])
+                                     : b.zero(element));
+    sums = b.loop(rows.taps, sums, [&](Int row, const Values &outer) {
+      return b.loop(columns.taps / unrolled, outer,
+                    [&](Int column, Values inner) {
+                      return addTaps(row, column, std::move(inner));
+                    });
+    });
+    b.repeat(pixels, [&](Int pixel) {
+      b.when(first + pixel < width, [&] {
+        b.finish(((at[0] * shape[1] + at[1]) * width + first + pixel) *
+                         channels +
+                     at[3],
+                 b.pick(sums, pixel));
+      });
+    });
   });
 }

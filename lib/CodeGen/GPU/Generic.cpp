@@ -1,96 +1,161 @@
-// Elementwise ops, data movement, pools and reductions.
+// Elementwise ops, data movement, pools, reductions and normalisations.
 
 #include "GpuKernel.h"
 
+#include "CodeGen/Common/Linalg/LoopSizes.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace nn;
 
-int64_t nn::emitGpuElementwise(GpuKernel &b) {
-  return b.forEachItem(countElements(shapeOf(b.epilogue.getResult(0))),
+Dim nn::emitGpuElementwise(GpuKernel &b) {
+  return b.forEachItem(dimsOf(b.epilogue.getResult(0)).product(),
                        [&](Int item) { b.finish(item, Value()); });
 }
 
-int64_t nn::emitGpuConcatPart(GpuKernel &b, ConcatOp op, Value input) {
-  int64_t run = countElements(shapeOf(input).drop_front(op.getAxis()));
-  int64_t distance = countElements(shapeOf(op).drop_front(op.getAxis()));
-  return b.forEachItem(countElements(shapeOf(input)), [&](Int item) {
+Dim nn::emitGpuConcatPart(GpuKernel &b, ConcatOp op, Value input) {
+  Dim run = dimsOf(input).dropFront(op.getAxis()).product();
+  Dim distance = dimsOf(op).dropFront(op.getAxis()).product();
+  bool isOneRun = dimsOf(op).takeFront(op.getAxis()).product() == 1;
+  return b.forEachItem(dimsOf(input).product(), [&](Int item) {
     b.store(b.load(b.getMemory(input), item), b.output,
-            item / run * distance + item % run);
+            isOneRun ? item : item / run * distance + item % run);
   });
 }
 
-/// How many threads share one result: enough to fill a GPU, while each still
-/// has a few terms.
-static int64_t chooseSharers(int64_t results, int64_t terms) {
-  constexpr int64_t plentyOfThreads = 1 << 15, minTerms = 4;
-  int64_t sharers = 1;
-  while (sharers < kGpuThreads && sharers * results < plentyOfThreads &&
-         2 * sharers * minTerms <= terms)
-    sharers *= 2;
-  return sharers;
+Dim nn::emitGpuProcedure(GpuKernel &b, ProcedureOp op) {
+  return b.forEachItem(1, [&](Int) {
+    IRMapping known;
+    int64_t count = 0;
+    // In order, so their indices are not needed.
+    for (Operation &member : *op.getBody()) {
+      for (Value operand : member.getOperands())
+        if (operand.getDefiningOp() && !known.contains(operand))
+          b.copy(*operand.getDefiningOp(), known);
+      if (auto store = dyn_cast<memref::StoreOp>(member))
+        b.store(known.lookup(store.getValue()), b.output, b.number(count++));
+      else
+        b.copy(member, known);
+    }
+  });
 }
 
-int64_t nn::emitGpuReduction(GpuKernel &b, linalg::GenericOp op) {
-  using Values = GpuKernel::Values;
-  SmallVector<unsigned> keptLoops, reducedLoops;
-  op.getParallelDims(keptLoops);
-  op.getReductionDims(reducedLoops);
-  auto getSizes = [&,
-                   all = op.getStaticLoopRanges()](ArrayRef<unsigned> loops) {
-    return llvm::map_to_vector(loops, [&](unsigned loop) { return all[loop]; });
-  };
-  auto kept = getSizes(keptLoops), reduced = getSizes(reducedLoops);
-  int64_t results = countElements(kept), terms = countElements(reduced);
-  int64_t sharers = chooseSharers(results, terms),
-          owners = kGpuThreads / sharers;
-
-  // Neighbouring threads go along the last axis, which is contiguous.
-  bool reducesLast = reducedLoops.back() + 1 == op.getNumLoops();
-  Int sharer = reducesLast ? b.thread % sharers : b.thread / owners;
-  Int result =
-      b.group * owners + (reducesLast ? b.thread / sharers : b.thread % owners);
-  SplatElementsAttr initial;
-  matchPattern(op.getOutputs().front(), m_Constant(&initial));
-  Value neutral = b.op<arith::ConstantOp>(initial.getSplatValue<TypedAttr>());
-  BlockArgument accumulator = op.getBody()->getArguments().back();
-  auto addTerm = [&](Int i, Values sum) {
-    Int term = i * sharers + sharer;
-    // A thread with nothing to add reads what is surely there, and drops it.
-    Value counts = b.both(term < terms, result < results);
-    GpuKernel::Position position(op.getNumLoops(), term);
-    for (auto [loop, at] :
-         llvm::zip(keptLoops, b.split(result % results, kept)))
-      position[loop] = at;
-    for (auto [loop, at] :
-         llvm::zip(reducedLoops, b.split(term % terms, reduced)))
-      position[loop] = at;
-    IRMapping known;
-    known.map(accumulator, sum[0]);
-    sum[0] =
-        b.op<arith::SelectOp>(counts, b.evaluate(op, position, known), sum[0]);
-    return sum;
-  };
-  Value sum =
-      b.loop(llvm::divideCeil(terms, sharers), neutral, addTerm).front();
-
-  if (sharers > 1) {
-    bool isFlag = sum.getType().isInteger(1);
-    Value sums = b.share(isFlag ? b.getI8Type() : sum.getType(), kGpuThreads);
-    Operation *combiner = op.getBody()->back().getOperand(0).getDefiningOp();
-    for (int64_t half = sharers / 2; half > 0; half /= 2) {
-      b.store(sum, sums, b.thread);
-      b.barrier();
-      Value other = b.load(
-          sums, (b.thread + half * (reducesLast ? 1 : owners)) % kGpuThreads);
-      b.barrier();
-      if (isFlag)
-        other = b.op<arith::TruncIOp>(sum.getType(), other);
-      sum = clone(b, combiner, sum.getType(), {sum, other})->getResult(0);
-    }
+namespace {
+/// Threads that share each result of a reduction.
+struct Team {
+  /// They are enough to fill a GPU, while each still has `minTerms` terms.
+  /// Neighbouring threads go along the last axis, which is contiguous.
+  Team(GpuKernel &b, Dim results, Dim terms, int64_t minTerms, bool reducesLast)
+      : b(b), results(results) {
+    constexpr int64_t plentyOfThreads = 1 << 15;
+    // With dynamic sizes, few results are the case that needs the help.
+    int64_t fewest = results.isStatic() ? results.getStatic() : 1;
+    while (size < b.target.threads && size * fewest < plentyOfThreads &&
+           2 * size * minTerms <= estimateSize(terms))
+      size *= 2;
+    teams = b.target.threads / size;
+    stride = reducesLast ? 1 : teams;
+    member = reducesLast ? b.thread % size : b.thread / teams;
+    result =
+        b.group * teams + (reducesLast ? b.thread / size : b.thread % teams);
+    hasResult = result < results;
   }
-  b.when(b.both(sharer < 1, result < results), [&] { b.finish(result, sum); });
-  return llvm::divideCeil(results, owners);
+
+  Dim countGroups() const { return ceilDiv(results, teams); }
+  Value isLeader() const { return b.both(member < 1, hasResult); }
+
+  /// Every member gets the result.
+  Value reduce(linalg::GenericOp op) const {
+    SmallVector<unsigned> keptLoops, reducedLoops;
+    op.getParallelDims(keptLoops);
+    op.getReductionDims(reducedLoops);
+    Dims reduced = getSizes(op, reducedLoops);
+    Dim terms = reduced.product();
+    // A thread with nothing to add reads what is surely there, and drops it.
+    GpuKernel::Position position(op.getNumLoops(), result);
+    for (auto [loop, at] : llvm::zip(
+             keptLoops, b.split(result % results, getSizes(op, keptLoops))))
+      position[loop] = at;
+    auto addTerm = [&](Int i, GpuKernel::Values sum) {
+      Int term = i * size + member;
+      for (auto [loop, at] :
+           llvm::zip(reducedLoops, b.split(term % terms, reduced)))
+        position[loop] = at;
+      IRMapping known;
+      known.map(op.getBody()->getArguments().back(), sum[0]);
+      sum[0] = b.select(b.both(term < terms, hasResult),
+                        b.evaluate(op, position, known), sum[0]);
+      return sum;
+    };
+    return b.combineAcross(
+        b.loop(ceilDiv(terms, size), getNeutral(op), addTerm).front(),
+        op.getBody()->back().getOperand(0).getDefiningOp(), size, stride);
+  }
+
+  static Dims getSizes(linalg::GenericOp op, ArrayRef<unsigned> loops) {
+    return llvm::map_to_vector(
+        loops, [all = getLoopSizes(op)](unsigned loop) { return all[loop]; });
+  }
+
+  Value getNeutral(linalg::GenericOp op) const {
+    Value initial = op.getOutputs().front();
+    if (auto splat = initial.getDefiningOp<tensor::SplatOp>())
+      initial = splat.getInput();
+    TypedAttr value;
+    matchPattern(initial, m_Constant(&value));
+    auto all = dyn_cast<SplatElementsAttr>(value);
+    return b.op<arith::ConstantOp>(all ? all.getSplatValue<TypedAttr>()
+                                       : value);
+  }
+
+  GpuKernel &b;
+  Dim results;
+  int64_t size = 1, teams, stride;
+  Int member, result;
+  Value hasResult;
+};
+} // namespace
+
+Dim nn::emitGpuReduction(GpuKernel &b, linalg::GenericOp op) {
+  SmallVector<unsigned> loops;
+  op.getReductionDims(loops);
+  Team team(b, dimsOf(op.getResult(0)).product(),
+            Team::getSizes(op, loops).product(), /*minTerms=*/4,
+            loops.back() + 1 == op.getNumLoops());
+  Value sum = team.reduce(op);
+  b.when(team.isLeader(), [&] { b.finish(team.result, sum); });
+  return team.countGroups();
+}
+
+// A team takes a row through all kernels. Each member has the row's statistics
+// in registers, and reads back only the columns that it wrote itself.
+Dim nn::emitGpuRows(GpuKernel &b, ArrayRef<kernel::KernelOp> chain) {
+  Dim length = 1;
+  for (kernel::KernelOp op : chain)
+    if (Operation *root = kernel::getParts(op).root)
+      length = getLoopSizes(cast<linalg::GenericOp>(root)).back();
+  Dim rows = dimsOf(kernel::KernelOp(chain.front())).dropBack().product();
+  Team team(b, rows, length, /*minTerms=*/2, /*reducesLast=*/true);
+  for (kernel::KernelOp op : chain) {
+    b.enter(op);
+    Dim columns = dimsOf(op).back();
+    if (columns == 1) {
+      Value value = b.applyEpilogue(
+          team.result % rows,
+          b.root ? team.reduce(cast<linalg::GenericOp>(b.root)) : Value());
+      b.when(team.isLeader(), [&] { b.store(value, b.output, team.result); });
+      b.holdResult(value);
+      continue;
+    }
+    b.repeat(ceilDiv(columns, team.size), [&](Int i) {
+      Int column = i * team.size + team.member;
+      b.when(b.both(column < columns, team.hasResult),
+             [&] { b.finish(team.result * columns + column, Value()); });
+    });
+  }
+  return team.countGroups();
 }

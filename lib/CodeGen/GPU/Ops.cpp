@@ -1,5 +1,7 @@
 #include "nn/CodeGen/GPU/Ops.h"
 
+#include "Dialect/Shape/DimSyntax.h"
+
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -32,10 +34,12 @@ LogicalResult ProgramOp::verifySymbolUses(SymbolTableCollection &symbols) {
   if (!kernels)
     return emitOpError() << getKernelsAttr() << " is not a gpu.module";
   for (Operation &op : getOps()) {
+    if (isa<AxisOp, ElementOp>(op))
+      continue;
     auto launch = dyn_cast<LaunchOp>(op);
     if (!launch)
       return op.emitOpError(
-          "cannot be in a program, which holds only launches");
+          "cannot be in a program, which holds only launches and their sizes");
     auto kernel =
         symbols.lookupSymbolIn<gpu::GPUFuncOp>(kernels, launch.getKernelAttr());
     if (!kernel ||
@@ -48,6 +52,12 @@ LogicalResult ProgramOp::verifySymbolUses(SymbolTableCollection &symbols) {
 }
 
 LogicalResult LaunchOp::verify() {
+  if (isAlwaysAtMost(getGroups(), 0))
+    return emitOpError("needs at least one group");
+  for (const std::optional<Dims> &list : {getOffsets(), getBytes()})
+    if (list && list->size() != getBuffers().size())
+      return emitOpError() << "has " << getBuffers().size()
+                           << " buffers, but a list of " << list->size();
   size_t constants =
       (*this)->getParentOfType<ProgramOp>().getConstants().size();
   for (auto buffer : getBuffers().getAsRange<BufferAttr>())

@@ -4,16 +4,16 @@
 #include "nn/Dialect/IR/Ops.h"
 
 void nn::buildKernelPipeline(mlir::OpPassManager &pm,
-                             const PackWeightsOptions &options, bool isForCpu) {
+                             const PackWeightsOptions &options,
+                             unsigned maxTensors) {
   pm.addPass(createCheckSizes());
-  pm.addPass(createPackBlocks({/*hasKernel=*/isForCpu}));
+  pm.addPass(createPackBlocks());
   pm.addPass(createExpandQuantization({options.signedBytes}));
-  if (isForCpu)
-    pm.addPass(createFormAttention({options.precision == "bfloat16"}));
+  pm.addPass(createFormAttention({options.precision == "bfloat16"}));
   pm.addPass(createExpandComposites());
   pm.addPass(createPackWeights(options));
   pm.addPass(mlir::createCanonicalizerPass());
   pm.addNestedPass<RegionOp>(createConvertToLinalg());
-  pm.addNestedPass<RegionOp>(createFuseElementwise());
+  pm.addNestedPass<RegionOp>(createFuseElementwise({maxTensors}));
   pm.addNestedPass<RegionOp>(createFormKernels());
 }

@@ -108,7 +108,7 @@ static LogicalResult addProgram(gpu::GPUModuleOp code) {
   region.consume_back("_gpu");
   auto program = nngpu::ProgramOp::create(
       b, getProgramName(region), code.getName(),
-      scratchBytes.getValue().getLimitedValue(), constants);
+      scratchBytes.getValue().getLimitedValue(), constants, nullptr, nullptr);
   b.createBlock(&program.getBodyRegion());
   for (auto launch : launches.getAsRange<DenseI64ArrayAttr>()) {
     SmallVector<Attribute> buffers;
@@ -116,7 +116,8 @@ static LogicalResult addProgram(gpu::GPUModuleOp code) {
       buffers.push_back(b.getAttr<nngpu::BufferAttr>(
           nngpu::BufferSpace(launch[i]), launch[i + 1], launch[i + 2]));
     nngpu::LaunchOp::create(b, NN_GPU_KERNEL_PREFIX + std::to_string(launch[0]),
-                            launch[1], b.getArrayAttr(buffers));
+                            launch[1], b.getArrayAttr(buffers), nullptr,
+                            nullptr);
   }
   return success();
 }

@@ -8,8 +8,8 @@
 namespace nn::runtime {
 
 const nn_driver *builtInDriver(const char *name) {
-  for (const nn_driver *driver :
-       {&nn_driver_sim, &nn_driver_opencl, &nn_driver_cuda}) {
+  for (const nn_driver *driver : {&nn_driver_sim, &nn_driver_opencl,
+                                  &nn_driver_cuda, &nn_driver_vulkan}) {
     nn_driver_info info{};
     info.struct_size = sizeof info;
     driver->describe(&info);

@@ -12,9 +12,7 @@ struct CudaBackend : GpuBackend {
   StringRef getDriver() const override { return "cuda"; }
 
   // Tiles suit a desktop card.
-  GpuTarget getTarget() const override {
-    return {.computeUnits = 128, .hasMathLibrary = false};
-  }
+  GpuTarget getTarget() const override { return {.computeUnits = 128}; }
 
   FailureOr<Payloads>
   writePayloads(const PayloadRequest &request) const override {

@@ -1,3 +1,4 @@
 nn_compiler_library(NNTargetGPUProgram
   ProgramWriter.cpp
+  SizeWriter.cpp
   LINK NNCodeGenGPU)

@@ -1,20 +1,41 @@
 #include "ProgramWriter.h"
 
-#include "nn/CodeGen/GPU/Ops.h"
-#include "nn/Runtime/gpu_program.h"
+#include "SizeWriter.h"
 
 using namespace mlir;
 using namespace nn;
 using namespace nn::nngpu;
 
 template <typename Record>
-static void appendRecord(std::string &bytes, const Record &record) {
-  bytes.append(reinterpret_cast<const char *>(&record), sizeof record);
+static uint32_t appendRecords(std::string &bytes,
+                              const std::vector<Record> &records) {
+  bytes.append(reinterpret_cast<const char *>(records.data()),
+               records.size() * sizeof(Record));
+  return records.size();
 }
 
-FailureOr<Payloads> nn::writeGpuProgram(
-    const PayloadRequest &request, nn_gpu_language language,
-    function_ref<FailureOr<std::string>(gpu::GPUModuleOp)> translate) {
+int32_t nn::countThreads(gpu::GPUFuncOp kernel) {
+  constexpr int32_t usual = 256;
+  std::optional<ArrayRef<int32_t>> sizes = kernel.getKnownBlockSize();
+  return sizes ? sizes->front() : usual;
+}
+
+static void addArguments(LaunchOp launch, SizeWriter &sizes,
+                         std::vector<nn_gpu_argument> &arguments) {
+  Dims none(launch.getBuffers().size(), 0);
+  for (auto [buffer, offset, bytes] :
+       llvm::zip(launch.getBuffers().getAsRange<BufferAttr>(),
+                 launch.getOffsets().value_or(none),
+                 launch.getBytes().value_or(none)))
+    arguments.push_back({sizeof(nn_gpu_argument), uint32_t(buffer.getSpace()),
+                         buffer.getIndex(), buffer.getOffset(),
+                         sizes.add(offset), sizes.add(bytes)});
+}
+
+FailureOr<Payloads>
+nn::writeGpuProgram(const PayloadRequest &request, nn_gpu_language language,
+                    GpuTranslator translate,
+                    const std::vector<nn_gpu_shader> &shaders) {
   RegionOp region = request.region;
   auto program =
       request.symbols.lookup<ProgramOp>(getProgramName(region.getName()));
@@ -25,32 +46,44 @@ FailureOr<Payloads> nn::writeGpuProgram(
   if (failed(source))
     return failure();
 
-  DenseMap<StringRef, uint32_t> numbers;
+  DenseMap<StringRef, std::pair<uint32_t, uint32_t>> kernels;
   for (auto kernel : code.getOps<gpu::GPUFuncOp>())
-    numbers.try_emplace(kernel.getName(), numbers.size());
-  std::string launches, arguments;
+    kernels.try_emplace(kernel.getName(), kernels.size(), countThreads(kernel));
+  SizeWriter sizes(program);
+  std::vector<nn_gpu_launch> launches;
+  std::vector<nn_gpu_argument> arguments;
   for (LaunchOp launch : program.getOps<LaunchOp>()) {
-    appendRecord(launches,
-                 nn_gpu_launch{sizeof(nn_gpu_launch),
-                               numbers[launch.getKernel()],
-                               uint32_t(launch.getGroups()), kGpuThreads,
-                               uint32_t(launch.getBuffers().size())});
-    for (auto buffer : launch.getBuffers().getAsRange<BufferAttr>())
-      appendRecord(arguments,
-                   nn_gpu_argument{sizeof(nn_gpu_argument),
-                                   uint32_t(buffer.getSpace()),
-                                   buffer.getIndex(), buffer.getOffset()});
+    auto [number, threads] = kernels[launch.getKernel()];
+    Dim groups = launch.getGroups();
+    uint32_t fixed = groups.isStatic() ? groups.getStatic() : 0;
+    launches.push_back({sizeof(nn_gpu_launch), number, fixed, threads,
+                        uint32_t(launch.getBuffers().size()),
+                        sizes.add(groups - fixed)});
+    addArguments(launch, sizes, arguments);
   }
+  std::vector<nn_gpu_table_entry> table;
+  for (Dim size : program.getTable().value_or(Dims()))
+    table.push_back({sizeof(nn_gpu_table_entry), sizes.add(size)});
+  uint32_t most = sizes.addMaximum(program.getCounts().value_or(Dims()));
+  if (sizes.unbound)
+    return program.emitOpError("gives no value to ") << sizes.unbound->text;
 
+  std::string records;
+  nn_gpu_program header{.struct_size = sizeof header,
+                        .magic = NN_GPU_MAGIC,
+                        .version = NN_GPU_VERSION,
+                        .language = language,
+                        .kernel_count = kernels.size(),
+                        .launch_count = appendRecords(records, launches),
+                        .argument_count = appendRecords(records, arguments),
+                        .source_bytes = uint32_t(source->size() + 1),
+                        .size_count = appendRecords(records, sizes.records),
+                        .table_count = appendRecords(records, table),
+                        .shader_count = appendRecords(records, shaders),
+                        .most_elements = most};
   Payload payload{"", llvm::to_vector(program.getConstants()),
                   program.getScratchBytes()};
-  appendRecord(
-      payload.bytes,
-      nn_gpu_program{sizeof(nn_gpu_program), NN_GPU_MAGIC, NN_GPU_VERSION,
-                     language, numbers.size(),
-                     uint32_t(launches.size() / sizeof(nn_gpu_launch)),
-                     uint32_t(arguments.size() / sizeof(nn_gpu_argument)),
-                     uint32_t(source->size() + 1)});
-  payload.bytes += launches + arguments + *source + '\0';
+  appendRecords(payload.bytes, std::vector{header});
+  payload.bytes += records + *source + '\0';
   return Payloads{std::move(payload)};
 }

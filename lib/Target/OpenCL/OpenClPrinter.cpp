@@ -4,11 +4,12 @@
 
 #include "OpenClPrinter.h"
 
+#include "Target/GPUProgram/ProgramWriter.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "nn/CodeGen/GPU/Ops.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/Format.h"
@@ -17,7 +18,24 @@
 using namespace mlir;
 using llvm::formatv;
 
+// The driver defines the macros from what the device says of itself. Without
+// exact division a quotient may be 2.5 places off, so its remainder corrects
+// it.
 constexpr StringLiteral kPrelude = R"(#pragma OPENCL FP_CONTRACT OFF
+#ifdef NN_HAS_FMA
+#define multiply_add fma
+#else
+#define multiply_add(x, y, z) ((x) * (y) + (z))
+#endif
+float divide(float x, float y) {
+  float quotient = x / y;
+#ifndef NN_HAS_EXACT_DIVISION
+  float correction = fma(-quotient, y, x) / y;
+  if (fabs(correction) < fabs(quotient) && fabs(x) > 0x1p-100f)
+    quotient += correction;
+#endif
+  return quotient;
+}
 ulong integer_power(ulong base, ulong rest) {
   ulong result = 1;
   for (; rest != 0; rest >>= 1, base *= base)
@@ -27,13 +45,14 @@ ulong integer_power(ulong base, ulong rest) {
 )";
 
 /// In a form, $0 is an operand, #0 that operand as a signed number, @0 as an
-/// unsigned one that C does not promote to int, and T the result's type.
+/// unsigned one that C does not promote to int, S0 its address space, and T the
+/// result's type.
 static StringRef findForm(StringRef op) {
   return llvm::StringSwitch<StringRef>(op)
       .Case("arith.addf", "$0 + $1")
       .Case("arith.subf", "$0 - $1")
       .Case("arith.mulf", "$0 * $1")
-      .Case("arith.divf", "$0 / $1")
+      .Case("arith.divf", "divide($0, $1)")
       .Case("arith.negf", "-$0")
       .Case("arith.remf", "fmod($0, $1)")
       .Case("arith.maxnumf", "fmax($0, $1)")
@@ -52,15 +71,14 @@ static StringRef findForm(StringRef op) {
       .Case("arith.xori", "@0 ^ @1")
       .Case("arith.shli", "@0 << @1")
       .Case("arith.shrui", "@0 >> @1")
-      .Case("arith.shrsi", "#0 >> #1")
       .Case("arith.maxui", "max(@0, @1)")
       .Case("arith.minui", "min(@0, @1)")
       .Case("arith.maxsi", "max(#0, #1)")
       .Case("arith.minsi", "min(#0, #1)")
       .Case("arith.select", "$0 ? $1 : $2")
-      .Case("arith.bitcast", "as_T($0)")
+      .Cases({"arith.bitcast", "llvm.bitcast"}, "as_T($0)")
       .Cases({"arith.extui", "arith.trunci", "arith.index_castui",
-              "arith.uitofp", "arith.extf", "arith.truncf", "vector.broadcast"},
+              "arith.uitofp", "arith.truncf", "vector.broadcast"},
              "(T)($0)")
       .Cases({"arith.extsi", "arith.index_cast", "arith.sitofp"}, "(T)#0")
       .Case("arith.fptosi", "(long)$0")
@@ -74,8 +92,7 @@ static StringRef findForm(StringRef op) {
       .Case("math.erf", "erf($0)")
       .Case("math.exp", "exp($0)")
       .Case("math.floor", "floor($0)")
-      // Fused only where that is quick.
-      .Case("math.fma", "mad($0, $1, $2)")
+      .Case("math.fma", "multiply_add($0, $1, $2)")
       .Case("math.ipowi", "integer_power($0, $1)")
       .Case("math.log", "log($0)")
       .Case("math.powf", "pow($0, $1)")
@@ -85,7 +102,7 @@ static StringRef findForm(StringRef op) {
       .Case("math.tanh", "tanh($0)")
       .Case("memref.load", "$0[$1]")
       .Case("memref.store", "$1[$2] = $0")
-      .Case("vector.load", "vload4(0, $0 + $1)")
+      .Case("vector.load", "*(S0 T *)($0 + $1)")
       .Case("vector.store", "vstore4($0, 0, $1 + $2)")
       .Case("gpu.barrier", "barrier(CLK_LOCAL_MEM_FENCE)")
       .Case("gpu.block_id", "get_group_id(0)")
@@ -133,12 +150,12 @@ static StringRef getSignedName(Type type) {
                       : "long";
 }
 
-/// A boolean is a uchar that holds 0 or 1.
+/// A boolean is a uchar that holds 0 or 1, and a 16-bit float is its bits.
 static std::string getTypeName(Type type) {
   if (auto vector = dyn_cast<VectorType>(type))
     return getTypeName(vector.getElementType()) +
            std::to_string(vector.getNumElements());
-  if (type.isFloat())
+  if (type.isF32() || type.isF64())
     return type.isF64() ? "double" : "float";
   return "u" + getSignedName(type).str();
 }
@@ -150,6 +167,9 @@ static std::string printConstant(TypedAttr value) {
   if (auto integer = dyn_cast<IntegerAttr>(value))
     return std::to_string(integer.getValue().getZExtValue()) +
            (getBits(value.getType()) > 32 ? "UL" : "U");
+  if (getBits(value.getType()) == 16)
+    return std::to_string(
+        cast<FloatAttr>(value).getValue().bitcastToAPInt().getZExtValue());
   double real = cast<FloatAttr>(value).getValueAsDouble();
   if (!std::isfinite(real))
     return std::isnan(real) ? "NAN" : real > 0 ? "INFINITY" : "-INFINITY";
@@ -166,7 +186,7 @@ public:
     unsigned count = kernel.getFunctionType().getNumInputs();
     out << formatv("\nkernel __attribute__((reqd_work_group_size({0}, 1, 1)))\n"
                    "void {1}(",
-                   nn::kGpuThreads, kernel.getName());
+                   nn::countThreads(kernel), kernel.getName());
     for (unsigned i = 0; i < count; ++i)
       out << formatv("{1}global char *buffer{0}, ulong offset{0}", i,
                      i > 0 ? ", " : "");
@@ -206,9 +226,19 @@ private:
       char mark = form[i];
       if (mark == 'T' && op->getNumResults() == 1) {
         text += getTypeName(op->getResult(0).getType());
+      } else if (mark == 'S') {
+        auto memory =
+            cast<MemRefType>(op->getOperand(form[++i] - '0').getType());
+        text += memory.getMemorySpace() ? "local" : "global";
       } else if (StringRef("$#@").contains(mark)) {
         Value operand = op->getOperand(form[++i] - '0');
         Type type = operand.getType();
+        if (auto vector = dyn_cast<VectorType>(type); vector && mark == '#') {
+          text +=
+              formatv("as_{0}{1}({2})", getSignedName(vector.getElementType()),
+                      vector.getNumElements(), getName(operand));
+          continue;
+        }
         if (mark == '#')
           text += formatv("({0}){1}", getSignedName(type),
                           type.isInteger(1) ? "-" : "");
@@ -263,6 +293,19 @@ private:
             })
             .Case<arith::CmpIOp, arith::CmpFOp>([&](auto comparison) {
               return fill(findForm(comparison.getPredicate()), op);
+            })
+            .Case([&](arith::ExtFOp widen) {
+              Type from = widen.getIn().getType();
+              return fill(from.isF16()    ? "vload_half(0, (const half *)&$0)"
+                          : from.isBF16() ? "as_float((uint)$0 << 16)"
+                                          : "(T)($0)",
+                          op);
+            })
+            .Case([&](arith::ShRSIOp) {
+              return fill(isa<VectorType>(op->getResultTypes()[0])
+                              ? "as_T(#0 >> #1)"
+                              : "#0 >> #1",
+                          op);
             })
             .Case([&](vector::ExtractOp lane) {
               return fill("$0.s", op) +

@@ -27,11 +27,18 @@ nn.region @r(%x: tensor<0xf32>) -> tensor<0xf32> attributes {device = "gpu"} {
 
 // -----
 
+// expected-error @+1 {{device 'gpu': option 'tile' must be one of 64x64, 32x32, 64x32, 128x64, not '8x8'}}
+nn.device "gpu" driver "vulkan" options {tile = "8x8"}
+
+// -----
+
 nn.device "gpu" driver "opencl" options {}
-nn.region @r(%x: tensor<?xf32, #nn.dims<s0>>) -> tensor<?xf32, #nn.dims<s0>> attributes {device = "gpu"} {
-  // expected-error @+1 {{it takes only fixed shapes}}
-  %0 = nn.neg %x : (tensor<?xf32, #nn.dims<s0>>) -> tensor<?xf32, #nn.dims<s0>>
-  nn.yield %0 : tensor<?xf32, #nn.dims<s0>>
+nn.region @r(%x: tensor<1xi64>) -> tensor<?xi32, #nn.dims<s0>> attributes {device = "gpu"} {
+  %0 = nn.neg %x : (tensor<1xi64>) -> tensor<1xi64>
+  // expected-error @+1 {{must read an input of a GPU's region}}
+  nn.size s0 = %0[0] : tensor<1xi64>
+  %1 = nn.iota s0 : tensor<?xi32, #nn.dims<s0>>
+  nn.yield %1 : tensor<?xi32, #nn.dims<s0>>
 }
 
 // -----

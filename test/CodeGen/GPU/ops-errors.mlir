@@ -13,7 +13,7 @@ gpu.module @code {
   }
 }
 nngpu.program @p kernels @code scratch 0 constants [] {
-  // expected-error @+1 {{cannot be in a program, which holds only launches}}
+  // expected-error @+1 {{cannot be in a program, which holds only launches and their sizes}}
   %0 = arith.constant 0 : i32
 }
 
@@ -51,4 +51,18 @@ gpu.module @code {
 nngpu.program @p kernels @code scratch 0 constants [] {
   // expected-error @+1 {{reads constant 2, but the program has 0}}
   nngpu.launch @k0 groups 1 [#nngpu.buffer<constant 2 offset 0>]
+}
+
+// -----
+
+nngpu.program @p kernels @code scratch 0 constants [] {
+  // expected-error @+1 {{needs at least one group}}
+  nngpu.launch @k0 groups 0 []
+}
+
+// -----
+
+nngpu.program @p kernels @code scratch 0 constants [] {
+  // expected-error @+1 {{has 1 buffers, but a list of 2}}
+  nngpu.launch @k0 groups 1 [#nngpu.buffer<output 0 offset 0>] bytes [4, 4]
 }

@@ -61,6 +61,8 @@ CALL(cuLinkComplete, 1, (void *linker, const char **binary, size_t *bytes),
 CALL(cuLinkDestroy, 1, (void), )
 CALL(cuModuleLoadData, 1, (void **made), *made = &handle)
 CALL(cuModuleGetFunction, 1, (void **made), *made = &handle)
+CALL(cuFuncGetAttribute, 1, (int *most),
+     *most = getenv("FAKE_CUDA_FEW_THREADS") ? 64 : 256)
 CALL(cuModuleUnload, 1, (void), )
 CALL(cuLaunchKernel, 1, (void), )
 CALL(cuStreamBeginCapture_v2, 1, (void), isCapturing = 1)

@@ -7,13 +7,16 @@ from pathlib import Path
 
 import pytest
 
+from Kernels.test_block_products import MATRICES
+from Kernels.test_block_products import write as write_blocks
 from Models.test_goldens import checked_report
-from support import REPOSITORY, goldens, tools
+from support import REPOSITORY, decoder, goldens, onnx_text, tools
+from support.runtime import Execution
 from TFLite.op_cases import GENERATORS, write_cases
 
 CUDA = ("--cpu", "native", "--devices", REPOSITORY / "examples/devices/cuda.json")
 CUDA += ("--policy", "per-op")
-OUT_OF_MEMORY, ILLEGAL_ADDRESS = 2, 700
+OUT_OF_MEMORY, ILLEGAL_ADDRESS, TENSOR_MEMORY_LEAK, MPS_CLIENT_TERMINATED = 2, 700, 721, 810
 
 
 def assemble(library, folder):
@@ -41,6 +44,15 @@ def test_ptxas_takes_every_ops_kernels(part, all_gpu_tests, tmp_path):
         ).path
         programs += assemble(tools.compile_model(path, tmp_path / "m.so", *CUDA), tmp_path)
     assert programs > 20
+
+
+def test_ptxas_takes_a_transformers_kernels(tmp_path):
+    models = [
+        [write_blocks(tmp_path, MATRICES[:2]).rename(tmp_path / "blocks.onnx")],
+        [decoder.write(tmp_path / "half"), *decoder.FLAGS, "--precision=float16"],
+    ]
+    for path, *options in models:
+        assert assemble(tools.compile_model(path, tmp_path / "m.so", *CUDA, *options), tmp_path)
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +100,28 @@ def test_a_step_is_one_graph_and_its_weights_go_up_once(run, tmp_path):
     assert often["cuLaunchKernel"] == once["cuLaunchKernel"] > 10
 
 
+def test_dynamic_sizes_get_a_graph_once_they_repeat(run, runtime, tmp_path):
+    run("--no-result-checks")
+    path = onnx_text.save("g (float[N] x) => (float[N] y) { y = Exp(x) }", tmp_path)
+    library = tools.compile_model(path, tmp_path / "m.so", *CUDA)
+    execution = Execution(runtime, library, fallback=False, checks=False)
+    counts = []
+    # Each of these is two runs, of which the first learns the output's size.
+    for length in 5, 900, 900:
+        (tmp_path / "calls").write_text("")
+        execution.run([onnx_text.floats(length)])
+        calls = (tmp_path / "calls").read_text()
+        counts.append([calls.count(name) for name in ("cuLink", "cuLaunchKernel", "cuGraphLaunch")])
+    assert counts == [[0, 2, 1], [0, 2, 1], [0, 0, 2]]
+
+
+def test_a_kernel_that_needs_too_many_threads_is_refused(run, monkeypatch):
+    monkeypatch.setenv("FAKE_CUDA_FEW_THREADS", "1")
+    step, calls, _ = run()
+    assert "needs 256 threads in a group, and the device allows 64" in step["cause"]
+    assert calls["cuLaunchKernel"] == 0
+
+
 def test_wrong_numbers_are_caught(run):
     step, _, _ = run()
     assert step["ran_on"] == "cpu"
@@ -96,9 +130,10 @@ def test_wrong_numbers_are_caught(run):
 @pytest.mark.parametrize(
     "failing",
     """cuInit cuDeviceGet cuCtxCreate_v2 cuStreamCreate cuLinkCreate_v2 cuLinkAddData_v2
-    cuLinkComplete cuModuleLoadData cuModuleGetFunction cuMemAlloc_v2 cuMemcpyHtoDAsync_v2
-    cuStreamBeginCapture_v2 cuLaunchKernel cuStreamEndCapture cuGraphInstantiateWithFlags
-    cuGraphLaunch cuStreamSynchronize cuMemcpyDtoHAsync_v2""".split(),  # noqa: SIM905
+    cuLinkComplete cuModuleLoadData cuModuleGetFunction cuFuncGetAttribute cuMemAlloc_v2
+    cuMemcpyHtoDAsync_v2 cuStreamBeginCapture_v2 cuLaunchKernel cuStreamEndCapture
+    cuGraphInstantiateWithFlags cuGraphLaunch cuStreamSynchronize
+    cuMemcpyDtoHAsync_v2""".split(),  # noqa: SIM905
 )
 def test_each_error_falls_back_and_leaks_nothing(failing, run):
     step, calls, passed = run("--repeat", 2, failing=failing, error=OUT_OF_MEMORY)
@@ -118,10 +153,11 @@ def test_each_error_falls_back_and_leaks_nothing(failing, run):
 
 
 @pytest.mark.parametrize("place", [("--in-process",), ()], ids=["in_process", "isolated"])
-def test_a_sticky_error_loses_the_context(place, run):
-    step, calls, passed = run("--repeat", 2, *place, failing="cuGraphLaunch", error=ILLEGAL_ADDRESS)
+@pytest.mark.parametrize("error", [ILLEGAL_ADDRESS, TENSOR_MEMORY_LEAK, MPS_CLIENT_TERMINATED])
+def test_a_sticky_error_loses_the_context(error, place, run):
+    step, calls, passed = run("--repeat", 2, *place, failing="cuGraphLaunch", error=error)
     assert step["ran_on"] == "cpu"
-    assert "(700)" in step["cause"]
+    assert f"({error})" in step["cause"]
     assert calls["cuInit"] == 2
     # Only a new process gets past it.
     assert passed["cuInit"] == (1 if place else 2)

@@ -83,7 +83,7 @@ def test_gathering_nibbles(dtype, gathered, blocked, tmp_path):
     onnx_text.compare(path, [ints([[47, 3], [-2, 0]])])
 
 
-def test_other_ops_and_a_gpu_get_floats(tmp_path):
+def test_other_ops_get_floats_on_the_cpu_and_on_a_gpu(tmp_path):
     matrix = Matrix(24, 64)
     text = f"""g (float[3, 64] x) => (float[3, 24] y, float[24, 64] z) {{
       y = {matrix.multiply("x", "w")}

@@ -55,14 +55,16 @@ def test_node(case):
     check(case.name, case.name)
 
 
-def test_node_with_dynamic_sizes(dynamic_case):
-    inputs = dynamic_case.load("input")
-    options = [
+def free_sizes(case):
+    return [
         f"--input-shape={port.name}={'x'.join('?' * values.ndim)}"
-        for port, values in zip(dynamic_case.model.graph.input, inputs, strict=True)
+        for port, values in zip(case.model.graph.input, case.load("input"), strict=True)
         if not is_short_list(port)
     ]
-    check(dynamic_case.name, f"{dynamic_case.name} dynamic", *options)
+
+
+def test_node_with_dynamic_sizes(dynamic_case):
+    check(dynamic_case.name, f"{dynamic_case.name} dynamic", *free_sizes(dynamic_case))
 
 
 def test_node_with_constant_operands(constant_case, tmp_path):

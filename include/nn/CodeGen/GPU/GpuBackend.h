@@ -5,12 +5,23 @@
 
 namespace nn {
 
+/// A device's option: its largest tile of a product, as pixels by channels.
+inline constexpr llvm::StringLiteral kGpuTileOption = "tile";
+inline constexpr llvm::StringLiteral kGpuTiles[] = {"64x64", "32x32", "64x32",
+                                                    "128x64"};
+
 /// What the kernel generator knows of a kind of GPU.
 struct GpuTarget {
   /// How many workgroups it runs side by side.
   int64_t computeUnits;
+  /// In each workgroup: a power of two, and at least 128.
+  int64_t threads = 256;
   /// Otherwise math functions become polynomials.
-  bool hasMathLibrary;
+  bool hasMathLibrary = false;
+  /// Whether it translates `nngpu.dot` and `gpu.all_reduce`.
+  bool hasDotsAndGroupSums = false;
+  /// The most results in a product's tile. A device's option `tile` sets it.
+  int64_t tileArea = int64_t{64} * 64;
 };
 
 /// A back end that takes the generator's kernels. A GPU language adds its
@@ -21,7 +32,8 @@ public:
 
   DeviceKind getKind() const override { return DeviceKind::Gpu; }
   llvm::StringRef checkOp(mlir::Operation *op) const override;
-  void buildPipeline(mlir::OpPassManager &pm) const override;
+  void buildPipelineFor(llvm::StringRef precision,
+                        mlir::OpPassManager &pm) const override;
 };
 
 } // namespace nn

@@ -4,6 +4,7 @@
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/SymbolTable.h"
+#include "nn/Dialect/IR/Ops.h"
 
 #include "nn/CodeGen/GPU/Dialect.h.inc"
 #include "nn/CodeGen/GPU/Enums.h.inc"
@@ -15,9 +16,6 @@
 #include "nn/CodeGen/GPU/Ops.h.inc"
 
 namespace nn {
-
-/// In each workgroup of every kernel. Nearly all GPUs allow as many.
-inline constexpr int64_t kGpuThreads = 256;
 
 inline std::string getProgramName(llvm::StringRef region) {
   return (region + "_program").str();

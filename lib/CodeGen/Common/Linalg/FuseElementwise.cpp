@@ -48,11 +48,32 @@ static bool shouldFuse(OpOperand *operand) {
              kMaxBodyOps;
 }
 
+/// How many tensors the op would read once its producer is fused into it.
+static size_t countTensorsAfterFusing(OpOperand *operand) {
+  llvm::SmallDenseSet<Value> tensors;
+  for (Operation *op : {operand->get().getDefiningOp(), operand->getOwner()}) {
+    auto generic = cast<linalg::GenericOp>(op);
+    tensors.insert_range(generic.getInputs());
+    for (Operation &member : *generic.getBody())
+      for (Value source : member.getOperands())
+        if (isa<TensorType>(source.getType()))
+          tensors.insert(source);
+  }
+  return tensors.size() - 1;
+}
+
 namespace {
 struct FuseElementwise : nn::impl::FuseElementwiseBase<FuseElementwise> {
+  using Base::Base;
+
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    linalg::populateElementwiseOpsFusionPatterns(patterns, shouldFuse);
+    linalg::populateElementwiseOpsFusionPatterns(
+        patterns, [&](OpOperand *operand) {
+          return shouldFuse(operand) &&
+                 (maxTensors == 0 ||
+                  countTensorsAfterFusing(operand) <= maxTensors);
+        });
     // Stopping short of a fixed point only leaves some ops unfused.
     (void)applyPatternsGreedily(getOperation(), std::move(patterns),
                                 GreedyRewriteConfig().setUseTopDownTraversal());

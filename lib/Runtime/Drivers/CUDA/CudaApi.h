@@ -15,7 +15,7 @@ struct CudaApi : VendorLibrary {
 
   static constexpr unsigned nonBlocking = 1;
   static constexpr int captureThisThread = 1, errorLog = 5, errorLogBytes = 6,
-                       ptxInput = 1;
+                       ptxInput = 1, mostThreads = 0;
 
   CudaApi() : VendorLibrary("libcuda.so.1") {}
 
@@ -42,6 +42,7 @@ struct CudaApi : VendorLibrary {
   int (*loadModule)(Handle *, const void *) = find("cuModuleLoadData");
   int (*getFunction)(Handle *, Handle,
                      const char *) = find("cuModuleGetFunction");
+  int (*getAttribute)(int *, int, Handle) = find("cuFuncGetAttribute");
   int (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned,
                 unsigned, unsigned, Handle, void **,
                 void **) = find("cuLaunchKernel");

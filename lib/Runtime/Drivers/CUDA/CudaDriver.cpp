@@ -1,11 +1,10 @@
 #include "CudaApi.h"
 
-#include "Runtime/Drivers/GPU/Gpu.h"
+#include "Runtime/Drivers/GPU/Recordings.h"
 #include "Runtime/Support/Error.h"
 
 #include <algorithm>
 #include <array>
-#include <list>
 
 namespace nn::runtime::cuda {
 namespace {
@@ -35,6 +34,8 @@ bool isSticky(int error) {
       717, // INVALID_ADDRESS_SPACE
       718, // INVALID_PC
       719, // LAUNCH_FAILED
+      721, // TENSOR_MEMORY_LEAK
+      810, // MPS_CLIENT_TERMINATED
       911, // EXTERNAL_DEVICE
       999, // UNKNOWN
   };
@@ -101,7 +102,7 @@ public:
   nn_status load(const GpuProgram &program, std::string_view saved,
                  std::unique_ptr<GpuCode> &code) override;
 
-  nn_status allocate(uint64_t bytes, void *&memory) override {
+  nn_status allocateExactly(uint64_t bytes, void *&memory) override {
     uint64_t pointer = 0;
     NN_TRY(check(cu().allocate(&pointer, bytes), "allocate memory"));
     memory =
@@ -115,8 +116,8 @@ public:
     return await(cu().upload(toPointer(target), source, bytes, stream),
                  "copy to the device");
   }
-  nn_status download(void *memory, void *target, uint64_t bytes) override {
-    return await(cu().download(target, toPointer({memory, 0}), bytes, stream),
+  nn_status download(GpuAddress source, void *target, uint64_t bytes) override {
+    return await(cu().download(target, toPointer(source), bytes, stream),
                  "copy from the device");
   }
 
@@ -145,11 +146,19 @@ public:
                           return cu().loadModule(made, binary.data());
                         }),
                  "load the kernels"));
-    kernels.resize(program.kernelCount);
-    for (uint32_t i = 0; i < program.kernelCount; ++i)
+    kernels.resize(program.header.kernel_count);
+    for (uint32_t i = 0; i < program.header.kernel_count; ++i)
       NN_TRY(check(
           cu().getFunction(&kernels[i], module.get(), getKernelName(i).c_str()),
           "find a kernel"));
+    // It depends on the card, and on the registers that the kernel takes.
+    for (const nn_gpu_launch &launch : program.launches) {
+      int most = 0;
+      NN_TRY(check(cu().getAttribute(&most, CudaApi::mostThreads,
+                                     kernels[launch.kernel]),
+                   "ask for a kernel's limits"));
+      NN_TRY(checkGpuLimit("threads in a group", launch.threads, most));
+    }
     return NN_OK;
   }
 
@@ -158,34 +167,25 @@ public:
     return NN_OK;
   }
 
-  // A graph holds its addresses, and each execution has its own, or two sets if
-  // the model has state.
-  nn_status run(const GpuProgram &program,
-                std::span<GpuAddress> arguments) override {
-    constexpr size_t mostGraphs = 16;
-    auto known = std::ranges::find_if(graphs, [&](const Graph &graph) {
-      return std::ranges::equal(graph.arguments, arguments);
-    });
-    if (known != graphs.end()) {
-      graphs.splice(graphs.begin(), graphs, known);
-    } else {
-      Graph graph{{arguments.begin(), arguments.end()}};
-      NN_TRY(record(program, graph));
-      if (graphs.size() == mostGraphs)
-        graphs.pop_back();
-      graphs.push_front(std::move(graph));
+  nn_status run(const GpuProgram &program, const GpuCall &call) override {
+    Owned *graph = graphs.find(call);
+    // Making a graph costs more than launching, so it waits until sizes repeat.
+    if (!graph && call.isDynamic && call != lastCall) {
+      lastCall = call;
+      int error = launchAll(program, call);
+      NN_TRY(device.await(0, "run the kernels"));
+      return check(error, "launch a kernel");
     }
-    return device.await(
-        cu().replay(graphs.front().instance.get(), device.stream),
-        "run the kernels");
+    if (!graph) {
+      Owned made(nullptr, cu().destroyInstance);
+      NN_TRY(record(program, call, made));
+      graph = graphs.add(call, std::move(made));
+    }
+    return device.await(cu().replay(graph->get(), device.stream),
+                        "run the kernels");
   }
 
 private:
-  struct Graph {
-    std::vector<GpuAddress> arguments;
-    Owned instance{nullptr, cu().destroyInstance};
-  };
-
   nn_status compile(const std::string &ptx) {
     std::array<char, 1024> log{};
     int options[] = {CudaApi::errorLog, CudaApi::errorLogBytes};
@@ -207,31 +207,39 @@ private:
     return NN_OK;
   }
 
-  nn_status record(const GpuProgram &program, Graph &graph) {
-    std::vector<uint64_t> pointers(graph.arguments.size());
-    std::vector<void *> parameters(pointers.size());
+  int launchAll(const GpuProgram &program, const GpuCall &call) {
+    pointers.resize(call.arguments.size());
+    parameters.resize(pointers.size());
     for (size_t i = 0; i < pointers.size(); ++i) {
-      pointers[i] = toPointer(graph.arguments[i]);
+      pointers[i] = toPointer(call.arguments[i]);
       parameters[i] = &pointers[i];
     }
-    NN_TRY(check(cu().beginCapture(device.stream, CudaApi::captureThisThread),
-                 "record the launches"));
     int error = 0;
     void **next = parameters.data();
+    const uint32_t *groups = call.groups.data();
     for (const nn_gpu_launch &launch : program.launches) {
-      if (error == 0)
+      if (error == 0 && *groups > 0)
         error =
-            cu().launch(kernels[launch.kernel], launch.groups, 1, 1,
-                        launch.threads, 1, 1, 0, device.stream, next, nullptr);
+            cu().launch(kernels[launch.kernel], *groups, 1, 1, launch.threads,
+                        1, 1, 0, device.stream, next, nullptr);
       next += launch.argument_count;
+      ++groups;
     }
+    return error;
+  }
+
+  nn_status record(const GpuProgram &program, const GpuCall &call,
+                   Owned &graph) {
+    NN_TRY(check(cu().beginCapture(device.stream, CudaApi::captureThisThread),
+                 "record the launches"));
+    int error = launchAll(program, call);
     // The capture must end even after an error, or the stream stays in it.
     Owned recorded(nullptr, cu().destroyGraph);
     int ending = create(recorded, [&](Handle *made) {
       return cu().endCapture(device.stream, made);
     });
     NN_TRY(check(error != 0 ? error : ending, "record the launches"));
-    return check(create(graph.instance,
+    return check(create(graph,
                         [&](Handle *made) {
                           return cu().instantiate(made, recorded.get(), 0);
                         }),
@@ -242,8 +250,10 @@ private:
   std::string binary;
   Owned module{nullptr, cu().unloadModule};
   std::vector<Handle> kernels;
-  /// The last one used comes first.
-  std::list<Graph> graphs;
+  Recordings<Owned> graphs;
+  GpuCall lastCall;
+  std::vector<uint64_t> pointers;
+  std::vector<void *> parameters;
 };
 
 nn_status Device::load(const GpuProgram &program, std::string_view saved,

@@ -1,53 +1,34 @@
 #include "Gpu.h"
 
+#include "GpuStep.h"
 #include "Runtime/Drivers/EntryPoint.h"
 
 #include <charconv>
 #include <utility>
 
+namespace nn::runtime {
+
+nn_status checkGpuLimit(const char *what, uint64_t needed, uint64_t most) {
+  return needed <= most ? NN_OK
+                        : fail(NN_DEVICE_FAILED,
+                               "the step needs %" PRIu64
+                               " %s, and the device allows %" PRIu64,
+                               needed, what, most);
+}
+
+nn_status Gpu::allocate(uint64_t bytes, void *&memory) {
+  NN_TRY(checkGpuLimit("bytes in a buffer", bytes, getMostBytes()));
+  return allocateExactly((bytes / NN_ALIGNMENT + 2) * NN_ALIGNMENT, memory);
+}
+
+nn_status Gpu::checkArgument(uint64_t bytes) const {
+  return checkGpuLimit("bytes in a tensor", bytes, largestArgument);
+}
+
+} // namespace nn::runtime
+
 namespace nn::runtime::gpu {
 namespace {
-
-/// A step on its device.
-struct Prepared {
-  explicit Prepared(Gpu &device) : device(device) {}
-  ~Prepared() {
-    code.reset();
-    if (memory)
-      device.release(memory);
-  }
-
-  /// Gives the scratch memory and the constants one buffer, and fills it.
-  nn_status place(const nn_driver_payload &payload) {
-    std::vector<uint64_t> offsets;
-    uint64_t end = payload.scratch_bytes;
-    for (uint32_t i = 0; i < payload.constant_count; ++i) {
-      offsets.push_back((end + NN_ALIGNMENT - 1) / NN_ALIGNMENT * NN_ALIGNMENT);
-      end = offsets.back() + payload.constants[i].bytes;
-    }
-    NN_TRY(device.allocate(std::max<uint64_t>(end, 1), memory));
-    for (uint32_t i = 0; i < payload.constant_count; ++i)
-      if (const nn_driver_bytes &constant = payload.constants[i];
-          constant.bytes)
-        NN_TRY(
-            device.upload({memory, offsets[i]}, constant.data, constant.bytes));
-    for (const nn_gpu_argument &argument : program.arguments)
-      addresses.push_back(
-          {memory, argument.offset + (argument.space == NN_GPU_CONSTANT
-                                          ? offsets[argument.index]
-                                          : 0)});
-    return NN_OK;
-  }
-
-  Gpu &device;
-  GpuProgram program;
-  std::unique_ptr<GpuCode> code;
-  void *memory = nullptr;
-  /// For each argument. Inputs and outputs get their memory in each run.
-  std::vector<GpuAddress> addresses;
-  /// Between the two calls that save it.
-  std::string saved;
-};
 
 class DeviceLock {
 public:
@@ -95,10 +76,14 @@ static nn_status applyOption(const char *key, const char *text,
                       "option 'software' must be true or false, not '%s'",
                       text);
   }
+  // It is for the compiler.
+  if (name == "tile")
+    return NN_OK;
   if (name != "index")
-    return fail(NN_INVALID_ARGUMENT,
-                "a GPU driver has no option '%s' (it has index and software)",
-                key);
+    return fail(
+        NN_INVALID_ARGUMENT,
+        "a GPU driver has no option '%s' (it has index, software and tile)",
+        key);
   auto [rest, error] =
       std::from_chars(value.begin(), value.end(), choice.index);
   return error == std::errc() && rest == value.end()
@@ -131,11 +116,8 @@ int32_t loadProgram(nn_driver_call *call, void *handle,
                     const nn_driver_payload *payload, const void *data,
                     uint64_t bytes, void **program) {
   return withDevice(call, handle, [&](Gpu &device) {
-    auto step = std::make_unique<Prepared>(device);
-    NN_TRY(step->program.read(*payload));
-    NN_TRY(device.load(step->program, {static_cast<const char *>(data), bytes},
-                       step->code));
-    NN_TRY(step->place(*payload));
+    auto step = std::make_unique<GpuStep>(device);
+    NN_TRY(step->prepare(*payload, {static_cast<const char *>(data), bytes}));
     *program = step.release();
     return NN_OK;
   });
@@ -148,7 +130,7 @@ int32_t prepare(nn_driver_call *call, void *device,
 
 int32_t saveProgram(nn_driver_call *call, void *device, void *program,
                     void *data, uint64_t *bytes) {
-  auto &step = *static_cast<Prepared *>(program);
+  auto &step = *static_cast<GpuStep *>(program);
   return withDevice(call, device, [&](Gpu &) {
     if (step.saved.empty())
       NN_TRY(step.code->save(step.saved));
@@ -161,7 +143,7 @@ int32_t saveProgram(nn_driver_call *call, void *device, void *program,
 
 void releaseProgram(void *device, void *program) {
   DeviceLock locked(device);
-  delete static_cast<Prepared *>(program);
+  delete static_cast<GpuStep *>(program);
 }
 
 int32_t allocate(nn_driver_call *call, void *handle, uint64_t bytes,
@@ -185,24 +167,15 @@ int32_t copyToDevice(nn_driver_call *call, void *handle, void *memory,
 int32_t copyFromDevice(nn_driver_call *call, void *handle, void *memory,
                        void *destination, uint64_t bytes) {
   return withDevice(call, handle, [&](Gpu &device) {
-    return device.download(memory, destination, bytes);
+    return device.download({memory, 0}, destination, bytes);
   });
 }
 
 int32_t execute(nn_driver_call *call, void *device, void *program,
                 const nn_driver_tensor *inputs,
                 const nn_driver_tensor *outputs) {
-  auto &step = *static_cast<Prepared *>(program);
   return withDevice(call, device, [&](Gpu &) {
-    GpuAddress *address = step.addresses.data();
-    for (const nn_gpu_argument &argument : step.program.arguments) {
-      if (argument.space == NN_GPU_INPUT)
-        address->memory = inputs[argument.index].memory;
-      if (argument.space == NN_GPU_OUTPUT)
-        address->memory = outputs[argument.index].memory;
-      ++address;
-    }
-    return step.code->run(step.program, step.addresses);
+    return static_cast<GpuStep *>(program)->run(inputs, outputs);
   });
 }
 

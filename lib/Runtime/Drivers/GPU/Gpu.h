@@ -1,4 +1,4 @@
-// What the opencl and cuda drivers share: the driver table's entries, written
+// What the GPU drivers share: the driver table's entries, written
 // against a small interface.
 #ifndef NN_RUNTIME_DRIVERS_GPU_GPU_H
 #define NN_RUNTIME_DRIVERS_GPU_GPU_H
@@ -19,12 +19,21 @@ struct GpuAddress {
   bool operator==(const GpuAddress &) const = default;
 };
 
+/// All that may differ between two runs of a step's launches.
+struct GpuCall {
+  std::vector<GpuAddress> arguments;
+  /// For each launch. One with none is left out.
+  std::vector<uint32_t> groups;
+  /// Whether the step has dynamic sizes.
+  bool isDynamic = false;
+  bool operator==(const GpuCall &) const = default;
+};
+
 class GpuCode {
 public:
   virtual ~GpuCode() = default;
   /// Launches all kernels, and waits for them.
-  virtual nn_status run(const GpuProgram &program,
-                        std::span<GpuAddress> arguments) = 0;
+  virtual nn_status run(const GpuProgram &program, const GpuCall &call) = 0;
   /// What `Gpu::load` can take in place of compiling.
   virtual nn_status save(std::string &saved) = 0;
 };
@@ -46,15 +55,31 @@ public:
   /// Compiles the program, unless `saved` holds something.
   virtual nn_status load(const GpuProgram &program, std::string_view saved,
                          std::unique_ptr<GpuCode> &code) = 0;
-  virtual nn_status allocate(uint64_t bytes, void *&memory) = 0;
   virtual void release(void *memory) = 0;
   virtual nn_status upload(GpuAddress target, const void *source,
                            uint64_t bytes) = 0;
-  virtual nn_status download(void *memory, void *target, uint64_t bytes) = 0;
+  virtual nn_status download(GpuAddress source, void *target,
+                             uint64_t bytes) = 0;
+
+  /// With the room past its end that kernels may read.
+  nn_status allocate(uint64_t bytes, void *&memory);
+  /// The most that `allocate` takes.
+  uint64_t getMostBytes() const { return largestBuffer - 2 * NN_ALIGNMENT; }
+  /// Fails if a kernel cannot reach so many bytes through one argument.
+  nn_status checkArgument(uint64_t bytes) const;
 
   std::mutex queue;
   bool isLost = false;
+
+protected:
+  virtual nn_status allocateExactly(uint64_t bytes, void *&memory) = 0;
+
+  /// In bytes. `open` asks the device.
+  uint64_t largestBuffer = INT64_MAX, largestArgument = INT64_MAX;
 };
+
+/// Fails if the step needs more of `what` than the device has.
+nn_status checkGpuLimit(const char *what, uint64_t needed, uint64_t most);
 
 // The entries of a driver's table.
 namespace gpu {

@@ -15,10 +15,17 @@ struct GpuProgram {
   /// Checks every count and index. The payload must hold one.
   nn_status read(const nn_driver_payload &payload);
 
-  uint32_t kernelCount = 0;
+  nn_gpu_program header{};
   std::vector<nn_gpu_launch> launches;
   std::vector<nn_gpu_argument> arguments;
+  /// With size 0, so that a size's number is its index.
+  std::vector<nn_gpu_size> sizes;
+  std::vector<nn_gpu_table_entry> table;
+  std::vector<nn_gpu_shader> shaders;
   std::string source;
+
+private:
+  bool isConsistent(const nn_driver_payload &payload) const;
 };
 
 inline std::string getKernelName(uint32_t kernel) {

@@ -12,15 +12,22 @@ struct OpenClApi : VendorLibrary {
   using Handle = void *;
   using Release = int32_t (*)(Handle);
   using GetInfo = int32_t (*)(Handle, uint32_t, size_t, void *, size_t *);
+  using GetInfoOn = int32_t (*)(Handle, Handle device, uint32_t, size_t, void *,
+                                size_t *);
   using Copy = int32_t (*)(Handle queue, Handle memory, uint32_t blocks,
                            size_t offset, size_t bytes, const void *host,
                            uint32_t, const Handle *, Handle *);
 
   static constexpr uint64_t gpuType = 1 << 2, otherTypes = 1 << 1 | 1 << 3,
-                            readWrite = 1;
+                            readWrite = 1, hasFma = 1 << 5,
+                            hasExactDivision = 1 << 7;
   static constexpr uint32_t deviceName = 0x102B, driverVersion = 0x102D,
                             binarySizes = 0x1165, binaries = 0x1166,
                             buildLog = 0x1183;
+  // Limits of a device, and then of a kernel on it.
+  static constexpr uint32_t largestBuffer = 0x1010, parameterBytes = 0x1017,
+                            floatAbilities = 0x101B, sharedBytes = 0x1023,
+                            kernelThreads = 0x11B0, kernelSharedBytes = 0x11B2;
 
   OpenClApi() : VendorLibrary("libOpenCL.so.1") {}
 
@@ -42,8 +49,8 @@ struct OpenClApi : VendorLibrary {
                              int32_t *) = find("clCreateProgramWithBinary");
   int32_t (*build)(Handle, uint32_t, const Handle *, const char *, void *,
                    void *) = find("clBuildProgram");
-  int32_t (*getBuildInfo)(Handle, Handle, uint32_t, size_t, void *,
-                          size_t *) = find("clGetProgramBuildInfo");
+  GetInfoOn getBuildInfo = find("clGetProgramBuildInfo"),
+            getKernelInfo = find("clGetKernelWorkGroupInfo");
   GetInfo getProgramInfo = find("clGetProgramInfo");
   Handle (*createKernel)(Handle, const char *,
                          int32_t *) = find("clCreateKernel");

@@ -58,13 +58,25 @@ public:
       cl().getDeviceInfo(id, field, text.size() - 1, text.data(), nullptr);
       identity.append(text.data()).push_back('\n');
     }
-    return check(error, "make a queue");
+    NN_TRY(check(error, "make a queue"));
+    NN_TRY(ask(OpenClApi::largestBuffer, largestBuffer));
+    NN_TRY(ask(OpenClApi::parameterBytes, parameterBytes));
+    NN_TRY(ask(OpenClApi::sharedBytes, sharedBytes));
+    uint64_t floats = 0;
+    NN_TRY(ask(OpenClApi::floatAbilities, floats));
+    if (floats & OpenClApi::hasFma)
+      buildOptions += " -DNN_HAS_FMA";
+    if (floats & OpenClApi::hasExactDivision)
+      buildOptions +=
+          " -DNN_HAS_EXACT_DIVISION -cl-fp32-correctly-rounded-divide-sqrt";
+    identity += buildOptions + '\n';
+    return NN_OK;
   }
 
   nn_status load(const GpuProgram &program, std::string_view saved,
                  std::unique_ptr<GpuCode> &code) override;
 
-  nn_status allocate(uint64_t bytes, void *&memory) override {
+  nn_status allocateExactly(uint64_t bytes, void *&memory) override {
     int32_t error = 0;
     memory = cl().createBuffer(context.get(), OpenClApi::readWrite, bytes,
                                nullptr, &error);
@@ -79,9 +91,10 @@ public:
                                    nullptr),
                         "copy to the device");
   }
-  nn_status download(void *memory, void *target, uint64_t bytes) override {
-    return checkCommand(cl().read(commands.get(), memory, true, 0, bytes,
-                                  target, 0, nullptr, nullptr),
+  nn_status download(GpuAddress source, void *target, uint64_t bytes) override {
+    return checkCommand(cl().read(commands.get(), source.memory, true,
+                                  source.offset, bytes, target, 0, nullptr,
+                                  nullptr),
                         "copy from the device");
   }
 
@@ -90,8 +103,17 @@ public:
   Owned commands{nullptr, cl().releaseQueue};
   /// A saved program begins with it, since no other device may take that.
   std::string identity;
+  std::string buildOptions = "-w";
+  size_t parameterBytes = 0;
+  uint64_t sharedBytes = 0;
 
 private:
+  template <typename Number>
+  nn_status ask(uint32_t field, Number &answer) const {
+    return check(cl().getDeviceInfo(id, field, sizeof answer, &answer, nullptr),
+                 "ask for the device's limits");
+  }
+
   /// Of all platforms, GPUs first.
   static std::vector<Handle> listDevices(bool countsSoftware) {
     constexpr uint32_t most = 32;
@@ -116,6 +138,10 @@ public:
   explicit Code(Device &device) : device(device) {}
 
   nn_status build(const GpuProgram &program, std::string_view saved) {
+    for (const nn_gpu_launch &launch : program.launches)
+      NN_TRY(checkGpuLimit("bytes of arguments for a kernel",
+                           2 * sizeof(uint64_t) * launch.argument_count,
+                           device.parameterBytes));
     int32_t error = 0;
     if (saved.empty()) {
       const char *source = program.source.c_str();
@@ -130,17 +156,22 @@ public:
       return fail(NN_DEVICE_FAILED, "the saved program is another device's");
     }
     NN_TRY(check(error, "read the program"));
-    error = cl().build(built.get(), 1, &device.id, "-w", nullptr, nullptr);
+    error = cl().build(built.get(), 1, &device.id, device.buildOptions.c_str(),
+                       nullptr, nullptr);
     if (error != 0)
       return fail(NN_DEVICE_FAILED,
                   "OpenCL cannot build the kernels: error %d: %s", error,
                   getLog().c_str());
-    while (error == 0 && kernels.size() < program.kernelCount)
+    while (error == 0 && kernels.size() < program.header.kernel_count)
       kernels.emplace_back(
           cl().createKernel(built.get(), getKernelName(kernels.size()).c_str(),
                             &error),
           cl().releaseKernel);
-    return check(error, "make a kernel");
+    NN_TRY(check(error, "make a kernel"));
+    for (const nn_gpu_launch &launch : program.launches)
+      NN_TRY(checkLimits(launch));
+    events.reserve(program.launches.size());
+    return NN_OK;
   }
 
   nn_status save(std::string &saved) override {
@@ -158,30 +189,48 @@ public:
     return NN_OK;
   }
 
-  nn_status run(const GpuProgram &program,
-                std::span<GpuAddress> arguments) override {
-    Handle last = nullptr;
+  nn_status run(const GpuProgram &program, const GpuCall &call) override {
     int32_t refusal = 0;
-    const GpuAddress *next = arguments.data();
+    const GpuAddress *next = call.arguments.data();
+    const uint32_t *groups = call.groups.data();
     for (const nn_gpu_launch &launch : program.launches) {
-      refusal = enqueue(launch, next,
-                        &launch == &program.launches.back() ? &last : nullptr);
-      if (refusal != 0)
-        break;
+      if (refusal == 0 && *groups > 0)
+        refusal = enqueue(launch, *groups, next);
       next += launch.argument_count;
+      ++groups;
     }
-    // Even after a refusal, what has started must end. Only an event tells of a
-    // kernel that failed.
-    Owned event(last, cl().releaseEvent);
-    NN_TRY(checkCommand(last ? cl().wait(1, &last)
-                             : cl().finish(device.commands.get()),
-                        "finish the kernels"));
+    // Even after a refusal, what has started must end. Only its own event tells
+    // of a kernel that failed, since later ones may run all the same.
+    int32_t failure =
+        events.empty() ? 0 : cl().wait(events.size(), events.data());
+    for (Handle event : events)
+      cl().releaseEvent(event);
+    events.clear();
+    if (failure != 0)
+      cl().finish(device.commands.get());
+    NN_TRY(checkCommand(failure, "finish the kernels"));
     return check(refusal, "launch a kernel");
   }
 
 private:
-  int32_t enqueue(const nn_gpu_launch &launch, const GpuAddress *arguments,
-                  Handle *event) {
+  /// They depend on the registers and the memory that the kernel takes.
+  nn_status checkLimits(const nn_gpu_launch &launch) {
+    auto ask = [&](uint32_t field, auto &answer) {
+      return check(cl().getKernelInfo(kernels[launch.kernel].get(), device.id,
+                                      field, sizeof answer, &answer, nullptr),
+                   "ask for a kernel's limits");
+    };
+    size_t mostThreads = 0;
+    uint64_t sharedBytes = 0;
+    NN_TRY(ask(OpenClApi::kernelThreads, mostThreads));
+    NN_TRY(ask(OpenClApi::kernelSharedBytes, sharedBytes));
+    NN_TRY(checkGpuLimit("threads in a group", launch.threads, mostThreads));
+    return checkGpuLimit("bytes of shared memory", sharedBytes,
+                         device.sharedBytes);
+  }
+
+  int32_t enqueue(const nn_gpu_launch &launch, uint32_t groups,
+                  const GpuAddress *arguments) {
     Handle kernel = kernels[launch.kernel].get();
     for (uint32_t i = 0; i < launch.argument_count; ++i) {
       auto [memory, offset] = arguments[i];
@@ -192,9 +241,13 @@ private:
               cl().setArgument(kernel, 2 * i + 1, sizeof offset, &offset))
         return error;
     }
-    size_t threads = launch.threads, all = threads * launch.groups;
-    return cl().launch(device.commands.get(), kernel, 1, nullptr, &all,
-                       &threads, 0, nullptr, event);
+    size_t threads = launch.threads, all = threads * groups;
+    Handle event = nullptr;
+    int32_t error = cl().launch(device.commands.get(), kernel, 1, nullptr, &all,
+                                &threads, 0, nullptr, &event);
+    if (error == 0)
+      events.push_back(event);
+    return error;
   }
 
   std::string getLog() {
@@ -210,6 +263,7 @@ private:
   Device &device;
   Owned built{nullptr, cl().releaseProgram};
   std::vector<Owned> kernels;
+  std::vector<Handle> events;
 };
 
 nn_status Device::load(const GpuProgram &program, std::string_view saved,

@@ -20,3 +20,18 @@ nn.region @broadcast_stays_apart(%x: !t, %row: tensor<8xf32>) -> !t attributes {
   %1 = nn.mul %x, %0 : (!t, tensor<8xf32>) -> !t
   nn.yield %1 : !t
 }
+
+// RUN: nn-opt %s --nn-convert-to-linalg --nn-fuse-elementwise=max-tensors=3 | FileCheck %s --check-prefix=THREE
+
+// CHECK-LABEL: @four_tensors
+// CHECK: linalg.generic
+// CHECK-NOT: linalg.generic
+// THREE-LABEL: @four_tensors
+// THREE-COUNT-2: linalg.generic
+// THREE-NOT: linalg.generic
+nn.region @four_tensors(%a: !t, %b: !t, %c: !t, %d: !t) -> !t attributes {device = "cpu"} {
+  %0 = nn.add %a, %b : (!t, !t) -> !t
+  %1 = nn.add %0, %c : (!t, !t) -> !t
+  %2 = nn.add %1, %d : (!t, !t) -> !t
+  nn.yield %2 : !t
+}

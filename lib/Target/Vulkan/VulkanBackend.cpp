@@ -1,0 +1,32 @@
+#include "Spirv.h"
+#include "Target/GPUProgram/ProgramWriter.h"
+#include "nn/CodeGen/GPU/GpuBackend.h"
+#include "nn/Target/Backends.h"
+
+using namespace mlir;
+using namespace nn;
+
+namespace {
+struct VulkanBackend : GpuBackend {
+  StringRef getDriver() const override { return "vulkan"; }
+
+  // Vulkan promises groups of only 128, and its own math functions may be off
+  // in the fourth digit.
+  GpuTarget getTarget() const override {
+    return {.computeUnits = 32, .threads = 128, .hasDotsAndGroupSums = true};
+  }
+
+  FailureOr<Payloads>
+  writePayloads(const PayloadRequest &request) const override {
+    std::vector<nn_gpu_shader> shaders;
+    return writeGpuProgram(
+        request, NN_GPU_SPIRV,
+        [&](gpu::GPUModuleOp code) { return compileSpirv(code, shaders); },
+        shaders);
+  }
+};
+} // namespace
+
+std::unique_ptr<DeviceBackend> nn::createVulkanBackend() {
+  return std::make_unique<VulkanBackend>();
+}
