@@ -11,15 +11,19 @@ from support.tflite_writer import Model, Tensor, schema
 
 
 class Weights:
-    def __init__(self) -> None:
+    """With a `period`, each tensor repeats that many numbers."""
+
+    def __init__(self, period: int | None) -> None:
+        self.period = period
         self.generator = np.random.default_rng(0)
 
     def normal(self, shape: list[int], deviation: float) -> Array:
-        return self.generator.standard_normal(shape, np.float32) * np.float32(deviation)
+        numbers = self.generator.standard_normal(self.period or shape, np.float32)
+        return np.resize(numbers, shape) * np.float32(deviation)
 
 
-def write_mobilenet_v2(path: Path) -> None:
-    weights, model = Weights(), Model()
+def write_mobilenet_v2(path: Path, period: int | None = None) -> None:
+    weights, model = Weights(period), Model()
     graph = model.add_graph()
 
     def convolve(x: Tensor, shape: list[int], stride: int = 1, is_linear: bool = False) -> Tensor:
@@ -61,9 +65,9 @@ def write_mobilenet_v2(path: Path) -> None:
     model.save(path)
 
 
-def write_resnet50(path: Path) -> None:
+def write_resnet50(path: Path, period: int | None = None) -> None:
     """Version 1.5, with its batch normalisations folded, as PyTorch exports it."""
-    weights = Weights()
+    weights = Weights(period)
     nodes: list[onnx.NodeProto] = []
     constants: list[onnx.TensorProto] = []
 

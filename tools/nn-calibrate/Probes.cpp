@@ -25,6 +25,11 @@ ArrayRef<Probe> nn::getProbes() {
 const Probe &nn::getArithmeticProbe() { return getProbes().front(); }
 const Probe &nn::getMemoryProbe() { return getProbes().back(); }
 
+const Probe &nn::getTileProbe() {
+  static const Probe probe{"nn.matmul", "", {4096, 256}, {256, 256}, 512};
+  return probe;
+}
+
 Probe Probe::shrunk() const {
   Probe small = *this;
   for (int64_t &size : concat<int64_t>(small.shape, small.weights))

@@ -29,6 +29,8 @@ llvm::ArrayRef<Probe> getProbes();
 /// Held back by arithmetic, and by memory.
 const Probe &getArithmeticProbe();
 const Probe &getMemoryProbe();
+/// Large enough for every tile of a GPU.
+const Probe &getTileProbe();
 
 } // namespace nn
 

@@ -16,8 +16,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
+#include "nn/CodeGen/GPU/GpuBackend.h"
 #include "nn/Compiler/Registration.h"
-#include "nn/Devices/Backend.h"
 #include <map>
 
 using namespace llvm;
@@ -54,6 +54,13 @@ static Expected<json::Value> readJson(const Twine &path) {
   StringRef text = (*file)->getBuffer();
   text.consume_front("\xEF\xBB\xBF");
   return json::parse(text);
+}
+
+static bool hasTiles(const json::Object &device) {
+  return any_of(createDeviceBackends(), [&](const auto &backend) {
+    return device.getString("driver") == backend->getDriver() &&
+           backend->getKind() == DeviceKind::Gpu;
+  });
 }
 
 namespace {
@@ -97,6 +104,8 @@ public:
 
   /// Replaces the device's figures, unless it takes none of the probes.
   Error measureDevice(json::Object &device) {
+    if (Error error = hasTiles(device) ? chooseTile(device) : Error::success())
+      return error;
     json::Object &performance = *device.getObject("performance");
     std::optional<Times> fixed;
     std::vector<double> transfers;
@@ -158,6 +167,31 @@ public:
   }
 
 private:
+  /// Sets a GPU's option for its largest tile, unless the user has.
+  Error chooseTile(json::Object &device) {
+    // The first tile is the default, which noise must not displace.
+    constexpr double margin = 0.95;
+    json::Object &options = *device.try_emplace("options", json::Object())
+                                 .first->second.getAsObject();
+    if (options.get(kGpuTileOption))
+      return Error::success();
+    StringRef best = kGpuTiles[0];
+    double least = INFINITY;
+    for (StringRef tile : kGpuTiles) {
+      options[kGpuTileOption] = tile;
+      Expected<std::optional<Times>> times =
+          time(getTileProbe(), "float32", &device, /*repeats=*/5);
+      if (!times)
+        return times.takeError();
+      if (*times && (*times)->op < margin * least) {
+        best = tile;
+        least = (*times)->op;
+      }
+    }
+    options[kGpuTileOption] = best;
+    return Error::success();
+  }
+
   Expected<json::Value> run(std::string model, ArrayRef<StringRef> options) {
     std::string path = folder + "/probe.mlir", report = folder + "/report",
                 log = folder + "/log";
@@ -177,7 +211,8 @@ private:
 
   /// Nothing if the device does not take the op. Without one, on the CPU.
   Expected<std::optional<Times>> time(const Probe &probe, StringRef type,
-                                      const json::Object *device) {
+                                      const json::Object *device,
+                                      int repeats = 30) {
     json::Array devices;
     if (device) {
       json::Object eager = *device;
@@ -190,11 +225,12 @@ private:
     if (Error error = writeFiles({{path, formatv("{0}", file)}}, {}))
       return error;
 
+    std::string repeat = "--repeat=" + std::to_string(repeats);
     SmallVector<double> totals;
     for (int length : {1, kChainLength}) {
       Expected<json::Value> result =
-          run(probe.write(type, length), {"--devices", path, "--policy=per-op",
-                                          "--no-fallback", "--repeat=30"});
+          run(probe.write(type, length),
+              {"--devices", path, "--policy=per-op", "--no-fallback", repeat});
       if (!result)
         return result.takeError();
       json::Object &report = *result->getAsObject();

@@ -44,6 +44,9 @@ Dim nn::emitGpuProcedure(GpuKernel &b, ProcedureOp op) {
   });
 }
 
+/// The CPU cuts longer sums into blocks.
+constexpr int64_t kMaxTermsInOrder = 2048;
+
 namespace {
 /// Threads that share each result of a reduction.
 struct Team {
@@ -80,20 +83,62 @@ struct Team {
     for (auto [loop, at] : llvm::zip(
              keptLoops, b.split(result % results, getSizes(op, keptLoops))))
       position[loop] = at;
-    auto addTerm = [&](Int i, GpuKernel::Values sum) {
-      Int term = i * size + member;
+    auto addTerm = [&](Value sum, Int term) {
       for (auto [loop, at] :
            llvm::zip(reducedLoops, b.split(term % terms, reduced)))
         position[loop] = at;
       IRMapping known;
-      known.map(op.getBody()->getArguments().back(), sum[0]);
-      sum[0] = b.select(b.both(term < terms, hasResult),
-                        b.evaluate(op, position, known), sum[0]);
-      return sum;
+      known.map(op.getBody()->getArguments().back(), sum);
+      return b.select(b.both(term < terms, hasResult),
+                      b.evaluate(op, position, known), sum);
     };
-    return b.combineAcross(
-        b.loop(ceilDiv(terms, size), getNeutral(op), addTerm).front(),
-        op.getBody()->back().getOperand(0).getDefiningOp(), size, stride);
+    Operation *combiner = op.getBody()->back().getOperand(0).getDefiningOp();
+    // Folding may have left none, if the terms are constant.
+    if (!combiner || !llvm::is_contained(combiner->getOperands(),
+                                         op.getRegionOutputArgs().front()))
+      return b.loop(minOf(terms, 1), getNeutral(op),
+                    [&](Int first, GpuKernel::Values sums) {
+                      sums[0] = addTerm(sums[0], first);
+                      return sums;
+                    })[0];
+    if (isa<arith::AddFOp>(combiner) && reducedLoops.size() == 1 &&
+        reducedLoops[0] + 1 < op.getNumLoops() &&
+        isAlwaysAtMost(terms, kMaxTermsInOrder))
+      return sumInOrder(terms, getNeutral(op), addTerm);
+    Value sum = b.loop(ceilDiv(terms, size), getNeutral(op),
+                       [&](Int i, GpuKernel::Values sums) {
+                         sums[0] = addTerm(sums[0], i * size + member);
+                         return sums;
+                       })[0];
+    return b.combineAcross(sum, combiner, size, stride);
+  }
+
+  /// Down a column, in the CPU's order: groups of four, one after another. A
+  /// variance that is the difference of two such sums shows any other order.
+  /// The members still share the loads.
+  Value sumInOrder(Dim terms, Value neutral,
+                   function_ref<Value(Value, Int)> addTerm) const {
+    using Values = GpuKernel::Values;
+    constexpr int64_t inGroup = 4;
+    Value groups = b.share(neutral.getType(), b.target.threads);
+    auto addGroups = [&](Int pass, const Values &initial) {
+      Value group = b.loop(inGroup, neutral, [&](Int i, Values sums) {
+        sums[0] = addTerm(sums[0], (pass * size + member) * inGroup + i);
+        return sums;
+      })[0];
+      if (size == 1)
+        return Values{b.add(initial[0], group)};
+      b.store(group, groups, b.thread);
+      b.barrier();
+      Values result = b.loop(size, initial, [&](Int other, Values sums) {
+        sums[0] =
+            b.add(sums[0], b.load(groups, other * teams + b.thread % teams));
+        return sums;
+      });
+      b.barrier();
+      return result;
+    };
+    return b.loop(ceilDiv(terms, inGroup * size), neutral, addGroups)[0];
   }
 
   static Dims getSizes(linalg::GenericOp op, ArrayRef<unsigned> loops) {

@@ -60,7 +60,9 @@ public:
       program.setTableAttr(getDimsAttr(b.getContext(), table));
     if (!counts.empty())
       program.setCountsAttr(getDimsAttr(b.getContext(), counts));
-    if (!target.hasMathLibrary)
+    if (target.hasMathLibrary)
+      expandTanh(module);
+    else
       expandMath(module, {.hasRounding = true, .hasHalfConversions = true});
     IRRewriter rewriter(b);
     DominanceInfo dominance;

@@ -13,6 +13,8 @@ from support.runtime import Execution, Runtime
 
 NEEDS_CUDA = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="no NVIDIA GPU")
 DRIVERS = ["vulkan", "opencl", pytest.param("cuda", marks=NEEDS_CUDA)]
+# A software device may take minutes over a large step.
+PATIENT = "--no-fallback", "--step-timeout-ms=0"
 LIBRARIES = {"vulkan": "libvulkan.so.1", "opencl": "libOpenCL.so.1"}
 
 
@@ -63,11 +65,11 @@ class Gpu:
     def run(self, model: Path, inputs: Sequence[Array], *options: tools.Argument) -> tools.Run:
         """The results are the device's own, since nothing checks them or falls back."""
         library = model if model.suffix == ".so" else self.build(model, *options)
-        return tools.run_model(library, inputs, "--no-fallback", "--no-result-checks")
+        return tools.run_model(library, inputs, *PATIENT, "--no-result-checks")
 
     def start(self, runtime: Runtime, library: Path) -> Execution:
         """The same, for several runs."""
-        return Execution(runtime, library, fallback=False, checks=False)
+        return Execution(runtime, library, fallback=False, checks=False, deadlines=False)
 
 
 def ops_on_cpu(report: dict[str, Any]) -> set[str]:

@@ -49,3 +49,14 @@ def test_mistakes_lose_nothing(arguments, text, tmp_path, monkeypatch):
     with pytest.raises(tools.CommandError, match=text):
         tools.tool("nn-run", "--calibrate", *arguments)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["{}"]
+
+
+@pytest.mark.parametrize("driver", ["vulkan"])
+@pytest.mark.long(option="--all-gpu-tests")
+def test_a_gpu_gets_a_tile_and_figures(gpu, tmp_path):
+    machine = json.loads(gpu.devices.read_text())
+    machine["devices"][0] |= {"ops": ["nn.matmul"], "performance": device("")["performance"]}
+    (listed := tmp_path / "listed.json").write_text(json.dumps(machine))
+    (found,) = json.loads(tools.tool("nn-run", "--calibrate", "--devices", listed))["devices"]
+    assert found["options"]["tile"] in {"32x32", "64x32", "64x64", "128x64"}
+    assert found["performance"]["float32"]["ops"]["nn.matmul"] > 0

@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-from Devices.gpus import NEEDS_CUDA, ops_on_cpu
+from Devices.gpus import NEEDS_CUDA, PATIENT, ops_on_cpu
 from Devices.test_drivers import assert_conforms
 from Models.test_goldens import CONVOLUTIONAL, DENSE, ONNX, checked_report
 from ONNX import onnx_node_cases
@@ -25,6 +25,13 @@ SLICE |= {"movenet_lightning_int8"}
 SLICE |= {"TRANSPOSE_CONV", "BATCH_MATMUL", "CONCATENATION", "GATHER", "ARG_MAX", "REDUCE_ANY"}
 SLICE |= {"CONV_2D int8", "MEAN uint8"}
 
+SLOW = {"movenet_lightning_int8", "CONV_2D int8", "TRANSPOSE_CONV"}
+
+
+def is_sliced(name: str, driver: str) -> bool:
+    """The slow ones run through one driver, since all have the same kernels."""
+    return name in SLICE and (name not in SLOW or driver == "opencl")
+
 
 def pytest_generate_tests(metafunc):
     if "case" in metafunc.fixturenames:
@@ -38,13 +45,13 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.mark.parametrize("name", CONVOLUTIONAL + DENSE + ONNX)
-@pytest.mark.long(option="--all-gpu-tests", unless=lambda name: name in SLICE)
+@pytest.mark.long(option="--all-gpu-tests", unless=lambda name, driver: is_sliced(name, driver))
 def test_a_model_matches_its_goldens(name, gpu, golden, compiled):
     model, options = copy.deepcopy(golden(name)), []
     if name == "silero_vad":
         # Otherwise its layers are inside an If, which stays on the CPU.
         options = ["--input-value", f"sr={model.inputs.pop()}"]
-    report = checked_report(model, compiled(model.path, *gpu.options, *options), "--no-fallback")
+    report = checked_report(model, compiled(model.path, *gpu.options, *options), *PATIENT)
     assert not ops_on_cpu(report) & {*PRODUCTS, "nn.if", "nn.loop"}
 
 
@@ -57,7 +64,7 @@ def test_a_cpu_that_rounds_accuses_only_a_wrong_device(gpu, golden, compiled):
 
 
 @pytest.mark.parametrize("op", sorted(GENERATORS))
-@pytest.mark.long(option="--all-gpu-tests", unless=lambda op: op in SLICE)
+@pytest.mark.long(option="--all-gpu-tests", unless=lambda op, driver: is_sliced(op, driver))
 def test_an_op_matches_litert(op, gpu, seed, tmp_path):
     cases = write_cases(op, f"gpu {seed}", tmp_path / "model.tflite")
     run = gpu.run(cases.path, cases.inputs)
@@ -66,7 +73,9 @@ def test_an_op_matches_litert(op, gpu, seed, tmp_path):
 
 
 @pytest.mark.parametrize(("op", "scheme"), sorted({case[:2] for case in COMBINATIONS}))
-@pytest.mark.long(option="--all-gpu-tests", unless=lambda op, scheme: f"{op} {scheme}" in SLICE)
+@pytest.mark.long(
+    option="--all-gpu-tests", unless=lambda op, scheme, driver: is_sliced(f"{op} {scheme}", driver)
+)
 def test_a_quantized_op_matches_litert(op, scheme, gpu, seed, tmp_path):
     check_op(op, scheme, f"gpu {scheme} {seed}", tmp_path, gpu.options)
 

@@ -1,5 +1,6 @@
 """Each GPU kernel against NumPy, at the remainders of its tiles, with fixed and dynamic sizes."""
 
+import itertools
 import random
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -38,8 +39,11 @@ LANES = 8
 def choose(family: Family, kind: str, count: int) -> Iterator[Case]:
     for is_dynamic in True, False:
         every = list(family(LANES, is_dynamic, kind))
-        chosen = random.Random(kind).sample(every, min(count, len(every)))
-        yield from (make(cases.Maker(kind)) for make in chosen)
+        random.Random(kind).shuffle(every)
+        made = (make(cases.Maker(kind)) for make in every)
+        # An op on a tensor that is always empty stays on the CPU.
+        taken = (case for case in made if is_dynamic or all(x.values.size for x in case.runs[0]))
+        yield from itertools.islice(taken, count)
 
 
 def check(gpu: Gpu, runtime: Runtime, chosen: list[Case], path: Path, *options: str) -> None:
@@ -133,3 +137,11 @@ def test_a_size_that_is_read_from_an_input(gpu: Gpu, runtime: Runtime, tmp_path:
         inputs = [floats(count, 6), onnx_text.ints([first]), onnx_text.ints([last])]
         np.testing.assert_array_equal(execution.run(inputs)[0], np.abs(inputs[0][first:last]))
     assert ops_on_cpu(gpu.run(library, inputs).report) <= {"nn.sizes"}
+
+
+def test_a_reduction_whose_terms_fold_away(gpu: Gpu, tmp_path: Path) -> None:
+    text = """g (bool[3, 300] x) => (bool[3, 1] y) <bool no = {0}, int64[1] axes = {1}> {
+      none = And(x, no)
+      y = ReduceMax(none, axes) }"""
+    (y,) = gpu.run(onnx_text.save(text, tmp_path, 20), [floats(3, 300) > 0]).outputs
+    assert y.tolist() == [[False]] * 3

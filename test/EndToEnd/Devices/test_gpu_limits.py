@@ -52,8 +52,8 @@ def test_weights_are_spread_over_buffers_that_the_device_allows(gpu: Gpu, tmp_pa
 
 
 @pytest.mark.parametrize("driver", ["vulkan"])
-@pytest.mark.parametrize("name", ["kws_dscnn_int8", "blazeface_fp16", "magika"])
-@pytest.mark.long(option="--all-gpu-tests", unless=lambda name: name == "kws_dscnn_int8")
+@pytest.mark.parametrize("name", ["kws_dscnn_int8", "resnet8_f32", "blazeface_fp16"])
+@pytest.mark.long(option="--all-gpu-tests", unless=lambda name: name != "blazeface_fp16")
 def test_vulkan_needs_no_optional_feature(
     name: str, gpu: Gpu, golden: Golden, compiled: Compiled
 ) -> None:
@@ -100,3 +100,10 @@ def test_opencl_hears_of_any_kernel_that_fails(
     assert step["ran_on"] == "cpu"
     assert "cannot finish the kernels: error -14" in step["cause"]
     assert gpu.calls()["clCreateContext"] == 2
+
+
+@pytest.mark.parametrize("driver", ["opencl"])
+def test_a_payload_of_the_first_version_runs_unless_it_is_damaged(gpu: Gpu, tmp_path: Path) -> None:
+    source = Path(__file__).with_name("first_gpu_payload.c")
+    lines = tools.command(tools.link_program(tmp_path / "program", source)).splitlines()
+    assert lines == ["12 23 34", *["the payload is damaged"] * 3]

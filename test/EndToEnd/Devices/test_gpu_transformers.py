@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import pytest
 
-from Devices.gpus import Gpu, ops_on_cpu
+from Devices.gpus import PATIENT, Gpu, ops_on_cpu
 from Devices.test_gpu import PRODUCTS
 from ONNX import test_onnx_group_query as group_query
 from support import decoder, minilm, onnx_text, ort, tools
@@ -92,8 +92,8 @@ def test_smollm2_in_4_bits(gpu: Gpu, runtime: Runtime, tmp_path: Path) -> None:
     library = gpu.build(SMOL, *flags, "--input-shape=input_ids=1x?")
     execution = gpu.start(runtime, library)
     caches = [np.zeros([1, 3, 0, 64], np.float32)] * 60
-    # "Once upon a time, there"
-    tokens = [6403, 1980, 253, 655, 28, 665]
+    # "Once upon a time,"
+    tokens = [6403, 1980, 253, 655, 28]
     for _ in range(3):
         inputs = [
             onnx_text.ints([tokens]),
@@ -104,4 +104,4 @@ def test_smollm2_in_4_bits(gpu: Gpu, runtime: Runtime, tmp_path: Path) -> None:
         assert_close(logits, expected[:, -1:], 5e-5 * np.abs(expected).max(), 1e-4, "the logits")
         tokens = [int(logits.argmax())]
     first = [onnx_text.ints([[6403]]), onnx_text.ints([[1]])]
-    assert not ops_on_cpu(tools.run_model(library, first, "--no-fallback").report) & PRODUCTS
+    assert not ops_on_cpu(tools.run_model(library, first, *PATIENT).report) & PRODUCTS

@@ -87,7 +87,12 @@ class Execution:
     """One execution, which may run at many shapes."""
 
     def __init__(
-        self, runtime: Runtime, model: Path, fallback: bool = True, checks: bool = True
+        self,
+        runtime: Runtime,
+        model: Path,
+        fallback: bool = True,
+        checks: bool = True,
+        deadlines: bool = True,
     ) -> None:
         self.runtime = runtime
         library = runtime.create("nn_library_open", bytes(model))
@@ -102,6 +107,8 @@ class Execution:
             runtime.call("nn_compilation_set_mode", compilation, MODE_NO_FALLBACK)
         if not checks:
             runtime.call("nn_compilation_disable_result_checks", compilation)
+        if not deadlines:
+            runtime.call("nn_compilation_set_step_timeout", compilation, ctypes.c_uint64(0))
         runtime.call("nn_compilation_finish", compilation)
         self.handle = runtime.create("nn_execution_create", compilation)
         runtime.api.nn_compilation_free(compilation)

@@ -199,6 +199,13 @@ static void applyToMathOps(Operation *function,
           GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
+void nn::expandTanh(Operation *function) {
+  RewritePatternSet polynomial(function->getContext());
+  populateMathPolynomialApproximationPatterns(
+      polynomial, [](StringRef name) { return name == "math.tanh"; });
+  applyToMathOps(function, std::move(polynomial));
+}
+
 void nn::expandMath(Operation *function, MathInstructions target) {
   RewritePatternSet polynomials(function->getContext());
   populateMathPolynomialApproximationPatterns(polynomials, [](StringRef name) {

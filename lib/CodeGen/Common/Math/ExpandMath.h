@@ -13,6 +13,9 @@ struct MathInstructions {
 /// stays if the target has instructions for it.
 void expandMath(mlir::Operation *function, MathInstructions target);
 
+/// Only `tanh`, whose last bits some models amplify.
+void expandTanh(mlir::Operation *function);
+
 } // namespace nn
 
 #endif // NN_CODEGEN_COMMON_MATH_EXPANDMATH_H

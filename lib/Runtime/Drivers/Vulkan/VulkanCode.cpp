@@ -234,9 +234,10 @@ private:
       vk.push(commands, layout, computeStage, 0, 4 * constants.size(),
               constants.data());
       vk.dispatch(commands, count, 1, 1);
+      // Even between parts, which bind the same ranges.
+      device.addBarrier(recording.commands);
       first += count;
     }
-    device.addBarrier(recording.commands);
     return NN_OK;
   }
 
