@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Races nn-mlir against LiteRT, ONNX Runtime and OpenVINO, and prints Markdown tables. See --help.
-# A first word picks another benchmark: `plans` times the placement policies, `growth` shows how
+# A first word picks another benchmark: `plans` times objects with devices, `growth` shows how
 # costs grow with a model, `accuracy` holds results against float64, and `language` and `speech`
 # race SmolLM2 and Whisper.
 set -euo pipefail

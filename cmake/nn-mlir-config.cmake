@@ -5,7 +5,7 @@ if(dialect IN_LIST nn-mlir_FIND_COMPONENTS)
   include(${CMAKE_CURRENT_LIST_DIR}/Dialect.cmake)
 endif()
 
-# nn_add_model(<target> MODEL <file> [NAME <symbol>] [DEVICES <file>]
+# nn_add_model(<target> MODEL <file> [NAME <symbol>] [DEVICES <file>|auto]
 #              [OPTIONS <nn-compile's>...] [DEPENDS <file>...])
 #
 # Makes a library of the model, the header <symbol>.h and the runtime.
@@ -21,7 +21,10 @@ function(nn_add_model target)
     string(MAKE_C_IDENTIFIER ${target} ARG_NAME)
   endif()
   cmake_path(ABSOLUTE_PATH ARG_MODEL)
-  if(ARG_DEVICES)
+  if(ARG_DEVICES STREQUAL "auto")
+    list(APPEND ARG_OPTIONS --devices auto)
+    unset(ARG_DEVICES)
+  elseif(ARG_DEVICES)
     cmake_path(ABSOLUTE_PATH ARG_DEVICES)
     list(APPEND ARG_OPTIONS --devices ${ARG_DEVICES})
   endif()

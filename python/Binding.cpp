@@ -11,6 +11,8 @@
 #include <cstring>
 #include <memory>
 
+#include <span>
+
 namespace nb = nanobind;
 
 namespace {
@@ -165,7 +167,11 @@ struct Execution {
     for (uint32_t i = 0, count = getReport().step_count; i < count; ++i) {
       auto step =
           ask<nn_step_report>(nn_execution_report_step, handle.get(), i);
-      steps.append(nb::make_tuple(decode(step.ran_on), decode(step.cause)));
+      nb::list ops;
+      for (const char *op : std::span(step.ops, step.op_count))
+        ops.append(decode(op));
+      steps.append(nb::make_tuple(decode(step.device), nb::tuple(ops),
+                                  decode(step.ran_on), decode(step.cause)));
     }
     return steps;
   }
@@ -241,6 +247,7 @@ NB_MODULE(_runtime, module) {
       .def("set_threads", method<C, uint32_t>(nn_compilation_set_threads))
       .def("set_cache_limit",
            method<C, uint64_t>(nn_compilation_set_cache_limit))
+      .def("fix_plan", method<C>(nn_compilation_fix_plan))
       .def("disable_isolation", method<C>(nn_compilation_disable_isolation))
       .def("disable_result_checks",
            method<C>(nn_compilation_disable_result_checks))
@@ -259,6 +266,11 @@ NB_MODULE(_runtime, module) {
       .def("run", &E::run, nb::arg().noconvert(), nb::arg().noconvert())
       .def("output_shape", &E::getOutputShape)
       .def("fallback", [](E &self) { return self.getReport().fallback; })
+      .def("plan",
+           [](E &self) {
+             nn_report report = self.getReport();
+             return nb::make_tuple(report.plan, decode(report.cause));
+           })
       .def("steps", &E::reportSteps)
       .def("set_loop_timeout",
            method<E, uint64_t>(nn_execution_set_loop_timeout))

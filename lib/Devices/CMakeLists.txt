@@ -4,4 +4,5 @@ nn_compiler_library(NNDevices
   DeviceFile.cpp
   Json.cpp
   ShapeBounds.cpp
+  UsualMachine.cpp
   LINK NNDialect)

@@ -181,6 +181,8 @@ StringRef Machine::getName(size_t device) const {
 FailureOr<Machine> nn::readDeviceFile(StringRef path, MLIRContext *context) {
   if (path.empty())
     return Machine();
+  if (path == "auto")
+    return describeUsualMachine(context);
   JsonNode::File file{FileLineColLoc::get(context, path, 0, 0)};
   noteInput(context, path);
   FailureOr<json::Value> parsed = parseJsonFile(path, file.loc);

@@ -130,9 +130,12 @@ static void logFallback(const nn_execution *runner,
   if (report.fallback == NN_FALLBACK_NONE ||
       specialization.hasLoggedFallback.exchange(true))
     return;
+  if (*report.cause)
+    log("the plan does without", report.cause);
   nn_step_report step{.struct_size = sizeof step};
   for (uint32_t i = 0; i < report.step_count; ++i)
-    if (nn_execution_report_step(runner, i, &step) == NN_OK && *step.cause)
+    if (nn_execution_report_step(runner, i, &step) == NN_OK && *step.cause &&
+        step.cause != report.cause)
       log(("step " + toText(i) + " fell back from '" + step.device + "'")
               .c_str(),
           step.cause);

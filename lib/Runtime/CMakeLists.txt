@@ -20,11 +20,11 @@ endfunction()
 
 # The archive adds the image of nn-driver-host, which is made of the same objects.
 set(host ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nn-driver-host)
-add_library(nnrt STATIC Isolation/HostImage.cpp)
+add_library(nnrt STATIC WithDrivers.cpp)
 add_dependencies(nnrt nn-driver-host)
 target_compile_definitions(nnrt PRIVATE NN_HOST_PROGRAM="${host}")
 set_target_properties(nnrt PROPERTIES POSITION_INDEPENDENT_CODE ON)
-set_source_files_properties(Isolation/HostImage.cpp PROPERTIES
+set_source_files_properties(WithDrivers.cpp PROPERTIES
   OBJECT_DEPENDS ${host} SKIP_UNITY_BUILD_INCLUSION ON)
 # A C program's linker would not add these.
 target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>)

@@ -24,7 +24,7 @@ _FALLBACKS: tuple[Fallback, ...] = ("none", "step", "model")
 
 
 class FallbackWarning(RuntimeWarning):
-    """A device failed, and the CPU gave the outputs in its place."""
+    """A device failed or was absent, and the outputs were computed without it."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,16 @@ class Step:
 
 @dataclass(frozen=True)
 class StepReport(Step):
-    ran_on: str  # empty if the step did not complete
+    ran_on: str  # empty if the step was not reached, or did not complete
     cause: str  # empty if it went as planned
 
 
 @dataclass(frozen=True)
 class Report:
     fallback: Fallback
-    steps: tuple[StepReport, ...]
+    steps: tuple[StepReport, ...]  # of the plan that ran
+    plan: int = 0  # the first is the one for all devices
+    cause: str = ""  # what kept the run from a better plan
 
 
 @dataclass(frozen=True)
@@ -240,16 +242,19 @@ class Model:
             yield runner.execution
 
     def _read_report(self, runner: _Runner) -> Report:
-        steps = zip(self.plan, runner.execution.steps(), strict=True)
         return Report(
             _FALLBACKS[runner.execution.fallback()],
-            tuple(StepReport(step.device, step.ops, *outcome) for step, outcome in steps),
+            tuple(StepReport(*step) for step in runner.execution.steps()),
+            *runner.execution.plan(),
         )
 
     @staticmethod
     def _warn(report: Report) -> None:
-        causes = dict.fromkeys(f"{s.device}: {s.cause}" for s in report.steps if s.cause)
-        message = f"fell back to the CPU ({'; '.join(causes)}); later runs tell only Model.report"
+        failed = (step for step in report.steps if step.cause not in ("", report.cause))
+        causes = dict.fromkeys([report.cause, *(f"{s.device}: {s.cause}" for s in failed)])
+        message = (
+            f"fell back ({'; '.join(filter(None, causes))}); later runs tell only Model.report"
+        )
         warnings.warn(message, FallbackWarning, stacklevel=3)
 
 

@@ -19,6 +19,7 @@ class RunOptions(TypedDict, total=False):
 
     threads: int
     mode: Literal["fallback", "no-fallback", "cpu-only"]
+    fixed_plan: bool
     isolate: bool
     drivers: Mapping[str, StrPath]
     cache_dir: StrPath
@@ -57,6 +58,8 @@ def _parse_fault(text: str) -> tuple[int, int]:
 def configure(compilation: Compilation, options: RunOptions) -> None:
     compilation.set_mode(_MODES.index(options.get("mode", "fallback")))
     compilation.set_threads(options.get("threads", 0))
+    if options.get("fixed_plan", False):
+        compilation.fix_plan()
     if not options.get("isolate", True):
         compilation.disable_isolation()
     for name, library in options.get("drivers", {}).items():

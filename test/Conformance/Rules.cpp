@@ -42,6 +42,7 @@ struct Candidate {
     settings.stepTimeout = NN_DEFAULT_ISOLATED_STEP_TIMEOUT_NS;
     auto session = std::make_unique<DeviceSession>(
         copy, index, subject.driverOf(index, isIsolated), settings, Limit());
+    session->prepareAll(Limit());
     for (Data &data : lent)
       std::ranges::fill(data, std::byte(0));
     return session;

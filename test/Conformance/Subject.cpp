@@ -74,10 +74,12 @@ Sample Subject::makeSample(unsigned seed) const {
     }
   };
   CpuRunner cpu(reference(), tensors);
-  tensors.beginPass();
-  cpu.beginPass();
   for (uint32_t index = 0; index < model().steps.size(); ++index) {
     const Step &step = model().steps[index];
+    if (step.kind != NN_STEP_REGION)
+      throw run::Failure(
+          "'" + name() +
+          "' has steps inside a branch or loop: name a model without one");
     keep(step.inputSlots());
     if (reference().region(index).infer_shapes)
       check(cpu.sizeOutputs(index));

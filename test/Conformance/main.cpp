@@ -48,8 +48,8 @@ struct Request {
     std::vector<std::string> command = driverFlags;
     command.push_back(model);
     if (!model.ends_with(".so"))
-      command.insert(command.end(),
-                     {"--devices", caseFlags[0], "--policy", "per-op"});
+      command.insert(command.end(), {"--devices", caseFlags[0], "--policy",
+                                     "per-op", "--max-plans", "1"});
     return run::parseOptions(command);
   }
 
@@ -72,9 +72,9 @@ static void addSubjects(const Request &request,
                         std::span<const conformance::Sweep> sweeps) {
   for (const std::string &model :
        request.models.empty() ? listOwnModels() : request.models)
-    if (!subjects.emplace_back(request.getOptions(model))
-             .reference()
-             .usesAnyDevice())
+    if (subjects.emplace_back(request.getOptions(model))
+            .model()
+            .devices.empty())
       subjects.pop_back();
   for (const conformance::Sweep &sweep : sweeps)
     if (subjects.empty() && !sweep.cases.empty()) {

@@ -40,9 +40,10 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
                       it follows from what an isolated step should take)
   --no-result-checks  never compare device steps with the CPU
   --check-results     compare proven steps on 1 run in 100, whatever that costs
-  --cache-dir DIR     keep prepared steps there
+  --cache-dir DIR     keep prepared steps and the plans' times there
   --cache-limit-mb N  and at most N MiB of them (default 1024; 0: no limit)
   --no-fallback       treat a device's failure as an error
+  --fixed-plan        keep the first plan that can be prepared, however slow
   --cpu-only          run every step on the CPU
   --profile           print each kernel's time, node and speed (to standard
                       error with --json)
@@ -52,11 +53,11 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
   --version           print the version
 
 With a MODEL, these go to nn-compile:
-  --devices FILE  --policy NAME  --preference NAME  --target TRIPLE  --cpu NAME
+  --devices FILE|auto  --policy NAME  --preference NAME  --target TRIPLE  --cpu NAME
   --input-shape NAME=SHAPE  --input-value NAME=VALUE  --signature KEY
   --name SYMBOL  --explain  --explain-format NAME  --pin NODE=DEVICE
   --keep-off NODE=DEVICE  --separate-weights  --precision TYPE
-  --state INPUT=OUTPUT  --drop-output NAME  --last-position NAME
+  --state INPUT=OUTPUT  --drop-output NAME  --last-position NAME  --max-plans N
 )";
 
 static bool isOneOf(std::string_view text,
@@ -144,6 +145,8 @@ static void checkConflicts(const Options &options) {
 static bool applySwitch(Options &options, const std::string &flag) {
   if (flag == "--no-fallback")
     options.noFallback = true;
+  else if (flag == "--fixed-plan")
+    options.fixedPlan = true;
   else if (flag == "--cpu-only")
     options.cpuOnly = true;
   else if (flag == "--isolate")
@@ -204,7 +207,7 @@ static void applyValue(Options &options, const std::string &flag,
                           "--cpu", "--precision", "--input-shape",
                           "--input-value", "--signature", "--name",
                           "--explain-format", "--pin", "--keep-off", "--state",
-                          "--drop-output", "--last-position"}))
+                          "--drop-output", "--last-position", "--max-plans"}))
     options.compilerFlags.push_back(flag + "=" + takeValue());
   else if (flag == "--step-timeout-ms")
     options.stepTimeoutMilliseconds = parseCount(flag, takeValue(), 0);

@@ -30,6 +30,7 @@ struct Options {
   std::optional<uint32_t> loopTimeoutMilliseconds;
   std::vector<Fault> faults;
   bool noFallback = false;
+  bool fixedPlan = false;
   bool cpuOnly = false;
   bool isolate = false; ///< Asked for, though it is the default.
   bool inProcess = false;

@@ -21,6 +21,8 @@ using Burst = std::unique_ptr<nn_burst, decltype(&nn_burst_free)>;
 static void configureDevices(nn_compilation *open, const Options &options) {
   for (const auto &[name, path] : options.driverLibraries)
     check(nn_compilation_set_driver_library(open, name.c_str(), path.c_str()));
+  if (options.fixedPlan)
+    check(nn_compilation_fix_plan(open));
   if (options.inProcess)
     check(nn_compilation_disable_isolation(open));
   if (!options.driverHost.empty())
@@ -126,28 +128,33 @@ static void collectLastRun(const nn_execution *execution, Result &result) {
   }
   auto report = query<nn_report>(nn_execution_report, execution);
   result.fallback = nn_fallback(report.fallback);
+  result.plan = report.plan;
+  result.cause = report.cause;
   for (uint32_t i = 0; i < report.step_count; ++i) {
     auto step = query<nn_step_report>(nn_execution_report_step, execution, i);
     result.steps.push_back({step.device,
-                            step.ran_on,
+                            *step.ran_on ? step.ran_on : "none",
                             step.cause,
                             {step.ops, step.ops + step.op_count},
                             nn_transport(step.transport),
-                            step.is_checked != 0});
+                            step.is_checked != 0,
+                            nn_cache_use(step.cache_use)});
   }
 }
 
-static void collectDevices(const nn_compilation *compilation, Result &result) {
-  for (uint32_t i = 0; i < result.steps.size(); ++i) {
-    StepResult &step = result.steps[i];
-    step.cacheUse =
-        nn_cache_use(query<nn_prepared_step_info>(nn_compilation_describe_step,
-                                                  compilation, i)
-                         .cache_use);
-    if (step.device != "cpu")
-      result.healthByDevice[step.device] = query<nn_device_health>(
-          nn_compilation_device_health, compilation, step.device.c_str());
-  }
+/// Those of the first plan, and of the one that ran.
+static void collectDevices(const nn_model *model,
+                           const nn_compilation *compilation, Result &result) {
+  auto add = [&](const std::string &device) {
+    if (device != "cpu")
+      result.healthByDevice[device] = query<nn_device_health>(
+          nn_compilation_device_health, compilation, device.c_str());
+  };
+  for (const StepResult &step : result.steps)
+    add(step.device);
+  uint32_t count = query<nn_model_info>(nn_model_describe, model).step_count;
+  for (uint32_t i = 0; i < count; ++i)
+    add(query<nn_step_info>(nn_model_describe_step, model, i).device);
 }
 
 Result runModel(const nn_model *model, const Options &options) {
@@ -188,7 +195,10 @@ Result runModel(const nn_model *model, const Options &options) {
   result.firstMilliseconds = Milliseconds(Clock::now() - start).count();
   timeAllRuns(created, burst.get(), options, result);
   collectLastRun(created, result);
-  collectDevices(compilation.get(), result);
+  // Otherwise a short run would never fill the cache.
+  if (!options.cacheFolder.empty())
+    check(nn_compilation_await_devices(compilation.get()));
+  collectDevices(model, compilation.get(), result);
   auto chosen =
       query<nn_compilation_info>(nn_compilation_describe, compilation.get());
   result.variant = chosen.variant;

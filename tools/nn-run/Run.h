@@ -30,6 +30,9 @@ struct Result {
   std::vector<Array> outputs;
   std::vector<Port> inputPorts, outputPorts;
   nn_fallback fallback = NN_FALLBACK_NONE;
+  uint32_t plan = 0;
+  /// What kept the run from a better plan.
+  std::string cause;
   std::vector<StepResult> steps;
   std::map<std::string, nn_device_health> healthByDevice;
   /// Empty unless the options ask for it.

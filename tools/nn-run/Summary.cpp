@@ -112,7 +112,8 @@ std::string jsonSummary(const Result &result) {
   std::ostringstream out;
   out << std::fixed << std::setprecision(6)
       << R"({"status": "ok", "fallback": )"
-      << jsonString(fallbackName(result.fallback))
+      << jsonString(fallbackName(result.fallback)) << R"(, "plan": )"
+      << result.plan << R"(, "cause": )" << jsonString(result.cause)
       << R"(, "latency_ms": {"min": )" << result.minMilliseconds
       << R"(, "median": )" << result.medianMilliseconds << R"(, "p99": )"
       << result.p99Milliseconds << R"(, "first": )" << result.firstMilliseconds
@@ -147,15 +148,20 @@ std::string textSummary(const Result &result) {
   std::ostringstream out;
   out << textPorts("input ", result.inputPorts)
       << textPorts("output ", result.outputPorts);
-  size_t onDevices = 0;
+  size_t onCpu = 0, onDevices = 0;
   for (const StepResult &step : result.steps)
-    onDevices += step.ranOn != "cpu";
-  out << "steps:    " << result.steps.size() - onDevices << " on the CPU, "
-      << onDevices << " on devices\n"
-      << "fallback: " << fallbackName(result.fallback) << '\n';
+    if (step.ranOn != "none")
+      ++(step.ranOn == "cpu" ? onCpu : onDevices);
+  out << "steps:    " << onCpu << " on the CPU, " << onDevices
+      << " on devices\n";
+  if (result.plan > 0)
+    out << "plan:     " << result.plan
+        << (result.cause.empty() ? "" : ", without ") << result.cause << '\n';
+  out << "fallback: " << fallbackName(result.fallback) << '\n';
   for (size_t i = 0; i < result.steps.size(); ++i) {
     const StepResult &step = result.steps[i];
-    if (result.fallback != NN_FALLBACK_NONE && !step.cause.empty())
+    if (result.fallback != NN_FALLBACK_NONE && !step.cause.empty() &&
+        step.cause != result.cause)
       out << "  step " << i << " (" << step.device << ") ran on " << step.ranOn
           << ": " << step.cause << '\n';
   }

@@ -61,6 +61,13 @@ struct PayloadRequest {
   llvm::ArrayRef<CpuVersion> cpuVersions;
 };
 
+/// Guesses at the device that a driver usually finds.
+struct UsualDevice {
+  /// As a multiple of the CPU's.
+  double time;
+  double launchMicroseconds, opMicroseconds, transferMicrosecondsPerMegabyte;
+};
+
 enum class DeviceKind { Accelerator, Gpu, Simulator };
 
 class DeviceBackend {
@@ -74,6 +81,9 @@ public:
   virtual llvm::StringRef getPayloadFormat() const { return {}; }
 
   virtual DeviceKind getKind() const { return DeviceKind::Accelerator; }
+
+  /// A GPU's back end that has one is part of `--devices auto`.
+  virtual std::optional<UsualDevice> getUsualDevice() const { return {}; }
 
   /// Why it takes no op of this name, or empty.
   virtual std::string checkOpName(llvm::StringRef name) const;

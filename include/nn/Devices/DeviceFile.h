@@ -64,6 +64,8 @@ struct Device {
   DeviceCosts costs;
   /// Why its driver, when it was asked, refused some of the model's ops.
   llvm::DenseMap<mlir::Operation *, std::string> driverRefusals;
+  /// As `NN_DEVICE_OPTIONAL`.
+  bool isOptional = false;
 };
 
 struct Machine {
@@ -74,7 +76,13 @@ struct Machine {
   llvm::StringRef getName(size_t device) const;
 };
 
-/// No devices if the path is empty.
+/// Of the GPUs' drivers: whether a device that is no GPU counts.
+inline constexpr llvm::StringLiteral kSoftwareOption = "software";
+
+/// The built-in drivers' GPUs as optional devices, best first.
+Machine describeUsualMachine(mlir::MLIRContext *context);
+
+/// No devices if the path is empty, and the usual ones if it is "auto".
 mlir::FailureOr<Machine> readDeviceFile(llvm::StringRef path,
                                         mlir::MLIRContext *context);
 

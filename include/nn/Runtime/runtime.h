@@ -60,7 +60,10 @@ nn_status nn_library_describe(const nn_library *library, nn_library_info *info);
 
 /* An object may hold several functions, its entries, which share weights and
  * state. An nn_model stands for one of them: its inputs, outputs and steps are
- * that entry's. The one that the object exports stands for the first. */
+ * that entry's. The one that the object exports stands for the first.
+ *
+ * An entry has a plan for all of its devices, and more for fewer of them. Steps
+ * are those of the first plan, except in a report and in a profile. */
 typedef struct nn_model_info {
   uint32_t struct_size;
   uint32_t input_count;
@@ -71,6 +74,7 @@ typedef struct nn_model_info {
   const char *weights_file; /* its name; empty if the model holds its weights */
   const char *entry;        /* its name */
   uint32_t entry_count;
+  uint32_t plan_count;
 } nn_model_info;
 
 typedef struct nn_tensor_info {
@@ -157,7 +161,7 @@ nn_status nn_compilation_set_threads(nn_compilation *compilation,
 nn_status nn_compilation_set_parallel_for(nn_compilation *compilation,
                                           nn_parallel_for parallel_for,
                                           void *user, uint32_t worker_count);
-/* Gives the device's steps to the CPU, which does not count as a fallback. */
+/* Runs take a plan without the device, which does not count as a fallback. */
 nn_status nn_compilation_disable_device(nn_compilation *compilation,
                                         const char *device_name);
 /* Disables every device but these. "cpu" may be among them, and is never
@@ -181,7 +185,8 @@ nn_status nn_compilation_set_weights_file(nn_compilation *compilation,
 /* Chooses code as if the CPU lacked these nn_cpu_feature bits. */
 nn_status nn_compilation_disable_cpu_features(nn_compilation *compilation,
                                               uint64_t features);
-/* Executions inherit the fault. It strikes on every run. */
+/* Executions inherit the fault. It strikes on every run. With a fault, no plan
+ * is chosen by time. */
 nn_status nn_compilation_inject_fault(nn_compilation *compilation,
                                       nn_fault fault, uint32_t step);
 
@@ -284,8 +289,16 @@ nn_status nn_compilation_set_preference(nn_compilation *compilation,
 nn_status nn_compilation_set_timeout(nn_compilation *compilation,
                                      uint64_t nanoseconds);
 
-/* Chooses the CPU code, opens the devices and prepares their steps. */
+/* Every run takes the first plan that nn_compilation_finish can prepare. So the
+ * same inputs give the same bits, unless a step falls back. */
+nn_status nn_compilation_fix_plan(nn_compilation *compilation);
+
+/* Chooses the CPU code, opens the devices and prepares their steps. Where the
+ * plan is chosen by time, devices prepare in the background while runs use the
+ * CPU. Freeing the compilation ends that. */
 nn_status nn_compilation_finish(nn_compilation *compilation);
+/* Waits until they have, and fails as nn_compilation_finish would have. */
+nn_status nn_compilation_await_devices(const nn_compilation *compilation);
 
 typedef struct nn_compilation_info {
   uint32_t struct_size;
@@ -303,7 +316,7 @@ typedef enum nn_cache_use {
   NN_CACHE_NOT_STORED = 3 /* a miss, and the entry could not be written */
 } nn_cache_use;
 
-/* A step as it stands before the next run. */
+/* A step as it stands before the next run, once its device is prepared. */
 typedef struct nn_prepared_step_info {
   uint32_t struct_size;
   uint32_t status;    /* NN_OK, or why its device cannot take it */
@@ -536,7 +549,8 @@ void nn_burst_free(nn_burst *burst);
 
 typedef enum nn_fallback {
   NN_FALLBACK_NONE = 0,
-  NN_FALLBACK_STEP = 1, /* some of a device's steps ran on the CPU */
+  NN_FALLBACK_STEP = 1, /* a device's step ran on the CPU, or its absence led to
+                           another plan */
   NN_FALLBACK_MODEL = 2 /* the whole model ran again on the CPU */
 } nn_fallback;
 
@@ -544,6 +558,10 @@ typedef struct nn_report {
   uint32_t struct_size;
   uint32_t fallback; /* the highest nn_fallback that was used */
   uint32_t step_count;
+  uint32_t plan; /* the one that ran, whose steps these are; 0 is the first */
+  /* Each device that a better plan lacked, and why. It may be empty, and lasts
+   * until the next run. */
+  const char *cause;
 } nn_report;
 
 typedef enum nn_transport {
@@ -557,13 +575,15 @@ typedef struct nn_step_report {
   uint32_t op_count;
   const char *const *ops;
   const char *device; /* the plan's choice */
-  const char *ran_on; /* empty if the step did not complete */
+  const char
+      *ran_on; /* empty if the step was not reached, or did not complete */
   /* Empty if the step went as planned. It lasts until the next run. */
   const char *cause;
   uint32_t status; /* the nn_status of the step's first failure, or NN_OK */
   uint32_t reserved;
   uint32_t transport;  /* the nn_transport to where it ran */
   uint32_t is_checked; /* it ran on its device, and matched the CPU */
+  uint32_t cache_use;  /* nn_cache_use */
 } nn_step_report;
 
 nn_status nn_execution_report(const nn_execution *execution, nn_report *report);

@@ -7,21 +7,31 @@
 using namespace mlir;
 using namespace nn;
 
+static SmallVector<StepOp> listSteps(ScheduleOp schedule) {
+  SmallVector<StepOp> steps;
+  schedule.walk([&](StepOp step) { steps.push_back(step); });
+  return steps;
+}
+
 Temporaries nn::findTemporaries(ScheduleOp schedule) {
+  // The steps of a wave share a time, and a branch or loop has that of its end.
   DenseMap<Operation *, int64_t> times;
-  for (auto [time, op] : llvm::enumerate(schedule.front()))
-    times[&op] = time;
+  int64_t time = -1;
+  schedule.front().walk([&](Operation *op) {
+    times[op] = time += isa<StepOp>(op) && op->hasAttr(kOverlapsAttr) ? 0 : 1;
+  });
 
   Temporaries temporaries;
-  for (StepOp step : schedule.getOps<StepOp>()) {
+  for (StepOp step : listSteps(schedule)) {
     for (Value result : step.getResults()) {
       if (!typeOf(result).hasStaticShape() ||
-          llvm::any_of(result.getUsers(), llvm::IsaPred<YieldOp>))
+          llvm::is_contained(result.getUsers(), &schedule.front().back()))
         continue;
       ArenaBuffer buffer{getByteSize(result.getType()), times[step],
                          times[step]};
       for (Operation *user : result.getUsers())
-        buffer.last = std::max(buffer.last, times[user]);
+        buffer.last = std::max(
+            buffer.last, times[step->getBlock()->findAncestorOpInBlock(*user)]);
       temporaries.values.push_back(result);
       temporaries.buffers.push_back(buffer);
     }
@@ -38,26 +48,49 @@ RegionOp nn::getRegion(StepOp step, const SymbolTable &symbols) {
   return symbols.lookup<RegionOp>(step.getCalleeAttr().getAttr());
 }
 
+static StringRef getDevice(Operation *op, const SymbolTable &symbols) {
+  auto step = dyn_cast<StepOp>(op);
+  RegionOp region = step ? getRegion(step, symbols) : nullptr;
+  return region ? region.getDevice() : StringRef(kCpuDevice);
+}
+
+/// The argument that a loop carries this use over to, if it does.
+static Value findNextPass(OpOperand &use) {
+  Block *block = use.getOwner()->getBlock();
+  unsigned position = use.getOperandNumber();
+  if (!isa<YieldOp>(use.getOwner()) || !isa<LoopOp>(block->getParentOp()) ||
+      use.get().getParentBlock() != block || position < 1 ||
+      position > block->getNumArguments())
+    return nullptr;
+  return block->getArgument(position - 1);
+}
+
 bool nn::canStayOnDevice(Value result, const SymbolTable &symbols) {
-  auto getDevice = [&](Operation *op) -> StringRef {
-    auto step = dyn_cast<StepOp>(op);
-    RegionOp region = step ? getRegion(step, symbols) : nullptr;
-    return region ? region.getDevice() : StringRef(kCpuDevice);
+  StringRef device = getDevice(result.getDefiningOp(), symbols);
+  auto isThere = [&](Operation *user) {
+    return getDevice(user, symbols) == device;
   };
-  StringRef device = getDevice(result.getDefiningOp());
+  // The memory itself moves to the next pass, so it can go to one argument.
+  bool hasMoved = false;
   return device != kCpuDevice &&
-         llvm::all_of(result.getUsers(), [&](Operation *user) {
-           return getDevice(user) == device;
+         llvm::all_of(result.getUses(), [&](OpOperand &use) {
+           Value next = findNextPass(use);
+           return next ? !std::exchange(hasMoved, true) &&
+                             llvm::all_of(next.getUsers(), isThere)
+                       : isThere(use.getOwner());
          });
 }
 
 static LogicalResult verifyTensors(ScheduleOp schedule) {
-  for (Operation &op : schedule.front())
-    if (!isa<StepOp, YieldOp>(op))
-      return op.emitOpError("cannot be in a schedule, which holds only steps");
   SmallVector<Type> types(schedule.getArgumentTypes());
-  for (StepOp step : schedule.getOps<StepOp>())
-    llvm::append_range(types, step.getResultTypes());
+  WalkResult walk = schedule.front().walk([&](Operation *op) -> WalkResult {
+    if (!isa<StepOp, YieldOp, ControlFlowOp>(op))
+      return op->emitOpError("cannot be in a schedule, which holds only steps");
+    llvm::append_range(types, op->getResultTypes());
+    return success();
+  });
+  if (walk.wasInterrupted())
+    return failure();
   for (Type type : types)
     if (!isGraphTensor(type) ||
         !isWithinLimits(cast<ShapedType>(type).getShape()))
@@ -86,9 +119,38 @@ static LogicalResult verifyDevices(ScheduleOp schedule) {
   return success();
 }
 
+static LogicalResult verifyPlan(ScheduleOp schedule,
+                                const SymbolTable &symbols) {
+  if (!schedule->hasAttr(kPlanOfAttr))
+    return success();
+  auto name = schedule->getAttrOfType<FlatSymbolRefAttr>(kPlanOfAttr);
+  auto first = name ? symbols.lookup<ScheduleOp>(name.getAttr()) : nullptr;
+  if (!first || first->hasAttr(kPlanOfAttr) ||
+      first.getFunctionType() != schedule.getFunctionType())
+    return schedule.emitOpError("must be a plan of an entry of its own type");
+  return success();
+}
+
+static LogicalResult verifyWaves(ScheduleOp schedule,
+                                 const SymbolTable &symbols) {
+  for (StepOp step : listSteps(schedule)) {
+    StringRef device = getDevice(step, symbols);
+    for (Operation *member = step; member->hasAttr(kOverlapsAttr);) {
+      member = member->getPrevNode();
+      if (!isa_and_present<StepOp>(member) || device == kCpuDevice ||
+          getDevice(member, symbols) == device)
+        return step.emitOpError("can overlap only as a device's step, after "
+                                "steps that run elsewhere");
+      if (llvm::is_contained(member->getUsers(), step))
+        return step.emitOpError("cannot overlap a step whose result it reads");
+    }
+  }
+  return success();
+}
+
 static LogicalResult verifyResidence(ScheduleOp schedule,
                                      const SymbolTable &symbols) {
-  for (StepOp step : schedule.getOps<StepOp>()) {
+  for (StepOp step : listSteps(schedule)) {
     if (!step.getResident())
       continue;
     if (step.getResident()->size() != step.getNumResults())
@@ -104,12 +166,13 @@ static LogicalResult verifyResidence(ScheduleOp schedule,
 }
 
 // Lifetimes include both ends, so this also keeps each step's outputs apart
-// from its inputs, which a retry on the CPU needs.
+// from its inputs, which a retry on the CPU needs, and from all else in its
+// wave.
 static LogicalResult verifyMemoryPlan(ScheduleOp schedule, int64_t arenaBytes) {
   if (arenaBytes < 0)
     return schedule.emitOpError()
            << "cannot have an arena of " << arenaBytes << " bytes";
-  for (StepOp step : schedule.getOps<StepOp>())
+  for (StepOp step : listSteps(schedule))
     if (!step.getOffsets() || step.getOffsets()->size() != step.getNumResults())
       return step.emitOpError("needs one offset for each result");
 
@@ -141,9 +204,10 @@ static LogicalResult verifyMemoryPlan(ScheduleOp schedule, int64_t arenaBytes) {
 
 // This looks at the schedule's neighbours, which a plain verifier may not.
 LogicalResult ScheduleOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  const SymbolTable &table = symbols.getSymbolTable((*this)->getParentOp());
   if (failed(verifyTensors(*this)) || failed(verifyDevices(*this)) ||
-      failed(verifyResidence(*this,
-                             symbols.getSymbolTable((*this)->getParentOp()))))
+      failed(verifyPlan(*this, table)) || failed(verifyWaves(*this, table)) ||
+      failed(verifyResidence(*this, table)))
     return failure();
   return getArenaBytes() ? verifyMemoryPlan(*this, *getArenaBytes())
                          : success();

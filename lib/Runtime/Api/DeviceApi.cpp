@@ -25,6 +25,24 @@ nn_status nn_compilation_set_devices(nn_compilation *compilation,
   });
 }
 
+nn_status nn_compilation_fix_plan(nn_compilation *compilation) {
+  NN_REQUIRE(compilation);
+  return whileOpen(compilation, [&](Compilation &open) {
+    open.fixPlans();
+    return NN_OK;
+  });
+}
+
+nn_status nn_compilation_await_devices(const nn_compilation *compilation) {
+  NN_REQUIRE(compilation);
+  const Compilation &finished = *compilation->shared;
+  NN_TRY(finished.checkFinished());
+  return guarded([&] {
+    finished.awaitDevices();
+    return finished.checkSteps();
+  });
+}
+
 nn_status nn_compilation_set_priority(nn_compilation *compilation,
                                       nn_priority priority) {
   NN_REQUIRE(compilation);
@@ -142,6 +160,10 @@ nn_status nn_compilation_describe_step(const nn_compilation *compilation,
   NN_TRY(finished.checkFinished());
   const ModelTables &model = finished.model();
   NN_TRY(model.entry().findStep(index));
+  NN_TRY(guarded([&] {
+    finished.awaitDevices();
+    return NN_OK;
+  }));
   nn_prepared_step_info step{sizeof step, NN_OK, cpuName, NN_CACHE_UNUSED};
   if (finished.usesDevice(index)) {
     auto session = finished.device(model.steps[index].device).lastSession();

@@ -91,7 +91,7 @@ nn_status nn_execution_set_timeout(nn_execution *execution,
 nn_status nn_execution_set_timing(nn_execution *execution, int is_timed) {
   NN_REQUIRE(execution);
   return exclusively(execution, [&] {
-    execution->launcher.isTimed = is_timed;
+    execution->launcher.terms.isTimed = is_timed;
     return NN_OK;
   });
 }
@@ -150,16 +150,14 @@ nn_status nn_execution_inject_fault(nn_execution *execution, nn_fault fault,
         fault, step == NN_ALL_DEVICE_STEPS
                    ? step
                    : execution->entry().first_step + step));
-    return setFault(execution->model, execution->entry(), fault, step,
-                    execution->launcher.faults());
+    return execution->launcher.injectFault(fault, step);
   });
 }
 
 nn_status nn_execution_clear_faults(nn_execution *execution) {
   NN_REQUIRE(execution);
   return exclusively(execution, [&] {
-    for (uint8_t &fault : execution->launcher.faults())
-      fault = NN_FAULT_NONE;
+    execution->launcher.clearFaults();
     return NN_OK;
   });
 }
@@ -170,9 +168,14 @@ nn_status nn_execution_report(const nn_execution *execution,
   NN_REQUIRE(report);
   return exclusively(execution, [&] {
     NN_TRY(checkHasRun(execution));
-    return fillStruct(report, {.struct_size = sizeof *report,
-                               .fallback = execution->report.fallback(),
-                               .step_count = execution->entry().step_count});
+    const Report &last = execution->report;
+    return fillStruct(
+        report,
+        {.struct_size = sizeof *report,
+         .fallback = last.fallback(),
+         .step_count = execution->entry().planList[last.plan()].step_count,
+         .plan = last.plan(),
+         .cause = last.describeAbsences()});
   });
 }
 
@@ -183,9 +186,20 @@ nn_status nn_execution_report_step(const nn_execution *execution,
   return exclusively(execution, [&] {
     const ModelTables &model = execution->model;
     NN_TRY(checkHasRun(execution));
-    NN_TRY(execution->entry().findStep(index));
+    const Report &last = execution->report;
+    bool isFirst = index == 0;
+    NN_TRY(execution->entry().findStep(index, last.plan()));
     const Step &step = model.steps[index];
-    const Report::Entry &entry = execution->report.step(index);
+    Report::Entry entry = last.step(index);
+    // So that whoever reads only the steps still learns of each fallback.
+    if (isFirst && last.isPlanAFallback() && !*entry.cause) {
+      entry.cause = last.describeAbsences();
+      entry.firstFailure = NN_DEVICE_UNAVAILABLE;
+    }
+    auto session =
+        step.isForDevice()
+            ? execution->compilation->device(step.device).lastSession()
+            : nullptr;
     return fillStruct(report, {.struct_size = sizeof *report,
                                .op_count = step.op_count,
                                .ops = step.ops,
@@ -195,7 +209,9 @@ nn_status nn_execution_report_step(const nn_execution *execution,
                                .status = entry.firstFailure,
                                .reserved = 0,
                                .transport = entry.transport,
-                               .is_checked = entry.isChecked});
+                               .is_checked = entry.isChecked,
+                               .cache_use = session ? session->cacheUse(index)
+                                                    : NN_CACHE_UNUSED});
   });
 }
 

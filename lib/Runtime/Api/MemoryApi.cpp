@@ -29,7 +29,7 @@ static nn_status withRoles(const nn_compilation *compilation,
     uint32_t slot = 0;
     NN_TRY(findSlot(model.entry(), direction, index, slot));
     std::vector<nn_role> roles;
-    for (uint32_t step = 0; step < model.steps.size(); ++step) {
+    for (uint32_t step : model.entry().planList.front().steps()) {
       for (nn_direction side : {NN_INPUT, NN_OUTPUT}) {
         auto slots = side == NN_INPUT ? model.steps[step].inputSlots()
                                       : model.steps[step].outputSlots();
@@ -94,12 +94,13 @@ nn_status nn_memory_on_device(const nn_compilation *compilation,
         created->isOnHost = false;
         created->compilation = compilation->shared;
         created->dtype = slot.dtype;
+        const ModelTables &model = compilation->shared->model();
+        uint32_t first = model.entry().first_step;
         auto onDevice = std::ranges::find_if(roles, [&](nn_role role) {
-          return compilation->shared->usesDevice(role.step);
+          return compilation->shared->usesDevice(first + role.step);
         });
         if (onDevice != roles.end())
-          created->device =
-              compilation->shared->model().steps[onDevice->step].device;
+          created->device = model.steps[first + onDevice->step].device;
         *memory = new nn_memory{std::move(created)};
         return NN_OK;
       });

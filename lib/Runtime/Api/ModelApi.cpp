@@ -27,11 +27,12 @@ nn_status nn_model_describe(const nn_model *model, nn_model_info *info) {
                .input_count = tables.entry().input_count,
                .output_count = tables.entry().output_count,
                .state_count = header.state_count,
-               .step_count = tables.entry().step_count,
+               .step_count = tables.entry().planList.front().step_count,
                .name = header.name,
                .weights_file = header.weights_file ? header.weights_file : "",
                .entry = tables.entry().name,
-               .entry_count = uint32_t(tables.entries.size())});
+               .entry_count = uint32_t(tables.entries.size()),
+               .plan_count = uint32_t(tables.entry().planList.size())});
   });
 }
 

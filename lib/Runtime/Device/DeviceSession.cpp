@@ -22,7 +22,7 @@ static std::vector<const char *> driverOptions(const nn_device &device) {
 DeviceSession::DeviceSession(const ModelTables &model, uint32_t deviceIndex,
                              const DriverSource &source,
                              const DeviceSettings &settings, const Limit &limit)
-    : model(model), settings(settings),
+    : model(model), device(deviceIndex), settings(settings),
       connection(connectToDriver ? connectToDriver(source, settings) : nullptr),
       options(driverOptions(model.devices[deviceIndex])),
       programs(model.steps.size()) {
@@ -35,18 +35,27 @@ DeviceSession::DeviceSession(const ModelTables &model, uint32_t deviceIndex,
                         "nn_compilation_set_driver_library",
                         source.name));
   opened = status == NN_OK;
-  for (uint32_t i = 0; i < model.steps.size(); ++i) {
-    if (model.steps[i].device != int32_t(deviceIndex))
+  for (uint32_t i = 0; i < programs.size(); ++i) {
+    if (!isOwn(i))
       continue;
-    Program &program = programs[i];
-    program.history = std::make_unique<CheckHistory>();
-    program.hasFailedForGood = !connection;
-    program.failure = opened ? prepare(i, limit) : status;
-    if (program.failure != NN_OK) {
-      program.cause = nn_last_error();
-      noteFailure(program, program.failure);
-    }
+    programs[i].history = std::make_unique<CheckHistory>();
+    programs[i].hasFailedForGood = !connection;
+    setOutcome(programs[i], status);
   }
+}
+
+void DeviceSession::setOutcome(Program &program, nn_status status) {
+  if (status == NN_OK)
+    return;
+  program.failure = status;
+  program.cause = nn_last_error();
+  noteFailure(program, status);
+}
+
+void DeviceSession::prepareAll(const Limit &limit) {
+  for (uint32_t i = 0; opened && i < programs.size(); ++i)
+    if (isOwn(i))
+      setOutcome(programs[i], prepare(i, limit));
   if (settings.cache && identity.savesPrograms)
     settings.cache->trim(settings.cacheLimit);
 }
@@ -70,7 +79,15 @@ void DeviceSession::prepareAgain(const Limit &limit) {
 }
 
 nn_status DeviceSession::prepare(uint32_t index, const Limit &limit) {
+  if (limit.isCancelled())
+    return fail(NN_DEVICE_UNAVAILABLE, "the compilation is being freed");
   const Step &step = model.steps[index];
+  if (auto twin = preparedSteps.find(step.payloads);
+      twin != preparedSteps.end() && !settings.prepareFaults[index]) {
+    programs[index].handle = programs[twin->second].handle;
+    programs[index].cacheUse = cacheUse(twin->second);
+    return NN_OK;
+  }
   uint64_t missingFeatures = 0;
   for (const Payload &payload : step.payloadList) {
     missingFeatures = payload.cpu_features & ~settings.cpuFeatures;
@@ -93,8 +110,10 @@ nn_status DeviceSession::prepare(uint32_t index, const Limit &limit) {
                             .priority = settings.priority};
     NN_TRY(
         explain("cannot prepare the step", prepareOrLoad(index, offer, limit)));
-    if (programs[index].handle)
+    if (programs[index].handle) {
+      preparedSteps.try_emplace(step.payloads, index);
       return NN_OK;
+    }
   }
   programs[index].hasFailedForGood = true;
   if (missingFeatures)
@@ -141,6 +160,13 @@ nn_status DeviceSession::checkReady(uint32_t step) const {
   if (nn_status failure = program.failure)
     return fail(failure, "%s", program.cause.c_str());
   return isLost() ? fail(NN_DEVICE_LOST, "the device was lost") : NN_OK;
+}
+
+const char *DeviceSession::findObstacle(const Plan &plan) const {
+  for (uint32_t step : plan.steps())
+    if (programs[step].failure != NN_OK)
+      return programs[step].cause.c_str();
+  return isLost() ? "the device was lost" : nullptr;
 }
 
 nn_status DeviceSession::allocate(uint64_t bytes, void *&memory) {

@@ -6,6 +6,8 @@
 #include "Runtime/Model/ModelTables.h"
 #include "nn/Runtime/Platform/Fork.h"
 
+#include <map>
+
 namespace nn::runtime {
 
 /// What a compilation asks of all of its devices.
@@ -18,10 +20,13 @@ struct DeviceSettings {
   std::optional<uint64_t> stepTimeout;
   /// For opening and preparing. Zero leaves it to each device.
   uint64_t setUpTimeout = 0;
+  int64_t firstDeadline = never;
   std::vector<uint8_t> prepareFaults; ///< By step.
   std::unique_ptr<ProgramCache> cache;
   uint64_t cacheLimit = NN_DEFAULT_CACHE_LIMIT_BYTES;
   std::string hostPath;
+  /// It ends what devices are preparing in the background.
+  std::atomic<bool> isClosing = false;
 };
 
 /// One opening of a device, with its steps prepared. Executions share it. Once
@@ -29,10 +34,12 @@ struct DeviceSettings {
 /// its place.
 class DeviceSession {
 public:
-  /// Opens the device and prepares its steps, remembering what fails.
+  /// Opens the device. This and preparing remember what fails.
   DeviceSession(const ModelTables &model, uint32_t deviceIndex,
                 const DriverSource &source, const DeviceSettings &settings,
                 const Limit &limit);
+
+  void prepareAll(const Limit &limit);
 
   bool isOpen() const { return opened; }
   const DriverIdentity &driver() const { return identity; }
@@ -47,6 +54,9 @@ public:
 
   /// Fails with the reason why the step cannot be launched here, if any.
   nn_status checkReady(uint32_t step) const;
+  /// Null if all of the plan's steps for this device are prepared. The text
+  /// lasts as long as the session.
+  const char *findObstacle(const Plan &plan) const;
   nn_cache_use cacheUse(uint32_t step) const { return programs[step].cacheUse; }
   CheckHistory &history(uint32_t step) { return *programs[step].history; }
   bool hasRun(uint32_t step) const { return programs[step].hasRun; }
@@ -70,12 +80,17 @@ private:
     std::unique_ptr<CheckHistory> history;
   };
 
+  void setOutcome(Program &program, nn_status status);
   void noteFailure(Program &program, nn_status status);
+  bool isOwn(uint32_t step) const {
+    return model.steps[step].device == int32_t(device);
+  }
   nn_status prepare(uint32_t index, const Limit &limit);
   nn_status prepareOrLoad(uint32_t index, const nn_driver_payload &offer,
                           const Limit &limit);
 
   const ModelTables &model;
+  uint32_t device;
   const DeviceSettings &settings;
   std::unique_ptr<DriverConnection> connection; ///< Null if there is no driver.
   std::vector<const char *> options;
@@ -83,6 +98,8 @@ private:
   bool opened = false;
   nn_status lastTransientFailure = NN_OK;
   std::vector<Program> programs; ///< By step.
+  /// The first step that each payload was prepared for. Plans may share one.
+  std::map<const nn_payload *, uint32_t> preparedSteps;
 };
 
 } // namespace nn::runtime

@@ -42,6 +42,10 @@ struct WaitBudget {
 struct Limit {
   int64_t deadline = never;
   WaitBudget budget;
+  /// Null, or set once nobody wants the result any more.
+  const std::atomic<bool> *cancellation = nullptr;
+
+  bool isCancelled() const { return cancellation && *cancellation; }
 };
 
 struct DriverIdentity {

@@ -3,11 +3,16 @@
 nn_runtime_library(NNRuntimeExecution
   Bindings.cpp
   Compilation.cpp
+  ControlSteps.cpp
   CpuRunner.cpp
   DeviceRunner.cpp
   Execution.cpp
+  Lane.cpp
   Launcher.cpp
   Memory.cpp
+  PlanChooser.cpp
+  PlanRace.cpp
+  PlanRaces.cpp
   ResultChecker.cpp
   ResultComparator.cpp
   States.cpp
@@ -15,6 +20,6 @@ nn_runtime_library(NNRuntimeExecution
   ThreadGovernor.cpp
   ThreadPool.cpp
   LINK NNRuntimeDevice)
-# Every program links these, and their speed matters little.
-set_source_files_properties(Bindings.cpp Compilation.cpp Execution.cpp Memory.cpp States.cpp
-  PROPERTIES COMPILE_OPTIONS -Os)
+# Every program links it, and only these two files take any time.
+target_compile_options(NNRuntimeExecution PRIVATE -Os)
+set_source_files_properties(ResultComparator.cpp ThreadPool.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -8,6 +8,8 @@
 #include "nn/Runtime/Device/Faults.h"
 #include "nn/Runtime/Platform/Paths.h"
 
+#include <utility>
+
 namespace nn::runtime {
 
 nn_status setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
@@ -20,10 +22,10 @@ nn_status setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
         faults[i] = fault;
     return NN_OK;
   }
-  if (step >= entry.step_count)
+  if (uint32_t count = entry.planList.front().step_count; step >= count)
     return fail(NN_INVALID_ARGUMENT,
                 "cannot inject a fault: there is no step %u, the model has %u",
-                step, entry.step_count);
+                step, count);
   if (!model.steps[entry.first_step + step].isForDevice())
     return fail(NN_INVALID_ARGUMENT,
                 "cannot inject a fault: step %u is planned for the CPU, and "
@@ -47,6 +49,12 @@ nn_status Compilation::checkSurvivable(nn_fault fault, uint32_t step) const {
   return NN_OK;
 }
 
+Compilation::~Compilation() {
+  deviceSettings.isClosing = true;
+  for (Device &device : devices)
+    device.await();
+}
+
 nn_status Compilation::load(const nn_model *source, ModelOrigin origin) {
   library = std::move(origin.library);
   separateWeights = std::move(origin.separateWeights);
@@ -58,6 +66,7 @@ nn_status Compilation::load(const nn_model *source, ModelOrigin origin) {
   records = std::vector<StepRecord>(tables.steps.size());
   devices = std::vector<Device>(tables.devices.size());
   for (size_t i = 0; i < devices.size(); ++i) {
+    devices[i].configure(tables, i, deviceSettings);
     DriverSource &driver = devices[i].driver;
     driver.name = tables.devices[i].driver_name;
     driver.table = tables.devices[i].driver;
@@ -154,7 +163,7 @@ nn_status Compilation::injectFault(nn_fault fault, uint32_t step) {
 
 nn_status Compilation::finish() {
   state = State::Invalid;
-  int64_t deadline = deadlineAfter(deviceSettings.setUpTimeout);
+  deviceSettings.firstDeadline = deadlineAfter(deviceSettings.setUpTimeout);
   if (tables.header.weights_file) {
     if (!separateWeights)
       NN_TRY(
@@ -168,15 +177,62 @@ nn_status Compilation::finish() {
     if (threadOptions.count == 0 || threadOptions.count > poolSize)
       threadOptions.count = poolSize;
   }
-  if (mode == NN_MODE_CPU_ONLY)
-    for (Device &device : devices)
-      device.isEnabled = false;
-  for (uint32_t i = 0; i < tables.steps.size(); ++i)
-    if (nn_status status = prepareStep(i, deadline))
-      return fail(status, "step %u on '%s': %s", i,
-                  tables.deviceName(tables.steps[i]), nn_last_error());
+  if (timesPlans())
+    planRaces = std::make_unique<PlanRaces>(*this);
+  startDevices();
+  if (arePlansFixed || mode == NN_MODE_NO_FALLBACK)
+    for (const Entry &entry : tables.entries)
+      fixedPlans.push_back(findPlanToFix(entry));
+  NN_TRY(checkSteps());
   state = State::Finished;
   return NN_OK;
+}
+
+bool Compilation::timesPlans() const {
+  auto isFault = [](uint8_t fault) { return fault != NN_FAULT_NONE; };
+  return mode == NN_MODE_FALLBACK && !arePlansFixed &&
+         deviceSettings.preference != NN_PREFER_LOW_POWER &&
+         std::ranges::none_of(runFaultByStep, isFault) &&
+         std::ranges::none_of(deviceSettings.prepareFaults, isFault) &&
+         std::ranges::any_of(tables.entries, [](const Entry &entry) {
+           return entry.flags & NN_ENTRY_TIMED;
+         });
+}
+
+void Compilation::startDevices() {
+  Device *lastOptional = nullptr;
+  for (Device &device : devices) {
+    if (!device.isEnabled)
+      continue;
+    if (device.isOptional())
+      device.earlier = std::exchange(lastOptional, &device);
+    device.start(/*mayWait=*/!planRaces || device.isRequired);
+  }
+  // Long enough to hear of a wrong option, or of an absence.
+  int64_t patience = deadlineAfter(50 * millisecond);
+  for (Device &device : devices)
+    if (device.isEnabled && !device.isOptional())
+      device.awaitOpening(patience);
+}
+
+void Compilation::awaitDevices() const {
+  for (Device &device : devices)
+    if (device.isStarting())
+      device.start(/*mayWait=*/true);
+}
+
+uint32_t Compilation::findPlanToFix(const Entry &entry) const {
+  uint32_t index = 0;
+  auto isReady = [&](uint32_t device) {
+    return devices[device].isExpected() &&
+           (mode == NN_MODE_NO_FALLBACK ||
+            !devices[device].lastSession()->findObstacle(
+                entry.planList[index]));
+  };
+  while (index + 1 < entry.planList.size() &&
+         !std::ranges::all_of(entry.planList[index].devices, isReady))
+    ++index;
+  return index;
 }
 
 nn_status Compilation::configureDevices() {
@@ -184,9 +240,12 @@ nn_status Compilation::configureDevices() {
     DriverSource &driver = devices[i].driver;
     driver.isIsolated = isIsolating && canBeIsolated && canBeIsolated(driver);
     NN_TRY(devices[i].tolerances.readOverrides(tables.devices[i]));
+    if (mode == NN_MODE_CPU_ONLY ||
+        !std::ranges::count(tables.steps, int32_t(i), &Step::device))
+      devices[i].isEnabled = false;
     for (uint32_t step = 0; step < tables.steps.size(); ++step)
       if (tables.steps[step].device == int32_t(i) &&
-          (mode == NN_MODE_NO_FALLBACK || !region(step).run))
+          (mode == NN_MODE_NO_FALLBACK || !hasCpuVersion(step)))
         devices[i].isRequired = true;
     // Where the CPU may not step in, a quarantine would only make failure
     // certain.
@@ -216,40 +275,39 @@ nn_status Compilation::chooseVariant() {
               tables.header.name, cpuFeatureNames(missing).c_str());
 }
 
-/// A step that its device cannot take is an error only if the CPU cannot
-/// either.
-nn_status Compilation::prepareStep(uint32_t step, int64_t deadline) const {
+nn_status Compilation::checkSteps() const {
+  for (const Entry &entry : tables.entries)
+    for (uint32_t index = 0; index < entry.planList.size(); ++index)
+      for (const Plan &plan = entry.planList[index];
+           uint32_t step : plan.steps())
+        if (nn_status status = fixedPlan(entry).value_or(index) == index
+                                   ? checkStep(step)
+                                   : NN_OK)
+          return fail(status, "step %u on '%s': %s", step - plan.first_step,
+                      tables.deviceName(tables.steps[step]), nn_last_error());
+  return NN_OK;
+}
+
+nn_status Compilation::checkStep(uint32_t step) const {
   if (!usesDevice(step))
-    return region(step).run
+    return hasCpuVersion(step)
                ? NN_OK
                : fail(NN_DEVICE_UNAVAILABLE, "the device is switched off, and "
                                              "the step has no CPU version");
-  uint32_t index = tables.steps[step].device;
-  if (!devices[index].lastSession())
-    devices[index].open(tables, index, deviceSettings, deadline);
-  nn_status status = devices[index].lastSession()->checkReady(step);
+  auto session = devices[tables.steps[step].device].lastSession();
+  nn_status status = session ? session->checkReady(step) : NN_OK;
   if (status == NN_OK)
     return NN_OK;
   const char *obstacle = whyNoFallback(step, status);
   return obstacle ? fail(status, "%s%s", nn_last_error(), obstacle) : NN_OK;
 }
 
-bool Compilation::usesAnyDevice() const {
-  for (uint32_t i = 0; i < tables.steps.size(); ++i)
-    if (usesDevice(i))
-      return true;
-  return false;
-}
-
 const char *Compilation::whyNoFallback(uint32_t step, nn_status failure) const {
   if (failure == NN_INVALID_ARGUMENT || failure == NN_OUTPUT_TOO_SMALL)
     return "";
-  // Nothing would be different the second time.
-  if (!usesAnyDevice())
-    return "";
   if (mode == NN_MODE_NO_FALLBACK)
     return " (fallback is switched off)";
-  if (!region(step).run)
+  if (!hasCpuVersion(step))
     return " (the step has no CPU version)";
   return nullptr;
 }

@@ -2,6 +2,7 @@
 #define NN_RUNTIME_EXECUTION_COMPILATION_H
 
 #include "CheckSampler.h"
+#include "PlanRaces.h"
 #include "Runtime/Device/AdaptiveTimeout.h"
 #include "Runtime/Device/Device.h"
 #include "Runtime/Model/ModelTables.h"
@@ -25,7 +26,7 @@ struct ThreadOptions {
 };
 
 /// Sets `fault` in `faults`, which has an nn_fault for each step, for one
-/// device step of `entry` or for NN_ALL_DEVICE_STEPS.
+/// device step of `entry`'s first plan or for NN_ALL_DEVICE_STEPS.
 nn_status setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
                    uint32_t step, std::span<uint8_t> faults);
 
@@ -49,6 +50,8 @@ struct StepRecord {
 /// changes only in its devices and its steps' records, which threads may share.
 class Compilation {
 public:
+  ~Compilation();
+
   nn_status load(const nn_model *source, ModelOrigin origin);
 
   nn_status checkOpen() const;
@@ -64,6 +67,7 @@ public:
   void setDriver(const char *name, const nn_driver *driver);
   void setDriverLibrary(const char *name, const std::string &path);
   void setIsolating(bool value) { isIsolating = value; }
+  void fixPlans() { arePlansFixed = true; }
   DeviceSettings &settings() { return deviceSettings; }
   HealthPolicy &healthPolicy() { return policy; }
   CheckOptions &checks() { return checkOptions; }
@@ -90,7 +94,25 @@ public:
     const Step &planned = tables.steps[step];
     return planned.isForDevice() && devices[planned.device].isEnabled;
   }
-  bool usesAnyDevice() const;
+  bool hasCpuVersion(uint32_t step) const {
+    return region(step).run || !tables.steps[step].isForDevice();
+  }
+
+  /// Null unless runs choose their plans by time.
+  PlanRaces *races() const { return planRaces.get(); }
+  std::optional<uint32_t> fixedPlan(const Entry &entry) const {
+    return fixedPlans.empty()
+               ? std::nullopt
+               : std::optional(fixedPlans[&entry - tables.entries.data()]);
+  }
+  /// Whether a device's first set-up goes on in the background.
+  bool isStarting() const {
+    return std::ranges::any_of(devices, &Device::isStarting);
+  }
+  void awaitDevices() const;
+  /// Fails if a step can run neither on its device, as far as is known by now,
+  /// nor on the CPU.
+  nn_status checkSteps() const;
 
   /// Null if the CPU may take over after this failure of the step. Otherwise,
   /// what to add to the error, which may be empty.
@@ -105,7 +127,10 @@ private:
 
   nn_status chooseVariant();
   nn_status configureDevices();
-  nn_status prepareStep(uint32_t step, int64_t deadline) const;
+  bool timesPlans() const;
+  void startDevices();
+  uint32_t findPlanToFix(const Entry &entry) const;
+  nn_status checkStep(uint32_t step) const;
 
   std::shared_ptr<void> library; ///< First, so that it is unloaded last.
   std::shared_ptr<const void> separateWeights;
@@ -120,6 +145,9 @@ private:
   mutable std::vector<StepRecord> records; ///< Sessions point into these.
   std::vector<uint8_t> runFaultByStep;
   mutable std::vector<Device> devices;
+  bool arePlansFixed = false;
+  std::vector<uint32_t> fixedPlans; ///< By entry.
+  std::unique_ptr<PlanRaces> planRaces;
   const CpuVariant *chosenVariant = nullptr;
 };
 

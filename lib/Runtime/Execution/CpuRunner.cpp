@@ -45,14 +45,9 @@ void CpuRunner::setProfiler(nn_profile_callback callback, void *user) {
     };
 }
 
-void CpuRunner::beginPass() {
-  beginRun();
-  for (BlockPool &arena : arenaByStep)
-    arena.reset();
-}
-
 nn_status CpuRunner::call(nn_region_fn function, uint32_t step) {
   constants = constantsByStep[step].data();
+  arenaByStep[step].reset();
   return RegionContext::call(function, tensors.inputsOf(step),
                              tensors.outputsOf(step), arenaByStep[step]);
 }

@@ -16,12 +16,13 @@ class CpuRunner : private RegionContext {
 public:
   CpuRunner(const Compilation &compilation, Tensors &tensors);
 
+  using RegionContext::beginRun;
   using RegionContext::hasLoopTimedOut;
   using RegionContext::setLoopTimeout;
 
   void setProfiler(nn_profile_callback callback, void *user);
-  /// Frees for reuse what regions allocated in the last pass over the steps.
-  void beginPass();
+  /// As a region's own loop asks before each pass.
+  bool hasLoopExpired(int64_t &clock) { return loop_expired(this, &clock); }
   /// Runs the step's shape function, and gives memory to its outputs.
   nn_status sizeOutputs(uint32_t step);
   nn_status run(uint32_t step);

@@ -17,22 +17,37 @@ DeviceRunner::DeviceRunner(const Compilation &compilation, uint32_t device,
   isDownloaded = std::vector<uint8_t>(mostArguments);
 }
 
-void DeviceRunner::beginRun(Endpoint *burst, int64_t runDeadline) {
+void DeviceRunner::beginRun(Endpoint *burst, int64_t runDeadline,
+                            bool mayWait) {
   endpoint = burst ? burst : &ownEndpoint;
   if (std::exchange(hasRunAStep, false))
     forgetContents();
   firstFailure[0] = '\0';
+  isLossKnown = false;
   admission = owner.health.admit();
   if (isQuarantined())
     return;
-  owner.retry(halfwayTo(runDeadline));
+  owner.retry(halfwayTo(runDeadline), mayWait);
   if (!session || session->isLost()) {
     releaseMemory();
     ownEndpoint.channel.reset();
     ownEndpoint.session.reset();
+    const DeviceSession *lost = session.get();
     session.reset();
-    session = owner.session(halfwayTo(runDeadline));
+    session = owner.session(halfwayTo(runDeadline), mayWait);
+    isLossKnown = !mayWait && session.get() == lost;
   }
+}
+
+const char *DeviceRunner::findObstacle(const Plan &plan) {
+  if (isQuarantined())
+    return quarantinedText;
+  if (!session)
+    return "the device was lost, and is being prepared again";
+  const char *obstacle = session->findObstacle(plan);
+  if (obstacle && session->isLost() && !isLossKnown)
+    countFailure(fail(NN_DEVICE_LOST, "%s", obstacle));
+  return obstacle;
 }
 
 nn_status DeviceRunner::borrow(const BoundMemories &bound) {
@@ -70,7 +85,7 @@ nn_status DeviceRunner::fetchBorrowedInputs() {
 bool DeviceRunner::staysHere(uint32_t slot) const {
   return tensors.bytes(slot) > 0 &&
          (memories[slot].lender
-              ? model.isUsedOnlyBy(device, slot)
+              ? model.isUsedOnlyBy(device, slot, *tensors.plan)
               : model.slots[slot].flags & NN_SLOT_DEVICE_RESIDENT);
 }
 
@@ -99,7 +114,13 @@ nn_status DeviceRunner::countFailure(nn_status status) {
 
 void DeviceRunner::forgetOutputs(uint32_t step) {
   for (uint32_t slot : model.steps[step].outputSlots())
-    memories[slot].contents = Contents::Stale;
+    forget(slot);
+}
+
+void DeviceRunner::carry(uint32_t argument, uint32_t next) {
+  forget(argument);
+  if (model.slots[next].flags & NN_SLOT_DEVICE_RESIDENT)
+    std::swap(memories[argument], memories[next]);
 }
 
 void DeviceRunner::forgetContents() {
@@ -246,7 +267,7 @@ bool DeviceRunner::lostInputsFrom(uint32_t step) const {
        ++slot)
     if (memories[slot].contents == Contents::OnlyCopy)
       return true;
-  for (; step < tensors.entry->endStep(); ++step)
+  for (; step < tensors.plan->first_step + tensors.plan->step_count; ++step)
     for (uint32_t slot : model.steps[step].inputSlots())
       if (memories[slot].contents == Contents::OnlyCopy)
         return true;

@@ -3,6 +3,7 @@
 
 #include "Compilation.h"
 #include "Memory.h"
+#include "Report.h"
 #include "Runtime/Support/Error.h"
 #include "Tensors.h"
 
@@ -29,8 +30,11 @@ public:
   DeviceRunner &operator=(const DeviceRunner &) = delete;
 
   /// Brings the device back if it was lost, unless it is quarantined. That
-  /// may take half of the time until `runDeadline`. `burst` may be null.
-  void beginRun(Endpoint *burst, int64_t runDeadline);
+  /// may take half of the time until `runDeadline`, if the run `mayWait`.
+  /// `burst` may be null.
+  void beginRun(Endpoint *burst, int64_t runDeadline, bool mayWait);
+  /// Null if the device can take its steps of the plan.
+  const char *findObstacle(const Plan &plan);
   /// Uses the caller's memories on this device in place of its own, until the
   /// run ends.
   nn_status borrow(const BoundMemories &bound);
@@ -53,13 +57,17 @@ public:
   /// Counts the thread's error against the device, unless it is the caller's
   /// mistake. Returns `status`.
   nn_status countFailure(nn_status status);
-  /// After a step whose outputs turned out to be wrong.
+  /// Once the step's outputs are wrong here, or are to be computed afresh.
   void forgetOutputs(uint32_t step);
+  void forget(uint32_t slot) { memories[slot].contents = Contents::Stale; }
+  /// Makes a loop's next value its argument, with no copy if it stays here.
+  void carry(uint32_t argument, uint32_t next);
   CheckHistory &history(uint32_t step) { return session->history(step); }
   bool hasRunInSession(uint32_t step) const { return session->hasRun(step); }
   bool isIsolated() const { return owner.driver.isIsolated; }
 
   /// Copies to the host those of the step's inputs that are only here.
+  nn_status fetch(uint32_t slot);
   nn_status fetchInputs(uint32_t step);
   nn_status fetchOutputs(uint32_t step);
 
@@ -78,7 +86,6 @@ private:
   };
 
   nn_status describeArgument(uint32_t slot, nn_driver_tensor &argument);
-  nn_status fetch(uint32_t slot);
   bool staysHere(uint32_t slot) const;
   nn_status sendInput(uint32_t slot);
   nn_status launch(uint32_t index, StepCall &call, Downloads downloads);
@@ -99,6 +106,8 @@ private:
   // Of the current run.
   Endpoint *endpoint = nullptr;
   DeviceHealth::Admission admission = DeviceHealth::Admission::Healthy;
+  /// The session's loss has counted against the device already.
+  bool isLossKnown = false;
   bool hasBorrowed = false;
   bool hasRunAStep = false;
   char firstFailure[errorCapacity / 2] = "";

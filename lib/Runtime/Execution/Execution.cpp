@@ -7,7 +7,7 @@ namespace nn::runtime {
 Execution::Execution(std::shared_ptr<const Compilation> shared)
     : compilation(std::move(shared)), model(compilation->model()),
       tensors(model), states(model, tensors), bindings(model, tensors),
-      memoriesByEntry(model.entries.size()), report(model.steps.size()),
+      memoriesByEntry(model.entries.size()), report(model),
       launcher(*compilation, tensors, report) {
   for (BoundMemories &memories : memoriesByEntry)
     memories = BoundMemories(model.portCount());
@@ -37,7 +37,7 @@ void Execution::forgetLastRun() {
 }
 
 nn_status Execution::run(std::span<Endpoint> burst) {
-  int64_t start = launcher.isTimed ? now() : 0;
+  int64_t start = launcher.terms.isTimed ? now() : 0;
   forgetLastRun();
   NN_TRY(bindings.checkComplete());
   NN_TRY(states.beginRun());
@@ -55,9 +55,14 @@ nn_status Execution::run(std::span<Endpoint> burst) {
     memoryClaim.discardOutputs(model);
     return status;
   }
-  hasTiming = launcher.isTimed;
-  if (hasTiming)
-    report.timing.run_ns = now() - start;
+  hasTiming = launcher.terms.isTimed;
+  if (hasTiming) {
+    nn_timing &timing = report.timing;
+    timing.run_ns = now() - start;
+    // Devices may have worked at once.
+    timing.device_ns = std::min(timing.device_ns, timing.run_ns);
+    timing.driver_ns = std::min(timing.driver_ns, timing.run_ns);
+  }
   return NN_OK;
 }
 

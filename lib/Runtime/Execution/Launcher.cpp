@@ -5,223 +5,227 @@ namespace nn::runtime {
 Launcher::Launcher(const Compilation &compilation, Tensors &tensors,
                    Report &report)
     : compilation(compilation), model(compilation.model()), tensors(tensors),
-      report(report), cpu(compilation, tensors),
-      checker(compilation, tensors, cpu), devices(model.devices.size()),
+      report(report), cpu(compilation, tensors), lanes(model.devices.size()),
+      chooser(compilation, tensors, lanes, report, terms),
       faultByStep(compilation.runFaults()) {
-  for (uint32_t step = 0; step < model.steps.size(); ++step) {
-    int32_t device = model.steps[step].device;
-    if (compilation.usesDevice(step) && !devices[device])
-      devices[device] =
-          std::make_unique<DeviceRunner>(compilation, device, tensors);
-    runnerByStep.push_back(compilation.usesDevice(step) ? devices[device].get()
-                                                        : nullptr);
-  }
+  for (uint32_t device = 0; device < lanes.size(); ++device)
+    if (compilation.device(device).isEnabled)
+      lanes[device] = std::make_unique<Lane>(compilation, device, tensors, cpu,
+                                             report, terms);
+  planLanes.reserve(lanes.size());
+}
+
+nn_status Launcher::injectFault(nn_fault fault, uint32_t step) {
+  NN_TRY(setFault(model, *tensors.entry, fault, step, faultByStep));
+  hasFaults = true;
+  return NN_OK;
+}
+
+void Launcher::clearFaults() {
+  std::ranges::fill(faultByStep, NN_FAULT_NONE);
+  hasFaults = false;
 }
 
 nn_status Launcher::run(std::span<Endpoint> burst,
                         const BoundMemories &memories) {
-  runDeadline = deadlineAfter(timeout);
-  tensors.beginPass();
-  cpu.beginPass();
-  if (!devices.empty())
-    checker.beginRun(memories);
-  for (size_t i = 0; i < devices.size(); ++i)
-    if (devices[i])
-      devices[i]->beginRun(burst.empty() ? nullptr : &burst[i], runDeadline);
+  terms.burst = burst;
+  terms.deadline = deadlineAfter(timeout);
   nn_status status = guarded([&] {
-    for (const auto &device : devices)
-      if (device)
-        NN_TRY(device->borrow(memories));
-    return climbLadder();
+    NN_TRY(beginPlan(memories));
+    NN_TRY(climbLadder());
+    chooser.recordTime();
+    return NN_OK;
   });
-  for (const auto &device : devices)
-    if (device)
-      device->endRun();
+  for (const auto &lane : lanes)
+    if (lane)
+      lane->endRun();
   return status;
 }
 
-nn_status Launcher::climbLadder() {
-  StepCursor cursor(compilation, *tensors.entry,
-                    StepCursor::Placement::AsPlanned);
-  while (std::optional<Launch> launch = cursor.next()) {
-    uint32_t step = launch->step;
-    if (launch->onDevice && deviceOf(step)->isQuarantined()) {
-      report.markQuarantined(step);
-      launch = cursor.fallback();
+nn_status Launcher::beginPlan(const BoundMemories &memories) {
+  // Faults and device memory are meant for the first plan.
+  bool hasDeviceMemory =
+      !lanes.empty() && std::ranges::any_of(memories, [](const auto &memory) {
+        return memory && memory->device != NN_CPU_DEVICE;
+      });
+  const Plan &plan = chooser.choose(!hasFaults && !hasDeviceMemory);
+  tensors.beginPlan(plan);
+  cpu.beginRun();
+  isAllOnCpu = false;
+  failedStep.reset();
+  planLanes.clear();
+  if (hasDeviceMemory)
+    NN_TRY(fetchSharedInputs(memories, model, plan));
+  for (uint32_t device : plan.devices) {
+    if (Lane *lane = lanes[device].get()) {
+      planLanes.push_back(lane);
+      lane->checker.beginRun(memories);
+      NN_TRY(lane->runner.borrow(memories));
     }
-    nn_status status = attempt(*launch);
-
-    // The device is absent, or could not prepare the step. Or
-    // the step failed, crashed, passed its deadline or failed its check. That
-    // step again on the CPU, while later steps keep their devices.
-    if (status != NN_OK && launch->onDevice && mayFallBack(step, status) &&
-        !deviceOf(step)->lostInputsFrom(step)) {
-      report.climbTo(NN_FALLBACK_STEP);
-      status = attempt(cursor.fallback());
-    }
-    if (status == NN_OK)
-      continue;
-
-    // A loop on the CPU would only time out again, and so would the run.
-    if (cpu.hasLoopTimedOut() ||
-        (status == NN_DEADLINE_MISSED && hasPassed(runDeadline)))
-      return giveUp(step, status, "");
-
-    // The CPU failed too, or tensors were lost with the device.
-    if (mayFallBack(step, status))
-      return runWholeModelOnCpu(step, status);
-
-    // The caller's mistake, fallback switched off, or no CPU version.
-    return giveUp(step, status);
   }
   return NN_OK;
 }
 
+// A device that is absent, quarantined or unprepared has led to another plan.
+nn_status Launcher::runStep(uint32_t step) {
+  Lane *lane = admit(step);
+  nn_status status = attempt(step, lane);
+
+  // The step failed, crashed, passed its deadline or failed its check. That
+  // step again on the CPU, while later steps keep their devices.
+  if (status != NN_OK && lane && !whyNoFallback(step, status) &&
+      !lane->runner.lostInputsFrom(step)) {
+    report.climbTo(NN_FALLBACK_STEP);
+    status = attempt(step, nullptr);
+  }
+  if (status != NN_OK && !failedStep)
+    failedStep = step;
+  return status;
+}
+
+nn_status Launcher::climbLadder() {
+  nn_status status = runBlock(*tensors.plan);
+  if (!failedStep)
+    return status;
+
+  // A loop on the CPU would only time out again, and so would the run.
+  if (cpu.hasLoopTimedOut() ||
+      (status == NN_DEADLINE_MISSED && hasPassed(terms.deadline)))
+    return giveUp(status, "");
+
+  // The caller's mistake, fallback switched off, or no CPU version.
+  if (const char *obstacle = whyNoFallback(*failedStep, status))
+    return giveUp(status, obstacle);
+
+  // The CPU failed too, or tensors were lost with the device.
+  return runWholeModelOnCpu(status);
+}
+
 /// Inputs and committed state are never written, so the run can start afresh.
-nn_status Launcher::runWholeModelOnCpu(uint32_t failedStep, nn_status failure) {
-  const Entry &entry = *tensors.entry;
-  for (uint32_t step = entry.first_step; step < entry.endStep(); ++step)
-    if (!compilation.region(step).run)
-      return giveUp(failedStep, failure,
+nn_status Launcher::runWholeModelOnCpu(nn_status failure) {
+  const Plan &plan = *tensors.plan;
+  for (uint32_t step : plan.steps())
+    if (!compilation.hasCpuVersion(step))
+      return giveUp(failure,
                     " (the model cannot start again, since one of its steps "
                     "has no CPU version)");
 
-  for (const auto &device : devices)
-    if (device && device->fetchBorrowedInputs() != NN_OK)
-      return giveUp(failedStep, NN_DEVICE_LOST,
+  for (Lane *lane : planLanes) {
+    lane->abandon();
+    if (lane->runner.fetchBorrowedInputs() != NN_OK)
+      return giveUp(NN_DEVICE_LOST,
                     " (the model cannot start again, since an input's only "
                     "copy was on the device)");
+    lane->runner.forgetContents();
+  }
 
   report.climbTo(NN_FALLBACK_MODEL);
   char cause[80];
   std::snprintf(cause, sizeof cause,
                 "the whole model ran on the CPU after step %u failed",
-                failedStep - entry.first_step);
-  for (uint32_t step = entry.first_step; step < entry.endStep(); ++step) {
+                failedStep.value_or(0) - plan.first_step);
+  for (uint32_t step : plan.steps()) {
     report.setRanOn(step, "");
     report.setRoute(step, NN_TRANSPORT_DIRECT, /*isChecked=*/false);
-    if (DeviceRunner *device = deviceOf(step)) {
-      device->forgetContents();
+    if (laneOf(step))
       report.addCause(step, cause);
-    }
   }
 
-  tensors.beginPass();
-  cpu.beginPass();
-  StepCursor cursor(compilation, *tensors.entry,
-                    StepCursor::Placement::AllOnCpu);
-  while (std::optional<Launch> launch = cursor.next())
-    if (nn_status status = attempt(*launch))
-      return giveUp(launch->step, status, "");
+  isAllOnCpu = true;
+  failedStep.reset();
+  tensors.beginPlan(plan);
+  nn_status status = runBlock(plan);
+  return status == NN_OK ? NN_OK : giveUp(status, "");
+}
+
+const char *Launcher::whyNoFallback(uint32_t step, nn_status failure) const {
+  return planLanes.empty() ? "" : compilation.whyNoFallback(step, failure);
+}
+
+nn_status Launcher::giveUp(nn_status failure, const char *obstacle) const {
+  uint32_t step = failedStep.value_or(0);
+  return fail(failure, "step %u on '%s': %s%s", step - tensors.plan->first_step,
+              laneOf(step) ? model.deviceName(model.steps[step]) : cpuName,
+              report.step(step).cause, obstacle);
+}
+
+nn_status Launcher::runBlock(const nn_block &block) {
+  uint32_t end = block.first_step + block.step_count;
+  for (uint32_t step = block.first_step; step < end;
+       step += 1 + model.steps[step].innerStepCount()) {
+    if (!(model.steps[step].flags & NN_STEP_OVERLAPS))
+      startWave(step, end);
+    NN_TRY(runStep(step));
+  }
   return NN_OK;
 }
 
-bool Launcher::mayFallBack(uint32_t step, nn_status failure) const {
-  return !compilation.whyNoFallback(step, failure);
+/// A step that cannot start early meets the same failure in its own turn.
+void Launcher::startWave(uint32_t first, uint32_t end) {
+  for (uint32_t step = first + 1;
+       step < end && (model.steps[step].flags & NN_STEP_OVERLAPS); ++step)
+    if (Lane *lane = admit(step);
+        lane && setUp(step, /*isOnDevice=*/true) == NN_OK)
+      lane->start(step, nn_fault(faultByStep[step]), /*overlaps=*/true);
 }
 
-nn_status Launcher::giveUp(uint32_t step, nn_status failure,
-                           const char *obstacle) const {
-  return fail(failure, "step %u on '%s': %s%s",
-              step - tensors.entry->first_step,
-              deviceOf(step) ? model.deviceName(model.steps[step]) : cpuName,
-              report.step(step).cause,
-              obstacle ? obstacle : compilation.whyNoFallback(step, failure));
+Lane *Launcher::admit(uint32_t step) {
+  Lane *lane = laneOf(step);
+  // In a loop, a step that has failed stays on the CPU.
+  if (!lane || isAllOnCpu || report.step(step).firstFailure != NN_OK)
+    return nullptr;
+  if (!lane->runner.isQuarantined())
+    return lane;
+  report.markQuarantined(step);
+  return nullptr;
 }
 
-nn_status Launcher::attempt(Launch launch) {
-  const Step &step = model.steps[launch.step];
-  if (nn_status status = dispatch(launch)) {
-    if (!launch.onDevice && deviceOf(launch.step))
+nn_status Launcher::attempt(uint32_t index, Lane *lane) {
+  const Step &step = model.steps[index];
+  if (nn_status status = dispatch(index, lane)) {
+    if (!lane && laneOf(index))
       fail(status, "on the CPU: %s", nn_last_error());
-    report.addFailure(launch.step, status, nn_last_error());
+    if (!failedStep)
+      report.addFailure(index, status, nn_last_error());
     return status;
   }
-  report.setRanOn(launch.step,
-                  launch.onDevice ? model.deviceName(step) : cpuName);
-  if (!deviceOf(launch.step) && step.isForDevice() &&
-      report.step(launch.step).firstFailure == NN_OK)
-    report.markSwitchedOff(launch.step);
+  report.setRanOn(index, lane ? model.deviceName(step) : cpuName);
+  if (!lane && step.isForDevice()) {
+    report.setRoute(index, NN_TRANSPORT_DIRECT, /*isChecked=*/false);
+    if (!laneOf(index) && report.step(index).firstFailure == NN_OK)
+      report.markSwitchedOff(index);
+  }
   return NN_OK;
 }
 
-nn_status Launcher::dispatch(Launch launch) {
-  if (hasPassed(runDeadline))
+nn_status Launcher::dispatch(uint32_t index, Lane *lane) {
+  if (lane && lane->hasStarted())
+    return lane->finish();
+  NN_TRY(setUp(index, lane != nullptr));
+  if (lane) {
+    NN_TRY(
+        lane->start(index, nn_fault(faultByStep[index]), /*overlaps=*/false));
+    return lane->finish();
+  }
+  if (const Step &step = model.steps[index]; step.kind != NN_STEP_REGION)
+    return step.kind == NN_STEP_LOOP ? runLoop(step) : runBranch(step);
+  cpu.profiler.beginStep(index - tensors.plan->first_step);
+  return cpu.run(index);
+}
+
+/// Brings the step's inputs to where they are needed, and sizes its outputs.
+nn_status Launcher::setUp(uint32_t step, bool isOnDevice) {
+  if (hasPassed(terms.deadline))
     return fail(NN_DEADLINE_MISSED, "the run's deadline passed");
-  DeviceRunner *device = deviceOf(launch.step);
-  bool isDynamic = compilation.region(launch.step).infer_shapes;
+  // A device may hold them from a loop's last pass.
+  for (Lane *lane : planLanes)
+    lane->runner.forgetOutputs(step);
+  bool isDynamic = compilation.region(step).infer_shapes;
   // A shape function runs on the host, and may read the inputs' values.
-  if (device && device->mayHoldTensors() && (!launch.onDevice || isDynamic))
-    NN_TRY(device->fetchInputs(launch.step));
-  if (isDynamic)
-    NN_TRY(cpu.sizeOutputs(launch.step));
-  if (launch.onDevice)
-    return runOnDevice(launch.step, *device);
-  cpu.profiler.beginStep(launch.step - tensors.entry->first_step);
-  return cpu.run(launch.step);
-}
-
-nn_status Launcher::runOnDevice(uint32_t step, DeviceRunner &device) {
-  NN_TRY(device.checkReady(step));
-  AdaptiveTimeout *adaptive = adaptiveTimeoutOf(step);
-  ResultChecker::Check check;
-  NN_TRY(checker.begin(step, device,
-                       adaptive && !adaptive->covers(tensors.bytesOfStep(step)),
-                       check));
-  StepCall call;
-  call.fault = nn_fault(faultByStep[step]);
-  call.limit.deadline = deadlineOf(step);
-  call.isTimed = isTimed;
-  cpu.profiler.beginStep(step - tensors.entry->first_step);
-  int64_t start = isTimed ? now() : 0;
-  NN_TRY(adaptive ? launchWithAdaptiveTimeout(step, call, check)
-                  : device.run(step, call, check.downloads));
-  if (isTimed) {
-    report.timing.device_ns += now() - start;
-    report.timing.driver_ns += call.driverNanoseconds;
-  }
-  cpu.profiler.endEvent(model.deviceName(model.steps[step]), "", 0);
-  if (nn_status status = checker.finish(step, device, check)) {
-    device.forgetOutputs(step);
-    return status;
-  }
-  report.setRoute(step, call.transport, check.hasMatched);
-  return NN_OK;
-}
-
-AdaptiveTimeout *Launcher::adaptiveTimeoutOf(uint32_t step) const {
-  return deviceOf(step)->isIsolated() && !compilation.settings().stepTimeout
-             ? &compilation.record(step).adaptive
-             : nullptr;
-}
-
-nn_status
-Launcher::launchWithAdaptiveTimeout(uint32_t step, StepCall &call,
-                                    const ResultChecker::Check &check) {
-  DeviceRunner &device = *deviceOf(step);
-  AdaptiveTimeout &adaptive = *adaptiveTimeoutOf(step);
-  AdaptiveTimeout::Run run{.bytes = tensors.bytesOfStep(step),
-                           .isFirstInSession = !device.hasRunInSession(step),
-                           .mayFallBack = mayFallBack(step, NN_DEADLINE_MISSED),
-                           .cpuTime = check.cpuTime,
-                           .cpuThreads = compilation.threads().count};
-  call.limit.budget = adaptive.budgetFor(run);
-  int64_t start = now();
-  nn_status status = device.run(step, call, check.downloads);
-  if (status == NN_OK)
-    adaptive.recordSuccess(run, call.limit.budget, now() - start);
-  else if (status == NN_DEADLINE_MISSED)
-    adaptive.recordMiss();
-  return status;
-}
-
-int64_t Launcher::deadlineOf(uint32_t step) const {
-  int64_t own = deadlineAfter(compilation.settings().stepTimeout.value_or(0));
-  if (runDeadline == never)
-    return own;
-  return std::min(own, mayFallBack(step, NN_DEADLINE_MISSED)
-                           ? halfwayTo(runDeadline)
-                           : runDeadline);
+  if (Lane *lane = laneOf(step);
+      lane && lane->runner.mayHoldTensors() && (!isOnDevice || isDynamic))
+    NN_TRY(lane->runner.fetchInputs(step));
+  return isDynamic ? cpu.sizeOutputs(step) : NN_OK;
 }
 
 } // namespace nn::runtime

@@ -44,7 +44,7 @@ nn_status MemoryClaim::acquire(const ModelTables &model) {
     Memory *memory = deviceMemory(slot);
     if (!memory || slot >= model.header.input_count)
       continue;
-    if (!memory->isOnDevice || !model.isUsedOnlyBy(memory->device, slot))
+    if (!memory->isOnDevice)
       NN_TRY(explain(model.slots[slot].name, memory->fetch()));
   }
   // A device that takes an output over says otherwise when the run ends.
@@ -54,6 +54,16 @@ nn_status MemoryClaim::acquire(const ModelTables &model) {
       memory->isOnDevice = false;
     }
   }
+  return NN_OK;
+}
+
+nn_status fetchSharedInputs(const BoundMemories &memories,
+                            const ModelTables &model, const Plan &plan) {
+  for (uint32_t slot = 0; slot < model.header.input_count; ++slot)
+    if (Memory *memory = memories[slot].get();
+        memory && !memory->isOnHost &&
+        !model.isUsedOnlyBy(memory->device, slot, plan))
+      NN_TRY(explain(model.slots[slot].name, memory->fetch()));
   return NN_OK;
 }
 

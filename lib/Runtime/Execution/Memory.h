@@ -37,6 +37,10 @@ struct Memory {
 /// plain buffer.
 using BoundMemories = std::vector<std::shared_ptr<Memory>>;
 
+/// Copies to the host the inputs that the plan reads off their device.
+nn_status fetchSharedInputs(const BoundMemories &memories,
+                            const ModelTables &model, const Plan &plan);
+
 /// Has a run's device memories to itself.
 class MemoryClaim {
 public:

@@ -24,6 +24,13 @@ public:
     callback(user, &event);
     begin = now();
   }
+  /// A whole step, which may have run beside others.
+  void addStep(uint32_t index, const char *device, int64_t start,
+               int64_t end) const {
+    nn_profile_event event{sizeof event, index, device, "", 0, start, end};
+    if (callback)
+      callback(user, &event);
+  }
 
 private:
   uint32_t step = 0;

@@ -1,7 +1,7 @@
 #ifndef NN_RUNTIME_EXECUTION_REPORT_H
 #define NN_RUNTIME_EXECUTION_REPORT_H
 
-#include "Runtime/Support/Error.h"
+#include "Runtime/Model/ModelTables.h"
 
 #include <algorithm>
 #include <array>
@@ -12,7 +12,12 @@
 
 namespace nn::runtime {
 
-/// Where the steps of a run ran, and why. Recording allocates nothing.
+constexpr const char *quarantinedText =
+    "the device is quarantined after repeated failures";
+constexpr const char *switchedOffText = "the device is switched off";
+
+/// Which plan a run took, where its steps ran, and why. Recording allocates
+/// nothing.
 class Report {
 public:
   struct Entry {
@@ -23,21 +28,50 @@ public:
     const char *cause = ""; ///< A literal, or the step's `Text`.
   };
 
-  explicit Report(size_t stepCount) : entries(stepCount), texts(stepCount) {}
+  explicit Report(const ModelTables &model)
+      : model(model), entries(model.steps.size()), texts(model.steps.size()),
+        absences(model.devices.size()) {}
 
   nn_fallback fallback() const { return highestRung; }
   const Entry &step(uint32_t index) const { return entries[index]; }
+  /// Among its entry's.
+  uint32_t plan() const { return planIndex; }
+  /// Whether a failure or an absence led to that plan.
+  bool isPlanAFallback() const { return lacksDevice; }
 
   void reset() {
     highestRung = NN_FALLBACK_NONE;
     timing = {};
-    for (Entry &entry : entries) {
-      entry.ranOn = "";
-      entry.firstFailure = NN_OK;
-      entry.transport = NN_TRANSPORT_DIRECT;
-      entry.isChecked = false;
-      entry.cause = "";
-    }
+    checkTime = planIndex = 0;
+    lacksDevice = false;
+    std::ranges::fill(std::exchange(written, {}), Entry());
+    std::ranges::fill(absences, nullptr);
+  }
+
+  void setPlan(uint32_t index, const Plan &chosen) {
+    planIndex = index;
+    written = std::span(entries).subspan(chosen.first_step, chosen.step_count);
+  }
+  /// Says why a better plan could not have the device. The text is not copied,
+  /// so that doing without a device costs next to nothing.
+  void addAbsence(uint32_t device, const char *cause, bool isFallback) {
+    if (!absences[device])
+      absences[device] = cause;
+    lacksDevice |= isFallback;
+    climbTo(isFallback ? NN_FALLBACK_STEP : NN_FALLBACK_NONE);
+  }
+  /// All of those, as one text.
+  const char *describeAbsences() const {
+    size_t length = 0;
+    absenceText[0] = '\0';
+    for (size_t device = 0;
+         device < absences.size() && length < absenceText.size(); ++device)
+      if (absences[device])
+        length += std::snprintf(absenceText.data() + length,
+                                absenceText.size() - length, "%s%s: %s",
+                                length ? "; " : "", model.devices[device].name,
+                                absences[device]);
+    return absenceText.data();
   }
 
   void climbTo(nn_fallback rung) { highestRung = std::max(highestRung, rung); }
@@ -49,16 +83,13 @@ public:
     entries[step].isChecked = isChecked;
   }
 
-  /// These two are the first that is known of the step. They copy no text, so
-  /// that doing without a device costs next to nothing.
+  /// These two are the first that is known of the step, and copy no text.
   void markQuarantined(uint32_t step) {
     highestRung = NN_FALLBACK_STEP;
     entries[step].firstFailure = NN_DEVICE_UNAVAILABLE;
-    entries[step].cause = "the device is quarantined after repeated failures";
+    entries[step].cause = quarantinedText;
   }
-  void markSwitchedOff(uint32_t step) {
-    entries[step].cause = "the device is switched off";
-  }
+  void markSwitchedOff(uint32_t step) { entries[step].cause = switchedOffText; }
 
   /// Adds to what is known of the step already.
   void addCause(uint32_t step, const char *cause) {
@@ -76,13 +107,20 @@ public:
   }
 
   nn_timing timing{};
+  int64_t checkTime = 0; ///< Spent on comparing steps with the CPU.
 
 private:
   using Text = std::array<char, errorCapacity / 2>;
 
+  const ModelTables &model;
   nn_fallback highestRung = NN_FALLBACK_NONE;
   std::vector<Entry> entries;
   std::vector<Text> texts;
+  std::span<Entry> written;
+  uint32_t planIndex = 0;
+  bool lacksDevice = false;
+  std::vector<const char *> absences; ///< By device.
+  mutable Text absenceText{};
 };
 
 } // namespace nn::runtime

@@ -6,17 +6,7 @@ namespace nn::runtime {
 
 using Downloads = DeviceRunner::Downloads;
 
-ResultChecker::ResultChecker(const Compilation &compilation, Tensors &tensors,
-                             CpuRunner &cpu)
-    : compilation(compilation), model(compilation.model()), tensors(tensors),
-      comparator(compilation, tensors, cpu) {}
-
-void ResultChecker::beginRun(const BoundMemories &memories) {
-  runHash.reset();
-  areGivenOnHost = std::ranges::all_of(
-      std::span(memories).first(model.header.input_count),
-      [](const auto &memory) { return !memory || memory->isOnHost; });
-}
+const bool isCheckerLinked = true;
 
 /// Zero is an empty place in a CheckHistory.
 static uint64_t notZero(uint64_t hash) { return hash | uint64_t(1) << 63; }

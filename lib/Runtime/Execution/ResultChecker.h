@@ -6,6 +6,9 @@
 
 namespace nn::runtime {
 
+/// Defined beside the checker, for a strong reference to it.
+extern const bool isCheckerLinked;
+
 /// Decides which of an execution's device steps are compared with their CPU
 /// versions, and keeps the score. A step is compared:
 ///
@@ -25,16 +28,27 @@ public:
   };
 
   ResultChecker(const Compilation &compilation, Tensors &tensors,
-                CpuRunner &cpu);
+                CpuRunner &cpu)
+      : compilation(compilation), model(compilation.model()), tensors(tensors),
+        comparator(compilation, tensors, cpu) {}
 
-  void beginRun(const BoundMemories &memories);
+  void beginRun(const BoundMemories &memories) {
+    runHash.reset();
+    areGivenOnHost = std::ranges::all_of(
+        std::span(memories).first(model.header.input_count),
+        [](const auto &memory) { return !memory || memory->isOnHost; });
+  }
+
+  // Only a program that has a driver links these: see WithDrivers.cpp.
+
   /// If a check is due, or the step's deadline `wantsCpuTime`, the CPU goes
   /// first.
-  nn_status begin(uint32_t step, DeviceRunner &device, bool wantsCpuTime,
-                  Check &check);
+  [[gnu::weak]] nn_status begin(uint32_t step, DeviceRunner &device,
+                                bool wantsCpuTime, Check &check);
   /// After the device's success. The outputs stay the device's, so that a check
   /// that passes changes no result.
-  nn_status finish(uint32_t step, DeviceRunner &device, Check &check);
+  [[gnu::weak]] nn_status finish(uint32_t step, DeviceRunner &device,
+                                 Check &check);
 
 private:
   nn_status findIfDue(uint32_t step, DeviceRunner &device, bool &isDue);

@@ -26,10 +26,17 @@ Tensors::Tensors(const ModelTables &model)
     }
   }
 
-  for (uint32_t i = 0; i < places.size(); ++i)
-    if (const Slot &slot = model.slots[i];
-        slot.kind == NN_SLOT_TEMPORARY && slot.bytes != NN_DYNAMIC)
-      place(i, arena.data() + slot.arena_offset, slot.bytes);
+  for (uint32_t i = 0; i < places.size(); ++i) {
+    const Slot &slot = model.slots[i];
+    if (slot.kind != NN_SLOT_TEMPORARY || slot.bytes == NN_DYNAMIC)
+      continue;
+    void *memory = slot.flags & NN_SLOT_OWN_MEMORY
+                       ? places[i].dynamicMemory.resize(slot.bytes)
+                       : arena.data() + slot.arena_offset;
+    if (!memory)
+      throw std::bad_alloc();
+    place(i, memory, slot.bytes);
+  }
 }
 
 void Tensors::place(uint32_t slot, void *data, uint64_t capacity) {
@@ -62,8 +69,9 @@ void Tensors::bind(uint32_t slot, void *data, uint64_t bytes) {
   place(slot, address, bytes);
 }
 
-void Tensors::beginPass() {
-  for (uint32_t slot : entry->computedDynamicSlots)
+void Tensors::beginPlan(const Plan &chosen) {
+  plan = &chosen;
+  for (uint32_t slot : plan->computedDynamicSlots)
     setShape(slot, declaredShape(model.slots[slot]));
 }
 
@@ -79,33 +87,84 @@ nn_status Tensors::badShape(uint32_t slot) const {
               ShapeText(declaredShape(declared)).get());
 }
 
-nn_status Tensors::placeSizedOutputs(uint32_t step) {
-  for (uint32_t slot : model.steps[step].outputSlots()) {
-    Shape declared = declaredShape(model.slots[slot]);
-    if (isStatic(declared)) {
-      setShape(slot, declared);
-      continue;
-    }
-    if (!isStatic(shape(slot))) {
-      place(slot, nullptr, 0);
-      continue;
-    }
-    int64_t needed = bytes(slot);
-    if (needed == NN_DYNAMIC || !refines(shape(slot), declared))
-      return badShape(slot);
-    // A short buffer does not stop the run, so the caller learns every shape.
-    // Its stand-in is made even while it is not needed, and left untouched, so
-    // that a later and smaller run never allocates.
-    void *memory = places[slot].dynamicMemory.resize(needed);
-    std::span<std::byte> bound = places[slot].bound;
-    if (bound.data() && uint64_t(needed) <= bound.size())
-      memory = bound.data();
-    if (!memory)
-      return fail(NN_OUT_OF_MEMORY,
-                  "no memory for the %" PRId64 " bytes of '%s'", needed,
-                  model.slots[slot].name);
-    place(slot, memory, needed);
+nn_status Tensors::lacksMemory(uint32_t slot) const {
+  return fail(NN_OUT_OF_MEMORY, "no memory for the %" PRId64 " bytes of '%s'",
+              bytes(slot), model.slots[slot].name);
+}
+
+nn_status Tensors::placeSized(uint32_t slot) {
+  Shape declared = declaredShape(model.slots[slot]);
+  if (isStatic(declared)) {
+    setShape(slot, declared);
+    return NN_OK;
   }
+  if (!isStatic(shape(slot))) {
+    place(slot, nullptr, 0);
+    return NN_OK;
+  }
+  int64_t needed = bytes(slot);
+  if (needed == NN_DYNAMIC || !refines(shape(slot), declared))
+    return badShape(slot);
+  // A short buffer does not stop the run, so the caller learns every shape.
+  // Its stand-in is made even while it is not needed, and left untouched, so
+  // that a later and smaller run never allocates.
+  void *memory = places[slot].dynamicMemory.resize(needed);
+  std::span<std::byte> bound = places[slot].bound;
+  if (bound.data() && uint64_t(needed) <= bound.size())
+    memory = bound.data();
+  if (!memory)
+    return lacksMemory(slot);
+  place(slot, memory, needed);
+  return NN_OK;
+}
+
+nn_status Tensors::placeSizedOutputs(uint32_t step) {
+  for (uint32_t slot : model.steps[step].outputSlots())
+    NN_TRY(placeSized(slot));
+  return NN_OK;
+}
+
+nn_status Tensors::assign(uint32_t slot, uint32_t source) {
+  const Slot &declared = model.slots[slot];
+  if (declared.dtype != model.slots[source].dtype ||
+      !refines(shape(source), declaredShape(declared)))
+    return fail(NN_INVALID_ARGUMENT,
+                "the sizes do not fit: a branch or loop gives %s, where the "
+                "model declares %s",
+                ShapeText(shape(source)).get(),
+                ShapeText(declaredShape(declared)).get());
+  setShape(slot, shape(source));
+  NN_TRY(placeSized(slot));
+  copyBytes(data(slot), data(source), bytes(slot));
+  return NN_OK;
+}
+
+nn_status Tensors::clearStack(uint32_t slot, uint32_t empty) {
+  if (model.slots[slot].bytes == NN_DYNAMIC) {
+    setShape(slot, shape(empty));
+    places[slot].dims[0] = 0;
+  }
+  return placeSized(slot);
+}
+
+nn_status Tensors::push(uint32_t slot, uint32_t item, int64_t count) {
+  if (!refines(shape(item), shape(slot).subspan(1)))
+    return fail(NN_INVALID_ARGUMENT,
+                "the sizes do not fit: a loop gives an item of %s for %s",
+                ShapeText(shape(item)).get(), ShapeText(shape(slot)).get());
+  if (model.slots[slot].bytes == NN_DYNAMIC) {
+    places[slot].dims[0] = count + 1;
+    void *memory = places[slot].dynamicMemory.reserve(bytes(slot));
+    if (!memory)
+      return lacksMemory(slot);
+    place(slot, memory, bytes(slot));
+  }
+  if ((count + 1) * bytes(item) > bytes(slot))
+    return fail(NN_INVALID_ARGUMENT,
+                "the sizes do not fit: a loop gives more items than %s holds",
+                ShapeText(shape(slot)).get());
+  copyBytes(static_cast<std::byte *>(data(slot)) + count * bytes(item),
+            data(item), bytes(item));
   return NN_OK;
 }
 
@@ -128,7 +187,7 @@ nn_status Tensors::adoptOutputs(uint32_t step) {
 }
 
 nn_status Tensors::deliverOutputs() {
-  for (uint32_t slot : entry->computedDynamicSlots) {
+  for (uint32_t slot : plan->computedDynamicSlots) {
     const Slot &declared = model.slots[slot];
     if (declared.kind != NN_SLOT_OUTPUT)
       continue;

@@ -15,6 +15,8 @@ public:
 
   /// The one that bindings and runs are about.
   const Entry *entry;
+  /// The one of its plans that is running.
+  const Plan *plan = nullptr;
 
   nn_tensor *inputsOf(uint32_t step) { return arguments[step].data(); }
   nn_tensor *outputsOf(uint32_t step) {
@@ -40,12 +42,18 @@ public:
     return places[slot].bound;
   }
 
-  /// Forgets the run-time sizes of the last pass over the steps.
-  void beginPass();
+  /// Forgets the run-time sizes that the plan's steps last gave.
+  void beginPlan(const Plan &chosen);
   /// Gives memory to the outputs that a shape function has just sized.
   nn_status placeSizedOutputs(uint32_t step);
   /// Takes the outputs whose size only the region could tell.
   nn_status adoptOutputs(uint32_t step);
+  /// For branches and loops: gives a slot the shape and the bytes of another.
+  nn_status assign(uint32_t slot, uint32_t source);
+  /// Begins a loop's stack of items, whose shape is that of `empty`'s.
+  nn_status clearStack(uint32_t slot, uint32_t empty);
+  /// Puts `item` on a stack that has `count` of them.
+  nn_status push(uint32_t slot, uint32_t item, int64_t count);
   /// Moves outputs that were computed elsewhere into the caller's buffers.
   nn_status deliverOutputs();
 
@@ -60,6 +68,8 @@ private:
     GrowingBuffer dynamicMemory;
   };
 
+  nn_status placeSized(uint32_t slot);
+  nn_status lacksMemory(uint32_t slot) const;
   nn_status badShape(uint32_t slot) const;
 
   const ModelTables &model;

@@ -1,6 +1,6 @@
 # Runs a driver in another process.
 
-# It stands in for HostImage.cpp wherever these libraries are linked, not libnnrt.a.
+# It stands in for WithDrivers.cpp wherever these libraries are linked, not libnnrt.a.
 nn_runtime_objects(NNRuntimeNoHostImage NoHostImage.cpp)
 
 nn_runtime_library(NNRuntimeIsolation

@@ -15,7 +15,7 @@ public:
   /// `receive` waits for the reply until the time that it is given.
   template <typename Receive>
   Delivery await(const Limit &limit, Receive receive) {
-    if (limit.budget.slack == 0)
+    if (limit.budget.slack == 0 && !limit.cancellation)
       return receive(limit.deadline);
     Wait wait;
     queuedWork += limit.budget.work;
@@ -23,9 +23,10 @@ public:
     do
       delivery = receive(std::min(limit.deadline, now() + slice));
     while (delivery == Delivery::TimedOut && !hasPassed(limit.deadline) &&
-           goesOn(wait, limit.budget));
+           !limit.isCancelled() &&
+           (limit.budget.slack == 0 || goesOn(wait, limit.budget)));
     queuedWork -= limit.budget.work;
-    return delivery;
+    return limit.isCancelled() ? Delivery::Closed : delivery;
   }
 
   /// Lets a call that was given up on run for its budget's grace.

@@ -6,8 +6,10 @@ nn_runtime_library(NNRuntimeModel
   Hash.cpp
   ModelTables.cpp
   ModelVerifier.cpp
+  PlanVerifier.cpp
   Shape.cpp
   WeightsFile.cpp
   LINK NNRuntimePlatform)
 # Every program links these, and runs them once.
-set_source_files_properties(ModelTables.cpp ModelVerifier.cpp PROPERTIES COMPILE_OPTIONS -Os)
+set_source_files_properties(ModelTables.cpp ModelVerifier.cpp PlanVerifier.cpp
+  PROPERTIES COMPILE_OPTIONS -Os)

@@ -68,6 +68,12 @@ static nn_status readEntries(ModelTables &model, const nn_model *source) {
                  .plans = nullptr};
   NN_TRY(readArray("entries", header.entry_count ? header.entries : &whole,
                    std::max(header.entry_count, 1U), model.entries));
+  for (Entry &entry : model.entries) {
+    nn_block all{sizeof all, entry.first_step, entry.step_count, 0,
+                 0,          nullptr,          nullptr};
+    NN_TRY(readArray("plans", entry.plan_count ? entry.plans : &all,
+                     std::max(entry.plan_count, 1U), entry.planList));
+  }
   for (uint32_t index = 0; const Slot &slot : model.slots) {
     if (slot.entry >= model.entries.size())
       return fail(NN_BAD_MODEL, "tensor '%s' is of no entry", slot.name);
@@ -76,8 +82,6 @@ static nn_status readEntries(ModelTables &model, const nn_model *source) {
       entry.stateSlots.push_back(index);
     if (slot.kind == NN_SLOT_INPUT || slot.kind == NN_SLOT_STATE_IN)
       entry.givenSlots.push_back(index);
-    else if (slot.bytes == NN_DYNAMIC)
-      entry.computedDynamicSlots.push_back(index);
     ++index;
   }
   return NN_OK;
@@ -93,6 +97,7 @@ static nn_status readTables(ModelTables &model) {
     NN_TRY(readArray("payloads", step.payloads, step.payload_count,
                      step.payloadList));
     NN_TRY(readConstants(step.payloadList));
+    NN_TRY(readArray("blocks", step.blocks, step.block_count, step.blockList));
   }
   NN_TRY(readArray("variants", header.variants, header.variant_count,
                    model.variants));
@@ -102,6 +107,18 @@ static nn_status readTables(ModelTables &model) {
     NN_TRY(readConstants(variant.regionList));
   }
   return NN_OK;
+}
+
+static void summarize(const ModelTables &model, Plan &plan) {
+  for (uint32_t index : plan.steps()) {
+    const Step &step = model.steps[index];
+    if (uint32_t device = step.device;
+        step.isForDevice() && !std::ranges::count(plan.devices, device))
+      plan.devices.push_back(device);
+    for (uint32_t slot : step.outputSlots())
+      if (model.slots[slot].bytes == NN_DYNAMIC)
+        plan.computedDynamicSlots.push_back(slot);
+  }
 }
 
 nn_status ModelTables::load(const nn_model *model) {
@@ -127,7 +144,34 @@ nn_status ModelTables::load(const nn_model *model) {
       verifyModel(*this) != NN_OK)
     return fail(NN_BAD_MODEL, "model '%s' is damaged: %s", header.name,
                 nn_last_error());
+  for (Entry &entry : entries)
+    for (Plan &plan : entry.planList)
+      summarize(*this, plan);
   return NN_OK;
+}
+
+bool ModelTables::isUsedOnlyBy(int32_t device, uint32_t slot,
+                               const Plan &plan) const {
+  for (uint32_t index : plan.steps()) {
+    const Step &step = steps[index];
+    if (step.device != device && (std::ranges::count(step.inputSlots(), slot) ||
+                                  std::ranges::count(step.outputSlots(), slot)))
+      return false;
+    for (const nn_block &block : step.blockList)
+      if (std::count(block.yields, block.yields + block.yield_count, slot))
+        return false;
+  }
+  return true;
+}
+
+std::span<const uint32_t> ModelTables::findEmptyStacks(const Step &loop) const {
+  std::span stacks = loop.outputSlots().subspan(loop.input_count - 1);
+  for (uint32_t stack : stacks)
+    if (slots[stack].rank > 0 &&
+        !isStatic(declaredShape(slots[stack]).subspan(1)))
+      return loop.inputSlots().last(
+          std::min<size_t>(stacks.size(), loop.input_count - 1));
+  return stacks;
 }
 
 nn_status ModelTables::findEntry(const char *name, uint32_t &index) const {

@@ -4,6 +4,7 @@
 #include "AbiStruct.h"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -31,7 +32,15 @@ struct Payload : nn_payload {
 
 struct Step : nn_step {
   std::vector<Payload> payloadList;
+  std::vector<nn_block> blockList;
 
+  /// The steps in its blocks, at any depth. They follow it.
+  uint32_t innerStepCount() const {
+    uint32_t count = 0;
+    for (const nn_block &block : blockList)
+      count += block.step_count;
+    return count;
+  }
   bool isForDevice() const { return device != NN_CPU_DEVICE; }
   std::span<const uint32_t> inputSlots() const { return {inputs, input_count}; }
   std::span<const uint32_t> outputSlots() const {
@@ -43,9 +52,17 @@ struct CpuVariant : nn_variant {
   std::vector<Region> regionList;
 };
 
-struct Entry : nn_entry {
-  uint32_t endStep() const { return first_step + step_count; }
+struct Plan : nn_block {
+  auto steps() const {
+    return std::views::iota(first_step, first_step + step_count);
+  }
 
+  std::vector<uint32_t> devices;
+  /// Those that its steps give a shape.
+  std::vector<uint32_t> computedDynamicSlots;
+};
+
+struct Entry : nn_entry {
   // Each checks one of the caller's indices, and makes it an index of the
   // tables.
   nn_status findInput(uint32_t &index) const {
@@ -54,16 +71,16 @@ struct Entry : nn_entry {
   nn_status findOutput(uint32_t &index) const {
     return find("output", first_output, output_count, index);
   }
-  nn_status findStep(uint32_t &index) const {
-    return find("step", first_step, step_count, index);
+  nn_status findStep(uint32_t &index, uint32_t plan = 0) const {
+    return find("step", planList[plan].first_step, planList[plan].step_count,
+                index);
   }
 
+  std::vector<Plan> planList;
   /// In and out.
   std::vector<uint32_t> stateSlots;
   /// What a run starts from: its inputs and its states.
   std::vector<uint32_t> givenSlots;
-  /// Those that its steps give a shape.
-  std::vector<uint32_t> computedDynamicSlots;
 
 private:
   static nn_status find(const char *what, uint32_t first, uint32_t count,
@@ -92,14 +109,10 @@ struct ModelTables {
   const void *address(const nn_constant &constant) const {
     return static_cast<const char *>(header.weights) + constant.offset;
   }
-  /// Whether no step but this device's reads or writes the slot.
-  bool isUsedOnlyBy(int32_t device, uint32_t slot) const {
-    return std::ranges::all_of(steps, [&](const Step &step) {
-      return step.device == device ||
-             (!std::ranges::count(step.inputSlots(), slot) &&
-              !std::ranges::count(step.outputSlots(), slot));
-    });
-  }
+  /// Whether no step of the plan but this device's reads or writes the slot.
+  bool isUsedOnlyBy(int32_t device, uint32_t slot, const Plan &plan) const;
+  /// For each of a loop's stacks, the slot that has its items' shape.
+  std::span<const uint32_t> findEmptyStacks(const Step &loop) const;
   const char *deviceName(const Step &step) const {
     return step.isForDevice() ? devices[step.device].name : cpuName;
   }
@@ -114,6 +127,9 @@ inline nn_status checkIndex(const char *what, uint32_t index, size_t count) {
 
 /// Checks the tables' contents against each other.
 nn_status verifyModel(const ModelTables &model);
+/// The part of that which follows the tensors through a plan's steps.
+nn_status verifyPlan(const ModelTables &model, const Entry &entry,
+                     const Plan &plan);
 
 } // namespace nn::runtime
 

@@ -97,7 +97,7 @@ static nn_status verifyPlace(const ModelTables &model, uint32_t position) {
   if (slot.kind != NN_SLOT_TEMPORARY)
     return fail(NN_BAD_MODEL, "slot %u cannot be of kind %u", position,
                 slot.kind);
-  if (slot.bytes != NN_DYNAMIC &&
+  if (slot.bytes != NN_DYNAMIC && !(slot.flags & NN_SLOT_OWN_MEMORY) &&
       !fits(slot.arena_offset, slot.bytes, header.arena_bytes))
     return fail(NN_BAD_MODEL,
                 "tensor '%s' lies outside the arena of %" PRIu64 " bytes",
@@ -105,20 +105,60 @@ static nn_status verifyPlace(const ModelTables &model, uint32_t position) {
   return NN_OK;
 }
 
+static nn_status verifySlots(const ModelTables &model, uint32_t step,
+                             const uint32_t *slots, uint32_t count) {
+  if (count && !slots)
+    return fail(NN_BAD_MODEL, "step %u has a null list", step);
+  for (uint32_t slot : std::span(slots, count))
+    if (slot >= model.slots.size())
+      return fail(NN_BAD_MODEL, "step %u names slot %u of %zu", step, slot,
+                  model.slots.size());
+  return NN_OK;
+}
+
+/// Whether its lists and blocks are as its kind needs.
+static bool fitsKind(const ModelTables &model, const Step &step) {
+  if (step.kind == NN_STEP_REGION)
+    return step.block_count == 0;
+  bool isLoop = step.kind == NN_STEP_LOOP;
+  auto isCondition = [&](uint32_t slot) {
+    return model.slots[slot].bytes == 1;
+  };
+  for (const nn_block &block : step.blockList)
+    if (step.input_count != 1 + block.argument_count ||
+        block.yield_count != isLoop + step.output_count ||
+        block.argument_count > (isLoop ? step.output_count : 0) ||
+        !isCondition(step.inputs[0]) ||
+        (isLoop && !isCondition(block.yields[0])))
+      return false;
+  if (step.kind > NN_STEP_LOOP || step.isForDevice() ||
+      step.block_count != (isLoop ? 1 : 2))
+    return false;
+  return !isLoop ||
+         std::ranges::equal(
+             step.outputSlots().subspan(step.input_count - 1),
+             model.findEmptyStacks(step), [&](uint32_t stack, uint32_t empty) {
+               return model.slots[stack].rank > 0 &&
+                      model.slots[stack].rank == model.slots[empty].rank;
+             });
+}
+
 static nn_status verifyStep(const ModelTables &model, uint32_t index) {
   const Step &step = model.steps[index];
   if (step.isForDevice() && uint32_t(step.device) >= model.devices.size())
     return fail(NN_BAD_MODEL, "step %u names device %d of %zu", index,
                 step.device, model.devices.size());
-  if ((step.input_count && !step.inputs) ||
-      (step.output_count && !step.outputs) ||
-      !hasTexts(step.ops, step.op_count))
+  if (!hasTexts(step.ops, step.op_count))
     return fail(NN_BAD_MODEL, "step %u has a null list", index);
-  for (auto slots : {step.inputSlots(), step.outputSlots()})
-    for (uint32_t slot : slots)
-      if (slot >= model.slots.size())
-        return fail(NN_BAD_MODEL, "step %u names slot %u of %zu", index, slot,
-                    model.slots.size());
+  NN_TRY(verifySlots(model, index, step.inputs, step.input_count));
+  NN_TRY(verifySlots(model, index, step.outputs, step.output_count));
+  for (const nn_block &block : step.blockList) {
+    NN_TRY(verifySlots(model, index, block.arguments, block.argument_count));
+    NN_TRY(verifySlots(model, index, block.yields, block.yield_count));
+  }
+  if (!fitsKind(model, step))
+    return fail(NN_BAD_MODEL, "step %u does not fit its kind, %u", index,
+                step.kind);
   for (const Payload &payload : step.payloadList) {
     if (payload.bytes && !payload.data)
       return fail(NN_BAD_MODEL, "step %u has a null payload", index);
@@ -130,6 +170,8 @@ static nn_status verifyStep(const ModelTables &model, uint32_t index) {
 static nn_status verifyRegion(const ModelTables &model, const Region &region,
                               uint32_t index) {
   const Step &step = model.steps[index];
+  if (step.kind != NN_STEP_REGION)
+    return NN_OK;
   if (!region.run && !step.isForDevice())
     return fail(NN_BAD_MODEL, "CPU step %u has no code", index);
   for (uint32_t slot : step.outputSlots())
@@ -139,51 +181,7 @@ static nn_status verifyRegion(const ModelTables &model, const Region &region,
   return verifyConstants(model, region.constantList);
 }
 
-/// Every tensor is written once, before it is read. Inputs are never written,
-/// which is what lets a run start again.
-static nn_status verifyDataFlow(const ModelTables &model) {
-  std::vector<uint8_t> hasValue(model.slots.size());
-  for (size_t i = 0; i < model.slots.size(); ++i)
-    hasValue[i] = model.slots[i].kind == NN_SLOT_INPUT ||
-                  model.slots[i].kind == NN_SLOT_STATE_IN;
-  auto isMissing = [&](size_t slot) {
-    return !hasValue[slot] && model.slots[slot].bytes != 0;
-  };
-  for (size_t i = 0; i < model.steps.size(); ++i) {
-    for (uint32_t slot : model.steps[i].inputSlots())
-      if (isMissing(slot))
-        return fail(NN_BAD_MODEL, "step %zu reads '%s' before it is written", i,
-                    model.slots[slot].name);
-    for (uint32_t slot : model.steps[i].outputSlots()) {
-      if (hasValue[slot])
-        return fail(NN_BAD_MODEL, "step %zu overwrites '%s'", i,
-                    model.slots[slot].name);
-      hasValue[slot] = true;
-    }
-  }
-  for (size_t i = 0; i < model.slots.size(); ++i)
-    if (isMissing(i) && model.slots[i].kind != NN_SLOT_TEMPORARY)
-      return fail(NN_BAD_MODEL, "no step writes '%s'", model.slots[i].name);
-  return NN_OK;
-}
-
-/// A tensor that stays on a device is read only by that device's steps.
-static nn_status verifyResidency(const ModelTables &model) {
-  std::vector<int32_t> home(model.slots.size(), NN_CPU_DEVICE);
-  for (size_t i = 0; i < model.steps.size(); ++i) {
-    const Step &step = model.steps[i];
-    for (uint32_t slot : step.inputSlots())
-      if (home[slot] != NN_CPU_DEVICE && home[slot] != step.device)
-        return fail(NN_BAD_MODEL, "step %zu reads '%s', which stays on '%s'", i,
-                    model.slots[slot].name, model.devices[home[slot]].name);
-    for (uint32_t slot : step.outputSlots())
-      if (model.slots[slot].flags & NN_SLOT_DEVICE_RESIDENT)
-        home[slot] = step.device;
-  }
-  return NN_OK;
-}
-
-/// The entries share out the ports and the steps, in order.
+/// The entries share out the ports, and their plans the steps, in order.
 static nn_status verifyEntries(const ModelTables &model) {
   const nn_model &header = model.header;
   uint64_t input = 0, output = header.input_count, step = 0;
@@ -193,7 +191,12 @@ static nn_status verifyEntries(const ModelTables &model) {
                entry.first_output == output && entry.first_step == step;
     input += entry.input_count;
     output += entry.output_count;
-    step += entry.step_count;
+    for (const Plan &plan : entry.planList) {
+      isSound &= plan.first_step == step;
+      step += plan.step_count;
+    }
+    isSound &= entry.plan_count <= NN_MAX_PLANS &&
+               step - entry.first_step == entry.step_count;
   }
   if (isSound && input == header.input_count && output == model.portCount() &&
       step == header.step_count)
@@ -230,8 +233,10 @@ nn_status verifyModel(const ModelTables &model) {
     for (uint32_t i = 0; i < header.step_count; ++i)
       NN_TRY(verifyRegion(model, variant.regionList[i], i));
   }
-  NN_TRY(verifyDataFlow(model));
-  return verifyResidency(model);
+  for (const Entry &entry : model.entries)
+    for (const Plan &plan : entry.planList)
+      NN_TRY(verifyPlan(model, entry, plan));
+  return NN_OK;
 }
 
 } // namespace nn::runtime

@@ -14,6 +14,7 @@ using Futex = std::atomic<uint32_t>;
 void futexWait(Futex &word, uint32_t value);
 /// Wakes one sleeper.
 void futexWake(Futex &word);
+void futexWakeAll(Futex &word);
 
 /// The same, for a word in memory that processes share.
 void sharedFutexWait(Futex &word, uint32_t value, int64_t nanoseconds);

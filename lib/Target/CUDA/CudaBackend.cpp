@@ -11,6 +11,13 @@ namespace {
 struct CudaBackend : GpuBackend {
   StringRef getDriver() const override { return "cuda"; }
 
+  std::optional<UsualDevice> getUsualDevice() const override {
+    return {{.time = 0.05,
+             .launchMicroseconds = 30,
+             .opMicroseconds = 3,
+             .transferMicrosecondsPerMegabyte = 150}};
+  }
+
   // Tiles suit a desktop card.
   GpuTarget getTarget() const override { return {.computeUnits = 128}; }
 

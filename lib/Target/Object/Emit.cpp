@@ -41,9 +41,15 @@ static LogicalResult addPayloads(Model &model, llvm::Module &code) {
   SymbolTable symbols(model.code->getParentOp());
   const BackendRegistry &backends =
       BackendRegistry::get(model.code.getContext());
+  DenseMap<RegionOp, const Payloads *> written;
   for (Model::Step &step : model.steps) {
     if (step.device == NN_CPU_DEVICE)
       continue;
+    if (auto [known, isNew] = written.try_emplace(step.region, &step.payloads);
+        !isNew) {
+      step.payloads = *known->second;
+      continue;
+    }
     DeviceOp device = model.devices[step.device];
     const DeviceBackend *backend = backends.lookup(device);
     if (!backend)

@@ -64,8 +64,12 @@ public:
       for (auto [number, entry] : llvm::enumerate(model.entries))
         addPorts(kind, entry, number);
     model.stateCount = states.size();
-    for (auto [number, entry] : llvm::enumerate(model.entries))
-      addTemporaries(entry.schedule, number);
+    for (auto [number, entry] : llvm::enumerate(model.entries)) {
+      for (ScheduleOp plan : findPlans(entry.schedule)) {
+        sharePorts(entry.schedule.front(), plan.front());
+        addTemporaries(plan, number);
+      }
+    }
   }
 
   DenseMap<Value, uint32_t> indices;
@@ -107,8 +111,17 @@ private:
     }
   }
 
+  void sharePorts(Block &first, Block &other) {
+    auto share = [&](ValueRange ports, ValueRange same) {
+      for (auto [port, value] : llvm::zip(ports, same))
+        indices.try_emplace(value, indices.lookup(port));
+    };
+    share(first.getArguments(), other.getArguments());
+    share(first.back().getOperands(), other.back().getOperands());
+  }
+
   void addTemporaries(ScheduleOp schedule, uint32_t number) {
-    for (StepOp step : schedule.getOps<StepOp>())
+    schedule.walk([&](StepOp step) {
       for (auto [i, result] : llvm::enumerate(step.getResults()))
         add({.value = result,
              .kind = NN_SLOT_TEMPORARY,
@@ -117,59 +130,114 @@ private:
                           ? NN_SLOT_DEVICE_RESIDENT
                           : 0U,
              .entry = number});
+    });
+    schedule.walk([&](ControlFlowOp op) {
+      for (Value passed :
+           llvm::concat<Value>(ValueRange(op->getRegion(0).getArguments()),
+                               ValueRange(op->getResults())))
+        add({.value = passed,
+             .kind = NN_SLOT_TEMPORARY,
+             .flags = NN_SLOT_OWN_MEMORY,
+             .entry = number});
+    });
   }
 
   Model &model;
   llvm::StringMap<uint32_t> states;
 };
-} // namespace
 
-static SmallVector<StepOp> listSteps(Model &model) {
-  SmallVector<StepOp> steps;
-  for (Model::Entry &entry : model.entries) {
-    entry.firstStep = steps.size();
-    llvm::append_range(steps, entry.schedule.getOps<StepOp>());
-    entry.stepCount = steps.size() - entry.firstStep;
+class StepReader {
+public:
+  StepReader(Model &model, ModuleOp module)
+      : model(model), slots(SlotReader(model).indices), regions(module) {
+    SymbolTable functions(model.code);
+    for (auto op : model.code.getOps<cpu::ExportOp>())
+      if (functions.lookup<LLVM::LLVMFuncOp>(op.getFunction()) &&
+          (!op.getShapeFunction() ||
+           functions.lookup<LLVM::LLVMFuncOp>(*op.getShapeFunction())))
+        exports[{op.getSource(), op.getIsa()}] = op;
   }
-  return steps;
-}
 
-static LogicalResult readSteps(Model &model, ModuleOp module) {
-  DenseMap<Value, uint32_t> slots = SlotReader(model).indices;
-  SymbolTable regions(module), functions(model.code);
-  DenseMap<std::pair<StringRef, StringRef>, cpu::ExportOp> exports;
-  for (auto op : model.code.getOps<cpu::ExportOp>())
-    if (functions.lookup<LLVM::LLVMFuncOp>(op.getFunction()) &&
-        (!op.getShapeFunction() ||
-         functions.lookup<LLVM::LLVMFuncOp>(*op.getShapeFunction())))
-      exports[{op.getSource(), op.getIsa()}] = op;
+  LogicalResult readEntry(Model::Entry &entry) {
+    entry.firstStep = model.steps.size();
+    for (ScheduleOp plan : findPlans(entry.schedule)) {
+      if (entry.plans.size() == NN_MAX_PLANS)
+        return plan.emitOpError() << "is one more than the " << NN_MAX_PLANS
+                                  << " plans that an entry may have";
+      if (failed(readBlock(plan.front(), entry.plans.emplace_back())))
+        return failure();
+    }
+    entry.stepCount = model.steps.size() - entry.firstStep;
+    return success();
+  }
 
-  for (StepOp op : listSteps(model)) {
-    Model::Step &step = model.steps.emplace_back();
+private:
+  SmallVector<uint32_t> findSlots(ValueRange values) const {
+    return llvm::map_to_vector(values,
+                               [&](Value value) { return slots.at(value); });
+  }
+
+  LogicalResult readBlock(Block &block, Model::Block &range) {
+    range.firstStep = model.steps.size();
+    for (Operation &op : block.without_terminator()) {
+      // Its place comes before those of its blocks' steps.
+      size_t index = model.steps.size();
+      model.steps.emplace_back();
+      Model::Step step;
+      step.inputs = findSlots(op.getOperands());
+      step.outputs = findSlots(op.getResults());
+      if (failed(isa<StepOp>(op) ? readRegion(cast<StepOp>(op), step)
+                                 : readControl(op, step)))
+        return failure();
+      model.steps[index] = std::move(step);
+    }
+    range.stepCount = model.steps.size() - range.firstStep;
+    return success();
+  }
+
+  LogicalResult readControl(Operation &op, Model::Step &step) {
+    auto loop = dyn_cast<LoopOp>(op);
+    step.kind = loop ? NN_STEP_LOOP : NN_STEP_BRANCH;
+    step.flags = loop && loop.getBounded() ? NN_STEP_BOUNDED : 0;
+    step.ops = {op.getName().getStringRef()};
+    for (Region &region : op.getRegions()) {
+      step.blocks.push_back(
+          {.arguments = findSlots(region.getArguments()),
+           .yields = findSlots(region.front().back().getOperands())});
+      if (failed(readBlock(region.front(), step.blocks.back())))
+        return failure();
+    }
+    return success();
+  }
+
+  LogicalResult readRegion(StepOp op, Model::Step &step) {
     RegionOp region = step.region = getRegion(op, regions);
+    step.flags = op->hasAttr(kOverlapsAttr) ? NN_STEP_OVERLAPS : 0;
     for (auto [index, device] : llvm::enumerate(model.devices))
       if (device.getName() == region.getDevice())
         step.device = index;
-    for (Value input : op.getInputs())
-      step.inputs.push_back(slots[input]);
-    for (Value output : op.getOutputs())
-      step.outputs.push_back(slots[output]);
     for (Operation &member : llvm::make_filter_range(region.front(), isPlaced))
       step.ops.push_back(member.getName().getStringRef());
     if (getCustomOp(region)) {
       if (step.device == NN_CPU_DEVICE)
         return region.emitOpError(
             "holds a custom op, which the CPU cannot run");
-      continue;
+      return success();
     }
     for (const cpu::Isa *isa : model.isas) {
       step.code.push_back(exports.lookup({region.getName(), isa->name}));
       if (!step.code.back())
         return region.emitOpError() << "has no LLVM code for " << isa->name;
     }
+    return success();
   }
-  return success();
-}
+
+  Model &model;
+  DenseMap<Value, uint32_t> slots;
+  SymbolTable regions;
+  DenseMap<std::pair<StringRef, StringRef>, cpu::ExportOp> exports;
+};
+} // namespace
 
 FailureOr<Model> Model::read(ModuleOp module, StringRef name) {
   if (failed(checkName(module.getLoc(), name)))
@@ -191,9 +259,8 @@ FailureOr<Model> Model::read(ModuleOp module, StringRef name) {
     triple = nested->getAttrOfType<StringAttr>(cpu::kTripleAttr);
   }
   if (model.entries.empty() || !triple ||
-      llvm::any_of(model.entries, [](Entry &entry) {
-        return !entry.schedule.getArenaBytes();
-      }))
+      llvm::any_of(module.getOps<ScheduleOp>(),
+                   [](ScheduleOp plan) { return !plan.getArenaBytes(); }))
     return emitError(module.getLoc(),
                      "the model needs nn-opt --nn-pipeline to run first");
   model.triple = llvm::Triple(triple.getValue());
@@ -202,8 +269,10 @@ FailureOr<Model> Model::read(ModuleOp module, StringRef name) {
     return failure();
   model.isas = *isas;
   model.devices = llvm::to_vector(module.getOps<DeviceOp>());
-  if (failed(readSteps(model, module)))
-    return failure();
+  StepReader reader(model, module);
+  for (Entry &entry : model.entries)
+    if (failed(reader.readEntry(entry)))
+      return failure();
   return model;
 }
 
@@ -216,7 +285,14 @@ uint32_t Model::getAbiVersion(bool hasWeightsFile) const {
     unpaired += slot.kind == NN_SLOT_STATE_IN ? 1 : -1;
     hasDynamicState |= !dimsOf(slot.value).isStatic();
   }
-  if (entries.size() > 1 || hasDynamicState || unpaired != 0)
+  bool isOneList =
+      entries.size() == 1 && entries.front().plans.size() == 1 &&
+      llvm::none_of(steps,
+                    [](const Step &step) { return step.kind || step.flags; }) &&
+      llvm::none_of(devices, [](DeviceOp device) {
+        return device->hasAttr(kOptionalAttr);
+      });
+  if (!isOneList || hasDynamicState || unpaired != 0)
     return 4;
   return hasWeightsFile ? 3 : 2;
 }

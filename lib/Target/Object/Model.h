@@ -26,8 +26,16 @@ struct Model {
     /// Triples of an axis, an input's slot and its axis.
     Shape tiedAxes = {};
   };
+  struct Block {
+    uint32_t firstStep = 0, stepCount = 0;
+    llvm::SmallVector<uint32_t> arguments = {}, yields = {};
+  };
   struct Step {
+    nn_step_kind kind = NN_STEP_REGION;
+    uint32_t flags = 0;
+    /// A branch or loop has blocks in its place.
     RegionOp region;
+    llvm::SmallVector<Block, 0> blocks;
     int32_t device = NN_CPU_DEVICE;
     llvm::SmallVector<uint32_t> inputs, outputs;
     llvm::SmallVector<llvm::StringRef> ops;
@@ -42,6 +50,7 @@ struct Model {
     llvm::StringRef name;
     uint32_t firstInput = 0, inputCount = 0, firstOutput = 0, outputCount = 0,
              firstStep = 0, stepCount = 0;
+    llvm::SmallVector<Block, 1> plans = {};
   };
 
   /// Emits an error if the module is not ready, or `name` cannot be a prefix.

@@ -75,8 +75,8 @@ public:
     for (Model::Entry &entry : model.entries) {
       root->input_count += entry.inputCount;
       root->output_count += entry.outputCount;
-      root->arena_bytes =
-          std::max(root->arena_bytes, *entry.schedule.getArenaBytes());
+      for (ScheduleOp plan : findPlans(entry.schedule))
+        root->arena_bytes = std::max(root->arena_bytes, *plan.getArenaBytes());
     }
     root->state_count = model.stateCount;
     root->slot_count = model.slots.size();
@@ -150,6 +150,20 @@ private:
     record->step_count = entry.stepCount;
     record.link(&nn_entry::name, text(entry.name));
     record.link(&nn_entry::model, roots[number]);
+    record->flags = entry.schedule->hasAttr(kTimedAttr) ? NN_ENTRY_TIMED : 0;
+    record->plan_count = entry.plans.size();
+    record.link(&nn_entry::plans, table(entry.plans, &TableWriter::makeBlock));
+    return record;
+  }
+
+  Record<nn_block> makeBlock(const Model::Block &block) {
+    Record<nn_block> record;
+    record->first_step = block.firstStep;
+    record->step_count = block.stepCount;
+    record->argument_count = block.arguments.size();
+    record->yield_count = block.yields.size();
+    record.link(&nn_block::arguments, numbers<uint32_t>(block.arguments));
+    record.link(&nn_block::yields, numbers<uint32_t>(block.yields));
     return record;
   }
 
@@ -286,6 +300,10 @@ private:
     record->payload_count = step.payloads.size();
     record.link(&nn_step::payloads,
                 table(step.payloads, &TableWriter::makePayload));
+    record->kind = step.kind;
+    record->flags = step.flags;
+    record->block_count = step.blocks.size();
+    record.link(&nn_step::blocks, table(step.blocks, &TableWriter::makeBlock));
     return record;
   }
 
@@ -296,6 +314,7 @@ private:
         options.append({option.getName().getValue(),
                         cast<mlir::StringAttr>(option.getValue()).getValue()});
     Record<nn_device> record;
+    record->flags = device->hasAttr(kOptionalAttr) ? NN_DEVICE_OPTIONAL : 0;
     record->option_count = options.size() / 2;
     record.link(&nn_device::options, texts(options));
     record.link(&nn_device::name, text(device.getName()));

@@ -11,6 +11,13 @@ namespace {
 struct OpenClBackend : GpuBackend {
   StringRef getDriver() const override { return "opencl"; }
 
+  std::optional<UsualDevice> getUsualDevice() const override {
+    return {{.time = 0.25,
+             .launchMicroseconds = 100,
+             .opMicroseconds = 10,
+             .transferMicrosecondsPerMegabyte = 300}};
+  }
+
   // Tiles suit a phone's or a board's GPU.
   GpuTarget getTarget() const override {
     return {.computeUnits = 16, .hasMathLibrary = true};

@@ -2,11 +2,13 @@
 add_library(NNPlanSearch STATIC
   Search/CostGraph.cpp
   Search/PlanSearch.cpp
-  Search/StepFormer.cpp)
+  Search/StepFormer.cpp
+  Search/WaveFormer.cpp)
 nn_check_layering(NNPlanSearch)
 
 nn_compiler_library(NNPartition
   AskDrivers.cpp
+  Blocks.cpp
   CostModel.cpp
   Dependencies.cpp
   Explanation.cpp
@@ -16,5 +18,6 @@ nn_compiler_library(NNPartition
   Partition.cpp
   Pins.cpp
   Placement.cpp
+  Plans.cpp
   Steps.cpp
   LINK NNDevices NNFormats NNPlanSearch)

@@ -2,6 +2,7 @@
 
 #include "Dependencies.h"
 #include "nn/Devices/Capabilities.h"
+#include "nn/Dialect/IR/Schedule.h"
 #include "nn/Dialect/Shape/Estimate.h"
 
 using namespace mlir;
@@ -9,6 +10,25 @@ using namespace nn;
 
 /// So that a device's figures count even for an op that does nothing.
 constexpr double kMinOpMicroseconds = 0.001;
+
+/// Over which a loop spreads the copies of the tensors that can stay on a
+/// device from one pass to the next.
+constexpr double kAssumedPasses = 16;
+
+SmallVector<Operation *> nn::getPlacedOps(Block &graph) {
+  return SmallVector<Operation *>(
+      llvm::make_pointer_range(llvm::make_filter_range(graph, isPlaced)));
+}
+
+static double estimateCopiedBytes(Value value, Block &graph) {
+  auto loop = dyn_cast<LoopOp>(graph.getParentOp());
+  bool stays =
+      loop && (!value.getDefiningOp() || value.getParentBlock() != &graph ||
+               llvm::is_contained(loop.getYieldedValues(loop.getBody())
+                                      .take_front(graph.getNumArguments()),
+                                  value));
+  return estimateBytes(value) / (stays ? kAssumedPasses : 1);
+}
 
 /// An op is held back by its arithmetic or by its memory, whichever is slower.
 /// A branch or loop counts as one pass through all of its blocks.
@@ -51,6 +71,7 @@ static std::vector<double> estimateOp(Operation *op, const Refusals &refusals,
 CostGraph nn::buildCostGraph(Block &graph, const Legality &legality,
                              const Machine &machine, Preference preference) {
   CostGraph costs;
+  costs.isTime = preference != Preference::LowPower;
   for (const Device &device : machine.devices)
     costs.devices.push_back({device.costs.launchMicroseconds,
                              device.costs.transferMicrosecondsPerMegabyte / 1e6,
@@ -61,13 +82,17 @@ CostGraph nn::buildCostGraph(Block &graph, const Legality &legality,
   auto define = [&](ValueRange values, int producer) {
     for (Value value : values) {
       tensors[value] = static_cast<int>(costs.tensors.size());
-      costs.tensors.push_back({estimateBytes(value), producer});
+      costs.tensors.push_back({estimateCopiedBytes(value, graph), producer});
     }
   };
   define(graph.getArguments(), -1);
-  for (const auto &[op, refusals] : legality) {
-    CostGraph::Op entry{estimateOp(op, refusals, machine, preference)};
+  for (Operation *op : getPlacedOps(graph)) {
+    CostGraph::Op entry{
+        estimateOp(op, legality.find(op)->second, machine, preference)};
     for (Value read : Dependencies::getReads(op)) {
+      if (!tensors.contains(read) &&
+          (isComputed(read) || !read.getDefiningOp()))
+        define(read, -1);
       auto tensor = tensors.find(read);
       if (tensor != tensors.end())
         entry.reads.push_back(tensor->second);
@@ -80,6 +105,7 @@ CostGraph nn::buildCostGraph(Block &graph, const Legality &legality,
     costs.add(std::move(entry));
   }
   for (Value output : graph.getTerminator()->getOperands())
-    costs.tensors[tensors.at(output)].isOutput = true;
+    if (auto tensor = tensors.find(output); tensor != tensors.end())
+      costs.tensors[tensor->second].isOutput = true;
   return costs;
 }

@@ -6,8 +6,11 @@
 
 namespace nn {
 
-/// What the device file's figures predict for a graph: time, or energy under
-/// `Preference::LowPower`. The ops are in the order of `legality`.
+/// The ops of a block that are placed, without those inside them.
+llvm::SmallVector<mlir::Operation *> getPlacedOps(mlir::Block &graph);
+
+/// What the device file's figures predict for those: time, or energy under
+/// `Preference::LowPower`.
 CostGraph buildCostGraph(mlir::Block &graph, const Legality &legality,
                          const Machine &machine, Preference preference);
 

@@ -5,11 +5,13 @@
 using namespace mlir;
 using namespace nn;
 
-Dependencies::Dependencies(Block &graph) {
+Dependencies::Dependencies(Block &graph, const Dependencies *outer)
+    : outer(outer) {
   auto addShapes = [&](ValueRange tensors) {
     for (Value tensor : tensors)
       for (const Atom *symbol : getBareSymbols(tensor.getType()))
-        sources.try_emplace(symbol, tensor);
+        if (!outer || !outer->isKnownBefore(symbol, graph.getParentOp()))
+          sources.try_emplace(symbol, tensor);
   };
   addShapes(graph.getArguments());
   for (Operation &op : graph) {
@@ -20,6 +22,12 @@ Dependencies::Dependencies(Block &graph) {
       addShapes(op.getResults());
     }
   }
+}
+
+bool Dependencies::isKnownBefore(const Atom *symbol, Operation *op) const {
+  Value source = getSource(symbol);
+  return source &&
+         !(source.getDefiningOp() && source.getDefiningOp()->isAncestor(op));
 }
 
 SetVector<Value> Dependencies::getReads(Operation *op) {

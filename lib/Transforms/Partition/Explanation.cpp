@@ -28,24 +28,49 @@ static std::string describeMove(CostEvaluator &evaluator, Plan &plan, int op,
                  savesPower ? "more of the CPU's energy" : "longer");
 }
 
-Explanation::Explanation(Block &graph, const Legality &legality,
-                         const Machine &machine, ArrayRef<Step> formed,
-                         Preference preference, bool weighsCosts) {
-  auto indexOf = [&](Operation *op) -> int {
-    return legality.find(op) - legality.begin();
-  };
-  Plan plan(legality.size());
-  std::vector<int> stepOf(legality.size());
-  for (auto [index, step] : llvm::enumerate(formed))
+Explanation::Explanation(const PlacedGraph &plan, const Machine &machine,
+                         const Steps &formed, Preference preference,
+                         bool weighsCosts)
+    : legality(plan.legality), machine(machine), preference(preference),
+      weighsCosts(weighsCosts) {
+  Block &graph = func::FuncOp(plan.function).front();
+  microseconds = addBlock(graph, formed, 0);
+  for (const CostGraph::Op &op :
+       buildCostGraph(graph, legality, machine, Preference::Fast).ops)
+    cpuMicroseconds += op.costs.back();
+}
+
+Explanation::Summary Explanation::summarize() const {
+  Summary summary{{}, steps.size(), microseconds};
+  for (const Entry &step : steps)
+    if (!llvm::is_contained(summary.devices, step.device))
+      summary.devices.push_back(step.device);
+  return summary;
+}
+
+double Explanation::addBlock(Block &graph, const Steps &formed,
+                             unsigned depth) {
+  if (formed.empty())
+    return 0;
+  DenseMap<Operation *, int> indices;
+  for (auto [index, op] : llvm::enumerate(getPlacedOps(graph)))
+    indices[op] = index;
+  auto indexOf = [&](Operation *op) { return indices.at(op); };
+  Plan plan(indices.size());
+  std::vector<int> stepOf(indices.size());
+  std::vector<bool> overlaps;
+  CostGraph times = buildCostGraph(graph, legality, machine, Preference::Fast);
+  for (auto [index, step] : llvm::enumerate(formed)) {
+    overlaps.push_back(step.overlaps);
     for (Operation *op : step.ops)
       std::tie(plan[indexOf(op)], stepOf[indexOf(op)]) =
           std::pair(step.device, index);
-
-  CostGraph times = buildCostGraph(graph, legality, machine, Preference::Fast);
+    // Its blocks' own steps have that time.
+    if (!step.blocks.empty())
+      times.ops[indexOf(step.ops.front())].costs.back() = 0;
+  }
   CostEvaluator timer(times);
-  microseconds = timer.evaluate(plan, stepOf).total;
-  for (const CostGraph::Op &op : times.ops)
-    cpuMicroseconds += op.costs.back();
+  double total = timer.evaluate(plan, stepOf, overlaps).total;
 
   bool savesPower = preference == Preference::LowPower;
   CostGraph costs = buildCostGraph(graph, legality, machine, preference);
@@ -82,10 +107,16 @@ Explanation::Explanation(Block &graph, const Legality &legality,
                      step.device,
                      cost.total,
                      cost.bytesMoved,
-                     {}});
+                     {},
+                     depth,
+                     step.overlaps});
     for (Operation *op : step.ops)
       steps.back().ops.push_back({op, explain(op)});
+    for (auto [region, inner] :
+         llvm::zip(step.ops.front()->getRegions(), step.blocks))
+      total += addBlock(region.front(), inner, depth + 1);
   }
+  return total;
 }
 
 void Explanation::printText(raw_ostream &out) const {
@@ -95,11 +126,20 @@ void Explanation::printText(raw_ostream &out) const {
   constexpr const char *row = "{0,5}  {1,-12} {2,5} {3,12:F0} {4,13:F1}";
   print(" step  device         ops  bytes moved  predicted us");
   for (auto [index, step] : llvm::enumerate(steps))
-    print(formatv(row, index, step.device, step.ops.size(), step.bytesMoved,
-                  step.microseconds));
+    print(formatv(row, index,
+                  std::string(size_t{2} * step.depth, ' ') + step.device,
+                  step.ops.size(), step.bytesMoved, step.microseconds)
+              .str() +
+          (step.overlaps ? "  overlaps" : ""));
   print(formatv("{0,-38} {1,13:F1}", "  all", microseconds));
   if (std::isfinite(cpuMicroseconds))
     print(formatv("{0,-38} {1,13:F1}", "  all on the CPU", cpuMicroseconds));
+  for (auto [index, other] : llvm::enumerate(otherPlans))
+    print(formatv(
+        "{0,-38} {1,13:F1}",
+        formatv("  plan {0}: {1}", index + 1, llvm::join(other.devices, ", "))
+            .str(),
+        other.microseconds));
   print("");
   for (auto [index, step] : llvm::enumerate(steps)) {
     print(formatv("step {0} on {1}", index, step.device));
@@ -125,11 +165,20 @@ void Explanation::printJson(raw_ostream &out) const {
                            {"reason", llvm::json::fixUTF8(reason)}});
     list.push_back(Object{{"index", index},
                           {"device", step.device},
+                          {"depth", step.depth},
+                          {"overlaps", step.overlaps},
                           {"bytes_moved", step.bytesMoved},
                           {"predicted_us", step.microseconds},
                           {"ops", std::move(ops)}});
   }
-  Object all{{"predicted_us", microseconds}, {"steps", std::move(list)}};
+  Array others;
+  for (const Summary &other : otherPlans)
+    others.push_back(Object{{"devices", Array(other.devices)},
+                            {"step_count", other.stepCount},
+                            {"predicted_us", other.microseconds}});
+  Object all{{"predicted_us", microseconds},
+             {"steps", std::move(list)},
+             {"other_plans", std::move(others)}};
   if (std::isfinite(cpuMicroseconds))
     all["cpu_only_us"] = cpuMicroseconds;
   out << formatv("{0:2}\n", llvm::json::Value(std::move(all)));

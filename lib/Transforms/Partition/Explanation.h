@@ -17,12 +17,21 @@ struct Explanation {
     size_t deviceIndex;
     double microseconds, bytesMoved;
     std::vector<Op> ops;
+    /// The branches and loops around it.
+    unsigned depth;
+    bool overlaps;
+  };
+  /// Of a plan for fewer devices.
+  struct Summary {
+    llvm::SmallVector<std::string> devices;
+    size_t stepCount;
+    double microseconds;
   };
 
-  Explanation(mlir::Block &graph, const Legality &legality,
-              const Machine &machine, llvm::ArrayRef<Step> plan,
-              Preference preference, bool weighsCosts);
+  Explanation(const PlacedGraph &plan, const Machine &machine,
+              const Steps &formed, Preference preference, bool weighsCosts);
 
+  Summary summarize() const;
   void printText(llvm::raw_ostream &out) const;
   void printJson(llvm::raw_ostream &out) const;
   void printDot(llvm::raw_ostream &out) const;
@@ -31,6 +40,16 @@ struct Explanation {
   double microseconds = 0;
   /// Infinite if an op cannot run there.
   double cpuMicroseconds = 0;
+  std::vector<Summary> otherPlans;
+
+private:
+  /// Returns the block's time.
+  double addBlock(mlir::Block &block, const Steps &formed, unsigned depth);
+
+  const Legality &legality;
+  const Machine &machine;
+  Preference preference;
+  bool weighsCosts;
 };
 
 } // namespace nn

@@ -13,8 +13,7 @@ static LogicalResult checkOp(Operation *op) {
       !isa<BlockConstantOp, ConstantOp, SizeOp, YieldOp, func::ReturnOp>(op))
     return op->emitOpError("is not an op of a model's graph");
   if (isa<CustomOp>(op) && !isa<func::FuncOp>(op->getParentOp()))
-    return op->emitOpError(
-        "cannot be in a branch or loop, which run on the CPU");
+    return op->emitOpError("cannot be in a branch or loop");
   if (isa<CustomOp>(op) &&
       !llvm::all_of(llvm::concat<Value>(op->getOperands(), op->getResults()),
                     [](Value tensor) { return dimsOf(tensor).isStatic(); }))

@@ -24,7 +24,10 @@ FailureOr<Legality> nn::analyzeLegality(Block &graph,
                                         ArrayRef<Device> devices) {
   Legality legality;
   bool isComplete = true;
-  for (Operation &op : llvm::make_filter_range(graph, isPlaced)) {
+  SmallVector<Operation *> ops;
+  graph.walk<WalkOrder::PreOrder>([&](Operation *op) { ops.push_back(op); });
+  for (Operation &op :
+       llvm::make_filter_range(llvm::make_pointee_range(ops), isPlaced)) {
     for (const Device &device : devices)
       if (failed(verifyRules(device, &op)))
         return failure();

@@ -11,7 +11,8 @@ namespace nn {
 /// For each device and then the CPU: why it cannot run an op, or else nothing.
 using Refusals = llvm::SmallVector<std::string, 2>;
 
-/// For each op that is placed, in the graph's order.
+/// For each op that is placed, in the graph's order. Those in a branch or loop
+/// follow it.
 using Legality = llvm::MapVector<mlir::Operation *, Refusals>;
 
 /// It fails after an error for each custom op that no device takes.

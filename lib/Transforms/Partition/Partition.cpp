@@ -1,9 +1,12 @@
 #include "Explanation.h"
 
+#include "Blocks.h"
 #include "Graph.h"
+#include "Plans.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "nn/Dialect/IR/Entries.h"
 #include "nn/Dialect/IR/Schedule.h"
+#include "nn/Runtime/model_abi.h"
 #include "nn/Transforms/AskDrivers.h"
 #include "nn/Transforms/Passes.h"
 
@@ -63,6 +66,9 @@ struct Partition : nn::impl::PartitionBase<Partition> {
       return emitError(loc)
              << "preference '" << preference
              << "' is not known (fast, sustained and low-power are)";
+    if (maxPlans < 1 || maxPlans > NN_MAX_PLANS)
+      return emitError(loc) << "--max-plans must be from 1 to " << NN_MAX_PLANS
+                            << ", not " << maxPlans.getValue();
     FailureOr<Machine> machine = readDeviceFile(devices, &getContext());
     auto entries = findGraphs(getOperation());
     if (failed(machine) || failed(entries) ||
@@ -81,30 +87,52 @@ struct Partition : nn::impl::PartitionBase<Partition> {
       if (failed(legality) ||
           (!usesCpu && failed(excludeCpu(*legality, *machine))))
         return failure();
+      restrictBlocks(entry.front(), *legality);
       legalities.push_back(std::move(*legality));
     }
     if (failed(applyPins(pin, keepOff, legalities, *machine, loc)))
       return failure();
 
+    // What the user has chosen is obeyed, however slow it proves.
+    bool isTimed = weighsCosts && *goal != Preference::LowPower &&
+                   pin.empty() && keepOff.empty();
+    for (Device &device : machine->devices)
+      if (device.isOptional && !weighsCosts)
+        device.options.erase(kSoftwareOption.str());
+
     for (auto [entry, legality] : llvm::zip(*entries, legalities)) {
-      Block &graph = entry.front();
-      FailureOr<Placement> placement =
-          weighsCosts ? placeByCost(graph, legality, *machine, *goal)
-                      : placeEachOp(legality, *machine, *goal);
-      if (failed(placement) || failed(placement->verify(legality, *machine)))
+      auto plans = makePlans(
+          entry, legality, *machine, usesCpu ? maxPlans : 1U,
+          [&](const Legality &allowed) -> FailureOr<Placement> {
+            return weighsCosts
+                       ? placeByCost(entry.front(), allowed, *machine, *goal)
+                       : placeEachOp(allowed, *machine, *goal);
+          });
+      if (failed(plans))
         return failure();
-      SmallVector<Step> steps = formSteps(graph, *placement);
+      std::vector<Steps> steps;
+      for (PlacedGraph &plan : *plans) {
+        copyPassedValues(plan, *machine);
+        steps.push_back(formSteps(plan, *machine));
+      }
       if (explain || !explainFormat.empty()) {
         if (entries->size() > 1 && print == &Explanation::printText)
           llvm::outs() << "Entry " << getEntryName(entry) << "\n";
-        std::invoke(
-            print,
-            Explanation(graph, legality, *machine, steps, *goal, weighsCosts),
-            llvm::outs());
+        Explanation first(plans->front(), *machine, steps.front(), *goal,
+                          weighsCosts);
+        for (auto [plan, formed] : llvm::drop_begin(llvm::zip(*plans, steps)))
+          first.otherPlans.push_back(
+              Explanation(plan, *machine, formed, *goal, /*weighsCosts=*/false)
+                  .summarize());
+        std::invoke(print, first, llvm::outs());
       }
-      outlineSteps(entry, steps, *machine);
-      entry->setAttr(kPreferenceAttr,
-                     PreferenceAttr::get(&getContext(), *goal));
+      for (auto [plan, formed] : llvm::zip(*plans, steps)) {
+        outlineSteps(plan.function, entry, formed, *machine);
+        plan.function->setAttr(kPreferenceAttr,
+                               PreferenceAttr::get(&getContext(), *goal));
+      }
+      if (isTimed && plans->size() > 1)
+        entry->setAttr(kTimedAttr, UnitAttr::get(&getContext()));
     }
     return success();
   }

@@ -30,6 +30,16 @@ void Placement::print(raw_ostream &os, const Machine &machine) const {
        << " on " << machine.getName(device) << "\n";
 }
 
+bool Placement::isSteered(Operation *op, const Machine &machine) const {
+  size_t cpu = machine.devices.size();
+  return isa<ControlFlowOp>(op) &&
+         op->walk([&](Operation *inner) {
+             return !devices.contains(inner) || devices.lookup(inner) == cpu
+                        ? WalkResult::advance()
+                        : WalkResult::interrupt();
+           }).wasInterrupted();
+}
+
 Placement nn::placeEachOp(const Legality &legality, const Machine &machine,
                           Preference preference) {
   Placement placement;
@@ -51,21 +61,38 @@ Placement nn::placeEachOp(const Legality &legality, const Machine &machine,
   return placement;
 }
 
+/// Each block is a search of its own, in the memory that earlier ones leave.
 FailureOr<Placement> nn::placeByCost(Block &graph, const Legality &legality,
                                      const Machine &machine,
                                      Preference preference) {
-  CostGraph costs = buildCostGraph(graph, legality, machine, preference);
-  Plan plan = searchPlan(costs);
-  if (double excess = CostEvaluator(costs).evaluate(plan).excessBytes;
-      excess > 0)
-    return emitError(machine.devices.front().loc)
-           << llvm::formatv("the ops that may not run on the CPU need {0:F3} "
-                            "MB more than "
-                            "their devices' memory_mb",
-                            excess / 1e6)
-                  .str();
   Placement placement;
-  for (auto [op, device] : llvm::zip(legality.keys(), plan))
-    placement.devices[op] = device;
+  for (Operation *op : legality.keys())
+    placement.devices[op] = machine.devices.size();
+  std::vector<double> heldBytes(machine.devices.size() + 1);
+  SmallVector<Block *> blocks{&graph};
+  graph.walk<WalkOrder::PreOrder>([&](Block *inner) {
+    if (inner != &graph)
+      blocks.push_back(inner);
+  });
+  for (Block *block : blocks) {
+    CostGraph costs = buildCostGraph(*block, legality, machine, preference);
+    if (costs.ops.empty())
+      continue;
+    for (auto [device, held] : llvm::zip(costs.devices, heldBytes))
+      device.memoryBytes -= held;
+    Plan plan = searchPlan(costs);
+    if (double excess = CostEvaluator(costs).evaluate(plan).excessBytes;
+        excess > 0)
+      return emitError(machine.devices.front().loc)
+             << llvm::formatv("the ops that may not run on the CPU need {0:F3} "
+                              "MB more than their devices' memory_mb",
+                              excess / 1e6)
+                    .str();
+    for (auto [op, cost, device] :
+         llvm::zip(getPlacedOps(*block), costs.ops, plan)) {
+      placement.devices[op] = device;
+      heldBytes[device] += cost.weightBytes;
+    }
+  }
   return placement;
 }

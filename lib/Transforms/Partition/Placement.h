@@ -2,6 +2,7 @@
 #define NN_TRANSFORMS_PARTITION_PLACEMENT_H
 
 #include "Legality.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace nn {
 
@@ -16,8 +17,22 @@ struct Placement {
     print(llvm::errs(), machine);
   }
 
+  /// Whether `op` is a branch or loop with an op on a device. The launcher then
+  /// steers it, and its blocks hold steps.
+  bool isSteered(mlir::Operation *op, const Machine &machine) const;
+  bool operator==(const Placement &other) const {
+    return devices.getArrayRef() == other.devices.getArrayRef();
+  }
+
   /// An index into the devices. The CPU comes after the last.
   llvm::MapVector<mlir::Operation *, size_t> devices;
+};
+
+/// One plan of an entry.
+struct PlacedGraph {
+  mlir::func::FuncOp function;
+  Legality legality;
+  Placement placement;
 };
 
 /// Android's policy: each op goes to the device with the best figure for its

@@ -1,11 +1,12 @@
 // Sorts the ops depth first, as Android's NNAPI runtime does, forms steps of
 // them, and lists each step's tensors in Android's order. A custom op is a step
-// of its own, whose outputs are all of its results.
+// of its own, whose outputs are all of its results. So is a branch or loop that
+// the launcher steers.
 
 #include "Steps.h"
 
+#include "CostModel.h"
 #include "Dependencies.h"
-#include "Transforms/Partition/Search/StepFormer.h"
 #include "nn/Dialect/IR/Schedule.h"
 
 using namespace mlir;
@@ -50,28 +51,44 @@ static Ops sortDepthFirst(ArrayRef<Operation *> ops,
   return sorted;
 }
 
-static SmallVector<Step> groupIntoSteps(ArrayRef<Operation *> ops,
-                                        const Dependencies &dependencies,
-                                        const Placement &placement) {
+static Steps groupIntoSteps(Block &block, const Dependencies &dependencies,
+                            const PlacedGraph &plan, const Machine &machine) {
+  Ops placed = getPlacedOps(block);
+  if (placed.empty())
+    return {};
+  CostGraph costs =
+      buildCostGraph(block, plan.legality, machine, Preference::Fast);
+  DenseMap<Operation *, const CostGraph::Op *> costOf;
+  for (auto [op, cost] : llvm::zip(placed, costs.ops))
+    costOf[op] = &cost;
+
+  Ops ops = sortDepthFirst(placed, dependencies);
   std::vector<int> devices;
-  // A device takes either custom ops or others, so none follows a custom op.
-  std::vector<bool> isCustom;
+  std::vector<bool> isAlone;
+  std::vector<double> times;
   for (Operation *op : ops) {
-    devices.push_back(placement.devices.lookup(op));
-    isCustom.push_back(isa<CustomOp>(op));
+    bool isSteered = plan.placement.isSteered(op, machine);
+    devices.push_back(plan.placement.devices.lookup(op));
+    isAlone.push_back(isSteered || isa<CustomOp>(op));
+    times.push_back(isSteered ? -1
+                              : costOf[op]->getLongestTime(devices.back()));
   }
-  StepFormer former(findSuccessors(ops, dependencies), std::move(isCustom));
+  StepFormer former(findSuccessors(ops, dependencies), std::move(isAlone));
   former.form(devices);
-  SmallVector<Step> steps(std::ranges::max(former.stepOf) + 1);
+  WaveFormer waves(costs.getLaunches());
+  waves.form(former, devices, times);
+  Steps steps(waves.overlaps.size());
   for (int op : former.order) {
     Step &step = steps[former.stepOf[op]];
     step.device = devices[op];
+    step.overlaps = waves.overlaps[former.stepOf[op]];
     step.ops.push_back(ops[op]);
   }
   return steps;
 }
 
-static bool isModelOutput(Value value) {
+/// Of the model, or of the branch's or loop's block that computes it.
+static bool isYielded(Value value) {
   return llvm::is_contained(value.getUsers(),
                             value.getParentBlock()->getTerminator());
 }
@@ -92,7 +109,7 @@ static void findInputs(Step &step, const Dependencies &dependencies) {
       if (!operand.getDefiningOp())
         inputs.insert(operand);
       else if (isOutside(operand))
-        (isModelOutput(operand) ? modelOutputs : temporaries).insert(operand);
+        (isYielded(operand) ? modelOutputs : temporaries).insert(operand);
     }
   }
   inputs.insert_range(temporaries);
@@ -114,10 +131,15 @@ static void findInputs(Step &step, const Dependencies &dependencies) {
 /// They are the model's outputs as the step computes them, and then temporaries
 /// as the model defines them.
 static void findOutputs(Step &step, const DenseSet<Value> &inputsOfSteps) {
+  for (Steps &block : step.blocks)
+    for (Step &inner : block)
+      findOutputs(inner, inputsOfSteps);
+  if (!step.blocks.empty())
+    return;
   SmallVector<Value> passedOn;
   for (Operation *op : step.ops) {
     for (Value result : op->getResults()) {
-      if (isModelOutput(result) || isa<CustomOp>(op))
+      if (isYielded(result) || isa<CustomOp>(op))
         step.outputs.push_back(result);
       else if (inputsOfSteps.contains(result))
         passedOn.push_back(result);
@@ -132,24 +154,41 @@ static void findOutputs(Step &step, const DenseSet<Value> &inputsOfSteps) {
   step.outputs.append(passedOn);
 }
 
-SmallVector<Step> nn::formSteps(Block &graph, const Placement &placement) {
-  Ops ops(llvm::make_pointer_range(llvm::make_filter_range(graph, isPlaced)));
-  auto devices = llvm::map_range(
-      ops, [&](Operation *op) { return placement.devices.lookup(op); });
+/// They have no outputs yet. Adds what they read to `read`.
+static Steps formBlock(Block &block, const Dependencies *outer,
+                       const PlacedGraph &plan, const Machine &machine,
+                       DenseSet<Value> &read) {
+  Dependencies dependencies(block, outer);
+  Steps steps = groupIntoSteps(block, dependencies, plan, machine);
+  for (Step &step : steps) {
+    Operation *op = step.ops.front();
+    if (plan.placement.isSteered(op, machine)) {
+      step.inputs = op->getOperands();
+      for (Region &region : op->getRegions())
+        step.blocks.push_back(
+            formBlock(region.front(), &dependencies, plan, machine, read));
+    } else {
+      findInputs(step, dependencies);
+    }
+    read.insert_range(step.inputs);
+  }
+  read.insert_range(block.getTerminator()->getOperands());
+  return steps;
+}
+
+Steps nn::formSteps(const PlacedGraph &plan, const Machine &machine) {
+  Block &graph = func::FuncOp(plan.function).front();
+  Ops ops = getPlacedOps(graph);
   // A simple plan: one device takes the model as it is.
-  if (llvm::all_equal(llvm::to_vector(devices)) && !isa<CustomOp>(ops.front()))
-    return {{*devices.begin(), ops, SmallVector<Value>(graph.getArguments()),
+  if (llvm::all_equal(llvm::make_second_range(plan.placement.devices)) &&
+      !isa<CustomOp>(ops.front()))
+    return {{plan.placement.devices.lookup(ops.front()), ops,
+             SmallVector<Value>(graph.getArguments()),
              graph.getTerminator()->getOperands()}};
 
-  Dependencies dependencies(graph);
-  SmallVector<Step> steps = groupIntoSteps(sortDepthFirst(ops, dependencies),
-                                           dependencies, placement);
-  DenseSet<Value> inputs;
-  for (Step &step : steps) {
-    findInputs(step, dependencies);
-    inputs.insert_range(step.inputs);
-  }
+  DenseSet<Value> read;
+  Steps steps = formBlock(graph, nullptr, plan, machine, read);
   for (Step &step : steps)
-    findOutputs(step, inputs);
+    findOutputs(step, read);
   return steps;
 }

@@ -18,10 +18,11 @@ static void plan(ScheduleOp schedule) {
   for (auto [value, buffer] :
        llvm::zip(temporaries.values, temporaries.buffers))
     planned[value] = buffer.offset;
-  for (StepOp step : schedule.getOps<StepOp>())
+  schedule.walk([&](StepOp step) {
     step.setOffsets(llvm::map_to_vector(step.getResults(), [&](Value result) {
       return planned.lookup_or(result, kNotInArena);
     }));
+  });
 }
 
 namespace {
@@ -33,7 +34,8 @@ struct PlanMemory : nn::impl::PlanMemoryBase<PlanMemory> {
                 "the model needs nn-schedule to run first");
       return signalPassFailure();
     }
-    llvm::for_each(schedules, plan);
+    for (ScheduleOp entry : schedules)
+      llvm::for_each(findPlans(entry), plan);
   }
 };
 } // namespace

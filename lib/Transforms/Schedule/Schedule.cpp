@@ -23,8 +23,9 @@ static ScheduleOp convert(func::FuncOp function) {
       function.getFunctionTypeAttr(),
       function->getAttrOfType<PreferenceAttr>(kPreferenceAttr), IntegerAttr(),
       function.getArgAttrsAttr(), function.getResAttrsAttr());
-  if (Attribute name = function->getAttr(kEntryAttr))
-    schedule->setAttr(kEntryAttr, name);
+  for (StringRef name : {kEntryAttr, kPlanOfAttr, kTimedAttr})
+    if (Attribute kept = function->getAttr(name))
+      schedule->setAttr(name, kept);
   schedule.getBody().takeBody(function.getBody());
   function.erase();
   Operation *terminator = schedule.front().getTerminator();
@@ -37,22 +38,24 @@ namespace {
 struct Schedule : nn::impl::ScheduleBase<Schedule> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    auto entries = findEntries<func::FuncOp>(module);
-    if (entries.empty() || !llvm::all_of(entries, isPartitioned)) {
+    SmallVector<func::FuncOp> plans;
+    for (auto entry : findEntries<func::FuncOp>(module))
+      plans.append(findPlans(entry));
+    if (plans.empty() || !llvm::all_of(plans, isPartitioned)) {
       emitError(module.getLoc(), "the model needs nn-partition to run first");
       return signalPassFailure();
     }
-    auto schedules = llvm::map_to_vector(entries, convert);
+    auto schedules = llvm::map_to_vector(plans, convert);
     SymbolTable regions(module);
     for (ScheduleOp schedule : schedules) {
-      for (StepOp step : schedule.getOps<StepOp>()) {
+      schedule.walk([&](StepOp step) {
         auto resident =
             llvm::map_to_vector(step.getResults(), [&](Value result) {
               return canStayOnDevice(result, regions);
             });
         if (llvm::is_contained(resident, true))
           step.setResident(resident);
-      }
+      });
     }
   }
 };

@@ -29,7 +29,7 @@ def test_it_finds_what_is_present_and_what_it_costs(golden, tmp_path):
     assert far["performance"]["int32"]["power"] == 0.4
 
     model = golden("resnet8_f32")
-    for path, policy, used in [(found, "cost", {"cpu"}), (listed, "per-op", {"cpu", "gone"})]:
+    for path, policy, used in [(found, "cost", {"cpu"}), (listed, "per-op", {"cpu", "far"})]:
         report = tools.run_model(model.path, [], "--devices", path, "--policy", policy).report
         assert {step["device"] for step in report["steps"]} == used
 

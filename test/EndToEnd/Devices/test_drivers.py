@@ -116,7 +116,7 @@ def test_a_broken_driver_fails(defect, rule, plug_in, compiled, tmp_path, monkey
 )
 def test_the_plug_in_runs_a_model_to_its_goldens(name, place, onednn, golden, compiled):
     model = golden(name)
-    library = compiled(model.path, "--cpu", "native", "--devices", ONEDNN)
+    library = compiled(model.path, "--cpu", "native", "--devices", ONEDNN, "--policy", "per-op")
     report = checked_report(model, library, *onednn, *place, "--no-fallback", "--repeat", 2)
     assert device_steps(report)
     for step in report["steps"]:
@@ -149,7 +149,7 @@ def write_mish(path):
 def test_the_plug_in_has_a_custom_op(place, onednn, tmp_path):
     x = np.linspace(-3, 3, 14, dtype=np.float32).reshape(2, 7)
     model = write_mish(tmp_path / "mish.tflite")
-    run = tools.run_model(model, [x], "--devices", ONEDNN, *onednn, *place)
+    run = tools.run_model(model, [x], "--devices", ONEDNN, *onednn, *place, "--fixed-plan")
     assert [step["ran_on"] for step in run.report["steps"]] == ["onednn", "onednn-custom"]
     assert_close(run.outputs[0], 2 * x * np.tanh(np.log1p(np.exp(2 * x))), 1e-6, 1e-5, "Mish")
 

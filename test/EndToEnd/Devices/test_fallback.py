@@ -108,6 +108,8 @@ def test_random_graphs_devices_and_faults(case, seed, tmp_path):
     ]
     absent = [f"npu{index}" for index, (*_, options) in enumerate(devices) if options["absent"]]
     split = ["--devices", write_devices(tmp_path / "devices.json", *devices), "--policy", "per-op"]
+    # With one plan, each step that moves can be told.
+    split += ["--max-plans", 1]
     library = tools.compile_model(model, tmp_path / "model.so", "--cpu", "native", *split)
 
     reference = tools.run_model(library, inputs, "--cpu-only")
@@ -151,8 +153,6 @@ def ladder(tmp_path_factory):
     ("faults", "rung", "moved"),
     [
         ([], "none", []),
-        (["prepare@0"], "step", [0]),
-        (["prepare@2"], "step", [2]),
         (["launch@2"], "step", [2]),
         (["error@0"], "step", [0]),
         (["error@2"], "step", [2]),
@@ -173,6 +173,14 @@ def test_each_rung_is_the_one_taken(ladder, faults, rung, moved):
     assert (run.report["fallback"], moved_steps(run.report)) == (rung, moved)
     for fault in faults:
         assert "injected" in run.report["steps"][int(fault[-1])]["cause"]
+
+
+def test_a_step_that_cannot_be_prepared_leads_to_another_plan(ladder):
+    run = tools.run_model(ladder, [X], "--fault=prepare@2")
+    assert_close(run.outputs[0], ANSWER, 1e-6, 1e-4, "the output")
+    assert (run.report["fallback"], run.report["plan"]) == ("step", 1)
+    assert run.report["cause"] == "npu0: cannot prepare the step: injected prepare fault"
+    assert [(step["ran_on"], len(step["ops"])) for step in run.report["steps"]] == [("cpu", 7)]
 
 
 def test_the_last_rung_is_an_error(ladder):

@@ -59,6 +59,10 @@ def test_a_fault_at_each_isolated_step(model, compiled, fault, transport):
             report = report_of_a_hang(index, model, *arguments)
         else:
             report = checked_report(model, *arguments)
+        if fault == "prepare":
+            assert (report["fallback"], report["plan"]) == ("step", 1)
+            assert FAULTS[fault] in report["cause"]
+            continue
         assert FAULTS[fault] in report["steps"][index]["cause"]
         if fault not in ("lost", "crash", "hang"):
             assert (report["fallback"], moved_steps(report)) == ("step", [index])

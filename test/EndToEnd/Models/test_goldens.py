@@ -84,14 +84,18 @@ def checked_report(model, library, *options):
     return run.report
 
 
+def reached_steps(report):
+    return [step for step in report["steps"] if step["ran_on"] != "none"]
+
+
 def device_steps(report):
-    steps = [step["index"] for step in report["steps"] if step["device"] != "cpu"]
+    steps = [step["index"] for step in reached_steps(report) if step["device"] != "cpu"]
     assert steps, "the device was given nothing"
     return steps
 
 
 def moved_steps(report):
-    return [step["index"] for step in report["steps"] if step["ran_on"] != step["device"]]
+    return [step["index"] for step in reached_steps(report) if step["ran_on"] != step["device"]]
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -131,6 +135,10 @@ def test_a_fault_at_each_device_step(model, split, fault, is_long):
         faulted = random.Random(f"{model.name} {fault}").sample(on_device, SAMPLED_STEPS)
     for index in faulted:
         report = checked_report(model, split, "--fault", f"{fault}@{index}")
+        if fault == "prepare":
+            assert (report["fallback"], report["plan"]) == ("step", 1)
+            assert [step["ran_on"] for step in report["steps"]] == ["cpu"]
+            continue
         assert report["steps"][index]["ran_on"] == "cpu"
         assert report["steps"][index]["cause"]
         if fault != "lost":
@@ -147,7 +155,9 @@ def test_a_fault_at_each_device_step(model, split, fault, is_long):
 def test_a_fault_at_all_device_steps_on_every_run(model, split, fault):
     report = checked_report(model, split, "--fault", f"{fault}@all", *repeats(model))
     assert report["fallback"] == "step"
-    assert moved_steps(report) == device_steps(report)
+    assert {step["ran_on"] for step in report["steps"]} <= {"cpu", "none"}
+    # After a quarantine it is the CPU's plan that runs.
+    assert report["cause"] if report["plan"] else moved_steps(report) == device_steps(report)
 
 
 @pytest.mark.parametrize("fault", FAULTS)

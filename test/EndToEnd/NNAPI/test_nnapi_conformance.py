@@ -142,9 +142,12 @@ def test_partitioned_with_faults(sample, partitioned, tmp_path):
             execution = case.run(compilation)
             steps = nnapi.steps_of(execution)
             assert steps
+            steps = [(device, ran_on) for device, ran_on in steps if ran_on]
             expected = {device for device, _ in steps} if fault == "none" else {"cpu"}
             assert {ran_on for _, ran_on in steps} == expected
-            assert (nnapi.fallback_of(execution) > 0) == (fault != "none" and "npu" in dict(steps))
+            if fault == "none":
+                uses_device = "npu" in dict(steps)
+            assert (nnapi.fallback_of(execution) > 0) == (fault != "none" and uses_device)
 
 
 def test_the_slice_covers_every_operation(slice_cases):

@@ -141,6 +141,10 @@ def test_a_failing_device_falls_back_and_says_so(library, cache, capfd, fault):
     execution = prepare(compilation, y := np.zeros(4, np.float32))
     execution.call("burstCompute", library.create("Burst_create", compilation))
     assert y.tolist() == [-2, -1, -4, -3]
+    if fault == "prepare":
+        assert nnapi.steps_of(execution) == [("cpu", "cpu")]
+        assert "the plan does without: quick: cannot prepare" in capfd.readouterr().err
+        return
     assert nnapi.steps_of(execution) == [("quick", "cpu"), ("cpu", "cpu")]
     assert "step 0 fell back from 'quick'" in capfd.readouterr().err
 

@@ -3,10 +3,19 @@
 import numpy as np
 import pytest
 
-from support import tools
-from support.onnx_text import compare, floats, imported, ints, refusal, save
+from support import onnx_text, tools
+from support.onnx_text import floats, imported, ints, refusal, save
 
 YES, NO = np.array(True), np.array(False)
+
+
+def compare(path, *input_lists):
+    """On the CPU, and with the blocks' ops on a device."""
+    split = tools.compile_model(path, path.with_name("split.so"), *tools.ALL_ON_SIM)
+    for inputs in input_lists:
+        run = tools.run_model(split, inputs, "--no-fallback")
+        onnx_text.assert_same(run.outputs, onnx_text.run_reference(path, inputs))
+    return onnx_text.compare(path, *input_lists)
 
 
 def branch(result, condition, taken, otherwise):

@@ -16,15 +16,17 @@ def c(tmp_path):
     return Cases("", 0, tmp_path / "model.tflite")
 
 
-def load(c, runtime):
-    library = tools.compile_model(c.model.save(c.path), c.path.with_suffix(".so"), "--cpu=native")
+def load(c, runtime, options=tools.NATIVE):
+    library = tools.compile_model(c.model.save(c.path), c.path.with_suffix(".so"), *options)
     return Execution(runtime, library)
 
 
 def compare(c, runtime, runs):
-    execution, session = load(c, runtime), litert.Session(c.path)
-    for inputs in runs:
-        c.check(execution.run(inputs), session.run(inputs))
+    """With the blocks' ops on a device, and on the CPU."""
+    for options in tools.ALL_ON_SIM, tools.NATIVE:
+        execution, session = load(c, runtime, options), litert.Session(c.path)
+        for inputs in runs:
+            c.check(execution.run(inputs), session.run(inputs))
     return execution
 
 

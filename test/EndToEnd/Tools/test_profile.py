@@ -26,7 +26,7 @@ def test_a_profile_accounts_for_the_models_work(golden, compiled, tmp_path):
 def test_a_device_step_is_one_event(golden, tmp_path):
     trace = tmp_path / "trace.json"
     model = golden("resnet8_f32")
-    run = tools.run_model(model.path, model.inputs, "--devices", tools.SIM_CONV, "--trace", trace)
+    run = tools.run_model(model.path, model.inputs, *tools.SPLIT, "--trace", trace)
     events = json.loads(trace.read_text())["traceEvents"]
     on_device = [step for step in run.report["steps"] if step["device"] != "cpu"]
     assert on_device

@@ -111,6 +111,7 @@ class Execution:
             runtime.call("nn_compilation_set_step_timeout", compilation, ctypes.c_uint64(0))
         runtime.call("nn_compilation_finish", compilation)
         self.handle = runtime.create("nn_execution_create", compilation)
+        runtime.call("nn_compilation_await_devices", compilation)
         runtime.api.nn_compilation_free(compilation)
         runtime.api.nn_library_close(library)
 
@@ -138,6 +139,10 @@ class Execution:
             self._call("run")
         found = self._last_outputs()
         return [each.reshape(like.shape) for each, like in zip(outputs, found, strict=True)]
+
+    def run_again(self) -> None:
+        """On the last run's inputs and outputs, which the caller must have kept."""
+        self._call("run")
 
     def set_loop_timeout(self, seconds: float) -> None:
         self._call("set_loop_timeout", ctypes.c_uint64(round(seconds * 1e9)))

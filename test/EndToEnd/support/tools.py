@@ -20,6 +20,7 @@ SIM_CONV = REPOSITORY / "examples/devices/sim-conv.json"
 # Tests that spell these alike share what they compile.
 NATIVE = ("--cpu", "native")
 SPLIT = (*NATIVE, "--devices", SIM_CONV, "--policy", "per-op")
+ALL_ON_SIM = (*NATIVE, "--devices", SIM_CONV.with_name("sim-all.json"), "--policy", "per-op")
 
 Argument = str | int | Path
 

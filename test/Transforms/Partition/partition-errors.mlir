@@ -57,7 +57,7 @@ func.func @main(%x: tensor<1xf32>, %y: tensor<4294967296xf32>) -> tensor<1xf32> 
 
 func.func @main(%flag: tensor<i1>) -> tensor<i1> {
   nn.if %flag : (tensor<i1>) -> () {
-    // expected-error @+1 {{cannot be in a branch or loop, which run on the CPU}}
+    // expected-error @+1 {{cannot be in a branch or loop}}
     nn.custom "Log" (%flag) : (tensor<i1>) -> ()
     nn.yield
   } else {

@@ -11,9 +11,12 @@ add_executable(nn-runtime-tests
   Device/HealthTest.cpp
   Device/RecoveryTest.cpp
   Execution/CheckTest.cpp
+  Execution/ControlTest.cpp
   Execution/DynamicTest.cpp
   Execution/ExecutionTest.cpp
   Execution/LadderTest.cpp
+  Execution/PlanRaceTest.cpp
+  Execution/PlanTest.cpp
   Execution/ThreadGovernorTest.cpp
   Execution/ThreadPoolTest.cpp
   Isolation/IsolationTest.cpp

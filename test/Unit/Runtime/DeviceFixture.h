@@ -93,9 +93,10 @@ struct ModelFixture : testing::Test {
     EXPECT_EQ(run.ranOn(), ranOn);
   }
 
-  static nn_device_health healthOf(const SharedCompilation &compilation) {
+  static nn_device_health healthOf(const SharedCompilation &compilation,
+                                   const char *device = "npu") {
     auto health = sized<nn_device_health>();
-    EXPECT_OK(nn_compilation_device_health(compilation.get(), "npu", &health));
+    EXPECT_OK(nn_compilation_device_health(compilation.get(), device, &health));
     return health;
   }
 

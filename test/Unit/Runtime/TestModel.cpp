@@ -62,12 +62,59 @@ void TestModel::addStep(int32_t deviceIndex, Slots inputs, Slots outputs,
                    &payloads.back(), NN_STEP_REGION, 0, 0, nullptr});
 }
 
+void TestModel::addStep(nn_region_fn code, Slots inputs, Slots outputs) {
+  addStep(onCpu, std::move(inputs), std::move(outputs), 0);
+  regions.back().run = code;
+}
+
+uint32_t TestModel::addCondition() {
+  uint32_t slot = addSlot();
+  slots[slot].dtype = NN_BOOL;
+  slots[slot].rank = 0;
+  return slot;
+}
+
+void TestModel::addLoop(Slots inputs, Slots arguments, Slots yields,
+                        Slots outputs, const std::function<void()> &addBody) {
+  addStep(nn_region_fn(nullptr), std::move(inputs), std::move(outputs));
+  uint32_t first = steps.size();
+  addBody();
+  const Slots &in = slotLists.emplace_back(std::move(arguments));
+  const Slots &out = slotLists.emplace_back(std::move(yields));
+  blocks.push_back({sizeof(nn_block), first, uint32_t(steps.size() - first),
+                    uint32_t(in.size()), uint32_t(out.size()), in.data(),
+                    out.data()});
+  steps[first - 1].kind = NN_STEP_LOOP;
+  steps[first - 1].block_count = 1;
+  steps[first - 1].blocks = &blocks.back();
+}
+
+void TestModel::endPlan() {
+  plans.push_back({sizeof(nn_block), entry.step_count,
+                   uint32_t(steps.size() - entry.step_count), 0, 0, nullptr,
+                   nullptr});
+  entry.step_count = steps.size();
+  entry.first_output = entry.input_count = entry.output_count = 1;
+  entry.name = "main";
+  entry.model = &header;
+  entry.plans = plans.data();
+  entry.plan_count = plans.size();
+  header.entries = &entry;
+  header.entry_count = 1;
+}
+
 nn_model *TestModel::get() {
   for (nn_variant &variant : variants)
     variant.regions = regions.data();
   device.options = deviceOptions.data();
   device.option_count = deviceOptions.size() / 2;
-  header.devices = &device;
+  devices = {device, device};
+  devices[onDsp].name = "dsp";
+  devices[onDsp].options = dspOptions.data();
+  devices[onDsp].option_count = dspOptions.size() / 2;
+  header.devices = devices.data();
+  if (!plans.empty() && std::ranges::count(steps, onDsp, &nn_step::device))
+    header.device_count = 2;
   header.slots = slots.data();
   header.slot_count = slots.size();
   header.steps = steps.data();
@@ -120,10 +167,10 @@ Floats TestRun::result() {
   return output;
 }
 
-uint32_t TestRun::fallback() const {
-  auto report = sized<nn_report>();
-  EXPECT_OK(nn_execution_report(execution, &report));
-  return report.fallback;
+nn_report TestRun::report() const {
+  auto last = sized<nn_report>();
+  EXPECT_OK(nn_execution_report(execution, &last));
+  return last;
 }
 
 nn_step_report TestRun::step(uint32_t index) const {
@@ -133,10 +180,8 @@ nn_step_report TestRun::step(uint32_t index) const {
 }
 
 Names TestRun::ranOn() const {
-  auto report = sized<nn_report>();
-  EXPECT_OK(nn_execution_report(execution, &report));
-  Names names(report.step_count);
-  for (uint32_t i = 0; i < report.step_count; ++i)
+  Names names(report().step_count);
+  for (uint32_t i = 0; i < names.size(); ++i)
     names[i] = step(i).ran_on;
   return names;
 }

@@ -4,6 +4,7 @@
 #include "Inputs/sum_region.h"
 #include "nn/Runtime/driver.h"
 
+#include <array>
 #include <deque>
 #include <functional>
 #include <gmock/gmock.h>
@@ -19,7 +20,7 @@ using Floats = std::vector<float>;
 using Slots = std::vector<uint32_t>;
 using Names = std::vector<std::string>;
 
-constexpr int32_t onCpu = NN_CPU_DEVICE, onNpu = 0;
+constexpr int32_t onCpu = NN_CPU_DEVICE, onNpu = 0, onDsp = 1;
 
 std::string readFile(const std::string &path);
 
@@ -38,7 +39,8 @@ inline int32_t sameShape(nn_context *, const nn_tensor *inputs,
 }
 
 /// A model of float vectors, with a `sim` device named "npu". Slot 0 is its
-/// input and slot 1 its output. Tests may change the tables at will.
+/// input and slot 1 its output. A second one, "dsp", is there once a step is
+/// for it. Tests may change the tables at will.
 class TestModel {
 public:
   static constexpr uint32_t input = 0, output = 1;
@@ -51,6 +53,14 @@ public:
   }
   /// output = addend + the sum of the inputs.
   void addStep(int32_t device, Slots inputs, Slots outputs, float addend);
+  /// Runs `code` on the CPU.
+  void addStep(nn_region_fn code, Slots inputs, Slots outputs);
+  uint32_t addCondition();
+  /// Its block is the steps that `addBody` adds.
+  void addLoop(Slots inputs, Slots arguments, Slots yields, Slots outputs,
+               const std::function<void()> &addBody);
+  /// The steps since the last plan become one.
+  void endPlan();
   const nn_constant *addConstant(const Floats &values);
 
   /// Points the header at the tables as they are now.
@@ -62,7 +72,9 @@ public:
   std::vector<nn_region> regions;
   std::vector<nn_variant> variants;
   nn_device device = sized<nn_device>();
-  std::vector<const char *> deviceOptions;
+  std::vector<const char *> deviceOptions, dspOptions;
+  std::vector<nn_block> plans;
+  nn_entry entry = sized<nn_entry>();
 
 private:
   int64_t length;
@@ -70,6 +82,8 @@ private:
   std::deque<Slots> slotLists;
   std::deque<nn_constant> constants;
   std::deque<nn_payload> payloads;
+  std::deque<nn_block> blocks;
+  std::array<nn_device, 2> devices{};
 };
 
 using Configure = std::function<void(nn_compilation *)>;
@@ -94,7 +108,8 @@ public:
   }
   /// The output of a run that must succeed.
   Floats result();
-  uint32_t fallback() const;
+  nn_report report() const;
+  uint32_t fallback() const { return report().fallback; }
   nn_step_report step(uint32_t index) const;
   Names ranOn() const;
 

@@ -100,3 +100,62 @@ TEST(CostEvaluator, CountsLaunchesCopiesAndMemory) {
   ASSERT_EQ(evaluator.steps.size(), 3U);
   EXPECT_EQ(evaluator.steps[2].bytesMoved, 32 + 64);
 }
+
+TEST(PlanSearch, GivesOneOfTwoEqualBranchesToADeviceThatIsNoFaster) {
+  // A stem, two branches and their sum.
+  CostGraph graph{.devices = {{10}, {}},
+                  .tensors = {{8}, {8, 0}, {8, 1}, {8, 2}, {8, 3, true}},
+                  .ops = {},
+                  .isTime = true};
+  graph.add({{never, 100}, {0}});
+  graph.add({{never, 5000}, {1}});
+  graph.add({{5000, 5000}, {1}});
+  graph.add({{never, 1}, {2, 3}});
+  Plan plan = searchPlan(graph);
+  EXPECT_EQ(plan, (Plan{1, 1, 0, 1}));
+  EXPECT_EQ(CostEvaluator(graph).evaluate(plan).total,
+            100 + 5010 + kHandOffMicroseconds + 1);
+  graph.isTime = false;
+  EXPECT_EQ(searchPlan(graph), (Plan{1, 1, 1, 1}));
+}
+
+TEST(WaveFormer, KeepsEachOpAfterTheWavesThatItReads) {
+  size_t overlapCount = 0;
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    CostGraph graph = makeRandomGraph(seed, 30);
+    std::mt19937 random(seed);
+    Plan plan;
+    std::vector<double> times;
+    Successors successors;
+    for (size_t op = 0; op < graph.ops.size(); ++op) {
+      plan.push_back(static_cast<int>(random() % 4));
+      times.push_back(double(random() % 1000));
+      successors.push_back(graph.tensors[op + 1].readers);
+    }
+    StepFormer steps(successors);
+    steps.form(plan);
+    WaveFormer waves(graph.getLaunches());
+    waves.form(steps, plan, times);
+
+    std::vector<int> waveOf, placeOf(plan.size());
+    for (bool overlaps : waves.overlaps)
+      waveOf.push_back(overlaps ? waveOf.back()
+                                : static_cast<int>(waveOf.size()));
+    for (int place = 0; int op : steps.order)
+      placeOf[op] = place++;
+    overlapCount += std::ranges::count(waves.overlaps, true);
+    for (size_t op = 0; op < plan.size(); ++op) {
+      int step = steps.stepOf[op];
+      EXPECT_FALSE(waves.overlaps[step] && plan[op] == graph.getCpu());
+      for (int next : successors[op])
+        EXPECT_TRUE(steps.stepOf[next] == step
+                        ? placeOf[op] < placeOf[next]
+                        : waveOf[step] < waveOf[steps.stepOf[next]])
+            << "seed " << seed;
+      for (size_t other = 0; other < op; ++other)
+        if (waveOf[steps.stepOf[other]] == waveOf[step])
+          EXPECT_EQ(steps.stepOf[other] == step, plan[other] == plan[op]);
+    }
+  }
+  EXPECT_GT(overlapCount, 300U);
+}

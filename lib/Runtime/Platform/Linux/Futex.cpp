@@ -16,6 +16,10 @@ void futexWake(Futex &word) {
   syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
 }
 
+void futexWakeAll(Futex &word) {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT32_MAX, nullptr, nullptr, 0);
+}
+
 void sharedFutexWait(Futex &word, uint32_t value, int64_t nanoseconds) {
   timespec timeout{nanoseconds / second, nanoseconds % second};
   syscall(SYS_futex, &word, FUTEX_WAIT, value, &timeout, nullptr, 0);

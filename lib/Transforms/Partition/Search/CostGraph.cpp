@@ -12,6 +12,12 @@ void CostGraph::add(Op op) {
   ops.push_back(std::move(op));
 }
 
+std::vector<double> CostGraph::getLaunches() const {
+  std::vector<double> launches(devices.size());
+  std::ranges::transform(devices, launches.begin(), &Device::launch);
+  return launches;
+}
+
 static Successors getReaders(const CostGraph &graph) {
   Successors readers(graph.ops.size());
   for (const CostGraph::Tensor &tensor : graph.tensors)
@@ -22,17 +28,24 @@ static Successors getReaders(const CostGraph &graph) {
 }
 
 CostEvaluator::CostEvaluator(const CostGraph &graph)
-    : graph(graph), former(getReaders(graph)) {}
+    : graph(graph), former(getReaders(graph)), waves(graph.getLaunches()),
+      times(graph.ops.size()) {}
 
 PlanCost CostEvaluator::evaluate(const Plan &plan) {
   former.form(plan);
-  return evaluate(plan, former.stepOf);
+  if (graph.isTime) {
+    for (size_t op = 0; op < plan.size(); ++op)
+      times[op] = graph.ops[op].getLongestTime(plan[op]);
+    waves.form(former, plan, times);
+  }
+  return evaluate(plan, former.stepOf, waves.overlaps);
 }
 
 PlanCost CostEvaluator::evaluate(const Plan &plan,
-                                 std::span<const int> stepOfOp) {
+                                 std::span<const int> stepOfOp,
+                                 const std::vector<bool> &overlaps) {
   stepOf.assign(stepOfOp.begin(), stepOfOp.end());
-  return sumCosts(plan);
+  return sumCosts(plan, overlaps);
 }
 
 // As the runtime copies: through the CPU's memory, and to each device once.
@@ -61,7 +74,8 @@ void CostEvaluator::addCopyCosts(const CostGraph::Tensor &tensor,
   }
 }
 
-PlanCost CostEvaluator::sumCosts(const Plan &plan) {
+PlanCost CostEvaluator::sumCosts(const Plan &plan,
+                                 const std::vector<bool> &overlaps) {
   steps.assign(std::ranges::max(stepOf) + 1, {});
   heldBytes.assign(graph.devices.size(), 0);
   workingBytes.assign(graph.devices.size(), 0);
@@ -78,8 +92,16 @@ PlanCost CostEvaluator::sumCosts(const Plan &plan) {
     addCopyCosts(tensor, plan);
 
   PlanCost cost;
-  for (StepCost &step : steps)
-    cost.total += step.total += graph.devices[step.device].launch;
+  double wave = 0;
+  for (size_t index = 0; index < steps.size(); ++index) {
+    StepCost &step = steps[index];
+    step.total += graph.devices[step.device].launch;
+    if (graph.isTime && overlaps[index])
+      wave = std::max(wave, step.total) + kHandOffMicroseconds;
+    else
+      cost.total += std::exchange(wave, step.total);
+  }
+  cost.total += wave;
   for (size_t device = 0; device < graph.devices.size(); ++device)
     cost.excessBytes += std::max(0.0, heldBytes[device] + workingBytes[device] -
                                           graph.devices[device].memoryBytes);

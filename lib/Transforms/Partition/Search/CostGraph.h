@@ -3,8 +3,9 @@
 #ifndef NN_TRANSFORMS_PARTITION_SEARCH_COSTGRAPH_H
 #define NN_TRANSFORMS_PARTITION_SEARCH_COSTGRAPH_H
 
-#include "StepFormer.h"
+#include "WaveFormer.h"
 
+#include <algorithm>
 #include <cmath>
 #include <compare>
 #include <span>
@@ -35,16 +36,25 @@ struct CostGraph {
     double workingBytes = 0;
 
     bool mayRunOn(int device) const { return std::isfinite(costs[device]); }
+    /// For forming waves. An overlap that was not needed costs little, so a
+    /// device's claim to be quicker than the CPU is not believed.
+    double getLongestTime(int device) const {
+      return std::max(costs[device],
+                      std::isfinite(costs.back()) ? costs.back() : 0);
+    }
   };
 
   /// Ops are added after those that they read from.
   void add(Op op);
   int getCpu() const { return static_cast<int>(devices.size()) - 1; }
+  std::vector<double> getLaunches() const;
 
   /// The CPU is last.
   std::vector<Device> devices;
   std::vector<Tensor> tensors;
   std::vector<Op> ops;
+  /// Whether steps that run at once cost only what the dearest does.
+  bool isTime = false;
 };
 
 /// A device for each op.
@@ -70,20 +80,22 @@ public:
 
   PlanCost evaluate(const Plan &plan);
   /// For steps that were formed elsewhere.
-  PlanCost evaluate(const Plan &plan, std::span<const int> stepOfOp);
+  PlanCost evaluate(const Plan &plan, std::span<const int> stepOfOp,
+                    const std::vector<bool> &overlaps);
 
   // Both describe the last plan.
   std::vector<int> stepOf;
   std::vector<StepCost> steps;
 
 private:
-  PlanCost sumCosts(const Plan &plan);
+  PlanCost sumCosts(const Plan &plan, const std::vector<bool> &overlaps);
   void addCopyCosts(const CostGraph::Tensor &tensor, const Plan &plan);
 
   const CostGraph &graph;
   StepFormer former;
+  WaveFormer waves;
   std::vector<int> firstReader;
-  std::vector<double> heldBytes, workingBytes;
+  std::vector<double> heldBytes, workingBytes, times;
 };
 
 /// The cheapest plan that a bounded search finds. Each op must be able to run

@@ -12,11 +12,11 @@ std::vector<int> nn::countPredecessors(const Successors &successors) {
   return counts;
 }
 
-StepFormer::StepFormer(Successors successors, std::vector<bool> startsStep)
+StepFormer::StepFormer(Successors successors, std::vector<bool> isAlone)
     : stepOf(successors.size()), successors(std::move(successors)),
-      startsStep(std::move(startsStep)),
+      isAlone(std::move(isAlone)),
       predecessors(countPredecessors(this->successors)) {
-  this->startsStep.resize(stepOf.size());
+  this->isAlone.resize(stepOf.size());
 }
 
 void StepFormer::form(std::span<const int> deviceOfOp) {
@@ -45,6 +45,7 @@ void StepFormer::form(std::span<const int> deviceOfOp) {
       for (int successor : successors[op])
         if (--missing[successor] == 0)
           queues[deviceOfOp[successor]].ops.push_back(successor);
-    } while (!queue->isEmpty() && !startsStep[queue->ops[queue->next]]);
+    } while (!queue->isEmpty() && !isAlone[order.back()] &&
+             !isAlone[queue->ops[queue->next]]);
   }
 }

@@ -20,8 +20,8 @@ std::vector<int> countPredecessors(const Successors &successors);
 /// It keeps its memory between calls, since a search makes many.
 class StepFormer {
 public:
-  /// An op that `startsStep` never follows another in its step.
-  explicit StepFormer(Successors successors, std::vector<bool> startsStep = {});
+  /// An op that `isAlone` is a step of its own.
+  explicit StepFormer(Successors successors, std::vector<bool> isAlone = {});
 
   void form(std::span<const int> deviceOfOp);
 
@@ -29,6 +29,8 @@ public:
   std::vector<int> stepOf;
   /// The ops, as they run.
   std::vector<int> order;
+
+  const Successors successors;
 
 private:
   struct Queue {
@@ -38,8 +40,7 @@ private:
     size_t next = 0;
   };
 
-  Successors successors;
-  std::vector<bool> startsStep;
+  std::vector<bool> isAlone;
   std::vector<int> predecessors, missing;
   std::vector<Queue> queues;
 };

@@ -1,4 +1,12 @@
-#include "HostImage.h"
+// What libnnrt.a adds to a program that has a driver, and to no other: the
+// image of nn-driver-host, and the result checks. The host itself needs
+// neither.
+
+#include "Execution/ResultChecker.h"
+#include "Isolation/HostImage.h"
+
+[[gnu::used]] static const bool *const linksChecker =
+    &nn::runtime::isCheckerLinked;
 
 asm(".pushsection .rodata.nn_host_image, \"a\"\n"
     "nn_host_image:\n"

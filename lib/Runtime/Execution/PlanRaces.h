@@ -1,0 +1,44 @@
+#ifndef NN_RUNTIME_EXECUTION_PLANRACES_H
+#define NN_RUNTIME_EXECUTION_PLANRACES_H
+
+#include "PlanRace.h"
+#include "Runtime/Device/ProgramCache.h"
+#include "Tensors.h"
+
+namespace nn::runtime {
+
+class Compilation;
+
+/// A compilation's races: one for each entry and each rough size of its inputs,
+/// since a device may win only at some. The cache keeps them.
+class PlanRaces {
+public:
+  explicit PlanRaces(const Compilation &compilation);
+
+  /// For the run that is about to begin, once all devices have started.
+  PlanRace &find(const Tensors &tensors);
+  void store(PlanRace &race) const;
+
+private:
+  struct Known : PlanRace {
+    uint64_t sizes = 0;
+    ProgramCache::Key key{};
+  };
+
+  struct OfEntry {
+    std::atomic<uint32_t> count = 0;
+    /// Further sizes share the last.
+    std::array<Known, 32> races;
+  };
+
+  void begin(Known &race, const Entry &entry) const;
+  uint64_t hashSetting(uint64_t hash) const;
+
+  const Compilation &compilation;
+  ForkSafeMutex mutex;
+  std::vector<OfEntry> entries;
+};
+
+} // namespace nn::runtime
+
+#endif // NN_RUNTIME_EXECUTION_PLANRACES_H
