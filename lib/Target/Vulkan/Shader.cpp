@@ -284,7 +284,12 @@ Value Shader::locate(Value memory, Value index) {
 }
 
 Value Shader::loadWord(Value memory, Value index) {
-  return read(locateInBuffer(memory, index, getI32Type()));
+  Value pointer = locateInBuffer(memory, index, getI32Type());
+  if (!isWritten(memory))
+    return read(pointer);
+  // It was written by atomic ops, which a GPU's nearest cache does not see.
+  return spirv::AtomicOrOp::create(*this, pointer, spirv::Scope::Device,
+                                   spirv::MemorySemantics::None, word(0));
 }
 
 Value Shader::load(Value memory, Value index) {

@@ -107,3 +107,16 @@ def test_a_payload_of_the_first_version_runs_unless_it_is_damaged(gpu: Gpu, tmp_
     source = Path(__file__).with_name("first_gpu_payload.c")
     lines = tools.command(tools.link_program(tmp_path / "program", source)).splitlines()
     assert lines == ["12 23 34", *["the payload is damaged"] * 3]
+
+
+@pytest.mark.parametrize("driver", ["vulkan"])
+@pytest.mark.parametrize("device", ["", "plain"])
+def test_a_kernel_reads_back_the_bytes_that_it_wrote(device: str, gpu: Gpu, tmp_path: Path) -> None:
+    gpu.pretend(device)
+    text = """g (float[5, 67] x) => (int8[5, 67] bytes, int8[5, 1] most) <int64[1] axes = {1}> {
+      bytes = Cast <to = 3> (x)
+      most = ReduceMax(bytes, axes) }"""
+    x = np.rint(onnx_text.floats(5, 67) * 20)
+    outputs = gpu.run(onnx_text.save(text, tmp_path), [x]).outputs
+    onnx_text.assert_same(outputs, [np.int8(x), np.int8(x.max(1, keepdims=True))])
+    assert gpu.calls()["vkCreateComputePipelines"] == 1
