@@ -42,11 +42,11 @@ static LogicalResult readTile(DeviceOp device, GpuTarget &target) {
   return success();
 }
 
-/// Whether the CPU's version quantises the input of a product, which the GPU's
-/// does not.
-static bool mayQuantizeInputs(RegionOp region) {
-  return llvm::any_of(region.getOps<BlockConstantOp>(),
-                      [](BlockConstantOp op) { return op.getAllowRounding(); });
+/// A GPU does not quantise a product's input. If the step's CPU version did, it
+/// would be too far off to check the GPU by.
+static void forbidRounding(RegionOp region) {
+  for (auto weights : region.getOps<BlockConstantOp>())
+    weights.setAllowRounding(false);
 }
 
 namespace {
@@ -73,7 +73,6 @@ struct GPUEmitKernels : nn::impl::GPUEmitKernelsBase<GPUEmitKernels> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     struct Gpu {
-      DeviceOp device;
       const GpuBackend *backend;
       GpuTarget target;
     };
@@ -83,8 +82,7 @@ struct GPUEmitKernels : nn::impl::GPUEmitKernelsBase<GPUEmitKernels> {
           BackendRegistry::get(&getContext()).lookup(device));
       if (!backend || (!driver.empty() && device.getDriver() != driver))
         continue;
-      Gpu &gpu =
-          gpus[device.getName()] = {device, backend, backend->getTarget()};
+      Gpu &gpu = gpus[device.getName()] = {backend, backend->getTarget()};
       if (failed(readTile(device, gpu.target)))
         return signalPassFailure();
       widenTolerance(device, precision);
@@ -98,9 +96,7 @@ struct GPUEmitKernels : nn::impl::GPUEmitKernelsBase<GPUEmitKernels> {
         continue;
       if (failed(gpu.backend->verifyRegion(region)))
         return signalPassFailure();
-      // Eight bits, as bfloat16 has.
-      if (mayQuantizeInputs(region))
-        widenTolerance(gpu.device, "bfloat16");
+      forbidRounding(region);
       copies->push_back(region.clone());
     }
     OpPassManager planner = makePlanner();

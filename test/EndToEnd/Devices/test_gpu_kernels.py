@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pytest
 
-from Devices.gpus import Gpu, ops_on_cpu
+from Devices.gpus import PATIENT, Gpu, ops_on_cpu
 from Kernels import cases, test_block_products
 from Kernels.tester import Case, Model
-from support import onnx_text
+from support import onnx_text, tools
 from support.onnx_text import floats
 from support.runtime import Runtime
 
@@ -90,6 +90,8 @@ def test_weights_in_blocks_stay_packed(
     matrices = test_block_products.MATRICES[:: 1 if all_gpu_tests else 7]
     library = gpu.build(test_block_products.write(tmp_path, matrices))
     assert matrices[0][0].real.astype(np.float32)[:16, 0].tobytes() not in library.read_bytes()
+    checked = tools.run_model(library, [floats(2, test_block_products.DEPTH)], *PATIENT)
+    assert [step["checked"] for step in checked.report["steps"]] == [True]
     execution = gpu.start(runtime, library)
     for rows in 1, 4, 0, 5, 70:
         x = floats(rows, test_block_products.DEPTH)

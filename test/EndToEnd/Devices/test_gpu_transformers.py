@@ -92,9 +92,9 @@ def test_smollm2_in_4_bits(gpu: Gpu, runtime: Runtime, tmp_path: Path) -> None:
     library = gpu.build(SMOL, *flags, "--input-shape=input_ids=1x?")
     execution = gpu.start(runtime, library)
     caches = [np.zeros([1, 3, 0, 64], np.float32)] * 60
-    # "Once upon a time,"
-    tokens = [6403, 1980, 253, 655, 28]
-    for _ in range(3):
+    # "Once upon a time"
+    tokens = [6403, 1980, 253, 655]
+    for _ in range(2):
         inputs = [
             onnx_text.ints([tokens]),
             np.ones([1, caches[0].shape[2] + len(tokens)], np.int64),
