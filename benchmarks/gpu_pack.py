@@ -10,7 +10,7 @@ import tarfile
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,6 @@ class Case:
     outputs: list[Array]
     # For each output: "atol", "rtol", and perhaps the "ranges" that count.
     limits: list[dict[str, Any]]
-    options: list[str] = field(default_factory=list)
     is_timed: bool = False
 
 
@@ -48,8 +47,7 @@ def pretrained(name: str, _: Path) -> Case:
         {"atol": atol, "rtol": model.entry["rtol"], "ranges": port.get("compare")}
         for atol, port in zip(model.entry["atol"], model.entry["outputs"], strict=True)
     ]
-    options = [f"--input-value=sr={model.inputs.pop()}"] if name == "silero_vad" else []
-    return Case(model.path, model.inputs, model.outputs, limits, options)
+    return Case(model.path, model.inputs, model.outputs, limits)
 
 
 def kernels(family: Any, folder: Path) -> Case:
@@ -114,7 +112,7 @@ def compile_variant(case: Case, folder: Path, driver: str, variant: str) -> None
     with tempfile.NamedTemporaryFile("w", suffix=".json") as devices:
         json.dump(machine, devices)
         devices.flush()
-        options = ["--cpu=x86-64", "--policy=per-op", "--separate-weights", *case.options]
+        options = ["--cpu=x86-64", "--policy=per-op", "--separate-weights"]
         options += ["--precision=float16"] * (variant == "float16")
         tools.compile_model(case.path, library, "--devices", devices.name, *options)
     weights = Path(f"{library}.weights")

@@ -10,6 +10,14 @@ namespace {
 struct VulkanBackend : GpuBackend {
   StringRef getDriver() const override { return "vulkan"; }
 
+  // It goes before OpenCL, whose launches are not recorded.
+  std::optional<UsualDevice> getUsualDevice() const override {
+    return {{.time = 0.2,
+             .launchMicroseconds = 100,
+             .opMicroseconds = 5,
+             .transferMicrosecondsPerMegabyte = 300}};
+  }
+
   // Vulkan promises groups of only 128, and its own math functions may be off
   // in the fourth digit.
   GpuTarget getTarget() const override {

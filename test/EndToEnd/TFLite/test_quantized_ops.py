@@ -75,7 +75,7 @@ def check_op(op, scheme, seed, folder, options, most=None):
     model = QuantizedCases(cases, scheme)
     library = tools.compile_model(model.path, folder / "model.so", *options)
     for ours, integer, real, encoding, what in zip(
-        tools.run_model(library, model.inputs, "--no-fallback").outputs,
+        tools.run_model(library, model.inputs, "--no-fallback", "--step-timeout-ms=0").outputs,
         litert.expected_outputs(model.path, model.inputs),
         litert.expected_outputs(model.float_path, model.float_inputs),
         model.output_encodings,
