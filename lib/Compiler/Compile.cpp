@@ -144,7 +144,7 @@ LogicalResult nn::compile(const CompileJob &job) {
     return failure();
   if (job.queriesDevices) {
     FailureOr<std::string> answer =
-        queryDevices(job.partition.devices, **module, context);
+        queryDevices(job.partition, **module, context);
     return failed(answer)
                ? failure()
                : report(writeFiles({{job.output, *answer}}, inputs), context);

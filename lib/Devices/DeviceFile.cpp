@@ -134,6 +134,8 @@ static Device readDevice(const JsonNode &node, MLIRContext *context) {
                  {"costs", "options", "tolerance", "payload"});
   Device device;
   device.loc = node.getLoc();
+  if (const json::Object *object = node->getAsObject())
+    device.source = *object;
   device.name = node["name"].text();
   device.driver = node["driver"].text();
   for (const auto &[type, figures] : node["performance"].members())

@@ -1,14 +1,15 @@
 add_library(neuralnetworks SHARED
   Api.cpp
   Compilation.cpp
-  Compiler.cpp
   Computation.cpp
   Device.cpp
+  Discovery.cpp
   Event.cpp
   Execution.cpp
   Memory.cpp
   Model.cpp
-  PreparedModel.cpp)
+  PreparedModel.cpp
+  Programs.cpp)
 target_compile_definitions(neuralnetworks PRIVATE NN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(neuralnetworks PRIVATE NNFormats nnrt)
 # It is never unloaded, since the runtime's threads outlive its callers.

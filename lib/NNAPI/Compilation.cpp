@@ -21,7 +21,7 @@ int ANeuralNetworksCompilation_create(ANeuralNetworksModel *model,
   return create(__func__, compilation, [&] {
     requireGiven(model);
     return new Compilation{.settings = {.graph = model->getFinished(),
-                                        .devices = getAllDevices()}};
+                                        .devices = getDefaultDevices()}};
   });
 }
 

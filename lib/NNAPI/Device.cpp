@@ -1,48 +1,30 @@
 #include "Device.h"
 
-#include "Compiler.h"
+#include "Discovery.h"
 #include "nn/Formats/NNAPI/Files.h"
 
 #include "nn/Runtime/Platform/Fork.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <mutex>
 #include <set>
 
-std::string ANeuralNetworksDevice::getOption(std::string_view key) const {
-  for (size_t i = 0; i + 1 < options.size(); i += 2)
-    if (options[i] == key)
-      return options[i + 1];
+std::string ANeuralNetworksDevice::getSetting(std::string_view key) const {
+  for (size_t i = 0; i + 1 < settings.size(); i += 2)
+    if (settings[i] == key)
+      return settings[i + 1];
   return {};
 }
 
 namespace nn::nnapi {
 
-static std::vector<DeviceFacts> queryDevices(const std::string &file,
-                                             Bytes model) {
-  return readDeviceList(
-      runCompiler(model, {"--query-devices", "--devices=" + file}));
-}
-
 namespace {
 struct Machine {
-  Machine() {
-    // A bad file leaves a program with the CPU, as a missing driver does.
-    enter("NN_DEVICES", [&] {
-      std::string named = getSetting("NN_DEVICES");
-      if (named.empty())
-        return;
-      named = std::filesystem::absolute(named);
-      for (const DeviceFacts &facts : queryDevices(named, {}))
-        devices.push_back({facts});
-      file = named;
-    });
-    devices.push_back({{.name = "nn-cpu"}});
-    devices.push_back({{.name = "nnapi-reference"}});
+  Machine() : devices(findDevices()) {
+    devices.push_back({{.name = kCpuName}});
+    devices.push_back({{.name = kReferenceName}});
   }
 
-  std::string file;
   std::vector<Device> devices;
   runtime::ForkSafeMutex mutex;
   /// Each has its position, plus one, as its number.
@@ -56,13 +38,33 @@ static Machine &getMachine() {
   return machine;
 }
 
-const std::string &getDeviceFile() { return getMachine().file; }
-
 Devices getAllDevices() {
   Devices all;
   for (const Device &device : getMachine().devices)
     all.push_back(&device);
   return all;
+}
+
+Devices getDefaultDevices() {
+  Devices devices = getAllDevices();
+  size_t gpuCount = 0;
+  std::erase_if(devices, [&](const Device *device) {
+    return device->hasGuessedFigures && ++gpuCount > 1;
+  });
+  return devices;
+}
+
+void addDevices(CompilerInput &input, const Devices &devices) {
+  std::string list;
+  for (const Device *device : devices) {
+    if (device->isCpu())
+      continue;
+    list += (list.empty() ? "" : ", ") + device->description;
+    if (!device->library.empty())
+      input.flags.push_back("--driver=" + device->driver + "=" +
+                            device->library);
+  }
+  input.devices = "{\"devices\": [" + list + "]}";
 }
 
 Devices readDevices(const Device *const *devices, uint32_t count) {
@@ -108,12 +110,13 @@ std::vector<bool> findSupported(const Graph &graph, const Devices &devices) {
   if (hasCpu)
     return isSupported;
   // Only the compiler knows which ops an operation becomes.
-  for (const DeviceFacts &facts :
-       queryDevices(getDeviceFile(), writeGraph(graph).bytes))
-    if (std::ranges::count(devices, facts.name, &Device::name))
-      for (size_t i = 0; i < isSupported.size(); ++i)
-        if (!std::ranges::count(facts.refusals, i))
-          isSupported[i] = true;
+  File model = writeGraph(graph);
+  CompilerInput query{.model = model.bytes, .flags = {"--query-devices"}};
+  addDevices(query, devices);
+  for (const DeviceFacts &facts : readDeviceList(runCompiler(query)))
+    for (size_t i = 0; i < isSupported.size(); ++i)
+      if (!std::ranges::count(facts.refusals, i))
+        isSupported[i] = true;
   return isSupported;
 }
 
@@ -158,11 +161,11 @@ std::string getCustomName(int32_t operationType) {
 }
 
 uint32_t getExtensionElementBytes(int32_t operandType) {
-  std::string key = spell(operandType, "/operand/");
+  std::string key = spell(operandType, kOperandSetting);
   if (key.empty())
     return 0;
   for (const Device &device : getMachine().devices)
-    if (uint32_t bytes = parseCount(key.c_str(), device.getOption(key)))
+    if (uint32_t bytes = parseCount(key.c_str(), device.getSetting(key)))
       return bytes;
   return 0;
 }
@@ -205,7 +208,8 @@ int ANeuralNetworksDevice_getName(const Device *device, const char **name) {
 
 int ANeuralNetworksDevice_getVersion(const Device *device,
                                      const char **version) {
-  return describe(__func__, device, version, [] { return NN_VERSION; });
+  return describe(__func__, device, version,
+                  [&] { return device->version.c_str(); });
 }
 
 int ANeuralNetworksDevice_getType(const Device *device, int32_t *type) {

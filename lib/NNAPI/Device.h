@@ -1,13 +1,19 @@
 #ifndef NN_LIB_NNAPI_DEVICE_H
 #define NN_LIB_NNAPI_DEVICE_H
 
-#include "Api.h"
+#include "Programs.h"
 #include "nn/Formats/NNAPI/DeviceQuery.h"
 
 struct ANeuralNetworksDevice : nn::nnapi::DeviceFacts {
   bool isCpu() const { return driver.empty(); }
   /// Empty if it has none.
-  std::string getOption(std::string_view key) const;
+  std::string getSetting(std::string_view key) const;
+
+  /// An absolute path, or empty for a built-in driver.
+  std::string library = {};
+  std::string version = NN_VERSION;
+  /// It is a GPU that no file describes.
+  bool hasGuessedFigures = false;
 };
 
 namespace nn::nnapi {
@@ -15,10 +21,16 @@ namespace nn::nnapi {
 using Device = ANeuralNetworksDevice;
 using Devices = std::vector<const Device *>;
 
-/// An absolute path, or empty if there are only the CPU devices.
-const std::string &getDeviceFile();
-/// Those of the device file, and then the two CPU devices.
+inline constexpr const char *kCpuName = "nn-cpu",
+                            *kReferenceName = "nnapi-reference";
+
+/// Those that are present, and then the two CPU devices.
 Devices getAllDevices();
+/// For a program that chooses none. The built-in drivers are mostly ways to the
+/// same GPU, so it has only the first of them.
+Devices getDefaultDevices();
+/// Gives the compiler those that are no CPU, with their drivers to ask.
+void addDevices(CompilerInput &input, const Devices &devices);
 /// The caller's list, which must have known devices, each once.
 Devices readDevices(const Device *const *devices, uint32_t count);
 

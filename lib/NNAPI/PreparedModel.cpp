@@ -1,13 +1,11 @@
 #include "PreparedModel.h"
 
-#include "Compiler.h"
 #include "nn/Formats/NNAPI/Files.h"
 
 #include "nn/Runtime/Cache/Sha256.h"
 #include "nn/Runtime/Platform/MemoryFile.h"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace nn::nnapi {
 
@@ -36,12 +34,9 @@ static void configure(nn_compilation *compilation, const Settings &settings) {
   if (getSetting("NN_RESULT_CHECKS") == "0")
     check(nn_compilation_disable_result_checks(compilation));
   for (const Device *device : settings.devices)
-    if (std::string library = device->getOption("library"); !library.empty())
+    if (!device->library.empty())
       check(nn_compilation_set_driver_library(
-          compilation, device->driver.c_str(),
-          std::filesystem::path(getDeviceFile())
-              .replace_filename(library)
-              .c_str()));
+          compilation, device->driver.c_str(), device->library.c_str()));
   if (settings.fault != NN_FAULT_NONE)
     check(nn_compilation_inject_fault(compilation, settings.fault,
                                       NN_ALL_DEVICE_STEPS));
@@ -192,47 +187,52 @@ PreparedModel::getSpecialization(std::span<const Argument> inputs,
   return specialization;
 }
 
-static std::vector<std::string> getFlags(const Settings &settings) {
+static CompilerInput getCompilerInput(const Settings &settings, Bytes model) {
   constexpr std::array preferences{"fast", "sustained", "low-power"};
-  std::vector<std::string> flags{"--cpu=native", "--policy=per-op",
-                                 "--preference=" +
-                                     toText(preferences[settings.preference])};
+  // Android's rule believes the figures, so guesses must be measured instead.
+  bool measures =
+      !settings.hasChosenDevices &&
+      std::ranges::any_of(settings.devices, &Device::hasGuessedFigures);
+  CompilerInput input{
+      .model = model,
+      .flags = {"--cpu=native", measures ? "--policy=cost" : "--policy=per-op",
+                "--preference=" + toText(preferences[settings.preference])}};
   if (settings.graph->isRelaxed)
-    flags.emplace_back("--precision=float16");
+    input.flags.emplace_back("--precision=float16");
   if (std::ranges::all_of(settings.devices, &Device::isCpu))
-    return flags;
-  flags.push_back("--devices=" + getDeviceFile());
+    return input;
+  addDevices(input, settings.devices);
   for (const Device *device : settings.devices)
-    flags.push_back("--use-device=" + (device->isCpu() ? "cpu" : device->name));
-  return flags;
+    input.flags.push_back("--use-device=" +
+                          (device->isCpu() ? "cpu" : device->name));
+  return input;
 }
 
 /// Of all that decides the code, so that a reused token finds no other model's.
-static runtime::FileCache::Key getKey(const Caching &caching, Bytes model,
-                                      const std::vector<std::string> &flags) {
-  std::vector<std::byte> deviceFile;
-  runtime::FileDescriptor::openToRead(getDeviceFile().c_str())
-      .readAll(deviceFile, SIZE_MAX);
-  std::string text = NN_VERSION " " + toText(deviceFile.size());
-  for (const std::string &flag : flags)
+static runtime::FileCache::Key getKey(const Settings &settings,
+                                      const CompilerInput &input) {
+  std::string text = NN_VERSION " " + input.devices;
+  for (const std::string &flag : input.flags)
     text += '\0' + flag;
+  // Another version of a driver may take other ops.
+  for (const Device *device : settings.devices)
+    text += '\0' + device->version;
   return runtime::Sha256()
-      .add(caching.token)
+      .add(settings.caching->token)
       .add(std::as_bytes(std::span(text.c_str(), text.size() + 1)))
-      .add(deviceFile)
-      .add(model)
+      .add(input.model)
       .finish();
 }
 
 std::shared_ptr<Specialization> PreparedModel::build(const Graph &graph,
                                                      Deadline deadline) const {
   File model = writeGraph(graph);
-  std::vector<std::string> flags = getFlags(settings);
+  CompilerInput input = getCompilerInput(settings, model.bytes);
   const Caching *caching = settings.caching.get();
   runtime::FileCache::Key key{};
   std::vector<std::byte> code;
   if (caching) {
-    key = getKey(*caching, model.bytes, flags);
+    key = getKey(settings, input);
     code = caching->code->read(key, 0);
   }
   // Cached code that does not load may be for another CPU.
@@ -246,7 +246,7 @@ std::shared_ptr<Specialization> PreparedModel::build(const Graph &graph,
   }
 
   try {
-    code = runCompiler(model.bytes, flags, deadline);
+    code = runCompiler(input, deadline);
   } catch (const Error &error) {
     // If the devices are the reason, that has a code of its own.
     if (error.code == ANEURALNETWORKS_OP_FAILED)

@@ -215,7 +215,10 @@ def layers(tmp_path, runtime, seed):
 @pytest.fixture(scope="session")
 def library():
     """libneuralnetworks.so, with only its CPU devices."""
-    return nnapi.Library()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NN_DEVICES", "none")
+        (library := nnapi.Library()).devices()
+    return library
 
 
 @pytest.fixture

@@ -54,6 +54,8 @@ struct OpRule {
 struct Device {
   /// The file that describes it.
   mlir::LocationAttr loc;
+  /// Its part of that file; empty if it has none.
+  llvm::json::Object source;
   std::string name;
   std::string driver;
   const DeviceBackend *backend = nullptr;

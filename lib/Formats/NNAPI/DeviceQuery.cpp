@@ -15,9 +15,11 @@ std::string writeDeviceList(std::span<const DeviceFacts> devices) {
     auto driver = builder.CreateString(device.driver);
     auto claims = builder.CreateVectorOfStrings(device.claims);
     auto options = builder.CreateVectorOfStrings(device.options);
-    stored.push_back(file::CreateDevice(builder, name, driver, device.type,
-                                        claims, options,
-                                        builder.CreateVector(device.refusals)));
+    auto settings = builder.CreateVectorOfStrings(device.settings);
+    auto description = builder.CreateString(device.description);
+    stored.push_back(file::CreateDevice(
+        builder, name, driver, device.type, claims, options,
+        builder.CreateVector(device.refusals), settings, description));
   }
   builder.Finish(file::CreateDeviceListDirect(builder, &stored));
   return {reinterpret_cast<const char *>(builder.GetBufferPointer()),
@@ -36,6 +38,9 @@ std::vector<DeviceFacts> readDeviceList(Bytes bytes) {
       device.claims.push_back(claim->str());
     for (const flatbuffers::String *word : *stored->options())
       device.options.push_back(word->str());
+    for (const flatbuffers::String *word : *stored->settings())
+      device.settings.push_back(word->str());
+    device.description = stored->description()->str();
     device.refusals = toList(stored->refusals());
   }
   return devices;

@@ -8,6 +8,12 @@ static void describe(nn_driver_info *info) {
   info->version = "1";
 }
 
+/* The device file's options are all for the NNAPI library. */
+static int32_t openStrictly(nn_driver_call *call, const char *const *options,
+                            uint32_t count, void **device) {
+  return count ? NN_INVALID_ARGUMENT : openDevice(call, options, count, device);
+}
+
 static int32_t supports(void *device, const nn_driver_payload *payload) {
   static const char data[] = "\0\0\0\0\2\0\0\0ok\0\0\0\0";
   const nn_custom_op *op = payload->data;
@@ -37,7 +43,7 @@ static int32_t execute(nn_driver_call *call, void *device, void *program,
 const nn_driver nn_driver_extension = {sizeof(nn_driver),
                                        NN_DRIVER_VERSION,
                                        describe,
-                                       openDevice,
+                                       openStrictly,
                                        closeDevice,
                                        supports,
                                        prepare,

@@ -22,7 +22,7 @@ RUNS = 2
 )
 def test_the_delegate_runs_the_whole_model(golden, name, devices):
     assert tflite_delegate.LIBRARY.exists(), "scripts/test.sh installs it"
-    environment = tflite_delegate.environment() | {"NN_DEVICES": str(devices)}
+    environment = tflite_delegate.environment() | {"NN_DEVICES": str(devices or "none")}
     command = [sys.executable, __file__, name]
     process = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert process.returncode == 0, process.stderr

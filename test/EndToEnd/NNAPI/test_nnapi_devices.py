@@ -32,7 +32,7 @@ def library(tmp_path_factory):
     devices = [
         device("quick", 0.5, 2, ["nn.add"]),
         device("frugal", 2, 0.5, ["nn.add", "nn.abs"]),
-        device("absent", 2, 2, ["nn.add"], options={"absent": True}),
+        device("absent", 0.1, 0.1, ["nn.add"], options={"absent": True}),
         device("dsp", 9, 9, [claim], driver="extension", options=options),
     ]
     (folder / "devices.json").write_text(json.dumps({"devices": devices}))
@@ -64,15 +64,8 @@ def with_fault(library, graph, fault, *devices, cache):
     return compilation
 
 
-def test_the_list_ends_with_the_cpus(library):
-    assert list(library.devices()) == [
-        "quick",
-        "frugal",
-        "absent",
-        "dsp",
-        "nn-cpu",
-        "nnapi-reference",
-    ]
+def test_the_list_has_the_present_devices_and_then_the_cpus(library):
+    assert list(library.devices()) == ["quick", "frugal", "dsp", "nn-cpu", "nnapi-reference"]
 
 
 def test_a_bad_file_leaves_the_cpus(tmp_path, capfd):
@@ -120,7 +113,6 @@ def test_placement(library, names, preference, expected):
 
 def test_a_chosen_device_gains_no_cpu(library):
     assert result_of(compile_graph, library, three_operations(), "quick", "frugal") == "BAD_DATA"
-    assert result_of(compile_graph, library, adder(), "absent") == "UNAVAILABLE_DEVICE"
     # It is slower than the CPU, and still runs the model.
     execution = prepare(compile_graph(library, adder(), "frugal"), y := np.zeros(4, np.float32))
     execution.call("setMeasureTiming", True)

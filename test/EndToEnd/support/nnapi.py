@@ -132,15 +132,18 @@ class Library:
         self.api.nn_nnapi_count.restype = ctypes.c_uint64
 
     @classmethod
-    def for_devices(cls, device_file: Path) -> "Library":
-        """A library reads its device file once, so this loads a copy, from beside the file."""
-        folder = device_file.parent
-        (folder / "lib").mkdir()
-        (folder / "bin").symlink_to(tools.BUILD / "bin")
-        library = cls(Path(shutil.copy(LIBRARY, folder / "lib")))
-        with mock.patch.dict(os.environ, NN_DEVICES=str(device_file)):
+    def installed_in(cls, prefix: Path, **environment: str) -> "Library":
+        """A library looks for its devices once, so this loads a copy."""
+        (prefix / "lib").mkdir(parents=True)
+        (prefix / "bin").symlink_to(tools.BUILD / "bin")
+        library = cls(Path(shutil.copy(LIBRARY, prefix / "lib")))
+        with mock.patch.dict(os.environ, environment):
             library.devices()
         return library
+
+    @classmethod
+    def for_devices(cls, device_file: Path) -> "Library":
+        return cls.installed_in(device_file.parent, NN_DEVICES=str(device_file))
 
     def result(self, name: str, *arguments: object) -> str:
         """`name` may go without its ANeuralNetworks."""
