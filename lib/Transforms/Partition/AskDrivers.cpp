@@ -25,10 +25,9 @@ static DriverQuestion::Constant packConstant(Attribute constant) {
 static DriverQuestion packQuestion(const Device &device, StringRef library,
                                    size_t nodeCount, Question question) {
   // The loader would search its own folders for a bare name.
-  SmallString<128> path = library;
-  (void)fs::make_absolute(path);
+  std::string path = (library.contains('/') ? "" : "./") + library.str();
   DriverQuestion packed{.driver = device.driver,
-                        .library = path.str().str(),
+                        .library = path,
                         .options = {},
                         .nodeCount = nodeCount,
                         .graph = std::move(question.payload.bytes),
@@ -51,7 +50,8 @@ static DriverAnswer putQuestion(const DriverQuestion &question) {
   SmallString<128> folder;
   if (std::error_code error = fs::createUniqueDirectory("nn-ask", folder))
     return {.failure = "cannot make a temporary folder: " + error.message()};
-  llvm::scope_exit removal([&] { (void)fs::remove_directories(folder); });
+  llvm::scope_exit removal(
+      [&] { std::ignore = fs::remove_directories(folder); });
   std::string input = (folder + "/question").str(),
               output = (folder + "/answer").str(),
               log = (folder + "/log").str();

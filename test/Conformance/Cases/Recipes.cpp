@@ -286,12 +286,12 @@ static Type anyStorage(CaseBuilder &c) {
                                   c.b.getI16Type()});
 }
 
-static void quantize(CaseBuilder &c) {
+static void toLevels(CaseBuilder &c) {
   if (c.claim.element.isF32())
     c.applyAs(c.getQuantizedType(anyStorage(c), {-5, 8}), c.input(anyShape(c)));
 }
 
-static void dequantize(CaseBuilder &c) { c.finishWith(c.input(anyShape(c))); }
+static void fromLevels(CaseBuilder &c) { c.finishWith(c.input(anyShape(c))); }
 
 // The ops below are not in the portable graph, so only built-in drivers get
 // them.
@@ -416,8 +416,8 @@ Recipe nn::conformance::findRecipe(StringRef op) {
       .Case("concat", concat)
       .Case("slice", slice)
       .Case("pad", pad)
-      .Case("quantize", quantize)
-      .Case("dequantize", dequantize)
+      .Case("quantize", toLevels)
+      .Case("dequantize", fromLevels)
       .Case("pow", power)
       .Cases({"shift_left", "shift_right"}, shift)
       .Case("compare", compare)

@@ -15,8 +15,11 @@ void forEachIndex(const Dims &dims,
   Dims index(dims.size());
   for (int64_t left = countElements(dims); left > 0; --left) {
     visit(index);
-    for (size_t axis = dims.size(); axis-- > 0 && ++index[axis] == dims[axis];)
+    for (int64_t axis = std::ssize(dims) - 1; axis >= 0; --axis) {
+      if (++index[axis] < dims[axis])
+        break;
       index[axis] = 0;
+    }
   }
 }
 

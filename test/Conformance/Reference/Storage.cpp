@@ -12,16 +12,15 @@ namespace reference {
 /// Calls `visit` with a zero of the tensor's type, if the driver has that.
 template <typename Visit>
 static void withType(const onednn::Tensor &tensor, Visit visit) {
-  if (tensor.dtype == NN_FLOAT32)
-    visit(float());
-  else if (tensor.dtype == NN_INT8)
-    visit(int8_t());
-  else if (tensor.dtype == NN_UINT8)
-    visit(uint8_t());
-  else if (tensor.dtype == NN_INT16)
-    visit(int16_t());
-  else if (tensor.dtype == NN_INT32)
-    visit(int32_t());
+  auto offer = [&](nn_dtype dtype, auto zero) {
+    if (tensor.dtype == dtype)
+      visit(zero);
+  };
+  offer(NN_FLOAT32, float());
+  offer(NN_INT8, int8_t());
+  offer(NN_UINT8, uint8_t());
+  offer(NN_INT16, int16_t());
+  offer(NN_INT32, int32_t());
 }
 
 bool hasType(const onednn::Tensor &tensor) {
