@@ -77,7 +77,7 @@ def test_python_asks(nn, model, tmp_path):
     loaded = nn.compile(
         model, devices=devices, drivers=drivers, mode="no-fallback", policy="per-op"
     )
-    onnx_text.assert_same([np.asarray(loaded(X))], onnx_text.run_reference(model, [X]))
+    onnx_text.assert_same(list(loaded.run(X)), onnx_text.run_reference(model, [X]))
     write_device_file(tmp_path, options={"absent": True})
     with pytest.warns(UserWarning, match="it is unplugged"):
         nn.compile(model, devices=devices, drivers=drivers)
@@ -139,3 +139,21 @@ def test_a_driver_that_opts_in_gets_dynamic_sizes(tmp_path):
             run = tools.run_model(library, [x], *FLAG, "--no-fallback")
             onnx_text.assert_same(run.outputs, onnx_text.run_reference(model, [x]))
             assert {step["ran_on"] for step in run.report["steps"]} == {place}
+
+
+def test_ops_inside_a_branch_are_asked_about(tmp_path):
+    text = """
+    net (bool wanted, float[1, 2, 12, 12] x) => (float[1, 2, 12, 12] y) {
+        y = If (wanted) <
+            then_branch = yes () => (float[1, 2, 12, 12] b) {
+                a = Conv <pads = [1, 1, 1, 1]> (x, small)
+                b = Conv <pads = [3, 3, 3, 3]> (a, large)
+            },
+            else_branch = no () => (float[1, 2, 12, 12] c) { c = Neg (x) }>
+    }"""
+    weights = {"small": floats(2, 2, 3, 3) / 9, "large": floats(2, 2, 7, 7) / 49}
+    model = onnx_text.write(text, tmp_path, **weights)
+    devices = write_device_file(tmp_path, options={"largest_filter": 5})
+    flags = "--devices", devices, *FLAG, *PER_OP, "--no-fallback"
+    report = run_and_compare(model, [np.array(True), X], *flags)
+    assert places_of_convolutions(report) == ["npu", "cpu"]

@@ -46,12 +46,12 @@ def versions(library):
     return found
 
 
-def compute(compilation, x):
+def compute(compilation, x, fallback=0):
     """The result, of the same shape, and where each step was planned and ran."""
     y = np.zeros_like(x)
     execution = nnapi.bind(compilation.library.create("Execution_create", compilation), [x], [y])
     execution.call("compute")
-    assert nnapi.fallback_of(execution) == 0
+    assert nnapi.fallback_of(execution) == fallback
     return y, nnapi.steps_of(execution)
 
 
@@ -83,6 +83,19 @@ def test_with_the_best_device_absent_the_second_runs_the_model(load, tmp_path, c
     y, steps = compute(compile_graph(library, adder()), X)
     assert (y.tolist(), steps) == ([2, -1, 4, -3], [("second", "second")])
     assert capfd.readouterr().err == ""
+
+
+def test_a_device_that_goes_away_leaves_the_model_to_the_second(load, tmp_path, capfd):
+    driver = Path(shutil.copy(reference_driver.LIBRARY, tmp_path))
+    second = {"name": "second", "driver": "sim", "ops": ["*"]}
+    second["performance"] = {"float32": {"time": 0.5, "power": 0.5}}
+    folder = install(tmp_path, "both.json", vendor("best", 0.1, library=str(driver)), second)
+    library = load(NN_DEVICES=str(folder / "both.json"))
+    assert compute(compile_graph(library, adder()), X)[1] == [("best", "best")]
+    driver.unlink()
+    y, steps = compute(compile_graph(library, adder()), X, fallback=1)
+    assert (y.tolist(), steps) == ([2, -1, 4, -3], [("second", "second")])
+    assert "the plan does without: best" in capfd.readouterr().err
 
 
 @WITHOUT_GPU
