@@ -10,6 +10,7 @@
 #include <fstream>
 #include <gtest/gtest.h>
 #include <random>
+#include <sstream>
 
 using nn::run::Array;
 using nn::run::check;
@@ -117,6 +118,16 @@ struct Finding {
   bool isLoss = false;
 };
 
+Finding describeMismatch(size_t index, runtime::Number got,
+                         runtime::Number wanted,
+                         const runtime::ErrorBound &allowed) {
+  std::ostringstream text;
+  text << "element " << index << " is " << std::setprecision(8) << got
+       << " on the device and " << wanted << " on the CPU (the tolerance is "
+       << std::setprecision(3) << allowed.at(wanted) << ")";
+  return {text.str()};
+}
+
 /// Some cases, compiled as the entries of one library.
 class Batch {
 public:
@@ -182,12 +193,7 @@ private:
       allowed = tolerances.errorBound(port.dtype, wanted);
     for (size_t i = 0; i < got.size(); ++i)
       if (!allowed.admits(got[i], wanted[i]))
-        return Finding{(testing::Message()
-                        << "element " << i << " is " << float(got[i])
-                        << " on the device and " << float(wanted[i])
-                        << " on the CPU (the tolerance is "
-                        << float(allowed.at(wanted[i])) << ")")
-                           .GetString()};
+        return describeMismatch(i, got[i], wanted[i], allowed);
     return std::nullopt;
   }
 
