@@ -116,4 +116,5 @@ extern "C" [[gnu::visibility("default")]] const nn_driver nn_driver_onednn = {
     .copy_to_device = onednn::copyToDevice,
     .copy_from_device = onednn::copyFromDevice,
     .execute = onednn::execute,
-    .check_ops = onednn::checkOps};
+    .check_ops = onednn::checkOps,
+    .copy_part_to_device = nullptr};

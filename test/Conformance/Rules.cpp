@@ -216,6 +216,9 @@ TEST(Memory, KeepsItsBytesOnSeveralThreads) {
       void *memory = nullptr;
       check(session->allocate(bytes + seed, memory));
       check(session->upload(memory, sent.data(), bytes));
+      std::ranges::reverse(std::span(sent).subspan(bytes / 2));
+      check(
+          session->upload(memory, sent.data(), bytes, /*keptBytes=*/bytes / 2));
       check(session->download(memory, received.data(), bytes));
       EXPECT_TRUE(received == sent) << bytes << " bytes";
       session->release(memory);

@@ -295,15 +295,6 @@ nn_status Server::execute(Exchange &exchange) {
   NN_TRY(bindArguments(exchange));
   actOutFatalFault(step.fault);
 
-  auto copy = [&](auto transfer, size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i)
-      if (const nn_driver_tensor &tensor = exchange.arguments[i];
-          step.tensors[i].isCopied && tensor.bytes > 0)
-        NN_TRY(((*driver).*transfer)(tensor.memory,
-                                     exchange.slotsInUse[i]->staging.data(),
-                                     tensor.bytes));
-    return NN_OK;
-  };
   StepCall call{.program = program.handle,
                 .inputs = std::span(exchange.arguments).first(step.inputCount),
                 .outputs =
@@ -311,9 +302,18 @@ nn_status Server::execute(Exchange &exchange) {
                 .fault = step.fault,
                 .limit = {step.deadline, {}},
                 .isTimed = step.isTimed};
-  NN_TRY(copy(&LocalDriver::upload, 0, step.inputCount));
+  for (size_t i = 0; i < step.inputCount; ++i)
+    if (const WireTensor &input = step.tensors[i];
+        input.isCopied && call.inputs[i].bytes > input.keptBytes)
+      NN_TRY(driver->upload(call.inputs[i].memory,
+                            exchange.slotsInUse[i]->staging.data(),
+                            call.inputs[i].bytes, input.keptBytes));
   NN_TRY(driver->execute(call));
-  NN_TRY(copy(&LocalDriver::download, step.inputCount, step.tensors.size()));
+  for (size_t i = step.inputCount; i < step.tensors.size(); ++i)
+    if (const nn_driver_tensor &output = exchange.arguments[i];
+        step.tensors[i].isCopied && output.bytes > 0)
+      NN_TRY(driver->download(
+          output.memory, exchange.slotsInUse[i]->staging.data(), output.bytes));
   encodeStepResult(step, call.driverNanoseconds, exchange.reply);
   return NN_OK;
 }

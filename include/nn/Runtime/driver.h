@@ -130,6 +130,12 @@ typedef struct nn_driver {
   int32_t (*check_ops)(nn_driver_call *call, void *device,
                        const nn_driver_payload *payload,
                        nn_driver_answers *answers);
+
+  /* May be null. As `copy_to_device`, but from `offset` on in the memory, whose
+   * other bytes stay. A state that grows then sends only what it has gained. */
+  int32_t (*copy_part_to_device)(nn_driver_call *call, void *device,
+                                 void *memory, uint64_t offset,
+                                 const void *source, uint64_t bytes);
 } nn_driver;
 
 typedef struct nn_driver_cache {

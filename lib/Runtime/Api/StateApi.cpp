@@ -62,6 +62,7 @@ static nn_status assign(States &states, std::span<const StateValue> values) {
   for (size_t i = 0; i < values.size(); ++i) {
     State &state = states.all[i];
     state.isSet = values[i].isSet;
+    state.revision.advance(0);
     if (!state.isSet)
       continue;
     std::ranges::copy(values[i].dims, state.dims.begin());
@@ -163,6 +164,7 @@ nn_status nn_execution_truncate_state(nn_execution *execution, int64_t length) {
         continue;
       state.dims[0] = std::min(state.dims[0], length);
       state.isSet &= length > 0;
+      state.revision.advance(state.bytes());
     }
     return NN_OK;
   });

@@ -180,11 +180,11 @@ void DeviceSession::release(void *memory) {
 }
 
 nn_status DeviceSession::upload(void *memory, const void *source,
-                                uint64_t bytes) {
-  if (bytes == 0)
+                                uint64_t bytes, uint64_t keptBytes) {
+  if (bytes == keptBytes)
     return NN_OK;
   return explain("cannot copy to the device",
-                 connection->upload(memory, source, bytes));
+                 connection->upload(memory, source, bytes, keptBytes));
 }
 
 nn_status DeviceSession::download(void *memory, void *destination,

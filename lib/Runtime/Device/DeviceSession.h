@@ -63,7 +63,8 @@ public:
 
   nn_status allocate(uint64_t bytes, void *&memory);
   void release(void *memory);
-  nn_status upload(void *memory, const void *source, uint64_t bytes);
+  nn_status upload(void *memory, const void *source, uint64_t bytes,
+                   uint64_t keptBytes = 0);
   nn_status download(void *memory, void *destination, uint64_t bytes);
   nn_status openChannel(std::optional<uint64_t> pollNanoseconds,
                         std::unique_ptr<Channel> &channel);

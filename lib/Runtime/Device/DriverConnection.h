@@ -101,8 +101,9 @@ public:
 
   virtual nn_status allocate(uint64_t bytes, void *&memory) = 0;
   virtual void release(void *memory) = 0;
-  virtual nn_status upload(void *memory, const void *source,
-                           uint64_t bytes) = 0;
+  /// The memory has the first `keptBytes` already.
+  virtual nn_status upload(void *memory, const void *source, uint64_t bytes,
+                           uint64_t keptBytes) = 0;
   virtual nn_status download(void *memory, void *destination,
                              uint64_t bytes) = 0;
 

@@ -145,8 +145,13 @@ void LocalDriver::release(void *memory) {
     driver.release_memory(device, memory);
 }
 
-nn_status LocalDriver::upload(void *memory, const void *source,
-                              uint64_t bytes) {
+nn_status LocalDriver::upload(void *memory, const void *source, uint64_t bytes,
+                              uint64_t keptBytes) {
+  if (keptBytes > 0 && driver.copy_part_to_device)
+    return call(NN_FAULT_NONE, never, driver.copy_part_to_device, device,
+                memory, keptBytes,
+                static_cast<const std::byte *>(source) + keptBytes,
+                bytes - keptBytes);
   return call(NN_FAULT_NONE, never, driver.copy_to_device, device, memory,
               source, bytes);
 }
@@ -180,7 +185,7 @@ nn_status LocalDriver::corrupt(const nn_driver_tensor &output) {
   size_t width = nn_dtype_bytes(output.dtype);
   for (size_t top = width - 1; top < values.size(); top += width)
     values[top] ^= output.dtype == NN_BOOL ? 1 : 0x40;
-  return upload(output.memory, values.data(), values.size());
+  return upload(output.memory, values.data(), values.size(), 0);
 }
 
 } // namespace nn::runtime

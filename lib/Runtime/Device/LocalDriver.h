@@ -30,7 +30,8 @@ public:
                  std::vector<std::byte> &saved) override;
   nn_status allocate(uint64_t bytes, void *&memory) override;
   void release(void *memory) override;
-  nn_status upload(void *memory, const void *source, uint64_t bytes) override;
+  nn_status upload(void *memory, const void *source, uint64_t bytes,
+                   uint64_t keptBytes) override;
   nn_status download(void *memory, void *destination, uint64_t bytes) override;
   nn_status execute(StepCall &step) override;
 

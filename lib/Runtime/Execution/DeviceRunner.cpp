@@ -202,6 +202,8 @@ nn_status DeviceRunner::describeArgument(uint32_t slot,
   Place &memory = memories[slot];
   uint64_t needed = std::max<int64_t>(bytes, 1);
   if (memory.capacity < needed) {
+    // What has grown once, as a text does, is likely to go on.
+    needed += memory.handle ? needed / 2 : 0;
     session->release(memory.handle);
     memory = {.lender = memory.lender};
     NN_TRY(session->allocate(needed, memory.handle));
@@ -220,8 +222,14 @@ nn_status DeviceRunner::sendInput(uint32_t slot) {
   Place &memory = memories[slot];
   if (memory.contents != Contents::Stale)
     return NN_OK;
-  NN_TRY(
-      session->upload(memory.handle, tensors.data(slot), tensors.bytes(slot)));
+  const Revision &revision = tensors.revision(slot);
+  uint64_t bytes = tensors.bytes(slot);
+  uint64_t kept =
+      revision.countKept(std::exchange(memory.revision, 0), memory.heldBytes);
+  NN_TRY(session->upload(memory.handle, tensors.data(slot), bytes,
+                         std::min(kept, bytes)));
+  memory.revision = revision.number;
+  memory.heldBytes = bytes;
   memory.contents = Contents::SameAsHost;
   return NN_OK;
 }

@@ -83,6 +83,8 @@ private:
     uint64_t capacity = 0;
     Contents contents = Contents::Stale;
     Memory *lender = nullptr;
+    /// Of a state, which stays here from run to run.
+    uint64_t revision = 0, heldBytes = 0;
   };
 
   nn_status describeArgument(uint32_t slot, nn_driver_tensor &argument);

@@ -54,6 +54,7 @@ nn_status States::start(const Slot &slot) {
                 "state '%s' would be %s, which no memory can hold", slot.name,
                 ShapeText(state.dims).get());
   state.reserve(state.bytes(), state.dims);
+  state.revision.advance(0);
   if (slot.initial_value)
     copyBytes(state.memory.data(), model.address(slot.initialValue),
               slot.initialValue.bytes);
@@ -77,6 +78,7 @@ nn_status States::beginRun() {
                   "state '%s' is %s, but the entry takes %s", slot.name,
                   ShapeText(state.dims).get(),
                   ShapeText(declaredShape(slot)).get());
+    tensors.revision(index) = state.revision;
     tensors.setShape(index, state.dims);
     tensors.place(index, state.memory.data(), state.bytes());
   }
@@ -111,10 +113,12 @@ void States::take(uint32_t slot) {
   else
     copyBytes(state.memory.data() + (appends ? state.bytes() : 0),
               tensors.data(slot), tensors.bytes(slot));
-  if (appends)
+  if (appends) {
     state.dims[0] += tensors.shape(slot)[0];
-  else
+  } else {
     std::ranges::copy(tensors.shape(slot), state.dims.begin());
+    state.revision.advance(0);
+  }
   state.isSet = true;
 }
 

@@ -16,6 +16,7 @@ public:
     bool isSet = false;
     std::vector<int64_t> dims;
     Buffer memory;
+    Revision revision;
 
     bool grows() const { return declared->flags & NN_SLOT_GROWS; }
     uint64_t bytes() const { return byteSize(declared->dtype, dims); }

@@ -7,6 +7,21 @@
 
 namespace nn::runtime {
 
+/// Tells how much of an earlier copy of a state still holds. Appending makes no
+/// new revision.
+struct Revision {
+  uint64_t number = 0;    ///< Zero for a tensor that is no state.
+  uint64_t keptBytes = 0; ///< Of the revision before.
+
+  void advance(uint64_t kept) { *this = {number + 1, kept}; }
+  /// Of the `bytes` that were copied at the revision `earlier`.
+  uint64_t countKept(uint64_t earlier, uint64_t bytes) const {
+    return earlier == 0 || earlier + 1 < number ? 0
+           : earlier == number                  ? bytes
+                                                : std::min(bytes, keptBytes);
+  }
+};
+
 /// The host memory and the current shape of each of an execution's slots. It
 /// keeps every step's argument arrays up to date, so a launch builds nothing.
 class Tensors {
@@ -35,6 +50,7 @@ public:
   /// Of its inputs and outputs, whose shapes must be known.
   uint64_t bytesOfStep(uint32_t step) const;
 
+  Revision &revision(uint32_t slot) { return places[slot].revision; }
   void setShape(uint32_t slot, Shape shape);
   /// Binds the caller's buffer to one of the model's inputs or outputs.
   void bind(uint32_t slot, void *data, uint64_t bytes);
@@ -66,6 +82,7 @@ private:
     std::vector<nn_tensor *> uses;
     std::span<std::byte> bound;
     GrowingBuffer dynamicMemory;
+    Revision revision;
   };
 
   nn_status placeSized(uint32_t slot);

@@ -27,6 +27,8 @@ struct MemorySlot {
   SharedMemory staging;
   FileDescriptor unfetched; ///< Of `staging`, until the host has it.
   Latest latest = Latest::InBoth;
+  /// While the latest is in staging, the device has so many bytes of it.
+  uint64_t keptBytes = 0;
 };
 
 /// A socket, or a burst's rings. It outlives its channel if a reply is late.
@@ -70,7 +72,8 @@ public:
                  std::vector<std::byte> &saved) override;
   nn_status allocate(uint64_t bytes, void *&memory) override;
   void release(void *memory) override;
-  nn_status upload(void *memory, const void *data, uint64_t bytes) override;
+  nn_status upload(void *memory, const void *data, uint64_t bytes,
+                   uint64_t keptBytes) override;
   nn_status download(void *memory, void *destination, uint64_t bytes) override;
   nn_status openChannel(std::optional<uint64_t> pollNanoseconds,
                         std::unique_ptr<Channel> &result) override;
@@ -321,10 +324,15 @@ void IsolatedDriver::release(void *memory) {
   askControl(-1, controlLimit());
 }
 
-nn_status IsolatedDriver::upload(void *memory, const void *data,
-                                 uint64_t bytes) {
-  copyBytes(slotOf(memory).staging.data(), data, bytes);
-  slotOf(memory).latest = MemorySlot::Latest::InStaging;
+nn_status IsolatedDriver::upload(void *memory, const void *data, uint64_t bytes,
+                                 uint64_t keptBytes) {
+  MemorySlot &slot = slotOf(memory);
+  copyBytes(slot.staging.data() + keptBytes,
+            static_cast<const std::byte *>(data) + keptBytes,
+            bytes - keptBytes);
+  bool wasPending = slot.latest == MemorySlot::Latest::InStaging;
+  slot.keptBytes = wasPending ? std::min(slot.keptBytes, keptBytes) : keptBytes;
+  slot.latest = MemorySlot::Latest::InStaging;
   return NN_OK;
 }
 
@@ -378,8 +386,11 @@ static void describeStep(const StepCall &call, StepRequest &step) {
                             tensor.dtype,
                             {tensor.dims, tensor.rank}});
   };
-  for (const nn_driver_tensor &input : call.inputs)
-    add(input, slotOf(input.memory).latest == MemorySlot::Latest::InStaging);
+  for (const nn_driver_tensor &input : call.inputs) {
+    const MemorySlot &slot = slotOf(input.memory);
+    add(input, slot.latest == MemorySlot::Latest::InStaging);
+    step.tensors.back().keptBytes = std::min(slot.keptBytes, input.bytes);
+  }
   for (size_t i = 0; i < call.outputs.size(); ++i)
     add(call.outputs[i], call.isDownloaded[i]);
 }

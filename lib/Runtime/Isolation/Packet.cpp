@@ -98,7 +98,8 @@ void encodeStepRequest(const StepRequest &request, PacketWriter &packet) {
       .add(request.program, request.fault, request.deadline, request.isTimed,
            request.tensors.size(), request.inputCount);
   for (const WireTensor &tensor : request.tensors)
-    addDims(packet.add(tensor.slot, tensor.isCopied, tensor.dtype),
+    addDims(packet.add(tensor.slot, tensor.isCopied, tensor.dtype,
+                       tensor.keptBytes),
             tensor.dims);
 }
 
@@ -113,9 +114,10 @@ nn_status decodeStepRequest(PacketReader &packet, StepRequest &request) {
     tensor.slot = packet.number();
     tensor.isCopied = packet.number(1);
     tensor.dtype = packet.number(UINT32_MAX);
+    tensor.keptBytes = packet.number(INT64_MAX);
     tensor.dims = readDims(packet);
     if (nn_dtype_bytes(tensor.dtype) == 0 ||
-        byteSize(tensor.dtype, tensor.dims) == NN_DYNAMIC)
+        byteSize(tensor.dtype, tensor.dims) < int64_t(tensor.keptBytes))
       return fail(NN_DEVICE_FAILED, "a packet had a malformed tensor");
   }
   return packet.finish();

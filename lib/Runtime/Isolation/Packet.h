@@ -11,7 +11,7 @@
 namespace nn::runtime {
 
 constexpr const char *hostName = "nn-driver-host";
-constexpr uint64_t protocolVersion = 3;
+constexpr uint64_t protocolVersion = 4;
 /// Enough for a step with a million tensors.
 constexpr size_t maxPacketWords = size_t(1) << 24;
 
@@ -90,6 +90,8 @@ struct WireTensor {
   bool isCopied = false;
   uint32_t dtype = 0;
   std::span<const int64_t> dims; ///< In the packet, once decoded.
+  /// Of an input that is copied: so many of its first bytes need not be.
+  uint64_t keptBytes = 0;
 };
 
 struct StepRequest {

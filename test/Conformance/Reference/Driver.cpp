@@ -191,4 +191,5 @@ extern "C" const nn_driver nn_driver_reference = {
           return reference::copy(destination, memory, bytes);
         },
     .execute = reference::execute,
-    .check_ops = reference::checkOps};
+    .check_ops = reference::checkOps,
+    .copy_part_to_device = nullptr};

@@ -133,6 +133,30 @@ def test_a_fault_in_the_middle_changes_no_logit(ops, path, runtime, tmp_path):
         assert not fault or execution.rung() != "none"
 
 
+@pytest.mark.parametrize("isolate", [True, False])
+def test_a_cache_on_a_device_follows_each_change(nn, isolate, path, compiled):
+    library = compiled(path, decoder.FLAGS[0], *tools.ALL_ON_SIM)
+    model = nn.load(library, mode="no-fallback", result_checks=False, isolate=isolate)
+
+    def feed_last(text):
+        assert_near(feed(model, text[-1:]), expect(path, text)[:, -1:])
+
+    feed(model, TEXT[:20])
+    for end in range(21, 40):
+        feed_last(TEXT[:end])
+    saved = model.save_state()
+    for cuts in [30], [25, 22]:
+        for length in cuts:
+            model.truncate_state(length)
+        feed(model, TEXT[50:55])
+        feed_last([*TEXT[: cuts[-1]], *TEXT[50:56]])
+    model.restore_state(saved)
+    feed_last(TEXT[:40])
+    model.reset_state()
+    feed(model, TEXT[60:70])
+    feed_last(TEXT[60:71])
+
+
 COUNTER = """g (float[B, 2] x, float[?, 2] sum) => (float[B, 2] y, float[?, 2] next) {
   next = Add(sum, x)
   y = Neg(next)

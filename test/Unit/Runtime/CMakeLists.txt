@@ -17,6 +17,7 @@ add_executable(nn-runtime-tests
   Execution/LadderTest.cpp
   Execution/PlanRaceTest.cpp
   Execution/PlanTest.cpp
+  Execution/StateTest.cpp
   Execution/ThreadGovernorTest.cpp
   Execution/ThreadPoolTest.cpp
   Isolation/IsolationTest.cpp

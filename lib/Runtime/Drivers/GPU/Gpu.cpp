@@ -157,11 +157,16 @@ void releaseMemory(void *device, void *memory) {
   DeviceLock(device).device.release(memory);
 }
 
+int32_t copyPartToDevice(nn_driver_call *call, void *handle, void *memory,
+                         uint64_t offset, const void *source, uint64_t bytes) {
+  return withDevice(call, handle, [&](Gpu &device) {
+    return device.upload({memory, offset}, source, bytes);
+  });
+}
+
 int32_t copyToDevice(nn_driver_call *call, void *handle, void *memory,
                      const void *source, uint64_t bytes) {
-  return withDevice(call, handle, [&](Gpu &device) {
-    return device.upload({memory, 0}, source, bytes);
-  });
+  return copyPartToDevice(call, handle, memory, 0, source, bytes);
 }
 
 int32_t copyFromDevice(nn_driver_call *call, void *handle, void *memory,

@@ -100,6 +100,8 @@ int32_t allocate(nn_driver_call *call, void *device, uint64_t bytes,
 void releaseMemory(void *device, void *memory);
 int32_t copyToDevice(nn_driver_call *call, void *device, void *memory,
                      const void *source, uint64_t bytes);
+int32_t copyPartToDevice(nn_driver_call *call, void *device, void *memory,
+                         uint64_t offset, const void *source, uint64_t bytes);
 int32_t copyFromDevice(nn_driver_call *call, void *device, void *memory,
                        void *destination, uint64_t bytes);
 int32_t execute(nn_driver_call *call, void *device, void *program,
@@ -129,7 +131,8 @@ constexpr nn_driver makeDriver() {
       .copy_to_device = copyToDevice,
       .copy_from_device = copyFromDevice,
       .execute = execute,
-      .check_ops = nullptr};
+      .check_ops = nullptr,
+      .copy_part_to_device = copyPartToDevice};
 }
 } // namespace gpu
 

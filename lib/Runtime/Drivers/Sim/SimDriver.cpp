@@ -256,6 +256,13 @@ static int32_t copyToDevice(nn_driver_call *call, void *device, void *memory,
   return transfer(call, device, bufferOf(memory).data(), source, bytes);
 }
 
+static int32_t copyPartToDevice(nn_driver_call *call, void *device,
+                                void *memory, uint64_t offset,
+                                const void *source, uint64_t bytes) {
+  return transfer(call, device, bufferOf(memory).data() + offset, source,
+                  bytes);
+}
+
 static int32_t copyFromDevice(nn_driver_call *call, void *device, void *memory,
                               void *destination, uint64_t bytes) {
   return transfer(call, device, destination, bufferOf(memory).data(), bytes);
@@ -280,18 +287,19 @@ static int32_t execute(nn_driver_call *call, void *handle, void *programHandle,
 
 } // namespace nn::runtime
 
-const nn_driver nn_driver_sim = {.struct_size = sizeof(nn_driver),
-                                 .version = NN_DRIVER_VERSION,
-                                 .describe = nn::runtime::describe,
-                                 .open = nn::runtime::openDevice,
-                                 .close = nn::runtime::closeDevice,
-                                 .supports = nn::runtime::supports,
-                                 .prepare = nn::runtime::prepare,
-                                 .release_program = nn::runtime::releaseProgram,
-                                 .allocate = nn::runtime::allocate,
-                                 .release_memory = nn::runtime::releaseMemory,
-                                 .copy_to_device = nn::runtime::copyToDevice,
-                                 .copy_from_device =
-                                     nn::runtime::copyFromDevice,
-                                 .execute = nn::runtime::execute,
-                                 .check_ops = nullptr};
+const nn_driver nn_driver_sim = {
+    .struct_size = sizeof(nn_driver),
+    .version = NN_DRIVER_VERSION,
+    .describe = nn::runtime::describe,
+    .open = nn::runtime::openDevice,
+    .close = nn::runtime::closeDevice,
+    .supports = nn::runtime::supports,
+    .prepare = nn::runtime::prepare,
+    .release_program = nn::runtime::releaseProgram,
+    .allocate = nn::runtime::allocate,
+    .release_memory = nn::runtime::releaseMemory,
+    .copy_to_device = nn::runtime::copyToDevice,
+    .copy_from_device = nn::runtime::copyFromDevice,
+    .execute = nn::runtime::execute,
+    .check_ops = nullptr,
+    .copy_part_to_device = nn::runtime::copyPartToDevice};

@@ -39,7 +39,7 @@ TEST(Packets, CutPaddedOrInflatedRequestsAreRefused) {
   for (size_t word = 2; word < whole.size(); ++word) {
     Packet inflated = whole;
     inflated[word] = UINT64_MAX;
-    EXPECT_EQ(decode(inflated) == NN_OK, word == 7 || word == 13) << word;
+    EXPECT_EQ(decode(inflated) == NN_OK, word == 7 || word == 14) << word;
   }
 }
 
