@@ -158,13 +158,20 @@ static void DestroyFence(VkDevice device, VkFence fence,
 #define WATCHED(X)                                                             \
   X(CreateDevice)                                                              \
   X(CreateFence)                                                               \
-  X(CreatePipelineCache) X(CreateDescriptorSetLayout) X(CreatePipelineLayout)  \
-      X(CreateShaderModule) X(CreateComputePipelines) X(CreateBuffer)          \
-          X(AllocateMemory) X(BindBufferMemory) X(MapMemory)                   \
-              X(CreateDescriptorPool) X(CreateCommandPool)                     \
-                  X(AllocateCommandBuffers) X(BeginCommandBuffer)              \
-                      X(AllocateDescriptorSets) X(EndCommandBuffer)            \
-                          X(QueueSubmit)
+  X(CreatePipelineCache)                                                       \
+  X(CreateDescriptorSetLayout)                                                 \
+  X(CreatePipelineLayout)                                                      \
+  X(CreateShaderModule)                                                        \
+  X(CreateComputePipelines)                                                    \
+  X(CreateBuffer)                                                              \
+  X(AllocateMemory)                                                            \
+  X(BindBufferMemory)                                                          \
+  X(MapMemory)                                                                 \
+  X(CreateDescriptorPool)                                                      \
+  X(CreateCommandPool)                                                         \
+  X(AllocateCommandBuffers)                                                    \
+  X(BeginCommandBuffer)                                                        \
+  X(AllocateDescriptorSets) X(EndCommandBuffer) X(QueueSubmit)
 
 typedef VkResult (*Plain)(void *, void *, void *, void *, void *, void *);
 
