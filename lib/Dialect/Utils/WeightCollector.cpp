@@ -5,9 +5,37 @@
 #include "nn/Dialect/IR/Ops.h"
 #include "nn/Dialect/Utils/Constants.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace nn;
+
+/// Each plan and each target folds its own copy of a weight, to the same bytes.
+static void shareEqualBlobs(ModuleOp module, Operation *root) {
+  constexpr size_t leastBytes = 64 << 10, sampledBytes = 1024;
+  DenseMap<std::pair<uint64_t, size_t>, DenseResourceElementsAttr> firsts;
+  auto findFirst = [&](DenseResourceElementsAttr data) {
+    ArrayRef<char> bytes = data.getData();
+    if (bytes.size() < leastBytes)
+      return data;
+    StringRef sample(bytes.data() + bytes.size() / 2, sampledBytes);
+    return firsts.try_emplace({llvm::xxh3_64bits(sample), bytes.size()}, data)
+        .first->second;
+  };
+  AttrTypeWalker walker;
+  walker.addWalk([&](DenseResourceElementsAttr data) { findFirst(data); });
+  root->walk([&](Operation *op) { walker.walk(op->getAttrDictionary()); });
+  module.walk([&](ConstantOp op) {
+    auto data = dyn_cast<DenseResourceElementsAttr>(op.getValue());
+    if (!data)
+      return;
+    DenseResourceElementsAttr first = findFirst(data);
+    if (first.getRawHandle() != data.getRawHandle() &&
+        first.getData() == data.getData())
+      op.setValueAttr(
+          DenseResourceElementsAttr::get(data.getType(), first.getRawHandle()));
+  });
+}
 
 void WeightCollector::collect() {
   rewrittenBytes = 0;
@@ -23,6 +51,7 @@ void WeightCollector::collect() {
   Operation *root = module;
   while (root->getParentOp())
     root = root->getParentOp();
+  shareEqualBlobs(module, root);
   root->walk([&](Operation *op) { walker.walk(op->getAttrDictionary()); });
 
   DialectResourceBlobManager &blobs =

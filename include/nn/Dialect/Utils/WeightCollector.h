@@ -6,8 +6,9 @@
 namespace nn {
 
 /// Folding leaves a blob behind for each step, and a context never frees one.
-/// This erases a module's unused constants, and frees the blobs that nothing in
-/// or around it refers to. The context must hold no other module.
+/// This erases a module's unused constants, makes large equal ones share a
+/// blob, and frees the blobs that nothing in or around it refers to. The
+/// context must hold no other module.
 class WeightCollector {
 public:
   explicit WeightCollector(mlir::ModuleOp module) : module(module) {}
