@@ -15,4 +15,8 @@ ctest --test-dir build -j "$(nproc)" --output-on-failure --no-tests=error
 scripts/soak.sh
 install_python_packages
 install_tflite_library
+if [[ " $* " == *" --long "* ]]; then
+  install_debian_packages musl
+  .venv/bin/pip install --quiet --disable-pip-version-check ziglang==0.17.1
+fi
 .venv/bin/pytest -n "$(nproc)" --dist worksteal "$@"

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from NNAPI.nnapi_trials import Trial
 from ONNX.onnx_layers import Checker
-from support import REPOSITORY, arm, fork_server, goldens, nnapi, tools
+from support import REPOSITORY, cross, fork_server, goldens, nnapi, tools
 from support.runtime import Runtime
 
 WHOLE_SUITES = "all_node_tests", "all_gpu_tests", "all_nnapi_cases"
@@ -170,13 +170,13 @@ def installed(made_once):
 
 @pytest.fixture(scope="session")
 def arm_prefix(made_once):
-    return made_once("aarch64", arm.install) / "prefix"
+    return made_once("aarch64", cross.install) / "prefix"
 
 
 @pytest.fixture(scope="session")
 def arm_runner(arm_prefix):
     """The command of nn-run on an AArch64 CPU that has every instruction set."""
-    return [*arm.QEMU, arm_prefix / "bin/nn-run"]
+    return [*cross.QEMU, arm_prefix / "bin/nn-run"]
 
 
 @pytest.fixture(scope="session")

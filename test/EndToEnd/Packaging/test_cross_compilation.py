@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support import digits_example, goldens, tools
-from support.arm import CROSS, QEMU
+from support.cross import CROSS, QEMU
 
 
 def test_the_example_runs_and_falls_back(arm_prefix, tmp_path):

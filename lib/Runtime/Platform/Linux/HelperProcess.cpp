@@ -74,7 +74,6 @@ int HelperProcess::start(const char *name, const std::string &path,
   spawn.redirect(socket.get(), socketDescriptor);
   if (image)
     spawn.redirect(image.get(), imageDescriptor);
-  spawn.closeFrom(imageDescriptor + bool(image));
   spawn.detach();
   return state->start(
       [&](pid_t &child) {
@@ -127,7 +126,7 @@ FileDescriptor becomeHelper(const char *name, int argc, char **argv) {
                     argument.data() + argument.size(), owner);
   if (owner <= 0 || fcntl(socketDescriptor, F_SETFD, FD_CLOEXEC) != 0)
     return {};
-  close(imageDescriptor);
+  closeDescriptors(imageDescriptor);
   prctl(PR_SET_NAME, name);
   // The application's standard input and output are not for a helper, and the
   // state of its standard error is no reason to stop.

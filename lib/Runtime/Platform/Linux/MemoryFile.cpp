@@ -1,5 +1,6 @@
 #include "nn/Runtime/Platform/MemoryFile.h"
 
+#include "Retry.h"
 #include "Runtime/Support/Error.h"
 
 #include <cerrno>
@@ -44,8 +45,7 @@ nn_status replaceWithMemoryFile(const char *name, FileDescriptor &file) {
   FileDescriptor copy;
   NN_TRY(makeMemoryFile(name, before->bytes, copy));
   for (off_t done = 0, all = before->bytes; done < all;) {
-    ssize_t moved =
-        TEMP_FAILURE_RETRY(sendfile(copy.get(), file.get(), &done, all - done));
+    ssize_t moved = retry(sendfile, copy.get(), file.get(), &done, all - done);
     if (moved < 0)
       return fail(NN_FAILED, "%s", std::strerror(errno));
     if (moved == 0)

@@ -1,6 +1,7 @@
 #include "nn/Runtime/Platform/Process.h"
 
 #include "Poll.h"
+#include "Retry.h"
 #include "Spawn.h"
 
 #include <csignal>
@@ -12,7 +13,17 @@
 
 namespace nn::runtime {
 
-const char *ExitStatus::signalName() const { return sigabbrev_np(signal); }
+const char *ExitStatus::signalName() const {
+  constexpr std::pair<int, const char *> names[] = {
+      {SIGABRT, "ABRT"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},
+      {SIGILL, "ILL"},   {SIGKILL, "KILL"}, {SIGSEGV, "SEGV"},
+      {SIGSYS, "SYS"},   {SIGTERM, "TERM"}, {SIGTRAP, "TRAP"}};
+  for (auto [number, name] : names)
+    if (number == signal)
+      return name;
+  return nullptr;
+}
+
 const char *ExitStatus::signalDescription() const { return strsignal(signal); }
 
 ChildProcess::~ChildProcess() {
@@ -51,8 +62,7 @@ bool ChildProcess::readOutput(std::string &text, int64_t deadline) const {
     if (!pollUntil(captured.get(), POLLIN, deadline))
       continue;
     char part[4096];
-    ssize_t length =
-        TEMP_FAILURE_RETRY(read(captured.get(), part, sizeof part));
+    ssize_t length = retry(read, captured.get(), part, sizeof part);
     if (length <= 0)
       return true;
     text.append(part, length);
@@ -63,7 +73,7 @@ bool ChildProcess::readOutput(std::string &text, int64_t deadline) const {
 std::optional<ExitStatus> ChildProcess::wait() {
   pid_t child = std::exchange(id, 0);
   int status = 0;
-  if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child)
+  if (retry(waitpid, child, &status, 0) != child)
     return std::nullopt;
   return decodeWaitStatus(status);
 }

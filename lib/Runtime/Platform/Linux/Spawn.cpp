@@ -1,6 +1,8 @@
 #include "Spawn.h"
 
 #include <csignal>
+#include <dirent.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +18,16 @@ std::vector<char *> toArguments(Command &command) {
   for (size_t i = 0; i < command.size(); ++i)
     arguments[i] = command[i].data();
   return arguments;
+}
+
+// Before glibc 2.34, and in musl and Bionic, there is no closefrom.
+void closeDescriptors(int first) {
+  constexpr long closeRange = 436;
+  if (syscall(closeRange, first, UINT32_MAX, 0) == 0)
+    return;
+  for (long descriptor = first, end = sysconf(_SC_OPEN_MAX); descriptor < end;
+       ++descriptor)
+    syscall(SYS_close, descriptor);
 }
 
 Spawn::Spawn(std::string program, Command words)
@@ -35,7 +47,14 @@ void Spawn::redirect(int from, int to) {
 }
 
 void Spawn::closeFrom(int descriptor) {
-  posix_spawn_file_actions_addclosefrom_np(&actions, descriptor);
+  DIR *folder = opendir("/proc/self/fd");
+  if (!folder)
+    return;
+  while (const dirent *entry = readdir(folder))
+    if (auto number = int(std::strtol(entry->d_name, nullptr, 10));
+        number >= descriptor)
+      posix_spawn_file_actions_addclose(&actions, number);
+  closedir(folder);
 }
 
 void Spawn::detach() {

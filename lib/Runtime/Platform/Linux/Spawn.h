@@ -12,6 +12,10 @@ ExitStatus decodeWaitStatus(int status);
 /// For exec. They point into `command`.
 std::vector<char *> toArguments(Command &command);
 
+/// Closes this process's descriptors from `first` on. It uses no thread-local
+/// storage but errno.
+void closeDescriptors(int first);
+
 /// How to start a program: the one place that does.
 class Spawn {
 public:
@@ -23,6 +27,7 @@ public:
 
   // These take effect in the child, in the order of the calls.
   void redirect(int from, int to);
+  /// Those that are open now.
   void closeFrom(int descriptor);
   /// It gets a process group of its own, and none of our signal settings.
   void detach();

@@ -12,6 +12,8 @@
 
 #include "Supervisor.h"
 
+#include "Retry.h"
+#include "Spawn.h"
 #include "nn/Runtime/Platform/Clock.h"
 
 #include <cerrno>
@@ -26,9 +28,13 @@
 #include <tuple>
 #include <unistd.h>
 
-/// glibc's clone(), by the name that sanitizers do not take for a fork.
-extern "C" int __clone(int (*function)(void *), void *stack, int flags,
-                       void *argument, ...);
+#ifdef __GLIBC__
+/// By the name that sanitizers do not take for a fork.
+extern "C" decltype(clone) __clone;
+constexpr auto cloneProcess = __clone;
+#else
+constexpr auto cloneProcess = clone;
+#endif
 
 // Instrumented code would use thread-local storage.
 #define NN_WITHOUT_TLS                                                         \
@@ -60,12 +66,14 @@ NN_WITHOUT_TLS static long startProgram(Supervisor::Shared &shared) {
   syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGCHLD);
   syscall(SYS_setpgid, 0, 0);
   shared.error = (*shared.startChild)(shared.program);
-  closefrom(0);
+  closeDescriptors(0);
   return syscall(SYS_signalfd4, -1, &signals, sizeof signals, 0);
 }
 
 NN_WITHOUT_TLS static int supervise(void *opaque) {
   auto &shared = *static_cast<Supervisor::Shared *>(opaque);
+  // In place of CLONE_CHILD_CLEARTID, which musl refuses.
+  syscall(SYS_set_tid_address, &shared.phase);
   pollfd wakeUps{int(startProgram(shared)), POLLIN, 0};
   if (shared.error)
     return 0;
@@ -94,12 +102,17 @@ NN_WITHOUT_TLS static int supervise(void *opaque) {
 /// Returns once the supervisor has no more use for this thread's storage.
 NN_WITHOUT_TLS static pid_t cloneSupervisor(Supervisor::Shared &shared) {
   // A debugger would take it for a thread.
-  pid_t supervisor = __clone(supervise, shared.stack + sizeof shared.stack,
-                             CLONE_VM | CLONE_CHILD_CLEARTID | CLONE_UNTRACED,
-                             &shared, nullptr, nullptr, &shared.phase);
-  while (supervisor > 0 && shared.phase == Supervisor::Shared::Starting)
+  pid_t supervisor = cloneProcess(supervise, shared.stack + sizeof shared.stack,
+                                  CLONE_VM | CLONE_UNTRACED, &shared);
+  // It may be killed before it has named its futex.
+  timespec pause{0, 10 * millisecond};
+  siginfo_t ending{};
+  while (supervisor > 0 && shared.phase == Supervisor::Shared::Starting &&
+         ending.si_pid == 0 &&
+         syscall(SYS_waitid, P_PID, supervisor, &ending,
+                 WEXITED | WNOHANG | WNOWAIT | __WALL, nullptr) == 0)
     syscall(SYS_futex, &shared.phase, FUTEX_WAIT, Supervisor::Shared::Starting,
-            nullptr);
+            &pause);
   return supervisor;
 }
 
@@ -137,7 +150,7 @@ static std::optional<int> killAndReap(pid_t child) {
   // The application may have given up the right to, and must not wait then.
   int options = __WALL | (kill(child, SIGKILL) == 0 ? 0 : WNOHANG);
   int status = 0;
-  return TEMP_FAILURE_RETRY(waitpid(child, &status, options)) == child
+  return retry(waitpid, child, &status, options) == child
              ? std::optional(status)
              : std::nullopt;
 }

@@ -1,5 +1,6 @@
-"""The runtime and nn-run for AArch64, which run under qemu-user."""
+"""The runtime and nn-run for other targets. AArch64's run under qemu-user."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from support import REPOSITORY, tools
@@ -12,7 +13,7 @@ CROSS: list[tools.Argument] = [
 QEMU = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 
 
-def install(folder: Path) -> None:
+def install(folder: Path, toolchain: Sequence[tools.Argument] = tuple(CROSS)) -> None:
     """Into its `prefix`."""
     # Unoptimised and in few units, which only shortens the build.
     quick = [
@@ -21,6 +22,6 @@ def install(folder: Path) -> None:
         "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0",
     ]
     cmake = *tools.with_ccache(folder.parent), "cmake"
-    tools.command(*cmake, REPOSITORY, "-B", folder, *CROSS, "-DNN_BUILD_COMPILER=OFF", *quick)
+    tools.command(*cmake, REPOSITORY, "-B", folder, *toolchain, "-DNN_BUILD_COMPILER=OFF", *quick)
     tools.command(*cmake, "--build", folder)
     tools.command("cmake", "--install", folder, "--prefix", folder / "prefix")
