@@ -1,12 +1,13 @@
 // What libnnrt.a adds to a program that has a driver, and to no other: the
-// image of nn-driver-host, and the result checks. The host itself needs
-// neither.
+// image of nn-driver-host, the result checks and the plans' races. The host
+// needs none.
 
+#include "Execution/PlanRaces.h"
 #include "Execution/ResultChecker.h"
 #include "Isolation/HostImage.h"
 
-[[gnu::used]] static const bool *const linksChecker =
-    &nn::runtime::isCheckerLinked;
+[[gnu::used]] static const bool *const linked[] = {
+    &nn::runtime::isCheckerLinked, &nn::runtime::areRacesLinked};
 
 asm(".pushsection .rodata.nn_host_image, \"a\"\n"
     "nn_host_image:\n"

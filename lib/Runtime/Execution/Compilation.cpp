@@ -178,7 +178,7 @@ nn_status Compilation::finish() {
       threadOptions.count = poolSize;
   }
   if (timesPlans())
-    planRaces = std::make_unique<PlanRaces>(*this);
+    planRaces = std::make_unique<PlanRaces>(*this, tables.entries.size());
   startDevices();
   if (arePlansFixed || mode == NN_MODE_NO_FALLBACK)
     for (const Entry &entry : tables.entries)
@@ -190,7 +190,7 @@ nn_status Compilation::finish() {
 
 bool Compilation::timesPlans() const {
   auto isFault = [](uint8_t fault) { return fault != NN_FAULT_NONE; };
-  return mode == NN_MODE_FALLBACK && !arePlansFixed &&
+  return connectToDriver && mode == NN_MODE_FALLBACK && !arePlansFixed &&
          deviceSettings.preference != NN_PREFER_LOW_POWER &&
          std::ranges::none_of(runFaultByStep, isFault) &&
          std::ranges::none_of(deviceSettings.prepareFaults, isFault) &&

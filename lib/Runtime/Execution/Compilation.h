@@ -105,10 +105,6 @@ public:
                ? std::nullopt
                : std::optional(fixedPlans[&entry - tables.entries.data()]);
   }
-  /// Whether a device's first set-up goes on in the background.
-  bool isStarting() const {
-    return std::ranges::any_of(devices, &Device::isStarting);
-  }
   void awaitDevices() const;
   /// Fails if a step can run neither on its device, as far as is known by now,
   /// nor on the CPU.

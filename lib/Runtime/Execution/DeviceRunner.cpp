@@ -262,6 +262,13 @@ nn_status DeviceRunner::fetchInputs(uint32_t step) {
   return NN_OK;
 }
 
+nn_status DeviceRunner::fetchSizes(uint32_t step) {
+  for (uint32_t slot : model.steps[step].inputSlots())
+    if (!findDataType(model.slots[slot].dtype).isFloat())
+      NN_TRY(fetch(slot));
+  return NN_OK;
+}
+
 nn_status DeviceRunner::fetchOutputs(uint32_t step) {
   for (uint32_t slot : model.steps[step].outputSlots())
     NN_TRY(fetch(slot));

@@ -48,6 +48,7 @@ public:
   bool isQuarantined() const {
     return admission == DeviceHealth::Admission::Quarantined;
   }
+  bool hasFailed() const { return firstFailure[0]; }
   bool mayHoldTensors() const { return hasRunAStep || hasBorrowed; }
   /// Fails with the reason why the step cannot be launched here, if any.
   nn_status checkReady(uint32_t step);
@@ -69,6 +70,8 @@ public:
   /// Copies to the host those of the step's inputs that are only here.
   nn_status fetch(uint32_t slot);
   nn_status fetchInputs(uint32_t step);
+  /// Only those that a shape function may read.
+  nn_status fetchSizes(uint32_t step);
   nn_status fetchOutputs(uint32_t step);
 
   /// Whether the device was lost with a tensor that this step or a later one

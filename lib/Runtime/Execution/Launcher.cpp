@@ -32,9 +32,11 @@ nn_status Launcher::run(std::span<Endpoint> burst,
   terms.deadline = deadlineAfter(timeout);
   nn_status status = guarded([&] {
     NN_TRY(beginPlan(memories));
-    NN_TRY(climbLadder());
-    chooser.recordTime();
-    return NN_OK;
+    nn_status outcome = climbLadder();
+    for (Lane *lane : planLanes)
+      lane->abandon();
+    chooser.recordTime(outcome);
+    return outcome;
   });
   for (const auto &lane : lanes)
     if (lane)
@@ -88,8 +90,9 @@ nn_status Launcher::climbLadder() {
   if (!failedStep)
     return status;
 
-  // A loop on the CPU would only time out again, and so would the run.
-  if (cpu.hasLoopTimedOut() ||
+  // A loop that used no device would only time out again, and so would the run.
+  if ((cpu.hasLoopTimedOut() &&
+       model.steps[*failedStep].kind != NN_STEP_LOOP) ||
       (status == NN_DEADLINE_MISSED && hasPassed(terms.deadline)))
     return giveUp(status, "");
 
@@ -127,14 +130,16 @@ nn_status Launcher::runWholeModelOnCpu(nn_status failure) {
   for (uint32_t step : plan.steps()) {
     report.setRanOn(step, "");
     report.setRoute(step, NN_TRANSPORT_DIRECT, /*isChecked=*/false);
-    if (laneOf(step))
-      report.addCause(step, cause);
   }
 
   isAllOnCpu = true;
   failedStep.reset();
   tensors.beginPlan(plan);
+  cpu.beginRun();
   nn_status status = runBlock(plan);
+  for (uint32_t step : plan.steps())
+    if (laneOf(step) && *report.step(step).ranOn)
+      report.addCause(step, cause);
   return status == NN_OK ? NN_OK : giveUp(status, "");
 }
 
@@ -221,10 +226,11 @@ nn_status Launcher::setUp(uint32_t step, bool isOnDevice) {
   for (Lane *lane : planLanes)
     lane->runner.forgetOutputs(step);
   bool isDynamic = compilation.region(step).infer_shapes;
-  // A shape function runs on the host, and may read the inputs' values.
+  // A shape function runs on the host, and may read the values of integers.
   if (Lane *lane = laneOf(step);
       lane && lane->runner.mayHoldTensors() && (!isOnDevice || isDynamic))
-    NN_TRY(lane->runner.fetchInputs(step));
+    NN_TRY(isOnDevice ? lane->runner.fetchSizes(step)
+                      : lane->runner.fetchInputs(step));
   return isDynamic ? cpu.sizeOutputs(step) : NN_OK;
 }
 

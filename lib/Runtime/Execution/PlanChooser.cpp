@@ -2,25 +2,35 @@
 
 namespace nn::runtime {
 
+bool PlanChooser::findStarting(const Entry &entry) {
+  bool isAny = false;
+  for (const Plan &plan : entry.planList)
+    for (uint32_t index : plan.devices) {
+      Device &device = compilation.device(index);
+      if (terms.mayWait && device.isStarting())
+        device.start(/*mayWait=*/true);
+      isStarting[index] = device.isStarting();
+      isAny |= isStarting[index];
+    }
+  return isAny;
+}
+
 bool PlanChooser::isReady(const Plan &plan) {
   for (uint32_t index : plan.devices) {
     const Device &device = compilation.device(index);
-    if (!device.isStarting() && !device.isExpected()) {
+    if (!isStarting[index] && !device.isExpected()) {
       if (!device.isEnabled)
         report.addAbsence(index, switchedOffText, /*isFallback=*/false);
       return false;
     }
   }
   for (uint32_t index : plan.devices) {
-    // Asked first, since it may end at any moment.
-    bool isStarting = compilation.device(index).isStarting();
-    if (!isStarting && !compilation.device(index).isExpected())
-      return false;
     lanes[index]->beginRun();
-    const char *obstacle = isStarting ? "the device is being prepared"
-                                      : lanes[index]->runner.findObstacle(plan);
+    const char *obstacle = isStarting[index]
+                               ? "the device is being prepared"
+                               : lanes[index]->runner.findObstacle(plan);
     if (obstacle) {
-      report.addAbsence(index, obstacle, /*isFallback=*/!isStarting);
+      report.addAbsence(index, obstacle, /*isFallback=*/!isStarting[index]);
       return false;
     }
   }
@@ -33,10 +43,8 @@ const Plan &PlanChooser::choose(bool mayGoByTime) {
                          ? compilation.races()
                          : nullptr;
   terms.mayWait = !races;
-  if (terms.mayWait && compilation.isStarting())
-    compilation.awaitDevices();
   // A race begins once all can take part.
-  bool isHeld = races && compilation.isStarting();
+  bool isHeld = findStarting(entry);
   race = races && !isHeld ? &races->find(tensors) : nullptr;
 
   std::optional<uint32_t> fixed = compilation.fixedPlan(entry);
@@ -61,16 +69,20 @@ const Plan &PlanChooser::choose(bool mayGoByTime) {
   return plan;
 }
 
-void PlanChooser::recordTime() {
-  if (!race)
+void PlanChooser::recordTime(nn_status outcome) {
+  if (!race || (outcome != NN_OK && outcome != NN_DEADLINE_MISSED))
     return;
+  // A device's failure may pass, and is a matter for its quarantine.
+  for (uint32_t device : tensors.plan->devices)
+    if (lanes[device] && lanes[device]->runner.hasFailed())
+      return;
   auto time = double(now() - start);
   // The runs of one race may still differ in size.
   double bytes = 1;
   for (uint32_t input = 0; input < tensors.entry->input_count; ++input)
     bytes += double(tensors.bytes(tensors.entry->first_input + input));
-  if (race->add(report.plan(), time / bytes, double(report.checkTime) / bytes))
-    compilation.races()->store(*race);
+  compilation.races()->add(*race, report.plan(), time / bytes,
+                           double(report.checkTime) / bytes);
 }
 
 } // namespace nn::runtime

@@ -12,14 +12,15 @@ public:
   PlanChooser(const Compilation &compilation, const Tensors &tensors,
               const Lanes &lanes, Report &report, RunTerms &terms)
       : compilation(compilation), tensors(tensors), lanes(lanes),
-        report(report), terms(terms) {}
+        report(report), terms(terms), isStarting(lanes.size()) {}
 
   /// The run has begun on the plan's lanes afterwards.
   const Plan &choose(bool mayGoByTime);
-  /// After a run that succeeded.
-  void recordTime();
+  void recordTime(nn_status outcome);
 
 private:
+  /// Whether any of the entry's devices is.
+  bool findStarting(const Entry &entry);
   bool isReady(const Plan &plan);
 
   const Compilation &compilation;
@@ -27,6 +28,8 @@ private:
   const Lanes &lanes;
   Report &report;
   RunTerms &terms;
+  /// By device, as the run began. A start may end at any moment.
+  std::vector<uint8_t> isStarting;
   PlanRace *race = nullptr; ///< Null unless the run is timed for it.
   int64_t start = 0;
 };

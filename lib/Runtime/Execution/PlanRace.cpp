@@ -11,15 +11,8 @@ constexpr uint32_t runsToGiveUpEarly = 2, runsToGiveUp = 4, runsToWin = 8;
 constexpr double hopelessRatio = 3;
 /// A step that is always checked has no unchecked run.
 constexpr uint32_t mostRuns = 128;
-/// A device's times spread more than the CPU's, so its best one flatters it.
-constexpr double deviceHandicap = 1.1;
-
-Ranking Ranking::asPlanned() {
-  Ranking ranking{};
-  for (uint8_t plan = 0; plan < NN_MAX_PLANS; ++plan)
-    ranking.places[plan].plan = plan;
-  return ranking;
-}
+/// What a device must gain, to be worth a plan that rounds differently.
+constexpr double margin = 1.05;
 
 void PlanRace::begin(uint32_t plans, const Records &known) {
   planCount = plans;
@@ -27,8 +20,16 @@ void PlanRace::begin(uint32_t plans, const Records &known) {
   rank();
 }
 
-double PlanRace::weigh(uint32_t plan, double time) const {
-  return plan + 1 < planCount ? time * deviceHandicap : time;
+/// Branches and loops make some runs cheap. The CPU's best time stands against
+/// a device's median, so that such luck can only favour the CPU.
+double PlanRace::judge(uint32_t plan) const {
+  Record own = all[plan];
+  if (!usesDevices(plan) || own.runs == 0)
+    return own.hope;
+  size_t count = std::min<size_t>(own.runs, own.latest.size());
+  for (size_t dropped = 0; dropped < (count - 1) / 2; ++dropped)
+    *std::ranges::max_element(own.latest) = 0;
+  return std::ranges::max(own.latest) * margin;
 }
 
 bool PlanRace::needsTiming(uint32_t plan) const {
@@ -38,25 +39,22 @@ bool PlanRace::needsTiming(uint32_t plan) const {
   double leader = INFINITY;
   for (uint32_t other = 0; other < planCount; ++other)
     if (other != plan)
-      leader = std::min(leader, weigh(other, all[other].best));
-  // The CPU's plan may lose only by a distance, or in the full race.
-  bool mayGiveUp = own.runs >= runsToGiveUp && plan + 1 < planCount;
-  return own.runs < runsToGiveUpEarly ||
-         weigh(plan, own.hope) <= leader * (mayGiveUp ? 1 : hopelessRatio);
+      leader = std::min(leader, judge(other));
+  if (own.runs >= runsToGiveUp && usesDevices(plan))
+    return own.hope * margin <= leader;
+  return own.runs < runsToGiveUpEarly || own.hope <= leader * hopelessRatio;
 }
 
-/// Plans that need timing come first, in turns. They wait for one that is still
-/// being checked, so that all are timed in the same minute.
+/// Plans that need timing come first, in turns whose order alternates. They
+/// wait for one that is still being checked, so that all are timed together.
 void PlanRace::rank() {
   auto keyOf = [&](uint32_t plan) {
     const Record &own = all[plan];
-    return needsTiming(plan)
-               ? std::tuple(
-                     0U,
-                     double(std::min(own.runs, runsToGiveUp) +
-                            own.uncheckedRuns * (own.runs >= runsToGiveUp)),
-                     plan)
-               : std::tuple(1U, weigh(plan, own.best), plan);
+    uint32_t turn =
+        own.runs < runsToGiveUp ? own.runs : runsToGiveUp + own.uncheckedRuns;
+    return needsTiming(plan) ? std::tuple(0U, double(turn),
+                                          turn % 2 ? planCount - plan : plan)
+                             : std::tuple(1U, judge(plan), plan);
   };
   Ranking ranking{};
   for (uint8_t plan = 0; plan < planCount; ++plan) {
@@ -71,9 +69,8 @@ void PlanRace::rank() {
 bool PlanRace::add(uint32_t plan, double time, double checkTime) {
   std::lock_guard lock(mutex);
   Record &own = all[plan];
-  ++own.runs;
+  own.latest[own.runs++ % own.latest.size()] = time;
   own.uncheckedRuns += checkTime == 0;
-  own.best = std::min(own.best, time);
   own.hope = std::min(own.hope, time - checkTime);
   rank();
   return !needsTiming(plan);

@@ -17,7 +17,12 @@ struct alignas(NN_MAX_PLANS) Ranking {
   };
 
   /// The compiler's.
-  static Ranking asPlanned();
+  static Ranking asPlanned() {
+    Ranking ranking{};
+    for (uint8_t plan = 0; plan < NN_MAX_PLANS; ++plan)
+      ranking.places[plan].plan = plan;
+    return ranking;
+  }
 
   std::array<Place, NN_MAX_PLANS> places;
 };
@@ -28,9 +33,10 @@ class PlanRace {
 public:
   struct Record {
     uint32_t runs = 0, uncheckedRuns = 0;
-    double best = INFINITY;
-    /// The same, without the result checks that a device's first runs have.
+    /// Its best time, without the result checks that a device's first runs
+    /// have.
     double hope = INFINITY;
+    std::array<double, 8> latest{};
   };
   using Records = std::array<Record, NN_MAX_PLANS>;
 
@@ -41,7 +47,8 @@ public:
   Records records();
 
 private:
-  double weigh(uint32_t plan, double time) const;
+  bool usesDevices(uint32_t plan) const { return plan + 1 < planCount; }
+  double judge(uint32_t plan) const;
   bool needsTiming(uint32_t plan) const;
   void rank();
 

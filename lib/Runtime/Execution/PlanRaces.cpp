@@ -10,15 +10,13 @@ namespace nn::runtime {
 /// No descriptor of a cache is for a race.
 constexpr uint32_t noPosition = UINT32_MAX;
 
-PlanRaces::PlanRaces(const Compilation &compilation)
-    : compilation(compilation), entries(compilation.model().entries.size()) {}
+const bool areRacesLinked = true;
 
 /// The classes of a size are 1, 2 to 7, 8 to 31 and so on.
 static uint64_t hashSizes(const ModelTables &model, const Tensors &tensors) {
   uint64_t hash = tensors.entry - model.entries.data();
-  for (uint32_t input = 0; input < tensors.entry->input_count; ++input)
-    if (uint32_t slot = tensors.entry->first_input + input;
-        model.slots[slot].bytes == NN_DYNAMIC)
+  for (uint32_t slot : tensors.entry->givenSlots)
+    if (model.slots[slot].bytes == NN_DYNAMIC)
       for (uint64_t size : tensors.shape(slot))
         hash = hash * 31 + std::bit_width(size) / 2;
   return hash;
@@ -93,7 +91,10 @@ void PlanRaces::begin(Known &race, const Entry &entry) const {
   race.begin(entry.planList.size(), records);
 }
 
-void PlanRaces::store(PlanRace &race) const {
+void PlanRaces::add(PlanRace &race, uint32_t plan, double time,
+                    double checkTime) const {
+  if (!race.add(plan, time, checkTime))
+    return;
   PlanRace::Records records = race.records();
   if (const ProgramCache *cache = compilation.settings().cache.get())
     cache->write(static_cast<Known &>(race).key, noPosition,

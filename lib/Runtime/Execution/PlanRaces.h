@@ -9,15 +9,22 @@ namespace nn::runtime {
 
 class Compilation;
 
-/// A compilation's races: one for each entry and each rough size of its inputs,
-/// since a device may win only at some. The cache keeps them.
+/// Defined beside the races, for a strong reference to them.
+extern const bool areRacesLinked;
+
+/// A compilation's races: one for each entry and each rough size of its inputs
+/// and state, since a device may win only at some. The cache keeps them.
 class PlanRaces {
 public:
-  explicit PlanRaces(const Compilation &compilation);
+  PlanRaces(const Compilation &compilation, size_t entryCount)
+      : compilation(compilation), entries(entryCount) {}
 
-  /// For the run that is about to begin, once all devices have started.
-  PlanRace &find(const Tensors &tensors);
-  void store(PlanRace &race) const;
+  // Only a program that has a driver links these: see WithDrivers.cpp.
+
+  /// For the run that is about to begin, once its devices have started.
+  [[gnu::weak]] PlanRace &find(const Tensors &tensors);
+  [[gnu::weak]] void add(PlanRace &race, uint32_t plan, double time,
+                         double checkTime) const;
 
 private:
   struct Known : PlanRace {

@@ -32,7 +32,9 @@ uint64_t ResultChecker::hashOf(std::span<const uint32_t> slots) const {
   return notZero(hash);
 }
 
-std::optional<uint64_t> ResultChecker::hashOfRun() {
+std::optional<uint64_t> ResultChecker::hashOfRun(uint32_t step) {
+  if (model.steps[step].isInLoop)
+    return std::nullopt;
   if (!runHash && areGivenOnHost)
     runHash = hashOf(tensors.entry->givenSlots);
   return runHash;
@@ -51,7 +53,7 @@ nn_status ResultChecker::findIfDue(uint32_t step, DeviceRunner &device,
     // An input that has matched before has nothing new to show.
     if (!history.acceptsRepeats())
       return NN_OK;
-    std::optional<uint64_t> run = hashOfRun();
+    std::optional<uint64_t> run = hashOfRun(step);
     if (!run || !history.hasMatchedOn(*run)) {
       NN_TRY(device.fetchInputs(step));
       if (!history.hasMatchedOn(hashOf(model.steps[step].inputSlots())))
@@ -104,7 +106,7 @@ void ResultChecker::recordMatch(uint32_t step, CheckHistory &history) {
   });
   history.addShapes(hashOfShapes(step), tensors.bytesOfStep(step));
   history.addMatch(hashOf(inputs), informs);
-  if (std::optional<uint64_t> run = hashOfRun())
+  if (std::optional<uint64_t> run = hashOfRun(step))
     history.remember(*run);
 }
 

@@ -57,7 +57,8 @@ private:
   uint64_t hashOfShapes(uint32_t step) const;
   uint64_t hashOf(std::span<const uint32_t> slots) const;
   /// Of the model's inputs and state, which is cheaper than each step's own.
-  std::optional<uint64_t> hashOfRun();
+  /// It says nothing of a step that has other inputs in each pass of a loop.
+  std::optional<uint64_t> hashOfRun(uint32_t step);
 
   const Compilation &compilation;
   const ModelTables &model;

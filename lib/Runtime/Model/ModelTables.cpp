@@ -109,9 +109,13 @@ static nn_status readTables(ModelTables &model) {
   return NN_OK;
 }
 
-static void summarize(const ModelTables &model, Plan &plan) {
+static void summarize(ModelTables &model, Plan &plan) {
   for (uint32_t index : plan.steps()) {
     const Step &step = model.steps[index];
+    if (step.kind == NN_STEP_LOOP)
+      for (Step &inner :
+           std::span(model.steps).subspan(index + 1, step.innerStepCount()))
+        inner.isInLoop = true;
     if (uint32_t device = step.device;
         step.isForDevice() && !std::ranges::count(plan.devices, device))
       plan.devices.push_back(device);

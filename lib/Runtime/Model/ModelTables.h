@@ -33,6 +33,7 @@ struct Payload : nn_payload {
 struct Step : nn_step {
   std::vector<Payload> payloadList;
   std::vector<nn_block> blockList;
+  bool isInLoop = false;
 
   /// The steps in its blocks, at any depth. They follow it.
   uint32_t innerStepCount() const {

@@ -9,16 +9,14 @@ using namespace nn;
 
 using DeviceSet = llvm::SmallBitVector;
 
-/// The CPU may stand in for an absent device, whatever a pin says. A custom op
+/// The CPU stands in where no device is left, whatever a pin says. A custom op
 /// has no stand-in, so it keeps its device.
-static Legality without(const DeviceSet &absent, Legality legality,
-                        const Machine &machine) {
+static Legality without(const DeviceSet &absent, Legality legality) {
   for (auto &[op, refusals] : legality)
     for (unsigned device : absent.set_bits())
       if (refusals[device].empty() && !isa<CustomOp>(op)) {
         refusals[device] = "is left to another plan";
-        if (!machine.devices[device].isOptional ||
-            !llvm::is_contained(refusals, ""))
+        if (!llvm::is_contained(refusals, ""))
           refusals.back().clear();
       }
   return legality;
@@ -64,7 +62,7 @@ FailureOr<std::vector<PlacedGraph>> nn::makePlans(func::FuncOp entry,
   for (size_t next = 0; next < std::min(queue.size(), mostTries) &&
                         plans.size() < std::max(most - 1, 1U);
        ++next) {
-    Legality reduced = without(queue[next], legality, machine);
+    Legality reduced = without(queue[next], legality);
     FailureOr<Placement> placement = place(reduced);
     if (failed(placement) || failed(placement->verify(reduced, machine)))
       return failure();
@@ -83,7 +81,7 @@ FailureOr<std::vector<PlacedGraph>> nn::makePlans(func::FuncOp entry,
   }
 
   if (plans.size() < most) {
-    Legality reduced = without(DeviceSet(cpu, true), legality, machine);
+    Legality reduced = without(DeviceSet(cpu, true), legality);
     FailureOr<Placement> placement = place(reduced);
     if (failed(placement))
       return failure();

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import onnx
 import pytest
 
 from support import onnx_text, tools
@@ -121,6 +122,28 @@ def test_each_fault_at_each_step_of_a_loop(rows, tmp_path):
     empty = tools.run_model(library, [*X, ints(0)], "--no-fallback")
     assert_same(empty.outputs, [*X, np.zeros((0, 8, 64), np.float32)])
     assert "npu" not in ran_on(empty.report)
+
+
+def test_a_step_in_a_loop_is_checked_until_it_has_proved_right(tmp_path):
+    text = """g (float[8] x, int64 n) => (float[8] y) <bool go = {1}> {
+        y = Loop(n, go, x) <body = b (int64 i, bool c, float[8] v) => (bool d, float[8] w) {
+            d = Identity(c) w = Sin(v) }> }"""
+    library = build(onnx_text.save(text, tmp_path), sim("npu", 0.1, ["nn.sin"]))
+    assert run(library, [floats(8), ints(100)], "--no-fallback")["devices"][0]["checks"] >= 64
+
+
+def test_an_entry_without_devices_waits_for_none(chain):
+    small = chain.with_name("small.onnx")
+    onnx.save(onnx_text.parse("g (float[8, 64] x) => (float[8, 64] y) { y = Sin(x) }"), small)
+    library = build(chain, sim("npu", 0.1, prepare_us=1e9), options=[f"small={small}"])
+    assert_same(tools.run_model(library, X, "--entry=small").outputs, [np.sin(X[0])])
+
+
+def test_a_node_stays_off_the_cpu_while_any_device_takes_it(tmp_path):
+    text = "g (float[8, 64] x) => (float[8, 64] y) { [wave] y = Sin(x) }"
+    devices = sim("best", 0.1, ["nn.sin"], absent=True), sim("slow", 5, ["nn.sin"])
+    library = build(onnx_text.save(text, tmp_path), *devices, options=["--keep-off=wave=cpu"])
+    assert ran_on(run(library, X)) == ["slow"]
 
 
 def test_branches_overlap_and_fall_back(tmp_path):

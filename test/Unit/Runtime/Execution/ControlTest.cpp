@@ -68,6 +68,13 @@ TEST_F(Loops, TheLoopTimeoutHolds) {
                "step 1 on 'cpu': the loop ran for longer");
 }
 
+TEST_F(Loops, ALoopThatADeviceMakesTooSlowRunsOnTheCpu) {
+  model.deviceOptions = {"launch_us", "150000"};
+  TestRun run(model);
+  EXPECT_OK(nn_execution_set_loop_timeout(run.execution, 200'000'000));
+  expectPlan(run, both, NN_FALLBACK_MODEL);
+}
+
 TEST_F(Loops, TheCallersMistakeNamesItsStep) {
   TestRun run(model);
   run.input[1] = -1;

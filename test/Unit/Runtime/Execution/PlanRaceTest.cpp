@@ -30,7 +30,7 @@ TEST(PlanRace, GivesUpSoonerOnASlowerDevice) {
   };
   EXPECT_EQ(countTries(1000), 2);
   EXPECT_EQ(countTries(120), 4);
-  EXPECT_EQ(countTries(95), 4);
+  EXPECT_EQ(countTries(97), 4);
 }
 
 TEST(PlanRace, LooksPastAFirstRunAndPastChecks) {
@@ -38,6 +38,12 @@ TEST(PlanRace, LooksPastAFirstRunAndPastChecks) {
     return std::pair(run == 0 ? 1e6 : 80, run < 64 ? 100 : 0);
   });
   EXPECT_TRUE(plans.ends_with(std::string(110, '0'))) << plans;
+}
+
+TEST(PlanRace, IsNotWonByACheapRun) {
+  std::string plans = raceAgainstTheCpu(
+      [](int run) { return std::pair(run % 5 == 0 ? 1 : 500, 0); });
+  EXPECT_TRUE(plans.ends_with(std::string(180, '1'))) << plans;
 }
 
 TEST(PlanRace, CountsChecksThatNeverEnd) {

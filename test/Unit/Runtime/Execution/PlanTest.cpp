@@ -165,6 +165,21 @@ TEST_F(TimedPlans, SlowDevicesAreTriedTwiceAndTheCacheRemembers) {
   std::filesystem::remove_all(folder);
 }
 
+TEST_F(TimedPlans, AFailureIsNoVerdictAndIsNotHidden) {
+  model.deviceOptions = {"launch_us", "1e6"};
+  SharedCompilation compilation = finish([](nn_compilation *open) {
+    inProcess(open);
+    EXPECT_OK(nn_compilation_disable_device(open, "dsp"));
+    EXPECT_OK(nn_compilation_set_step_timeout(open, 1'000'000));
+  });
+  EXPECT_OK(nn_compilation_await_devices(compilation.get()));
+  TestRun run(compilation.get());
+  for (int i = 0; i < 20; ++i)
+    EXPECT_EQ(run.result(), answer);
+  EXPECT_EQ(run.fallback(), NN_FALLBACK_STEP);
+  EXPECT_TRUE(healthOf(compilation).is_quarantined);
+}
+
 TEST_F(TimedPlans, AFasterDeviceWinsDespiteItsChecks) {
   // Only the plan with the dsp alone has no slow step.
   model.deviceOptions = {"launch_us", "20000"};

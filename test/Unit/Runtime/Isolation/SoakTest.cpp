@@ -82,6 +82,9 @@ TEST_P(PlanSoak, NorDoTheyWithTwoDevicesWavesLoopsAndChangesOfPlan) {
   soak(compilation, {npuInLoop, dspInLoop, npuAtEnd}, [&](TestRun &run) {
     ASSERT_EQ(run.result(), (Floats{133 + 2 * run.input[0], answer[1]}));
     hasRun[run.report().plan] = true;
+    // Or one quarantine would outlast all runs.
+    if (run.report().plan == cpuAlone)
+      usleep(500);
   });
   EXPECT_GT(std::count(hasRun.begin(), hasRun.end(), true), 1);
   for (const char *device : {"npu", "dsp"})
