@@ -108,6 +108,12 @@ private:
           "SGreaterThan", "SGreaterThanEqual", "ULessThan", "ULessThanEqual",
           "UGreaterThan", "UGreaterThanEqual"};
       StringRef form = forms[llvm::to_underlying(comparison.getPredicate())];
+      // Mesa 22.3 folds a signed comparison of a widened word with a constant
+      // to the wrong answer. With the sign bits flipped it is an unsigned one.
+      if (form[0] == 'S' && from.isInteger(64))
+        return test(("U" + form.drop_front()).str(),
+                    {b.make("BitwiseXor", {x, like(x, INT64_MIN)}),
+                     b.make("BitwiseXor", {y, like(y, INT64_MIN)})});
       return test(form, {extend(x, form[0] == 'S'), extend(y, form[0] == 'S')});
     }
     bool isSigned =

@@ -147,3 +147,19 @@ def test_a_reduction_whose_terms_fold_away(gpu: Gpu, tmp_path: Path) -> None:
       y = ReduceMax(none, axes) }"""
     (y,) = gpu.run(onnx_text.save(text, tmp_path, 20), [floats(3, 300) > 0]).outputs
     assert y.tolist() == [[False]] * 3
+
+
+@pytest.mark.parametrize("kind", ["int32", "uint32", "int8"])
+def test_a_widened_integer_is_compared_with_a_constant(kind: str, gpu: Gpu, tmp_path: Path) -> None:
+    # Each has a cast of its own, which fuses into its kernel.
+    text = f"""g ({kind}[4] a, {kind}[4] b, {kind}[4] c) => (bool[4] x, bool[4] y, int64[4] z)
+    <int64 zero = {{0}}, int64 four = {{4}}> {{
+      wide_a = Cast <to = 7> (a)
+      wide_b = Cast <to = 7> (b)
+      wide_c = Cast <to = 7> (c)
+      x = Less(wide_a, zero)
+      y = Greater(wide_b, four)
+      z = Clip(wide_c, zero, four) }}"""
+    values = np.array([-3, 0, 3, 9]).astype(kind)
+    outputs = gpu.run(onnx_text.save(text, tmp_path), [values] * 3).outputs
+    onnx_text.assert_same(outputs, [values < 0, values > 4, np.int64(values).clip(0, 4)])
