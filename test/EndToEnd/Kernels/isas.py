@@ -68,7 +68,9 @@ def emulate(model, isa, library, precision):
     text = tools.tool("nn-translate", "--emit-llvm", lowered)
     text = stand_ins.replace_intrinsics(text)
     # The empty assembly that pins or hides a vector asks for a register of the set's width.
-    text = re.sub(r'call [^"\n]* asm (?:sideeffect )?"", "=v[^"]*"\(([^,)]*).*', r"freeze \1", text)
+    operand = r"(?:<[^>]*>|\([^)]*\)|[^,()<])*"
+    pinning = rf'call [^"\n]* asm (?:sideeffect )?"", "=v[^"]*"\(({operand}).*'
+    text = re.sub(pinning, r"freeze \1", text)
     text = re.sub(r'"(target-features|tune-cpu)"="[^"]*"|(?m:^target .*)', "", text)
     # An nn_variant begins with its size, 32, and then the features that it needs.
     byte = r"(?:\\\w\w|[^\\])"
@@ -83,6 +85,8 @@ def emulate(model, isa, library, precision):
         "-fPIC",
         "-O1",
         "-march=native",
+        # GCC 12's library cannot round to bfloat16.
+        "--rtlib=compiler-rt",
         code,
         stand_ins.AMX,
         "-o",
