@@ -54,8 +54,21 @@ PackedWeights nn::kernel::packBytes(GraphBuilder &b, const Filters &filters,
   ArrayRef<int64_t> shape = shapeOf(filters.values);
   int64_t groups = shape[1], channels = shape[filters.getChannelAxis()];
   int64_t depth = countElements(shape) / groups / channels;
+  packed.offset = offset;
+  // The builder does not fold what grows much, such as a filter padded to a
+  // transposed convolution's stride.
+  ElementsAttr constant = getConstantElements(filters.values);
+  if (!constant) {
+    Type wide = b.getI32Type();
+    Value sums = b.make<ReduceOp>(
+        b.convert(filters.values, wide), Reduction::Sum,
+        filters.channelsAreLast ? Shape{2, 3, 4} : Shape{3, 4, 5});
+    packed.sums = b.make<AddOp>(b.reshape(sums, {groups * channels}),
+                                b.integers(wide, 1, {depth * offset}));
+    return packed;
+  }
   int64_t inner = filters.channelsAreLast ? channels : 1;
-  ConstantBytes data(getConstantElements(filters.values));
+  ConstantBytes data(constant);
   Shape sums(groups * channels, depth * offset);
   packed.hasSmallPairs = true;
   for (auto [channel, sum] : llvm::enumerate(sums)) {
@@ -68,7 +81,6 @@ PackedWeights nn::kernel::packBytes(GraphBuilder &b, const Filters &filters,
       packed.hasSmallPairs &= std::abs(even + odd) * UINT8_MAX <= INT16_MAX;
     }
   }
-  packed.offset = offset;
   packed.sums = b.integers(b.getI32Type(), std::ssize(sums), sums);
   return packed;
 }

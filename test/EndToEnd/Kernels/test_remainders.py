@@ -9,6 +9,7 @@ import json
 import random
 import re
 
+import numpy as np
 import pytest
 
 from Kernels import cases, isas
@@ -96,6 +97,34 @@ def test_results_match_numpy(
         else:
             model.check(run_on_threads, count=1)
             model.check(Execution(runtime, library).run)
+
+
+def test_no_tile_reaches_into_another_threads_pixels(arm_runner, tmp_path):
+    """The last block of channels is narrower, so its tiles do not divide a piece of the row."""
+    maker, window = cases.Maker("u8"), (3, 1, 1, (1, 1))
+    images = [(2, 9, 50), (1, 8, 70)]
+    model = Model([cases.convolve(images, 5, 19, window)(maker)])
+    (path := tmp_path / "m.mlir").write_text(model.text)
+    library = isas.build(path, isas.ISAS["neon"], tmp_path / "m.so")
+    model.check(
+        lambda inputs: tools.run_model(library, inputs, "--threads", 3, runner=arm_runner).outputs,
+        count=10,
+    )
+
+
+def test_transposed_convolution_of_bytes_with_a_stride_far_past_its_filter(runtime, tmp_path):
+    maker, stride = cases.Maker("q8"), 32
+
+    def reference(x, weights):
+        full = np.zeros([1, 2 * stride, 2 * stride, len(weights)])
+        full[:, ::stride, ::stride] = x @ weights[:, 0, 0].T
+        return full
+
+    op = f"nn.transpose_conv2d % strides [{stride}, {stride}] padding [0, -31, 0, -31]"
+    runs = [[maker.data(1, 2, 2, 3), maker.weights(16, 1, 1, 3)]]
+    model = Model([cases.Case(op, runs, reference, maker.product(3))])
+    (path := tmp_path / "m.mlir").write_text(model.text)
+    model.check(Execution(runtime, tools.compile_model(path, tmp_path / "m.so", *tools.NATIVE)).run)
 
 
 def test_attention_without_a_kernel_matches_numpy(runtime, tmp_path):

@@ -110,6 +110,10 @@ void WindowEmitter::forEachDynamicTile(Tile tile, const Index &end,
            Value startsInside = b.isLess(first, columns.inputSize);
            Value isInside = b.op<arith::AndIOp>(
                startsInside, b.isLess(last, columns.inputSize));
+           // The pixels past a piece's end are another item's.
+           if (rowPixels % maxPixels != 0)
+             isInside =
+                 b.op<arith::AndIOp>(isInside, b.isLess(maxPixels - 1, left));
            b.when(
                isInside, [&] { emit(maxPixels, std::nullopt); },
                [&] {
