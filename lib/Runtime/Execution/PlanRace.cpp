@@ -57,11 +57,11 @@ void PlanRace::rank() {
                              : std::tuple(1U, judge(plan), plan);
   };
   Ranking ranking{};
-  for (uint8_t plan = 0; plan < planCount; ++plan) {
+  for (uint32_t plan = 0; plan < planCount; ++plan) {
     uint32_t place = 0;
     for (uint32_t other = 0; other < planCount; ++other)
       place += keyOf(other) < keyOf(plan);
-    ranking.places[place] = {plan, needsTiming(plan)};
+    ranking.places[place] = {uint8_t(plan), needsTiming(plan)};
   }
   current = ranking;
 }
