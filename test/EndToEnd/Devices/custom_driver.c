@@ -73,7 +73,7 @@ static int32_t execute(nn_driver_call *call, void *device, void *program,
 static const nn_driver mixer = {
     sizeof mixer, NN_DRIVER_VERSION, describe, openDevice, closeDevice,
     supports,     prepare,           release,  allocate,   release,
-    upload,       download,          execute,  NULL};
+    upload,       download,          execute,  NULL,       NULL};
 
 int main(void) {
   float x[SIZE] = {1, 2, 3, 4}, y[SIZE], sum;
