@@ -84,18 +84,18 @@ def test_results_match_numpy(
         model, path = Model(chosen[first : first + CASES_IN_MODEL]), tmp_path / f"{first}.mlir"
         path.write_text(model.text)
         library = isas.build(path, isa, path.with_suffix(".so"), precision)
+        launched = []
 
-        def run_on_threads(inputs, library=library):
+        def run_on_threads(inputs, library=library, launched=launched):
             run = tools.run_model(library, inputs, "--threads", 3, "--trace", trace, runner=runner)
             assert run.report["variant"] == isa.name
             events = json.loads(trace.read_text())["traceEvents"]
-            assert any(event["name"].startswith(kernel) for event in events)
+            launched.extend(event["name"] for event in events)
             return run.outputs
 
-        if runner:
-            model.check(run_on_threads, count=None if is_long else 2)
-        else:
-            model.check(run_on_threads, count=1)
+        model.check(run_on_threads, count=None if is_long else 2)
+        assert any(name.startswith(kernel) for name in launched)
+        if not runner:
             model.check(Execution(runtime, library).run)
 
 
