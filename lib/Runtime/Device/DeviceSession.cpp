@@ -82,7 +82,9 @@ nn_status DeviceSession::prepare(uint32_t index, const Limit &limit) {
   if (limit.isCancelled())
     return fail(NN_DEVICE_UNAVAILABLE, "the compilation is being freed");
   const Step &step = model.steps[index];
-  if (auto twin = preparedSteps.find(step.payloads);
+  // Steps whose tensors are all empty have the same code, whatever they take.
+  std::tuple key(step.payloads, step.input_count, step.output_count);
+  if (auto twin = preparedSteps.find(key);
       twin != preparedSteps.end() && !settings.prepareFaults[index]) {
     programs[index].handle = programs[twin->second].handle;
     programs[index].cacheUse = cacheUse(twin->second);
@@ -111,7 +113,7 @@ nn_status DeviceSession::prepare(uint32_t index, const Limit &limit) {
     NN_TRY(
         explain("cannot prepare the step", prepareOrLoad(index, offer, limit)));
     if (programs[index].handle) {
-      preparedSteps.try_emplace(step.payloads, index);
+      preparedSteps.try_emplace(key, index);
       return NN_OK;
     }
   }

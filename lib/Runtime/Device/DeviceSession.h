@@ -7,6 +7,7 @@
 #include "nn/Runtime/Platform/Fork.h"
 
 #include <map>
+#include <tuple>
 
 namespace nn::runtime {
 
@@ -100,7 +101,8 @@ private:
   nn_status lastTransientFailure = NN_OK;
   std::vector<Program> programs; ///< By step.
   /// The first step that each payload was prepared for. Plans may share one.
-  std::map<const nn_payload *, uint32_t> preparedSteps;
+  std::map<std::tuple<const nn_payload *, uint32_t, uint32_t>, uint32_t>
+      preparedSteps;
 };
 
 } // namespace nn::runtime
