@@ -296,8 +296,9 @@ typedef enum nn_step_kind {
    * yields become its outputs. */
   NN_STEP_BRANCH = 1,
   /* Its inputs are a condition and its block's first arguments. The block
-   * yields the next of both, and then items of static shape. Its outputs are
-   * the last arguments, and then each item's values along a new first axis. */
+   * yields the next of both, and then items. Its outputs are the last
+   * arguments, and then each item's values along a new first axis. If an item
+   * has a dynamic size, its last inputs give the shapes of the empty stacks. */
   NN_STEP_LOOP = 2
 } nn_step_kind;
 
