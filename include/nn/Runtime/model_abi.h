@@ -357,7 +357,9 @@ typedef struct nn_device {
 
 typedef enum nn_architecture {
   NN_ARCH_X86_64 = 1,
-  NN_ARCH_AARCH64 = 2
+  NN_ARCH_AARCH64 = 2,
+  NN_ARCH_ARM = 3, /* 32-bit */
+  NN_ARCH_WASM32 = 4
 } nn_architecture;
 
 struct nn_model;
