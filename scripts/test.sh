@@ -18,5 +18,10 @@ install_tflite_library
 if [[ " $* " == *" --long "* ]]; then
   install_debian_packages musl
   .venv/bin/pip install --quiet --disable-pip-version-check ziglang==0.17.1
+  # A Vulkan device with cooperative matrices, and a validation layer that knows them.
+  if [[ ! -d build/mesa ]] && command -v micromamba >/dev/null; then
+    micromamba create --quiet -y -p "$PWD/build/mesa" -c conda-forge mesa-lavapipe=26.2 \
+      vulkan-validation-layers=1.4 libvulkan-headers=1.4
+  fi
 fi
 .venv/bin/pytest -n "$(nproc)" --dist worksteal "$@"

@@ -161,6 +161,13 @@ def CPULowerToLLVM : NN_ModulePass<"nn-cpu-lower-to-llvm"> {
                            "::mlir::LLVM::LLVMDialect"];
 }
 
+def GPUStoreHalves : NN_RegionPass<"nn-gpu-store-halves"> {
+  let summary = "Stores a result as float16 if only products that may round it read it";
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
 def GPUFormRows : NN_RegionPass<"nn-gpu-form-rows"> {
   let summary = "Joins the kernels of a normalisation or a softmax into one launch";
   let dependentDialects = ["::nn::kernel::KernelDialect"];
@@ -171,7 +178,7 @@ def GPUEmitKernels : NN_ModulePass<"nn-gpu-emit-kernels"> {
   let options = [Option<"driver", "driver", "std::string", "\"\"",
                         "Only for this driver's devices; for all GPUs if empty">,
                  Option<"precision", "precision", "std::string", "\"float32\"",
-                        "What the weights of products may be rounded to">];
+                        "What the factors of products may be rounded to">];
 }
 
 #endif // NN_CODEGEN_PASSES_TD

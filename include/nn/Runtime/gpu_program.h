@@ -109,18 +109,25 @@ typedef struct nn_gpu_table_entry {
   uint32_t size;
 } nn_gpu_table_entry;
 
-/* What a Vulkan 1.1 device may lack. */
+/* What a Vulkan 1.1 device, or an older CUDA card, may lack. */
 typedef enum nn_gpu_feature {
   NN_GPU_HAS_INT64 = 1 << 0,
   NN_GPU_HAS_FLOAT64 = 1 << 1,
   NN_GPU_HAS_8_BIT_STORAGE = 1 << 2,
   NN_GPU_HAS_16_BIT_STORAGE = 1 << 3,
   NN_GPU_HAS_DOT_PRODUCT = 1 << 4,
-  NN_GPU_HAS_SUBGROUP_ARITHMETIC = 1 << 5
+  NN_GPU_HAS_SUBGROUP_ARITHMETIC = 1 << 5,
+  /* Cooperative matrices of that many rows and columns, with float16 factors
+   * and float32 sums, in whole subgroups of 32 and of 8 threads. */
+  NN_GPU_HAS_MATRICES_16 = 1 << 6,
+  NN_GPU_HAS_MATRICES_8 = 1 << 7
 } nn_gpu_feature;
 
 /* A SPIR-V module in the source, whose entry point is "main". A kernel runs as
- * the first of its shaders whose features the device has. */
+ * the first of its shaders whose features the device has.
+ *
+ * In PTX it is a text that ends in a zero, with all of the kernels. Where none
+ * suits the card, the one at the start of the source does. */
 typedef struct nn_gpu_shader {
   uint32_t struct_size;
   uint32_t kernel;

@@ -13,7 +13,9 @@ nn_compiler_library(NNCodeGenGPU
   Generic.cpp
   GpuBackend.cpp
   GpuKernel.cpp
+  MatrixTiles.cpp
   Ops.cpp
   ProgramBuilder.cpp
+  StoreHalves.cpp
   TiledProduct.cpp
   LINK NNCodeGenKernel NNDevices)

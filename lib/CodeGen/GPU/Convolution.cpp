@@ -51,6 +51,7 @@ public:
     hasWords = step == 4 && !op.getIsUnsigned();
     depth = hasWords ? ceilDiv(terms, step) : terms;
     weightOffset = hasWords ? op.getWeightOffset() : 0;
+    mayRound = op.getMayRound() && elementTypeOf(op.getWeights()).isF16();
     hasRuns = isMultiple(groupChannels, kGpuVector);
     inputRun = hasRuns && !hasWords ? kGpuVector : 1;
     weightRun = step == 1 ? kGpuVector : 1;

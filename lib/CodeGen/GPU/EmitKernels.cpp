@@ -58,6 +58,7 @@ struct GPUEmitKernels : nn::impl::GPUEmitKernelsBase<GPUEmitKernels> {
     PackWeightsOptions packing{.winograd = false, .signedBytes = true};
     packing.precision = precision;
     buildKernelPipeline(pm, packing, kMaxFusedTensors);
+    pm.addNestedPass<RegionOp>(createGPUStoreHalves());
     pm.addNestedPass<RegionOp>(createGPUFormRows());
     pm.addNestedPass<RegionOp>(createPlanScratch());
     return pm;

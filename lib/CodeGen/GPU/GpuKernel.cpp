@@ -146,11 +146,16 @@ GpuKernel::Position GpuKernel::split(Int offset, const Dims &shape) {
   return position;
 }
 
-void GpuKernel::when(Value condition, function_ref<void()> body) {
-  auto branch = scf::IfOp::create(*this, condition, /*withElseRegion=*/false);
+void GpuKernel::when(Value condition, function_ref<void()> body,
+                     function_ref<void()> otherwise) {
+  auto branch = scf::IfOp::create(*this, condition, bool(otherwise));
   InsertionGuard guard(*this);
   setInsertionPointToStart(branch.thenBlock());
   body();
+  if (!otherwise)
+    return;
+  setInsertionPointToStart(branch.elseBlock());
+  otherwise();
 }
 
 GpuKernel::Values GpuKernel::loop(Int count, ValueRange initial,
@@ -198,7 +203,7 @@ Value GpuKernel::combineAcross(Value value, Operation *combiner, int64_t count,
   Type type = value.getType();
   if (count == 1)
     return value;
-  if (count == target.threads && target.hasDotsAndGroupSums &&
+  if (count == target.threads && target.hasGroupSums &&
       isa<arith::AddFOp>(combiner))
     return op<gpu::AllReduceOp>(
         value,
@@ -252,7 +257,7 @@ GpuKernel::Values GpuKernel::loadRun(Value isInside, Value memory, Int offset,
                                      int64_t count) {
   Type element = getElementTypeOrSelf(memory);
   bool isByVectors = count % kGpuVector == 0 && takesVectors(memory) &&
-                     getElementBytes(element) == 4;
+                     llvm::is_contained({2, 4}, getElementBytes(element));
   offset.value = select(isInside, offset.value, number(0).value);
   Values values;
   Value vector;
@@ -303,24 +308,6 @@ Value GpuKernel::multiplyAdd(Value x, Value y, Value sum) {
   if (getElementTypeOrSelf(sum).isFloat())
     return op<math::FmaOp>(x, y, sum);
   return op<arith::AddIOp>(op<arith::MulIOp>(x, y), sum);
-}
-
-Value GpuKernel::dot(Value x, Value y) {
-  if (target.hasDotsAndGroupSums)
-    return op<nngpu::DotOp>(x, y);
-  auto getByte = [&](Value words, int64_t byte) {
-    auto like = [&](int64_t bits) {
-      return getElementTypeOrSelf(words) == words.getType()
-                 ? number(bits).value
-                 : op<vector::BroadcastOp>(words.getType(), number(bits).value);
-    };
-    return op<arith::ShRSIOp>(op<arith::ShLIOp>(words, like(24 - 8 * byte)),
-                              like(24));
-  };
-  Value sum = zero(x.getType());
-  for (int64_t byte = 0; byte < 4; ++byte)
-    sum = multiplyAdd(getByte(x, byte), getByte(y, byte), sum);
-  return sum;
 }
 
 Value GpuKernel::getIndex(Dim size) {

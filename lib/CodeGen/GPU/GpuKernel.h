@@ -73,7 +73,8 @@ public:
   Value pick(mlir::ValueRange values, Int index);
   Position split(Int offset, const Dims &shape);
 
-  void when(Value condition, llvm::function_ref<void()> body);
+  void when(Value condition, llvm::function_ref<void()> body,
+            llvm::function_ref<void()> otherwise = {});
   using LoopBody = llvm::function_ref<Values(Int, Values)>;
   Values loop(Int count, mlir::ValueRange initial, LoopBody body);
   Values loop(Dim count, mlir::ValueRange initial, LoopBody body) {
@@ -112,8 +113,7 @@ public:
   // Of scalars or of vectors.
   Value add(Value x, Value y);
   Value multiplyAdd(Value x, Value y, Value sum);
-  /// As `nngpu.dot`.
-  Value dot(Value x, Value y);
+  Value dot(Value x, Value y) { return op<nngpu::DotOp>(x, y); }
 
   /// The body of `generic` at one position. `known` has values for some of its
   /// arguments, and the others are loaded.

@@ -76,8 +76,14 @@ Dim TiledProduct::emit() {
   place = b.split(b.group, grid);
   firstPixel = place.pop_back_val() * tile.pixels;
   firstChannel = place.pop_back_val() * tile.channels;
-  inputs = shareOut(tile.pixels, tile.depth, inputRun);
-  weights = shareOut(tile.depth, tile.channels, weightRun);
+  if (mayRound && b.target.hasMatrices)
+    emitInMatrices({16, 8});
+  else
+    emitInRegisters();
+  return grid.product();
+}
+
+void TiledProduct::emitInRegisters() {
   GpuKernel::Position own =
       b.split(b.thread, {tile.slices, tile.pixels / tile.height,
                          tile.channels / kGpuVector});
@@ -89,21 +95,40 @@ Dim TiledProduct::emit() {
       b.share(element, std::max(getWeightsStart() + tile.depth * tile.channels,
                                 b.target.threads * kSquare));
 
-  // The next factors are on their way while these are multiplied.
-  Values initial(tile.height, b.zero(VectorType::get(kGpuVector, element)));
-  initial.append(fetch(b.number(0)));
+  finishTile(sumPasses(
+      {shared, 1, getInputStride(), getWeightsStart(), tile.channels},
+      Values(tile.height, b.zero(VectorType::get(kGpuVector, element))),
+      [&](ValueRange sums) { return multiply(sums); }));
+}
+
+// The next factors are on their way while these are multiplied.
+TiledProduct::Values
+TiledProduct::sumPasses(const Layout &layout, Values sums,
+                        function_ref<Values(ValueRange)> addPass) {
+  inputs = shareOut(tile.pixels, tile.depth, inputRun);
+  weights = shareOut(tile.depth, tile.channels, weightRun);
+  auto fetchAsStored = [&](Int firstDepth) {
+    Values values = fetch(firstDepth);
+    if (getElementTypeOrSelf(layout.memory).isF16())
+      for (Value &value : values)
+        value = b.createOrFold<arith::TruncFOp>(b.getF16Type(), value);
+    return values;
+  };
+  size_t count = sums.size();
+  sums.append(fetchAsStored(b.number(0)));
   Dim passes = ceilDiv(depth, tile.depth);
-  Values last = b.loop(passes, initial, [&](Int pass, Values state) {
-    publish(ValueRange(state).drop_front(tile.height));
+  sums = b.loop(passes, sums, [&](Int pass, Values state) {
+    publish(ValueRange(state).drop_front(count), layout);
     b.barrier();
-    Values next = passes != 1 ? fetch((pass + 1) * tile.depth) : Values();
-    state = multiply(ValueRange(state).take_front(tile.height));
+    Values next =
+        passes != 1 ? fetchAsStored((pass + 1) * tile.depth) : Values();
+    state = addPass(ValueRange(state).take_front(count));
     b.barrier();
     state.append(next);
     return state;
   });
-  finishTile(ValueRange(last).take_front(tile.height));
-  return grid.product();
+  sums.truncate(count);
+  return sums;
 }
 
 TiledProduct::Values TiledProduct::fetch(Int firstDepth) {
@@ -123,19 +148,18 @@ TiledProduct::Values TiledProduct::fetch(Int firstDepth) {
   return values;
 }
 
-void TiledProduct::publish(ValueRange fetched) {
+void TiledProduct::publish(ValueRange fetched, const Layout &layout) {
   auto next = fetched.begin();
-  for (int64_t i = 0; i < inputs.count; ++i)
-    for (int64_t k = 0; k < inputs.run; ++k)
-      b.store(*next++, shared,
-              inputs.column * getInputStride() + inputs.row +
-                  (k * getInputStride() + i * inputs.step));
-  for (int64_t i = 0; i < weights.count; ++i)
-    for (int64_t channel = 0; channel < weights.run; ++channel)
-      b.store(
-          *next++, shared,
-          weights.row * tile.channels + weights.column +
-              (getWeightsStart() + i * weights.step * tile.channels + channel));
+  auto put = [&](const Share &share, int64_t start, int64_t down,
+                 int64_t across) {
+    Int first = share.row * down + share.column * across;
+    for (int64_t i = 0; i < share.count; ++i)
+      for (int64_t k = 0; k < share.run; ++k)
+        b.store(*next++, layout.memory,
+                first + (start + i * share.step * down + k * across));
+  };
+  put(inputs, 0, layout.inputPixel, layout.inputDepth);
+  put(weights, layout.weightsStart, layout.weightDepth, 1);
 }
 
 TiledProduct::Values TiledProduct::multiply(ValueRange initial) {
@@ -185,16 +209,21 @@ void TiledProduct::finishTile(ValueRange sums) {
       Int row = offset / tile.channels;
       if (rounds > 1)
         row = row + (row / kGpuVector * (rounds - 1) + round) * kGpuVector;
-      Int pixel = firstPixel + row,
-          channel = firstChannel + offset % tile.channels;
-      b.when(b.both(pixel < pixels, channel < channels), [&] {
-        Value sum = b.load(shared, offset);
-        for (int64_t part = 1; part < tile.slices; ++part)
-          sum = b.add(sum, b.load(shared, offset + part * area));
-        finish(pixel, channel, sum);
-      });
+      finishSlices(row, offset % tile.channels, shared, offset, tile.slices,
+                   area);
     });
     if (rounds > 1)
       b.barrier();
+  });
+}
+
+void TiledProduct::finishSlices(Int row, Int column, Value memory, Int offset,
+                                int64_t slices, int64_t distance) {
+  Int pixel = firstPixel + row, channel = firstChannel + column;
+  b.when(b.both(pixel < pixels, channel < channels), [&] {
+    Value sum = b.load(memory, offset);
+    for (int64_t part = 1; part < slices; ++part)
+      sum = b.add(sum, b.load(memory, offset + part * distance));
+    finish(pixel, channel, sum);
   });
 }

@@ -38,6 +38,8 @@ protected:
   bool hasWords = false;
   /// With words, it is added to each weight.
   int32_t weightOffset = 0;
+  /// Whether both factors may be rounded to float16.
+  bool mayRound = false;
   /// The group's position in the batch.
   GpuKernel::Position place;
 
@@ -57,14 +59,31 @@ private:
     int64_t run, count, step;
   };
 
+  /// Where the factors lie in shared memory, as distances in elements.
+  struct Layout {
+    Value memory;
+    int64_t inputPixel, inputDepth, weightsStart, weightDepth;
+  };
+  class MatrixTiles;
+
   Tile makeTile(int64_t tilePixels, int64_t tileChannels) const;
   Dims getGrid(const Tile &shape) const;
   Tile chooseTile() const;
   Share shareOut(int64_t rows, int64_t columns, int64_t run);
   Values fetch(Int firstDepth);
-  void publish(mlir::ValueRange fetched);
+  void publish(mlir::ValueRange fetched, const Layout &layout);
+  /// Brings each `tile.depth` of the factors to shared memory, where `addPass`
+  /// adds their products to the sums.
+  Values sumPasses(const Layout &layout, Values sums,
+                   llvm::function_ref<Values(mlir::ValueRange)> addPass);
+  /// With the first of `sides` that the device has, or else in registers.
+  void emitInMatrices(llvm::ArrayRef<int64_t> sides);
+  void emitInRegisters();
   Values multiply(mlir::ValueRange initial);
   void finishTile(mlir::ValueRange sums);
+  /// One of the tile's results, whose parts lie `distance` apart in `memory`.
+  void finishSlices(Int row, Int column, Value memory, Int offset,
+                    int64_t slices, int64_t distance);
   int64_t getInputStride() const;
   int64_t getWeightsStart() const { return tile.depth * getInputStride(); }
 

@@ -34,6 +34,9 @@ static bool canMultiply(Type input, Type weights, Type sum) {
   if (sum.isInteger(32))
     return (input.isInteger(8) || input.isInteger(16)) &&
            (weights.isInteger(8) || weights.isInteger(16));
+  // A GPU may store an input that is rounded already.
+  if (input.isF16())
+    return weights.isF16() && sum.isF32();
   return isa<Float32Type, Float64Type>(sum) && input == sum &&
          (weights == sum ||
           (sum.isF32() && isa<Float16Type, BFloat16Type>(weights)));

@@ -23,7 +23,11 @@ struct CudaBackend : GpuBackend {
 
   FailureOr<Payloads>
   writePayloads(const PayloadRequest &request) const override {
-    return writeGpuProgram(request, NN_GPU_PTX, compilePtx);
+    std::vector<nn_gpu_shader> shaders;
+    return writeGpuProgram(
+        request, NN_GPU_PTX,
+        [&](gpu::GPUModuleOp code) { return compilePtx(code, shaders); },
+        shaders);
   }
 };
 } // namespace

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "nn/CodeGen/GPU/Ops.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/Format.h"
@@ -35,6 +36,26 @@ float divide(float x, float y) {
     quotient += correction;
 #endif
   return quotient;
+}
+#if defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
+#define dot_word dot_4x8packed_ss_int
+#elif defined(cl_arm_integer_dot_product_int8)
+#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
+#define dot_word(x, y) arm_dot(as_char4(x), as_char4(y))
+#endif
+uint4 dot_words(uint4 x, uint4 y) {
+#ifdef dot_word
+  return as_uint4((int4)(dot_word(x.s0, y.s0), dot_word(x.s1, y.s1),
+                         dot_word(x.s2, y.s2), dot_word(x.s3, y.s3)));
+#else
+#define product(left) (as_int4(x << left) >> 24) * (as_int4(y << left) >> 24)
+  return as_uint4(product(24) + product(16) + product(8) + product(0));
+#endif
+}
+ushort round_to_half(float x) {
+  ushort bits;
+  vstore_half_rte(x, 0, (half *)&bits);
+  return bits;
 }
 ulong integer_power(ulong base, ulong rest) {
   ulong result = 1;
@@ -78,7 +99,7 @@ static StringRef findForm(StringRef op) {
       .Case("arith.select", "$0 ? $1 : $2")
       .Cases({"arith.bitcast", "llvm.bitcast"}, "as_T($0)")
       .Cases({"arith.extui", "arith.trunci", "arith.index_castui",
-              "arith.uitofp", "arith.truncf", "vector.broadcast"},
+              "arith.uitofp", "vector.broadcast"},
              "(T)($0)")
       .Cases({"arith.extsi", "arith.index_cast", "arith.sitofp"}, "(T)#0")
       .Case("arith.fptosi", "(long)$0")
@@ -299,6 +320,17 @@ private:
               return fill(from.isF16()    ? "vload_half(0, (const half *)&$0)"
                           : from.isBF16() ? "as_float((uint)$0 << 16)"
                                           : "(T)($0)",
+                          op);
+            })
+            .Case([&](arith::TruncFOp narrow) {
+              return fill(narrow.getType().isF16() ? "round_to_half($0)"
+                                                   : "(T)($0)",
+                          op);
+            })
+            .Case([&](nn::nngpu::DotOp dot) {
+              return fill(isa<VectorType>(dot.getType())
+                              ? "dot_words($0, $1)"
+                              : "dot_words((uint4)$0, (uint4)$1).s0",
                           op);
             })
             .Case([&](arith::ShRSIOp) {

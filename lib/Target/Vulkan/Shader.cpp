@@ -77,6 +77,14 @@ FailureOr<SmallVector<uint32_t, 0>> Shader::serialize() {
           Extension::SPV_KHR_integer_dot_product);
   declare(NN_GPU_HAS_SUBGROUP_ARITHMETIC,
           {GroupNonUniform, GroupNonUniformArithmetic});
+  if (hasMatrices()) {
+    own.setMemoryModel(spirv::MemoryModel::Vulkan);
+    capabilities.append({Float16, VulkanMemoryModel, CooperativeMatrixKHR});
+    extensions.append({Extension::SPV_KHR_vulkan_memory_model,
+                       Extension::SPV_KHR_cooperative_matrix});
+    if (!(features & NN_GPU_HAS_SUBGROUP_ARITHMETIC))
+      capabilities.push_back(GroupNonUniform);
+  }
   own.setVceTripleAttr(spirv::VerCapExtAttr::get(
       spirv::Version::V_1_3, capabilities, extensions, getContext()));
 
@@ -93,7 +101,20 @@ bool Shader::use(nn_gpu_feature feature) {
   return allowed & feature;
 }
 
+bool Shader::useMatrices(int64_t side) {
+  return (side == 16 && use(NN_GPU_HAS_MATRICES_16)) ||
+         (side == 8 && use(NN_GPU_HAS_MATRICES_8));
+}
+
 Type Shader::getRegisterType(Type scalar) {
+  using enum spirv::CooperativeMatrixUseKHR;
+  if (auto matrix = dyn_cast<gpu::MMAMatrixType>(scalar))
+    return spirv::CooperativeMatrixType::get(
+        matrix.getElementType(), matrix.getShape()[0], matrix.getShape()[1],
+        spirv::Scope::Subgroup,
+        matrix.getOperand() == "AOp"   ? MatrixA
+        : matrix.getOperand() == "BOp" ? MatrixB
+                                       : MatrixAcc);
   if (scalar.isInteger(64) || scalar.isF64())
     features |= scalar.isF64() ? NN_GPU_HAS_FLOAT64 : NN_GPU_HAS_INT64;
   else if (!scalar.isInteger(1) && !scalar.isF32())
@@ -132,12 +153,21 @@ Value Shader::makeVariable(Type type) {
       StorageClass::Function, Value());
 }
 
+Operation *Shader::markAccess(Operation *access, StringRef name) {
+  if (hasMatrices() &&
+      cast<PointerType>(access->getOperand(0).getType()).getStorageClass() ==
+          StorageClass::Workgroup)
+    access->setAttr(name, getAttr<spirv::MemoryAccessAttr>(
+                              spirv::MemoryAccess::NonPrivatePointer));
+  return access;
+}
+
 Value Shader::read(Value pointer) {
-  return spirv::LoadOp::create(*this, pointer);
+  return markAccess(spirv::LoadOp::create(*this, pointer))->getResult(0);
 }
 
 void Shader::write(Value pointer, Value value) {
-  spirv::StoreOp::create(*this, pointer, value);
+  markAccess(spirv::StoreOp::create(*this, pointer, value));
 }
 
 void Shader::branch(Value condition, Body then, Body otherwise) {
@@ -274,6 +304,8 @@ bool Shader::isByElements(Value memory) {
 Value Shader::locate(Value memory, Value index) {
   auto type = cast<MemRefType>(memory.getType());
   Type element = getRegisterType(type.getElementType());
+  if (isShared(memory) && hasMatrices())
+    element = type.getElementType();
   if (isShared(memory))
     return locateShared("shared" +
                             Twine(cast<BlockArgument>(memory).getArgNumber()),
@@ -304,6 +336,16 @@ Value Shader::load(Value memory, Value index) {
 
 Shader::Values Shader::loadVector(Value memory, Value index) {
   Value whole;
+  if (!isShared(memory) && !isWritten(memory) &&
+      countElementBytes(memory) == 2) {
+    whole =
+        read(locateInBuffer(memory, index, VectorType::get(2, getI32Type())));
+    return llvm::map_to_vector<4>(llvm::seq(4), [&](int32_t lane) {
+      return make("BitFieldUExtract",
+                  {spirv::CompositeExtractOp::create(*this, whole, {lane / 2}),
+                   word(lane % 2 * 16), word(16)});
+    });
+  }
   if (!isShared(memory) && !isWritten(memory) && countElementBytes(memory) == 4)
     whole = read(locateInBuffer(
         memory, index, VectorType::get(4, getElementTypeOrSelf(memory))));
@@ -318,6 +360,9 @@ void Shader::store(Value value, Value memory, Value index) {
   Value pointer = locate(memory, index);
   if (isByElements(memory)) {
     Type stored = cast<PointerType>(pointer.getType()).getPointeeType();
+    if (stored.isF16())
+      value = spirv::CompositeExtractOp::create(
+          *this, make("Bitcast", VectorType::get(2, stored), value), {0});
     return write(pointer, stored == value.getType()
                               ? value
                               : make("UConvert", stored, value));
@@ -333,11 +378,31 @@ void Shader::store(Value value, Value memory, Value index) {
                             make("ShiftLeftLogical", {value, shift}));
 }
 
+Value Shader::loadMatrix(Type type, Value memory, Value index,
+                         uint32_t stride) {
+  return markAccess(spirv::KHRCooperativeMatrixLoadOp::create(
+                        *this, getRegisterType(type), locate(memory, index),
+                        spirv::CooperativeMatrixLayoutKHR::RowMajor,
+                        word(stride), nullptr, nullptr),
+                    "memory_operand")
+      ->getResult(0);
+}
+
+void Shader::storeMatrix(Value matrix, Value memory, Value index,
+                         uint32_t stride) {
+  markAccess(spirv::KHRCooperativeMatrixStoreOp::create(
+                 *this, locate(memory, index), matrix,
+                 spirv::CooperativeMatrixLayoutKHR::RowMajor, word(stride),
+                 nullptr, nullptr),
+             "memory_operand");
+}
+
 void Shader::barrier() {
-  spirv::ControlBarrierOp::create(*this, spirv::Scope::Workgroup,
-                                  spirv::Scope::Workgroup,
-                                  spirv::MemorySemantics::WorkgroupMemory |
-                                      spirv::MemorySemantics::AcquireRelease);
+  using enum spirv::MemorySemantics;
+  spirv::ControlBarrierOp::create(
+      *this, spirv::Scope::Workgroup, spirv::Scope::Workgroup,
+      WorkgroupMemory | AcquireRelease |
+          (hasMatrices() ? MakeAvailable | MakeVisible : None));
 }
 
 // It assumes nothing of a subgroup's size, or of which threads are in it.
@@ -362,7 +427,7 @@ Value Shader::sumOverGroup(Value value) {
       Value());
   branch(spirv::GroupNonUniformElectOp::create(*this, getI1Type(),
                                                spirv::Scope::Subgroup),
-         [&] { write(locatePart(getBuiltIn("SubgroupId", false)), part); });
+         [&] { write(locatePart(getSubgroup()), part); });
   barrier();
   Value sum = makeVariable(type), next = makeVariable(getI32Type());
   write(sum, read(locatePart(word(0))));

@@ -20,7 +20,7 @@ public:
   Shader(mlir::gpu::GPUFuncOp kernel, uint32_t allowed);
   mlir::FailureOr<llvm::SmallVector<uint32_t, 0>> serialize();
 
-  /// What holds a scalar of the kernel.
+  /// What holds a scalar or a matrix of the kernel.
   mlir::Type getRegisterType(mlir::Type scalar);
   /// An op of the dialect by its name, whose header is slow to compile.
   Value make(llvm::StringRef name, mlir::Type type, mlir::ValueRange operands);
@@ -45,7 +45,15 @@ public:
   Value loadWord(Value memory, Value index);
   void store(Value value, Value memory, Value index);
 
+  /// Whether cooperative matrices of that side are allowed. Ask before any use
+  /// of shared memory.
+  bool useMatrices(int64_t side);
+  /// Rows lie `stride` elements apart.
+  Value loadMatrix(mlir::Type type, Value memory, Value index, uint32_t stride);
+  void storeMatrix(Value matrix, Value memory, Value index, uint32_t stride);
+
   Value getGroup();
+  Value getSubgroup() { return getBuiltIn("SubgroupId", false); }
   Value getThread();
   void barrier();
   Value sumOverGroup(Value value);
@@ -58,6 +66,13 @@ public:
 
 private:
   bool use(nn_gpu_feature feature);
+  /// They need Vulkan's own memory model.
+  bool hasMatrices() const {
+    return features & (NN_GPU_HAS_MATRICES_16 | NN_GPU_HAS_MATRICES_8);
+  }
+  /// In that model, barriers order only the accesses that are marked as shared.
+  mlir::Operation *markAccess(mlir::Operation *access,
+                              llvm::StringRef name = "memory_access");
   /// Declares it the first time.
   Value getGlobal(const llvm::Twine &name, mlir::Type pointer,
                   llvm::ArrayRef<mlir::NamedAttribute> decorations = {});

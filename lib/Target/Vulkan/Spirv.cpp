@@ -6,6 +6,8 @@
 
 #include "Shader.h"
 
+#include "CodeGen/Common/Math/ExpandMath.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "nn/CodeGen/GPU/Ops.h"
 
@@ -31,6 +33,15 @@ static void narrowPositions(gpu::GPUFuncOp kernel) {
   });
 }
 
+/// Whether it only picks the side of a branch that a shader holds.
+static bool isChoice(Operation *op) {
+  return isa<nngpu::HasMatricesOp>(op) &&
+         llvm::all_of(op->getUsers(), [](Operation *user) {
+           auto branch = dyn_cast<scf::IfOp>(user);
+           return branch && branch.elseBlock() && branch.getResults().empty();
+         });
+}
+
 namespace {
 class KernelLowering {
 public:
@@ -43,7 +54,7 @@ public:
     for (Operation &op : block.without_terminator()) {
       if (unknown)
         return;
-      if (!isOpTriviallyDead(&op))
+      if (!isOpTriviallyDead(&op) && !isChoice(&op))
         lower(&op);
     }
   }
@@ -85,6 +96,10 @@ private:
   }
 
   void lowerControl(scf::IfOp op) {
+    if (auto choice = op.getCondition().getDefiningOp<nngpu::HasMatricesOp>();
+        choice && isChoice(choice))
+      return lower(b.useMatrices(choice.getSide()) ? *op.thenBlock()
+                                                   : *op.elseBlock());
     Values results = makeVariables(op.getResultTypes());
     auto otherwise = [&] { lowerInto(*op.elseBlock(), results); };
     b.branch(
@@ -175,6 +190,21 @@ private:
         .Case([&](arith::ConstantOp own) { return lowerConstant(own); })
         .Case([&](gpu::BlockIdOp) { return Values{b.getGroup()}; })
         .Case([&](gpu::ThreadIdOp) { return Values{b.getThread()}; })
+        .Case([&](gpu::SubgroupIdOp) { return Values{b.getSubgroup()}; })
+        .Case([&](gpu::SubgroupMmaConstantMatrixOp fill) {
+          return Values{b.make("CompositeConstruct",
+                               b.getRegisterType(fill.getType()),
+                               get(fill.getValue()))};
+        })
+        .Case([&](gpu::SubgroupMmaLoadMatrixOp load) {
+          return Values{b.loadMatrix(load.getType(), load.getSrcMemref(),
+                                     getScalar(load.getIndices().front()),
+                                     load.getLeadDimension().getZExtValue())};
+        })
+        .Case([&](gpu::SubgroupMmaComputeOp) {
+          return Values{
+              b.make("KHR.CooperativeMatrixMulAdd", get(op->getOperands()))};
+        })
         .Case([&](gpu::AllReduceOp sum) {
           return Values{sum.getOp() == gpu::AllReduceOperation::ADD &&
                                 sum.getType().isF32()
@@ -208,6 +238,11 @@ private:
         .Case<scf::IfOp, scf::ForOp, scf::WhileOp>(
             [&](auto control) { lowerControl(control); })
         .Case([&](gpu::BarrierOp) { b.barrier(); })
+        .Case([&](gpu::SubgroupMmaStoreMatrixOp store) {
+          b.storeMatrix(getScalar(store.getSrc()), store.getDstMemref(),
+                        getScalar(store.getIndices().front()),
+                        store.getLeadDimension().getZExtValue());
+        })
         .Case<memref::StoreOp, vector::StoreOp>([&](auto store) {
           Value first = getScalar(store.getIndices().front());
           for (auto [i, lane] : llvm::enumerate(get(op->getOperand(0))))
@@ -241,7 +276,8 @@ FailureOr<std::string> nn::compileSpirv(gpu::GPUModuleOp module,
                                         std::vector<nn_gpu_shader> &shaders) {
   // Each shader of a kernel gives up one more of these, the rarest first.
   constexpr uint32_t dispensable[] = {
-      NN_GPU_HAS_DOT_PRODUCT, NN_GPU_HAS_8_BIT_STORAGE,
+      NN_GPU_HAS_MATRICES_16,         NN_GPU_HAS_MATRICES_8,
+      NN_GPU_HAS_DOT_PRODUCT,         NN_GPU_HAS_8_BIT_STORAGE,
       NN_GPU_HAS_SUBGROUP_ARITHMETIC, NN_GPU_HAS_16_BIT_STORAGE};
   std::string source;
   for (auto [number, original] :
@@ -250,6 +286,8 @@ FailureOr<std::string> nn::compileSpirv(gpu::GPUModuleOp module,
       return failure();
     OwningOpRef<gpu::GPUFuncOp> kernel = original.clone();
     narrowPositions(*kernel);
+    // Vulkan's own may round towards zero, which adds up over the layers.
+    expandHalfRounding(*kernel);
     for (uint32_t allowed = ~0U;;) {
       Shader shader(*kernel, allowed);
       KernelLowering lowering(shader);

@@ -21,7 +21,10 @@ struct VulkanBackend : GpuBackend {
   // Vulkan promises groups of only 128, and its own math functions may be off
   // in the fourth digit.
   GpuTarget getTarget() const override {
-    return {.computeUnits = 32, .threads = 128, .hasDotsAndGroupSums = true};
+    return {.computeUnits = 32,
+            .threads = 128,
+            .hasGroupSums = true,
+            .hasMatrices = true};
   }
 
   FailureOr<Payloads>

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INVALID_CONTEXT = 201, CAPTURE_UNSUPPORTED = 900 };
+enum { INVALID_CONTEXT = 201, CAPTURE_UNSUPPORTED = 900, MAJOR_VERSION = 75 };
 
 static int stickyError, isCapturing;
 static _Thread_local int contexts;
@@ -43,6 +43,8 @@ static char handle;
 
 CALL(cuInit, 0, (void), )
 CALL(cuDeviceGet, 0, (int *device), *device = 0)
+CALL(cuDeviceGetAttribute, 0, (int *value, int field),
+     *value = field == MAJOR_VERSION ? 6 : !getenv("FAKE_CUDA_OLD"))
 CALL(cuCtxCreate_v2, 0, (void **made), (*made = &handle, ++contexts))
 CALL(cuCtxDestroy_v2, 0, (void), )
 CALL(cuStreamCreate, 1, (void **made), *made = &handle)
@@ -55,7 +57,8 @@ CALL(cuMemcpyDtoHAsync_v2, 1, (void *to, const void *from, size_t bytes),
 CALL(cuLinkCreate_v2, 1,
      (unsigned count, int *options, void **values, void **made),
      *made = &handle)
-CALL(cuLinkAddData_v2, 1, (void), )
+CALL(cuLinkAddData_v2, 1, (void *linker, int kind, const char *ptx),
+     enter(strstr(ptx, "dp4a") ? "with_dp4a" : "without_dp4a", 1))
 CALL(cuLinkComplete, 1, (void *linker, const char **binary, size_t *bytes),
      (*binary = "cubin", *bytes = 5))
 CALL(cuLinkDestroy, 1, (void), )

@@ -20,7 +20,6 @@ PLAIN(clGetPlatformIDs)
 PLAIN(clGetDeviceIDs)
 PLAIN(clCreateCommandQueue)
 PLAIN(clCreateBuffer)
-PLAIN(clCreateProgramWithSource)
 PLAIN(clCreateProgramWithBinary)
 PLAIN(clGetProgramBuildInfo)
 PLAIN(clGetProgramInfo)
@@ -43,6 +42,28 @@ Word clCreateContext(PARAMETERS) {
   return FORWARD("clCreateContext");
 }
 
+/* With "khr_dots" or "arm_dots", that extension as its specification has it.
+ * With "doubled" too it is wrong, which shows that a kernel calls it. */
+Word clCreateProgramWithSource(Word context, uint32_t count, const char **given,
+                               Word lengths, Word error) {
+  const char *texts[] = {
+      is("doubled") ? "#define TIMES 2\n" : "#define TIMES 1\n",
+      "int sum_of(char4 x, char4 y) { return TIMES * ("
+      "x.s0 * y.s0 + x.s1 * y.s1 + x.s2 * y.s2 + x.s3 * y.s3); }\n",
+      is("khr_dots")
+          ? "#if __OPENCL_C_VERSION__ >= 300\n"
+            "#define __opencl_c_integer_dot_product_input_4x8bit_packed 1\n"
+            "#define dot_4x8packed_ss_int(x, y) sum_of(as_char4(x), "
+            "as_char4(y))\n"
+            "#endif\n"
+          : "#define cl_arm_integer_dot_product_int8 1\n#define arm_dot "
+            "sum_of\n",
+      *given};
+  int first = is("_dots") ? 0 : 3;
+  return find("clCreateProgramWithSource")(
+      context, 4 - first, (Word)(texts + first), 0, error, 0, 0, 0, 0);
+}
+
 Word clBuildProgram(Word a, Word b, Word c, const char *options, Word e,
                     Word f) {
   note("options", options);
@@ -55,10 +76,13 @@ Word clGetDeviceInfo(Word device, uint32_t field, Word bytes, uint64_t *answer,
     LARGEST_BUFFER = 0x1010,
     PARAMETER_BYTES = 0x1017,
     FLOATS = 0x101B,
-    SHARED = 0x1023
+    SHARED = 0x1023,
+    EXTENSIONS = 0x1030
   };
   Word error = find("clGetDeviceInfo")(device, field, bytes, (Word)answer, rest,
                                        0, 0, 0, 0);
+  if (field == EXTENSIONS && answer && is("khr_dots"))
+    snprintf((char *)answer, bytes, "cl_khr_integer_dot_product");
   /* The least that the full profile promises. */
   if (field == PARAMETER_BYTES)
     *answer = is("few_buffers") ? 32 : 1024;

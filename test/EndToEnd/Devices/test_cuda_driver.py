@@ -94,7 +94,7 @@ def test_a_step_is_one_graph_and_its_weights_go_up_once(run, tmp_path):
     step, often, _ = run("--no-result-checks", "--repeat", 5, "--cache-dir", tmp_path)
     assert set(once - often) == {
         f"cuLink{x}" for x in ("Create_v2", "AddData_v2", "Complete", "Destroy")
-    }
+    } | {"without_dp4a"}
     for name in "cuGraphLaunch", "cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2":
         assert often[name] - once[name] == 4
     assert often["cuLaunchKernel"] == once["cuLaunchKernel"] > 10
@@ -122,6 +122,16 @@ def test_a_kernel_that_needs_too_many_threads_is_refused(run, monkeypatch):
     assert calls["cuLaunchKernel"] == 0
 
 
+@pytest.mark.parametrize(("card", "ptx"), [("NEW", "with_dp4a"), ("OLD", "without_dp4a")])
+def test_only_a_card_with_dot_products_gets_them(
+    card, ptx, run, golden, compiled, tmp_path, monkeypatch
+):
+    monkeypatch.setenv(f"FAKE_CUDA_{card}", "1")
+    model = golden("anomaly_autoencoder_int8")
+    tools.run_model(compiled(model.path, *CUDA), model.inputs, "--no-result-checks")
+    assert re.findall(r"\w+dp4a", (tmp_path / "calls").read_text()) == [ptx]
+
+
 def test_wrong_numbers_are_caught(run):
     step, _, _ = run()
     assert step["ran_on"] == "cpu"
@@ -129,9 +139,9 @@ def test_wrong_numbers_are_caught(run):
 
 @pytest.mark.parametrize(
     "failing",
-    """cuInit cuDeviceGet cuCtxCreate_v2 cuStreamCreate cuLinkCreate_v2 cuLinkAddData_v2
-    cuLinkComplete cuModuleLoadData cuModuleGetFunction cuFuncGetAttribute cuMemAlloc_v2
-    cuMemcpyHtoDAsync_v2 cuStreamBeginCapture_v2 cuLaunchKernel cuStreamEndCapture
+    """cuInit cuDeviceGet cuDeviceGetAttribute cuCtxCreate_v2 cuStreamCreate cuLinkCreate_v2
+    cuLinkAddData_v2 cuLinkComplete cuModuleLoadData cuModuleGetFunction cuFuncGetAttribute
+    cuMemAlloc_v2 cuMemcpyHtoDAsync_v2 cuStreamBeginCapture_v2 cuLaunchKernel cuStreamEndCapture
     cuGraphInstantiateWithFlags cuGraphLaunch cuStreamSynchronize
     cuMemcpyDtoHAsync_v2""".split(),  # noqa: SIM905
 )

@@ -77,11 +77,43 @@ def test_results_match_numpy(
 @pytest.mark.parametrize("tile", ["32x32", "64x32", "64x64", "128x64"])
 @pytest.mark.long(option="--all-gpu-tests", unless=lambda tile: tile == "128x64")
 def test_each_tile_of_a_large_product(tile: str, gpu: Gpu, tmp_path: Path) -> None:
+    check_large_product(tile, gpu, tmp_path)
+
+
+def check_large_product(tile: str, gpu: Gpu, folder: Path, *options: str) -> None:
     gpu.set_options(tile=tile)
     x, w = np.rint(floats(4090, 36) * 8), np.rint(floats(36, 250) * 8)
     text = "g (float[4090, 36] x) => (float[4090, 250] y) { y = MatMul(x, w) }"
-    (y,) = gpu.run(onnx_text.write(text, tmp_path, w=w), [x]).outputs
+    (y,) = gpu.run(onnx_text.write(text, folder, w=w), [x], *options).outputs
     np.testing.assert_array_equal(y, x @ w)
+
+
+@pytest.mark.parametrize("device", ["", "plain"])
+@pytest.mark.long(option="--all-gpu-tests", unless=lambda device: not device)
+def test_float16_between_products_rounds_to_nearest(device: str, gpu: Gpu, tmp_path: Path) -> None:
+    gpu.pretend(device)
+    x, v, w = np.rint(floats(37, 36) * 9), np.rint(floats(36, 44) * 90), np.rint(floats(44, 21))
+    text = """g (float[N, 36] x) => (float[N, 21] y) {
+      wide = MatMul(x, v) between = Relu(wide) y = MatMul(between, w) }"""
+    path = onnx_text.write(text, tmp_path, v=v, w=w)
+    (y,) = gpu.run(path, [x], "--precision=float16").outputs
+    between = np.maximum(x @ v, 0)
+    assert (between != np.float16(between)).any()
+    np.testing.assert_array_equal(y, np.float32(np.float16(between)) @ w)
+
+
+@pytest.mark.parametrize("driver", ["opencl"])
+@pytest.mark.parametrize(("device", "times"), [("", 1), ("doubled", 2)])
+@pytest.mark.parametrize("extension", ["khr_dots", "arm_dots"])
+@pytest.mark.long(option="--all-gpu-tests", unless=lambda times: times == 2)
+def test_bytes_go_through_the_devices_dot_product(
+    extension: str, device: str, times: int, gpu: Gpu, tmp_path: Path
+) -> None:
+    gpu.pretend(f"{extension} {device}")
+    x, w = np.random.default_rng(0).integers(-128, 128, [2, 40, 40], np.int8)
+    text = "g (int8[40, 40] x) => (int32[40, 40] y) { y = MatMulInteger(x, w) }"
+    (y,) = gpu.run(onnx_text.write(text, tmp_path, w=w), [x]).outputs
+    np.testing.assert_array_equal(y, times * np.int32(x) @ w)
 
 
 def test_weights_in_blocks_stay_packed(

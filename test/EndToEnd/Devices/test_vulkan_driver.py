@@ -132,14 +132,20 @@ def test_software_can_be_left_out(device: str, place: str, gpu: Gpu, tmp_path: P
     assert places(tools.run_model(gpu.build(path), [floats(2)]).report) == [place]
 
 
-def test_our_structs_are_as_large_as_vulkans(tmp_path: Path) -> None:
+def check_structs(folder: Path, *flags: str, without: str = "Head") -> None:
     header = REPOSITORY / "lib/Runtime/Drivers/Vulkan/VulkanTypes.h"
-    names = set(re.findall(r"^struct (?:alignas\S+ )?(\w+) {", header.read_text(), re.M)) - {"Head"}
+    found = re.findall(r"^struct (?:alignas\S+ )?(\w+) {", header.read_text(), re.M)
+    names = [name for name in found if not re.search(without, name)]
     assert len(names) > 35
-    (source := tmp_path / "sizes.cpp").write_text(
+    (source := folder / "sizes.cpp").write_text(
         f'#include <vulkan/vulkan.h>\n#include "{header}"\n'
         + "".join(
             f"static_assert(sizeof(nn::runtime::vulkan::{x}) == sizeof(Vk{x}));" for x in names
         )
     )
-    tools.command("c++", "-std=c++20", "-fsyntax-only", source)
+    tools.command("c++", "-std=c++20", "-fsyntax-only", *flags, source)
+
+
+def test_our_structs_are_as_large_as_vulkans(tmp_path: Path) -> None:
+    # Debian's headers are older than cooperative matrices.
+    check_structs(tmp_path, without="Head|Cooperative")

@@ -148,6 +148,19 @@ static void CmdCopyBuffer(VkCommandBuffer commands, VkBuffer from, VkBuffer to,
   REAL(vkCmdCopyBuffer)(commands, from, to, count, pieces);
 }
 
+static VkResult CreateComputePipelines(VkDevice device, VkPipelineCache cache,
+                                       uint32_t count,
+                                       const VkComputePipelineCreateInfo *info,
+                                       const void *allocator,
+                                       VkPipeline *made) {
+  VkResult result = enter("vkCreateComputePipelines");
+  /* Only shaders with cooperative matrices ask for a size of subgroup. */
+  note("pipeline", info->stage.pNext ? "matrices" : "plain");
+  return result ? result
+                : REAL(vkCreateComputePipelines)(device, cache, count, info,
+                                                 NULL, made);
+}
+
 static void DestroyFence(VkDevice device, VkFence fence,
                          const void *allocator) {
   if (!is("leaky"))
@@ -162,7 +175,6 @@ static void DestroyFence(VkDevice device, VkFence fence,
   X(CreateDescriptorSetLayout)                                                 \
   X(CreatePipelineLayout)                                                      \
   X(CreateShaderModule)                                                        \
-  X(CreateComputePipelines)                                                    \
   X(CreateBuffer)                                                              \
   X(AllocateMemory)                                                            \
   X(BindBufferMemory)                                                          \
@@ -200,6 +212,7 @@ PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance own, const char *name) {
   OFFER(EnumerateDeviceExtensionProperties)
   OFFER(WaitForFences)
   OFFER(CmdCopyBuffer)
+  OFFER(CreateComputePipelines)
   OFFER(DestroyFence)
   return find(own, name);
 }

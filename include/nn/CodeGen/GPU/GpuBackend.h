@@ -18,8 +18,11 @@ struct GpuTarget {
   int64_t threads = 256;
   /// Otherwise math functions become polynomials.
   bool hasMathLibrary = false;
-  /// Whether it translates `nngpu.dot` and `gpu.all_reduce`.
-  bool hasDotsAndGroupSums = false;
+  /// Whether it translates `gpu.all_reduce`.
+  bool hasGroupSums = false;
+  /// Whether it translates `nngpu.has_matrices`, and the gpu dialect's ops on
+  /// matrices.
+  bool hasMatrices = false;
   /// The most results in a product's tile. A device's option `tile` sets it.
   int64_t tileArea = int64_t{64} * 64;
 };

@@ -78,4 +78,16 @@ def NNGPU_DotOp : Op<NNGPU_Dialect, "dot", [Pure, SameOperandsAndResultType]> {
   let assemblyFormat = "operands attr-dict `:` type($result)";
 }
 
+def NNGPU_HasMatricesOp : Op<NNGPU_Dialect, "has_matrices", [Pure]> {
+  let summary = "Whether the device multiplies float16 matrices of that side";
+  let description = [{
+    If so, each `side` * `side` / 8 threads are a subgroup, whose sums are
+    float32. It is the condition of an `scf.if`, of which a back end translates
+    one side at a time.
+  }];
+  let arguments = (ins I64Attr:$side);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$side attr-dict";
+}
+
 #endif // NN_CODEGEN_GPU_OPS_TD

@@ -199,6 +199,12 @@ static void applyToMathOps(Operation *function,
           GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
+void nn::expandHalfRounding(Operation *function) {
+  expandEach(function, [](Operation *op, const Lanes &x) {
+    return isa<arith::TruncFOp>(op) ? expandHalfConversion(op, x) : Value();
+  });
+}
+
 void nn::expandTanh(Operation *function) {
   RewritePatternSet polynomial(function->getContext());
   populateMathPolynomialApproximationPatterns(

@@ -16,6 +16,9 @@ void expandMath(mlir::Operation *function, MathInstructions target);
 /// Only `tanh`, whose last bits some models amplify.
 void expandTanh(mlir::Operation *function);
 
+/// Only the rounding of floats to float16.
+void expandHalfRounding(mlir::Operation *function);
+
 } // namespace nn
 
 #endif // NN_CODEGEN_COMMON_MATH_EXPANDMATH_H

@@ -15,13 +15,15 @@ struct CudaApi : VendorLibrary {
 
   static constexpr unsigned nonBlocking = 1;
   static constexpr int captureThisThread = 1, errorLog = 5, errorLogBytes = 6,
-                       ptxInput = 1, mostThreads = 0;
+                       ptxInput = 1, mostThreads = 0, majorVersion = 75,
+                       minorVersion = 76;
 
   CudaApi() : VendorLibrary("libcuda.so.1") {}
 
   int (*init)(unsigned) = find("cuInit");
   int (*getErrorName)(int, const char **) = find("cuGetErrorName");
   int (*getDevice)(int *, int) = find("cuDeviceGet");
+  int (*getDeviceAttribute)(int *, int, int) = find("cuDeviceGetAttribute");
   int (*createContext)(Handle *, unsigned, int) = find("cuCtxCreate_v2");
   Use pushContext = find("cuCtxPushCurrent_v2");
   int (*popContext)(Handle *) = find("cuCtxPopCurrent_v2");

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace nn::runtime::cuda {
 namespace {
@@ -80,6 +81,14 @@ public:
     NN_TRY(check(cu().init(0), "start"));
     NN_TRY(check(cu().getDevice(&device, static_cast<int>(index)),
                  "find the device"));
+    int major = 0, minor = 0;
+    constexpr const char *what = "ask for the device's version";
+    NN_TRY(check(cu().getDeviceAttribute(&major, CudaApi::majorVersion, device),
+                 what));
+    NN_TRY(check(cu().getDeviceAttribute(&minor, CudaApi::minorVersion, device),
+                 what));
+    if (std::pair(major, minor) >= std::pair(6, 1))
+      features = NN_GPU_HAS_DOT_PRODUCT;
     NN_TRY(check(create(context,
                         [&](Handle *made) {
                           return cu().createContext(made, 0, device);
@@ -127,6 +136,8 @@ public:
   }
 
   Handle stream = nullptr;
+  /// Of `nn_gpu_feature`.
+  uint32_t features = 0;
 
 private:
   Owned context{nullptr, cu().destroyContext};
@@ -140,7 +151,7 @@ public:
   nn_status build(const GpuProgram &program, std::string_view saved) {
     binary = saved;
     if (binary.empty())
-      NN_TRY(compile(program.source));
+      NN_TRY(compile(choosePtx(program)));
     NN_TRY(check(create(module,
                         [&](Handle *made) {
                           return cu().loadModule(made, binary.data());
@@ -186,7 +197,14 @@ public:
   }
 
 private:
-  nn_status compile(const std::string &ptx) {
+  const char *choosePtx(const GpuProgram &program) const {
+    for (const nn_gpu_shader &shader : program.shaders)
+      if (!(shader.features & ~device.features))
+        return program.source.c_str() + shader.offset;
+    return program.source.c_str();
+  }
+
+  nn_status compile(const char *ptx) {
     std::array<char, 1024> log{};
     int options[] = {CudaApi::errorLog, CudaApi::errorLogBytes};
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -196,8 +214,9 @@ private:
       return cu().createLinker(std::size(options), options, values, made);
     });
     if (error == 0)
-      error = cu().addToLinker(linker.get(), CudaApi::ptxInput, ptx.c_str(),
-                               ptx.size() + 1, "step", 0, nullptr, nullptr);
+      error =
+          cu().addToLinker(linker.get(), CudaApi::ptxInput, ptx,
+                           std::strlen(ptx) + 1, "step", 0, nullptr, nullptr);
     const char *bytes = nullptr;
     size_t count = 0;
     if (error == 0)

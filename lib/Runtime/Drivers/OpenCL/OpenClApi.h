@@ -22,6 +22,7 @@ struct OpenClApi : VendorLibrary {
                             readWrite = 1, hasFma = 1 << 5,
                             hasExactDivision = 1 << 7;
   static constexpr uint32_t deviceName = 0x102B, driverVersion = 0x102D,
+                            deviceVersion = 0x102F, extensions = 0x1030,
                             binarySizes = 0x1165, binaries = 0x1166,
                             buildLog = 0x1183;
   // Limits of a device, and then of a kernel on it.

@@ -53,11 +53,8 @@ public:
         cl().createContext(nullptr, 1, &id, nullptr, nullptr, &error));
     NN_TRY(check(error, "make a context"));
     commands.reset(cl().createQueue(context.get(), id, 0, &error));
-    for (uint32_t field : {OpenClApi::deviceName, OpenClApi::driverVersion}) {
-      std::array<char, 1024> text{};
-      cl().getDeviceInfo(id, field, text.size() - 1, text.data(), nullptr);
-      identity.append(text.data()).push_back('\n');
-    }
+    for (uint32_t field : {OpenClApi::deviceName, OpenClApi::driverVersion})
+      identity += askText(field) + '\n';
     NN_TRY(check(error, "make a queue"));
     NN_TRY(ask(OpenClApi::largestBuffer, largestBuffer));
     NN_TRY(ask(OpenClApi::parameterBytes, parameterBytes));
@@ -69,6 +66,11 @@ public:
     if (floats & OpenClApi::hasExactDivision)
       buildOptions +=
           " -DNN_HAS_EXACT_DIVISION -cl-fp32-correctly-rounded-divide-sqrt";
+    // Compilers offer the dot products only in that version of the language.
+    if (askText(OpenClApi::deviceVersion).starts_with("OpenCL 3.") &&
+        askText(OpenClApi::extensions).find("cl_khr_integer_dot_product") !=
+            std::string::npos)
+      buildOptions += " -cl-std=CL3.0";
     identity += buildOptions + '\n';
     return NN_OK;
   }
@@ -112,6 +114,14 @@ private:
   nn_status ask(uint32_t field, Number &answer) const {
     return check(cl().getDeviceInfo(id, field, sizeof answer, &answer, nullptr),
                  "ask for the device's limits");
+  }
+
+  std::string askText(uint32_t field) const {
+    size_t bytes = 0;
+    cl().getDeviceInfo(id, field, 0, nullptr, &bytes);
+    std::vector<char> text(bytes + 1);
+    cl().getDeviceInfo(id, field, bytes, text.data(), nullptr);
+    return text.data();
   }
 
   /// Of all platforms, GPUs first.

@@ -58,6 +58,9 @@ struct Api {
       find("vkGetPhysicalDeviceFeatures2");
   Ask<PhysicalDeviceMemoryProperties> getMemoryTypes =
       find("vkGetPhysicalDeviceMemoryProperties");
+  /// Null without VK_KHR_cooperative_matrix.
+  List<CooperativeMatrixPropertiesKHR> listMatrices =
+      find("vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
   int32_t (*createDevice)(void *, const DeviceCreateInfo *, const void *,
                           void **) = find("vkCreateDevice");
   void (*destroyDevice)(void *, const void *) = find("vkDestroyDevice");

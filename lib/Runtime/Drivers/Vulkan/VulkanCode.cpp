@@ -170,6 +170,14 @@ private:
                        module, what));
     ComputePipelineCreateInfo info{.stage = {.module = module.handle},
                                    .layout = kernel.layout.handle};
+    PipelineShaderStageRequiredSubgroupSizeCreateInfo subgroups{};
+    for (const MatrixKind &kind : matrixKinds) {
+      if (!(shader->features & kind.feature))
+        continue;
+      subgroups.size = kind.threads;
+      info.stage.head.next = &subgroups;
+      info.stage.flags = PipelineShaderStageCreateInfo::fullSubgroups;
+    }
     Handle pipeline = 0;
     NN_TRY(check(vk.createPipelines(device.get(), cache.handle, 1, &info,
                                     nullptr, &pipeline),

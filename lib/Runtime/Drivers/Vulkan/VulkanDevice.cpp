@@ -109,6 +109,30 @@ void Device::askLimits(bool hasFloatControls) {
     features |= NN_GPU_HAS_SUBGROUP_ARITHMETIC;
 }
 
+void Device::askMatrices() {
+  constexpr uint32_t groupThreads = 128;
+  PhysicalDeviceProperties2 all;
+  PhysicalDeviceSubgroupSizeControlProperties sizes;
+  addToChain(all.head, sizes);
+  vk->getProperties2(physical, &all);
+  auto offered = listAll<CooperativeMatrixPropertiesKHR>(
+      [&](auto... list) { vk->listMatrices(physical, list...); });
+  for (const MatrixKind &kind : matrixKinds) {
+    auto suits = [&](const CooperativeMatrixPropertiesKHR &m) {
+      return m.rows == kind.side && m.columns == kind.side &&
+             m.depth == kind.side && m.left == m.float16 &&
+             m.right == m.float16 && m.sum == m.float32 &&
+             m.result == m.float32 && !m.saturates && m.scope == m.subgroup;
+    };
+    if (sizes.requiredSubgroupSizeStages & computeStage &&
+        sizes.minSubgroupSize <= kind.threads &&
+        kind.threads <= sizes.maxSubgroupSize &&
+        groupThreads / kind.threads <= sizes.maxComputeWorkgroupSubgroups &&
+        std::ranges::any_of(offered, suits))
+      features |= kind.feature;
+  }
+}
+
 nn_status Device::connect() {
   auto offered = listAll<ExtensionProperties>(
       [&](auto... list) { vk->listExtensions(physical, nullptr, list...); });
@@ -131,7 +155,21 @@ nn_status Device::connect() {
     addToChain(all.head, bytes);
   if (enable("VK_KHR_shader_integer_dot_product"))
     addToChain(all.head, dots);
+  PhysicalDeviceShaderFloat16Int8Features floats;
+  PhysicalDeviceVulkanMemoryModelFeatures model;
+  PhysicalDeviceSubgroupSizeControlFeatures subgroups;
+  PhysicalDeviceCooperativeMatrixFeaturesKHR matrices;
+  if (vk->listMatrices && enable("VK_KHR_cooperative_matrix") &&
+      enable("VK_KHR_shader_float16_int8") &&
+      enable("VK_KHR_vulkan_memory_model") &&
+      enable("VK_EXT_subgroup_size_control")) {
+    addToChain(all.head, floats);
+    addToChain(all.head, model);
+    addToChain(all.head, subgroups);
+    addToChain(all.head, matrices);
+  }
   vk->getFeatures(physical, &all);
+  matrices.robustBufferAccess = false;
   // The others stay off, since some slow every shader down.
   PhysicalDeviceFeatures core{.shaderFloat64 = all.features.shaderFloat64,
                               .shaderInt64 = all.features.shaderInt64};
@@ -141,6 +179,10 @@ nn_status Device::connect() {
              halves.storageBuffer16BitAccess * NN_GPU_HAS_16_BIT_STORAGE |
              dots.shaderIntegerDotProduct * NN_GPU_HAS_DOT_PRODUCT;
   askLimits(enable("VK_KHR_shader_float_controls"));
+  if (matrices.cooperativeMatrix && floats.shaderFloat16 &&
+      model.vulkanMemoryModel && subgroups.subgroupSizeControl &&
+      subgroups.computeFullSubgroups)
+    askMatrices();
 
   float priority = 1;
   DeviceQueueCreateInfo queues{.family = queueFamily, .priorities = &priority};

@@ -12,6 +12,13 @@ namespace nn::runtime::vulkan {
 
 nn_status check(int32_t result, const char *what);
 
+/// A kind of cooperative matrix, and the threads in a subgroup that has one.
+struct MatrixKind {
+  uint32_t feature, side, threads;
+};
+constexpr MatrixKind matrixKinds[] = {{NN_GPU_HAS_MATRICES_16, 16, 32},
+                                      {NN_GPU_HAS_MATRICES_8, 8, 8}};
+
 /// An object of a device.
 class Owned {
 public:
@@ -97,6 +104,7 @@ private:
   nn_status choose(Choice choice);
   nn_status connect();
   void askLimits(bool hasFloatControls);
+  void askMatrices();
   nn_status allocateExactly(uint64_t bytes, void *&memory) override;
   nn_status makeBuffer(uint64_t bytes, Use use, Buffer &made);
   /// Through the staging buffer, a piece at a time.

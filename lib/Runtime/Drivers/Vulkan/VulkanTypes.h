@@ -1,6 +1,6 @@
-// The structs of Vulkan 1.1 that the driver uses, so that building needs no
-// SDK. Each has the layout of its namesake in vulkan_core.h, and defaults for
-// what the driver never varies.
+// The structs of Vulkan 1.1 and its extensions that the driver uses, so that
+// building needs no SDK. Each has the layout of its namesake in vulkan_core.h,
+// and defaults for what the driver never varies.
 #ifndef NN_RUNTIME_DRIVERS_VULKAN_VULKANTYPES_H
 #define NN_RUNTIME_DRIVERS_VULKAN_VULKANTYPES_H
 
@@ -119,6 +119,40 @@ struct PhysicalDeviceShaderIntegerDotProductFeatures {
   uint32_t shaderIntegerDotProduct = 0;
 };
 
+struct PhysicalDeviceShaderFloat16Int8Features {
+  Head<1000082000> head = {};
+  uint32_t shaderFloat16 = 0, shaderInt8 = 0;
+};
+
+struct PhysicalDeviceVulkanMemoryModelFeatures {
+  Head<1000211000> head = {};
+  uint32_t vulkanMemoryModel = 0, rest[2] = {};
+};
+
+struct PhysicalDeviceSubgroupSizeControlFeatures {
+  Head<1000225002> head = {};
+  uint32_t subgroupSizeControl = 0, computeFullSubgroups = 0;
+};
+
+struct PhysicalDeviceSubgroupSizeControlProperties {
+  Head<1000225000> head = {};
+  uint32_t minSubgroupSize = 0, maxSubgroupSize = 0,
+           maxComputeWorkgroupSubgroups = 0, requiredSubgroupSizeStages = 0;
+};
+
+struct PhysicalDeviceCooperativeMatrixFeaturesKHR {
+  Head<1000506000> head = {};
+  uint32_t cooperativeMatrix = 0, robustBufferAccess = 0;
+};
+
+struct CooperativeMatrixPropertiesKHR {
+  static constexpr uint32_t float16 = 0, float32 = 1, subgroup = 3;
+
+  Head<1000506001> head = {};
+  uint32_t rows = 0, columns = 0, depth = 0, left = 0, right = 0, sum = 0,
+           result = 0, saturates = 0, scope = 0;
+};
+
 struct QueueFamilyProperties {
   static constexpr uint32_t computes = 2;
 
@@ -208,7 +242,14 @@ struct PipelineCacheCreateInfo {
   const void *data;
 };
 
+struct PipelineShaderStageRequiredSubgroupSizeCreateInfo {
+  Head<1000225001> head = {};
+  uint32_t size;
+};
+
 struct PipelineShaderStageCreateInfo {
+  static constexpr uint32_t fullSubgroups = 2;
+
   Head<18> head = {};
   uint32_t flags = 0, stage = computeStage;
   Handle module;
