@@ -1,6 +1,7 @@
 #include "nn/Compiler/Compile.h"
 
 #include "DeviceQuery.h"
+#include "FileFormat.h"
 #include "Info.h"
 #include "Load.h"
 #include "Progress.h"
@@ -99,7 +100,7 @@ static LogicalResult writeOutputs(const CompileJob &job,
   };
   if (failed(
           add(job.output,
-              hasExtension(job.output, ".so") ? emitSharedLibrary : emitObject,
+              namesSharedLibrary(job.output) ? emitSharedLibrary : emitObject,
               &weights)) ||
       (!job.header.empty() && failed(add(job.header, emitHeader))))
     return failure();
@@ -131,9 +132,13 @@ LogicalResult nn::compile(const CompileJob &job) {
   MLIRContext context(registry);
   DiagnosticPrinter printer(&context,
                             sources.empty() ? "" : sources.front().path);
+  using Display = Progress::Display;
   // It would break into what these print.
-  Progress progress(context, !job.printsInfo && !job.partition.explain &&
-                                 job.partition.explainFormat.empty());
+  bool prints = job.printsInfo || job.partition.explain ||
+                !job.partition.explainFormat.empty();
+  Progress progress(context, job.printsProgress ? Display::Lines
+                             : prints           ? Display::None
+                                                : Display::Terminal);
   if (failed(checkOutputs(job, inputs, context)))
     return failure();
   FailureOr<OwningOpRef<ModuleOp>> module = OwningOpRef<ModuleOp>();

@@ -1,5 +1,8 @@
 #include "Load.h"
 
+#include "FileFormat.h"
+#include "PyTorch.h"
+
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Parser/Parser.h"
@@ -13,6 +16,7 @@
 #include "nn/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -63,6 +67,9 @@ static FailureOr<OwnedModule> parseIR(llvm::MemoryBufferRef file,
   if (!options.inputValues.empty() && !options.usedNames)
     return fail() << "--input-value does not apply to .mlir; write the "
                      "constant into its function";
+  if (options.kept != KeptTensors::None)
+    return fail() << "--keep-tensors does not apply to .mlir; return the "
+                     "tensors from its function";
   if (!options.signature.empty())
     return fail()
            << "--signature does not apply to .mlir, which has one function";
@@ -161,22 +168,36 @@ static OwnedModule importSignatures(llvm::MemoryBufferRef file,
 static OwnedModule import(const Source &source, MLIRContext &context,
                           ImportOptions &options,
                           llvm::StringSet<> &usedNames) {
-  auto file = llvm::MemoryBuffer::getFile(
-      source.path, /*IsText=*/false,
-      /*RequiresNullTerminator=*/hasExtension(source.path, ".mlir"));
+  auto file = llvm::MemoryBuffer::getFile(source.path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
   if (!file) {
     emitError(UnknownLoc::get(&context))
         << "cannot read the model: " << file.getError().message();
     return nullptr;
   }
+  llvm::Expected<FileFormat> format = identify(**file);
+  if (!format) {
+    emitError(UnknownLoc::get(&context)) << toString(format.takeError());
+    return nullptr;
+  }
   options.releaseFile = [&] { releasePages(**file); };
-  if (hasExtension(source.path, ".onnx"))
+  options.releaseFile();
+  switch (*format) {
+  case FileFormat::ONNX:
     return importONNX(**file, &context, options);
-  if (hasExtension(source.path, ".nnapi"))
+  case FileFormat::PyTorch:
+    return importPyTorch(source.path, &context, options);
+  case FileFormat::NNAPI:
     return importNNAPI(**file, &context, options);
-  if (hasExtension(source.path, ".mlir")) {
+  case FileFormat::MLIR: {
+    // Its parser reads up to a null character.
+    *file =
+        llvm::MemoryBuffer::getMemBufferCopy((*file)->getBuffer(), source.path);
     FailureOr<OwnedModule> parsed = parseIR(**file, context, options);
     return succeeded(parsed) ? std::move(*parsed) : nullptr;
+  }
+  case FileFormat::TFLite:
+    break;
   }
   FailureOr<std::vector<std::string>> keys = listSignatures(**file, &context);
   if (failed(keys))
@@ -216,6 +237,7 @@ FailureOr<OwnedModule> nn::load(ArrayRef<Source> sources, const CompileJob &job,
   llvm::StringSet<> usedNames;
   ImportOptions options;
   options.signature = job.signature;
+  options.kept = job.kept;
   options.usedNames = sources.size() > 1 ? &usedNames : nullptr;
   options.reviewCustomOps = [&](auto customOps) {
     reportUnclaimedOps(customOps, job.partition.devices);

@@ -5,13 +5,8 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "nn/Compiler/Compile.h"
-#include "llvm/Support/Path.h"
 
 namespace nn {
-
-inline bool hasExtension(llvm::StringRef path, llvm::StringRef extension) {
-  return llvm::sys::path::extension(path).equals_insensitive(extension);
-}
 
 struct Source {
   /// From "PATH" or "ENTRY=PATH".

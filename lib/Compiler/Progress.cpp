@@ -2,6 +2,7 @@
 
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassInstrumentation.h"
+#include "nn/Support/Tool.h"
 
 using namespace mlir;
 using namespace nn;
@@ -17,15 +18,17 @@ struct StageSetter : PassInstrumentation {
 };
 } // namespace
 
-Progress::Progress(MLIRContext &context, bool isWanted)
+Progress::Progress(MLIRContext &context, Display display)
     : eraser(&context, [this](Diagnostic &) {
         std::lock_guard lock(mutex);
         eraseLine();
         // The next handler prints it.
         return failure();
       }) {
-  if (isWanted && llvm::errs().is_displayed())
-    painter = std::thread([this] { showUntilDone(); });
+  setStage("import");
+  if (display == Display::Lines ||
+      (display == Display::Terminal && llvm::errs().is_displayed()))
+    painter = std::thread([this, display] { showUntilDone(display); });
 }
 
 Progress::~Progress() {
@@ -43,20 +46,24 @@ Progress::~Progress() {
 void Progress::setStage(StringRef name) {
   std::lock_guard lock(mutex);
   stage = name;
+  setActivity(name);
 }
 
 void Progress::follow(PassManager &pm) {
   pm.addInstrumentation(std::make_unique<StageSetter>(*this));
 }
 
-void Progress::showUntilDone() {
+void Progress::showUntilDone(Display display) {
   std::unique_lock lock(mutex);
   auto hasEnded = [this] { return isDone; };
   for (int seconds = 1; !done.wait_for(lock, std::chrono::seconds(1), hasEnded);
        ++seconds) {
     eraseLine();
-    llvm::errs() << "compiling: " << seconds << " s, now " << stage;
-    isShown = true;
+    isShown = display == Display::Terminal;
+    ((isShown ? llvm::errs() : llvm::outs())
+     << "compiling: " << seconds << " s, now " << stage
+     << (isShown ? "" : "\n"))
+        .flush();
   }
 }
 

@@ -9,10 +9,18 @@
 namespace nn {
 
 /// While it lives, a compile that has taken a second shows its stage and time
-/// on one line of standard error, if that is a terminal.
+/// every second. A lack of memory names the stage.
 class Progress {
 public:
-  Progress(mlir::MLIRContext &context, bool isWanted);
+  enum class Display {
+    None,
+    /// One line of standard error, if that is a terminal.
+    Terminal,
+    /// Lines of standard output, for a program that shows them itself.
+    Lines
+  };
+
+  Progress(mlir::MLIRContext &context, Display display);
   ~Progress();
 
   void setStage(llvm::StringRef name);
@@ -20,12 +28,12 @@ public:
   void follow(mlir::PassManager &pm);
 
 private:
-  void showUntilDone();
+  void showUntilDone(Display display);
   void eraseLine();
 
   std::mutex mutex;
   std::condition_variable done;
-  std::string stage = "import";
+  std::string stage;
   bool isShown = false, isDone = false;
   mlir::ScopedDiagnosticHandler eraser;
   std::thread painter;

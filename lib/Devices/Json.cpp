@@ -34,6 +34,30 @@ static LogicalResult checkKeysAreUnique(StringRef text, Location file) {
   return success();
 }
 
+/// The parser's message is "[LINE:COLUMN, byte=N]: Cause", and points just past
+/// the cause.
+static LogicalResult reportSyntaxError(StringRef message, StringRef text,
+                                       StringRef path, MLIRContext *context) {
+  size_t offset = 0;
+  if (json::isUTF8(text, &offset)) {
+    message.split("byte=").second.consumeInteger(10, offset);
+    offset -= offset > 0;
+  }
+  StringRef before = text.take_front(offset), rest = text.substr(offset),
+            cause = message.split("]: ").second;
+  if (rest.starts_with('/') || rest.starts_with('#'))
+    cause = "JSON has no comments";
+  else if (before.rtrim().ends_with(',') &&
+           (rest.starts_with(']') || rest.starts_with('}')))
+    cause = "JSON allows no comma after the last item";
+  else if (rest.starts_with('\''))
+    cause = "JSON's strings take double quotes";
+  size_t column = offset - before.rfind('\n');
+  return emitError(
+             FileLineColLoc::get(context, path, before.count('\n') + 1, column))
+         << "the device file is not JSON in UTF-8: " << cause;
+}
+
 FailureOr<json::Value> nn::parseJsonFile(StringRef path, Location loc) {
   auto buffer = llvm::MemoryBuffer::getFile(path);
   if (!buffer)
@@ -46,8 +70,8 @@ FailureOr<json::Value> nn::parseJsonFile(StringRef path, Location loc) {
                           << " lists and objects";
   llvm::Expected<json::Value> parsed = json::parse(text);
   if (!parsed)
-    return emitError(loc) << "the device file is not JSON in UTF-8: "
-                          << toString(parsed.takeError());
+    return reportSyntaxError(toString(parsed.takeError()), text, path,
+                             loc.getContext());
 
   if (failed(checkKeysAreUnique(text, loc)))
     return failure();

@@ -17,7 +17,7 @@ std::string nn::toOneLine(std::string text) {
   return text;
 }
 
-static void print(const Diagnostic &diagnostic, StringRef file) {
+static std::string format(const Diagnostic &diagnostic, StringRef file) {
   Location loc = diagnostic.getLocation();
   auto place = loc->findInstanceOf<FileLineColLoc>();
   std::string text;
@@ -30,15 +30,36 @@ static void print(const Diagnostic &diagnostic, StringRef file) {
   if (loc->findInstanceOf<NameLoc>())
     line << nn::describeNode(loc) << ": ";
   line << diagnostic;
-  llvm::errs() << nn::toOneLine(text) << "\n";
+  return nn::toOneLine(text);
 }
 
 nn::DiagnosticPrinter::DiagnosticPrinter(MLIRContext *context, std::string file)
     : ScopedDiagnosticHandler(context) {
   context->printOpOnDiagnostic(false);
-  setHandler([file = std::move(file)](Diagnostic &diagnostic) {
-    print(diagnostic, file);
+  setHandler([this, file = std::move(file)](Diagnostic &diagnostic) {
+    std::string line = format(diagnostic, file), notes;
     for (const Diagnostic &note : diagnostic.getNotes())
-      print(note, file);
+      notes += format(note, file) + "\n";
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error) {
+      llvm::errs() << line << "\n" << notes;
+      return;
+    }
+    auto node = diagnostic.getLocation()->findInstanceOf<NameLoc>();
+    size_t index =
+        node ? indexByText.try_emplace(diagnostic.str(), errors.size())
+                   .first->second
+             : errors.size();
+    if (index == errors.size())
+      errors.push_back({line, notes, {}});
+    errors[index].nodes.insert(diagnostic.getLocation());
   });
+}
+
+nn::DiagnosticPrinter::~DiagnosticPrinter() {
+  for (const Error &error : errors) {
+    llvm::errs() << error.line;
+    if (error.nodes.size() > 1)
+      llvm::errs() << " (the first of " << error.nodes.size() << " nodes)";
+    llvm::errs() << "\n" << error.notes;
+  }
 }

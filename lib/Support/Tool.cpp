@@ -6,8 +6,17 @@
 
 #include <cstdio>
 #include <malloc.h>
+#include <sys/resource.h>
 
 using namespace llvm;
+
+/// It is read when nothing can be allocated.
+static char activity[64] = "its work";
+
+void nn::setActivity(StringRef name) {
+  std::snprintf(activity, sizeof activity, "%.*s",
+                static_cast<int>(name.size()), name.data());
+}
 
 void nn::setUpTool(const char *name) {
   // Weights that are freed then go back to the system, whatever came before.
@@ -19,8 +28,13 @@ void nn::setUpTool(const char *name) {
       option->setHiddenFlag(cl::Hidden);
   install_bad_alloc_error_handler(
       [](void *name, const char *, bool) {
-        std::fprintf(stderr, "%s: error: out of memory\n",
-                     static_cast<char *>(name));
+        rusage usage{};
+        getrusage(RUSAGE_SELF, &usage);
+        std::fprintf(stderr,
+                     "%s: error: out of memory: %s needed more than the %ld MB "
+                     "that it had\n",
+                     static_cast<char *>(name), activity,
+                     usage.ru_maxrss >> 10);
         // They remove the files that are half written.
         sys::RunInterruptHandlers();
         std::_Exit(1);

@@ -18,7 +18,7 @@ int main(int argc, char **argv) {
   nn::PartitionOptions defaults;
   cl::list<std::string> models(
       cl::Positional, ours,
-      cl::desc("[ENTRY=]MODEL.tflite|.onnx|.nnapi|.mlir..."));
+      cl::desc("[ENTRY=]MODEL.tflite|.onnx|.pt2|.nnapi|.mlir..."));
   Text output("o", ours, cl::value_desc("OUT.o|OUT.so"),
               cl::desc("The object or shared library to write"));
   Text header("header", ours, cl::value_desc("OUT.h"),
@@ -81,6 +81,15 @@ int main(int argc, char **argv) {
   cl::opt<bool> queryDevices(
       "query-devices", ours, cl::Hidden,
       cl::desc("Describe the devices to libneuralnetworks.so"));
+  cl::opt<nn::KeptTensors> kept(
+      "keep-tensors", ours, cl::ValueOptional,
+      cl::desc("Make every node's results outputs"),
+      cl::values(
+          clEnumValN(nn::KeptTensors::Outputs, "", "For nn-run --dump-dir"),
+          clEnumValN(nn::KeptTensors::OutputsAndInputs, "fed",
+                     "And the quantised ones inputs of the later nodes")));
+  cl::opt<bool> printProgress("print-progress", ours, cl::Hidden,
+                              cl::desc("Tell nn_mlir.compile how far it is"));
   Text inputList("list-inputs", ours, cl::Hidden,
                  cl::desc("Tell nn-run which files were read"));
   cl::HideUnrelatedOptions(options);
@@ -111,5 +120,7 @@ int main(int argc, char **argv) {
        .queriesDevices = queryDevices,
        .separatesWeights = separateWeights,
        .printsInfo = info,
+       .kept = kept,
+       .printsProgress = printProgress,
        .inputList = inputList}));
 }

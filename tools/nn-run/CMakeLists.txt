@@ -3,6 +3,7 @@ add_library(NNRunTool STATIC
   Calibrate.cpp
   Compare.cpp
   Destinations.cpp
+  Dump.cpp
   Inputs.cpp
   ModelFile.cpp
   Npy.cpp

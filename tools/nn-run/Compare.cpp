@@ -17,7 +17,7 @@ static runtime::Elements elementsOf(const Array &array) {
   return {array.dtype, array.data.data(), array.data.size()};
 }
 
-static std::string positionText(const Array &array, size_t scalar) {
+std::string positionText(const Array &array, size_t scalar) {
   size_t rest = scalar * scalarBytes(array.dtype) / nn_dtype_bytes(array.dtype);
   std::string text;
   for (size_t axis = array.shape.size(); axis-- > 0; rest /= array.shape[axis])

@@ -9,6 +9,9 @@ namespace nn::run {
 /// every output that does not match its file.
 std::string compareOutputs(const Result &result, const Options &options);
 
+/// Such as "[0, 3]", for one of the array's real numbers.
+std::string positionText(const Array &array, size_t scalar);
+
 } // namespace nn::run
 
 #endif // NN_RUN_COMPARE_H

@@ -1,6 +1,8 @@
 #include "Destinations.h"
 
+#include "Dump.h"
 #include "Failure.h"
+#include "Inputs.h"
 
 #include <set>
 
@@ -14,8 +16,9 @@ fs::path outputPath(const fs::path &folder, size_t index) {
 
 void checkDestinations(const std::vector<fs::path> &destinations,
                        std::vector<fs::path> sources, const Options &options) {
-  for (const auto &files : {options.inputs, options.expectedOutputs})
-    sources.insert(sources.end(), files.begin(), files.end());
+  sources.insert(sources.end(), options.expectedOutputs.begin(),
+                 options.expectedOutputs.end());
+  sources.insert(sources.end(), options.inputs.begin(), options.inputs.end());
   for (const auto &[name, library] : options.driverLibraries)
     sources.emplace_back(library);
   sources.emplace_back(options.driverHost);
@@ -45,6 +48,11 @@ void checkDestinations(const nn_model *model, std::vector<fs::path> sources,
   if (!options.outputFolder.empty())
     for (size_t i = 0; i < info.output_count; ++i)
       destinations.push_back(outputPath(options.outputFolder, i));
+  if (!options.dumpFolder.empty())
+    for (const std::string &name : listDumpFiles(model))
+      destinations.push_back(fs::path(options.dumpFolder) / name);
+  for (const std::string &file : assignInputFiles(model, options.inputs))
+    sources.emplace_back(file);
   checkDestinations(destinations, std::move(sources), options);
 }
 

@@ -4,6 +4,7 @@
 #include "Npy.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 
 namespace nn::run {
@@ -48,19 +49,65 @@ chooseShape(const nn_tensor_info &input,
   return shape;
 }
 
-std::vector<Array> loadInputs(const nn_model *model,
-                              const std::vector<std::string> &files) {
+/// The input that NAME=FILE names, and the file. A name may hold a `=` too.
+static std::pair<uint32_t, std::string> findNamed(const nn_model *model,
+                                                  const std::string &argument) {
+  for (size_t at = argument.find('='); at != std::string::npos;
+       at = argument.find('=', at + 1))
+    if (uint32_t index = 0;
+        nn_model_find_input(model, argument.substr(0, at).c_str(), &index) ==
+            NN_OK &&
+        at + 1 < argument.size())
+      return {index, argument.substr(at + 1)};
+  std::string names;
   uint32_t count = query<nn_model_info>(nn_model_describe, model).input_count;
-  if (files.size() > count)
-    throw Failure("got " + std::to_string(files.size()) +
+  for (uint32_t i = 0; i < count; ++i)
+    names +=
+        (i ? ", '" : "'") +
+        std::string(
+            query<nn_tensor_info>(nn_model_describe_input, model, i).name) +
+        "'";
+  throw Failure("--input '" + argument +
+                "' is no file, nor NAME=FILE for one of the model's inputs (" +
+                names + ")");
+}
+
+std::vector<std::string>
+assignInputFiles(const nn_model *model,
+                 const std::vector<std::string> &arguments) {
+  std::vector<std::string> files(
+      query<nn_model_info>(nn_model_describe, model).input_count),
+      unnamed;
+  if (arguments.size() > files.size())
+    throw Failure("got " + std::to_string(arguments.size()) +
                   " --input files, but the model takes " +
-                  std::to_string(count));
+                  std::to_string(files.size()));
+  for (const std::string &argument : arguments) {
+    if (std::error_code ignored; argument.find('=') == std::string::npos ||
+                                 std::filesystem::exists(argument, ignored)) {
+      unnamed.push_back(argument);
+      continue;
+    }
+    auto [index, file] = findNamed(model, argument);
+    if (!files[index].empty())
+      throw Failure("--input gives input " + std::to_string(index) + " both '" +
+                    files[index] + "' and '" + file + "'");
+    files[index] = file;
+  }
+  for (const std::string &file : unnamed)
+    *std::ranges::find(files, "") = file;
+  return files;
+}
+
+std::vector<Array> loadInputs(const nn_model *model,
+                              const std::vector<std::string> &arguments) {
+  std::vector<std::string> files = assignInputFiles(model, arguments);
   std::vector<nn_tensor_info> declared;
   std::vector<Array> arrays;
-  for (uint32_t i = 0; i < count; ++i) {
+  for (uint32_t i = 0; i < files.size(); ++i) {
     const nn_tensor_info &input = declared.emplace_back(
         query<nn_tensor_info>(nn_model_describe_input, model, i));
-    if (i < files.size()) {
+    if (!files[i].empty()) {
       arrays.push_back(readInput(i, input, files[i]));
       continue;
     }

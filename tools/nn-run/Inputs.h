@@ -5,10 +5,15 @@
 
 namespace nn::run {
 
-/// Reads the model's first inputs from `files`, and makes the rest at random.
+/// Reads the inputs that have files, and makes the rest at random.
 /// Throws Failure.
 std::vector<Array> loadInputs(const nn_model *model,
-                              const std::vector<std::string> &files);
+                              const std::vector<std::string> &arguments);
+
+/// For each input, its file among the values of --input, or else an empty text.
+std::vector<std::string>
+assignInputFiles(const nn_model *model,
+                 const std::vector<std::string> &arguments);
 
 } // namespace nn::run
 

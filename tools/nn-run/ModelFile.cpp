@@ -50,6 +50,8 @@ static std::vector<fs::path> compile(const Options &options,
                               "--list-inputs=" + list};
   command.insert(command.end(), options.compilerFlags.begin(),
                  options.compilerFlags.end());
+  if (options.needsTensors())
+    command.emplace_back("--keep-tensors");
   for (auto [name, path] : options.driverLibraries)
     command.push_back("--driver=" + name.append("=").append(path));
   if (std::ranges::none_of(options.compilerFlags, [](const std::string &flag) {

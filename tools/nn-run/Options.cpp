@@ -19,7 +19,10 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
 
   --entry ENTRY       run this entry, and not the first
   --input FILE.npy    the next input, in the model's order; random if left out
+  --input NAME=FILE   the input of that name
   --output-dir DIR    write the outputs as DIR/output_N.npy
+  --dump-dir DIR      write every node's results as DIR/NODE.npy, with an index
+  --stop-at-nan       fail at the first node that gives a NaN or an infinity
   --compare FILE.npy  the next output's expected value; a mismatch is an error
   --atol X, --rtol X  --compare allows X, plus for floats X times the expected
                       magnitude (defaults: 1e-4 and 1e-3)
@@ -155,6 +158,8 @@ static bool applySwitch(Options &options, const std::string &flag) {
     options.inProcess = true;
   else if (flag == "--no-result-checks")
     options.noResultChecks = true;
+  else if (flag == "--stop-at-nan")
+    options.stopsAtNaN = true;
   else if (flag == "--burst")
     options.burst = true;
   else if (flag == "--check-results")
@@ -185,6 +190,8 @@ static void applyValue(Options &options, const std::string &flag,
     options.entry = takeValue();
   else if (flag == "--output-dir")
     options.outputFolder = takeValue();
+  else if (flag == "--dump-dir")
+    options.dumpFolder = takeValue();
   else if (flag == "--compare")
     options.expectedOutputs.push_back(takeValue());
   else if (flag == "--atol")

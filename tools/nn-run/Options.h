@@ -19,8 +19,10 @@ struct Options {
   std::string model;
   /// The first if empty.
   std::string entry;
+  /// Each is a path, or NAME=PATH.
   std::vector<std::string> inputs;
-  std::string outputFolder;
+  std::string outputFolder, dumpFolder;
+  bool stopsAtNaN = false;
   /// The files of the first outputs' expected values.
   std::vector<std::string> expectedOutputs;
   double absoluteTolerance = 1e-4, relativeTolerance = 1e-3;
@@ -51,6 +53,8 @@ struct Options {
   bool version = false;
   /// For nn-compile, each as `--flag` or `--flag=value`, or one more model.
   std::vector<std::string> compilerFlags;
+
+  bool needsTensors() const { return stopsAtNaN || !dumpFolder.empty(); }
 };
 
 extern const char *const usage;

@@ -14,9 +14,7 @@ static Failure cannotWrite(const fs::path &path, const std::string &reason) {
   return Failure("cannot write '" + path.string() + "': " + reason);
 }
 
-void writeOutputs(const std::string &folderName,
-                  std::span<const Array> outputs) {
-  fs::path folder = folderName;
+void writeFiles(const fs::path &folder, std::span<const OutputFile> files) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error)
@@ -24,18 +22,25 @@ void writeOutputs(const std::string &folderName,
 
   // All that is likely to fail happens before the first file takes its place.
   TemporaryFolder staging(folder);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (fs::is_directory(outputPath(folder, i), error))
-      throw cannotWrite(outputPath(folder, i), "it is a folder");
-    std::ofstream file(outputPath(staging.path(), i), std::ios::binary);
-    file << npyHeader(outputs[i]);
-    file.write(outputs[i].data.data(), std::ssize(outputs[i].data));
+  for (const auto &[name, header, data] : files) {
+    if (fs::is_directory(folder / name, error))
+      throw cannotWrite(folder / name, "it is a folder");
+    std::ofstream file(staging.path() / name, std::ios::binary);
+    (file << header).write(data.data(), std::ssize(data));
     file.close();
     if (!file)
-      throw cannotWrite(outputPath(folder, i), std::strerror(errno));
+      throw cannotWrite(folder / name, std::strerror(errno));
   }
-  for (size_t i = 0; i < outputs.size(); ++i)
-    fs::rename(outputPath(staging.path(), i), outputPath(folder, i));
+  for (const OutputFile &file : files)
+    fs::rename(staging.path() / file.name, folder / file.name);
+}
+
+void writeOutputs(const std::string &folder, std::span<const Array> outputs) {
+  std::vector<OutputFile> files;
+  for (const Array &output : outputs)
+    files.push_back(
+        {outputPath("", files.size()), npyHeader(output), output.data});
+  writeFiles(folder, files);
 }
 
 } // namespace nn::run

@@ -201,6 +201,7 @@ Result runModel(const nn_model *model, const Options &options) {
   collectDevices(model, compilation.get(), result);
   auto chosen =
       query<nn_compilation_info>(nn_compilation_describe, compilation.get());
+  result.inputs = std::move(inputs);
   result.variant = chosen.variant;
   result.threads = chosen.threads;
   return result;

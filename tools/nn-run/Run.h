@@ -27,7 +27,7 @@ struct Port {
 
 /// The last run's outputs and report, and the latency of all runs.
 struct Result {
-  std::vector<Array> outputs;
+  std::vector<Array> inputs, outputs;
   std::vector<Port> inputPorts, outputPorts;
   nn_fallback fallback = NN_FALLBACK_NONE;
   uint32_t plan = 0;

@@ -1,5 +1,6 @@
 #include "Calibrate.h"
 #include "Compare.h"
+#include "Dump.h"
 #include "Failure.h"
 #include "ModelFile.h"
 #include "OutputFolder.h"
@@ -41,6 +42,7 @@ static std::string runTool(const Options &options) {
       std::chrono::steady_clock::now() - start;
   Result result = runModel(findEntry(library, options), options);
   result.firstMilliseconds += opening.count();
+  examineKeptTensors(result, options);
   if (!options.outputFolder.empty())
     writeOutputs(options.outputFolder, result.outputs);
   std::string table = compareOutputs(result, options);

@@ -2,13 +2,14 @@
 #define NN_COMPILER_COMPILE_H
 
 #include "nn/Compiler/Pipeline.h"
+#include "nn/Formats/KeptTensors.h"
 
 namespace nn {
 
 struct CompileJob {
   /// Each is a path, or ENTRY=PATH.
   std::vector<std::string> models;
-  /// A shared library if it ends in .so, or else an object.
+  /// A shared library if it ends in .so or such as .so.1, or else an object.
   std::string output;
   /// None if empty.
   std::string header;
@@ -27,6 +28,9 @@ struct CompileJob {
   bool separatesWeights = false;
   /// Describes the model on standard output, and writes no file.
   bool printsInfo = false;
+  KeptTensors kept = KeptTensors::None;
+  /// On standard output, a line each second.
+  bool printsProgress = false;
   /// Gets the path of each file that was read, each ended by a null character.
   /// None if empty.
   std::string inputList;

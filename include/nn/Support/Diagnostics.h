@@ -2,6 +2,8 @@
 #define NN_SUPPORT_DIAGNOSTICS_H
 
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace nn {
 
@@ -12,11 +14,22 @@ std::string describeNode(mlir::Location loc);
 std::string toOneLine(std::string text);
 
 /// While it lives, diagnostics go to standard error in the form
-/// `model.tflite: error: node 'conv1': ...`.
+/// `model.tflite: error: node 'conv1': ...`. Errors wait for its end, where
+/// those that differ only in their nodes become one, with a count.
 class DiagnosticPrinter : public mlir::ScopedDiagnosticHandler {
 public:
   /// `file` is blamed where a location names none.
   DiagnosticPrinter(mlir::MLIRContext *context, std::string file);
+  ~DiagnosticPrinter();
+
+private:
+  struct Error {
+    std::string line, notes;
+    llvm::SmallDenseSet<mlir::Location, 1> nodes;
+  };
+
+  std::vector<Error> errors;
+  llvm::StringMap<size_t> indexByText;
 };
 
 } // namespace nn

@@ -12,6 +12,9 @@ class InputFiles;
 /// LLVM's, to --help-hidden, and makes a lack of memory an error and no crash.
 void setUpTool(const char *name);
 
+/// What that error says the tool was doing.
+void setActivity(llvm::StringRef name);
+
 /// Gives `convert` the input, and writes what it made once it has succeeded.
 /// Either path may be "-". Returns the tool's exit status.
 int convertFile(const char *tool, llvm::StringRef input, llvm::StringRef output,

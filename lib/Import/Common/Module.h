@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "nn/Formats/KeptTensors.h"
 
 namespace nn {
 
@@ -19,6 +20,15 @@ mlir::OwningOpRef<mlir::ModuleOp> buildModule(
     llvm::function_ref<mlir::LogicalResult(mlir::func::FuncOp)> buildBody);
 
 mlir::LogicalResult checkNodeCount(int64_t count, mlir::Location location);
+
+struct NodeResult {
+  std::string node, tensor;
+  mlir::Value value;
+};
+
+/// Makes those that depend on an input or a state outputs, from `position` on.
+void keepTensors(mlir::func::FuncOp function, KeptTensors kept,
+                 unsigned position, llvm::ArrayRef<NodeResult> results);
 
 } // namespace nn
 

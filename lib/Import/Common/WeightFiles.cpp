@@ -59,7 +59,7 @@ nn::openWeightFile(StringRef modelPath, StringRef name, Location location) {
     return refuse("it lies outside the model's folder, or links there");
   if (!fs::is_regular_file(file))
     return refuse("it is not a regular file");
-  noteInput(location.getContext(), file);
+  noteInput(location.getContext(), wanted);
   auto contents = llvm::MemoryBuffer::getFile(file, /*IsText=*/false,
                                               /*RequiresNullTerminator=*/false);
   if (!contents)

@@ -53,14 +53,14 @@ static LogicalResult parse(StringRef bytes, proto::Model &model,
   return checkFormat(model, location);
 }
 
-static FailureOr<SmallVector<Value>> buildBody(GraphBuilder &b,
-                                               ImportState &state,
+static FailureOr<SmallVector<Value>> buildBody(GraphBuilder &b, Scope &scope,
                                                const proto::Graph &graph,
                                                const ImportOptions &options) {
+  ImportState &state = scope.getState();
   FailureOr<Operands> inputs = buildInputs(b, graph, options);
   if (failed(inputs))
     return failure();
-  FailureOr<Operands> outputs = Scope(state, graph).import(b, *inputs);
+  FailureOr<Operands> outputs = scope.import(b, *inputs);
   for (const proto::Port &port : graph.outputs())
     if (failed(checkPortType(port, "output", b.getLoc())))
       return failure();
@@ -118,6 +118,42 @@ static void describePorts(func::FuncOp function, const ImportState &state,
   }
 }
 
+/// A node between DequantizeLinear and QuantizeLinear computes in integers only
+/// while nothing else reads its floats. So the three count as that one node.
+static std::vector<NodeResult> listResults(const Scope &scope,
+                                           const proto::Graph &graph) {
+  llvm::StringMap<const proto::Node *> writers;
+  llvm::StringSet<> readAsFloats;
+  for (const proto::Node &node : graph.nodes()) {
+    for (const std::string &name : node.outputs())
+      writers[name] = &node;
+    if (node.op_type() != "QuantizeLinear")
+      readAsFloats.insert_range(node.inputs());
+  }
+  for (const proto::Port &port : graph.outputs())
+    readAsFloats.insert(port.name());
+  auto getSource = [&](const proto::Node &node) {
+    return node.inputs().empty() ? nullptr : writers.lookup(node.inputs(0));
+  };
+  auto isQuantized = [&](const proto::Node *node) {
+    const proto::Node *source = node ? getSource(*node) : nullptr;
+    return source && source->op_type() == "DequantizeLinear" &&
+           node->op_type() != "QuantizeLinear" && node->outputs_size() == 1 &&
+           !readAsFloats.contains(node->outputs(0));
+  };
+
+  std::vector<NodeResult> results;
+  for (const proto::Node &node : graph.nodes()) {
+    if (node.op_type() == "DequantizeLinear" || isQuantized(&node))
+      continue;
+    const proto::Node *source = getSource(node);
+    for (const std::string &name : node.outputs())
+      results.push_back({(isQuantized(source) ? *source : node).name(), name,
+                         scope.findTensor(name)});
+  }
+  return results;
+}
+
 OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
                                      MLIRContext *context,
                                      const ImportOptions &options) {
@@ -139,14 +175,18 @@ OwningOpRef<ModuleOp> nn::importONNX(llvm::MemoryBufferRef file,
     GraphBuilder b(location, OpBuilder::atBlockEnd(&function.front()));
     ImportState state(function.front(), file.getBufferIdentifier(), *nodeCount);
     state.statePatterns = options.states;
+    Scope scope(state, model.graph());
     FailureOr<SmallVector<Value>> results =
-        buildBody(b, state, model.graph(), options);
+        buildBody(b, scope, model.graph(), options);
     if (failed(results))
       return failure();
     func::ReturnOp::create(b, *results);
     forgetSums(function);
     describePorts(function, state, model.graph(),
                   ValueRange(*results).getTypes());
+    if (options.kept != KeptTensors::None)
+      keepTensors(function, options.kept, model.graph().outputs_size(),
+                  listResults(scope, model.graph()));
     return success();
   });
 }

@@ -99,6 +99,13 @@ FailureOr<Operand> Scope::lookUp(GraphBuilder &b, StringRef name) const {
                   << "', which is no input, initialiser or node's output";
 }
 
+Value Scope::findTensor(StringRef name) const {
+  auto found = names.find(name);
+  const auto *operand =
+      found == names.end() ? nullptr : std::get_if<Operand>(&found->second);
+  return operand ? operand->tensor : Value();
+}
+
 void Scope::define(const proto::Node &node, ArrayRef<Operand> results) {
   for (auto [index, name] : llvm::enumerate(node.outputs()))
     if (!name.empty())

@@ -64,6 +64,9 @@ public:
   mlir::FailureOr<Operands> import(GraphBuilder &b,
                                    llvm::ArrayRef<Operand> arguments);
 
+  /// What `import` made of a node's output. Null unless that is a tensor.
+  mlir::Value findTensor(llvm::StringRef name) const;
+
   // For the builder of the current node
 
   /// Builds all that follows the node, as if it had given `results`.

@@ -181,8 +181,8 @@ LogicalResult ModelImporter::buildBody(func::FuncOp function) {
     arguments.push_back(buildInput(builder, input));
   ModelScope model(file, *body);
   model.releaseFile = options.releaseFile;
-  FailureOr<SmallVector<Value>> results =
-      SubgraphImporter(model, graph, builder).import(arguments);
+  SubgraphImporter importer(model, graph, builder);
+  FailureOr<SmallVector<Value>> results = importer.import(arguments);
   if (failed(results) && options.reviewCustomOps)
     options.reviewCustomOps(model.customOps);
   if (failed(results) || !llvm::all_of(outputs, [&](const Port &output) {
@@ -194,6 +194,8 @@ LogicalResult ModelImporter::buildBody(func::FuncOp function) {
     return failure();
 
   addNames(function);
+  if (options.kept != KeptTensors::None)
+    keepTensors(function, options.kept, outputs.size(), importer.listResults());
   return success();
 }
 

@@ -47,6 +47,20 @@ SubgraphImporter::import(ArrayRef<Value> arguments) {
   return outputs;
 }
 
+std::vector<NodeResult> SubgraphImporter::listResults() {
+  std::vector<NodeResult> results;
+  for (int64_t position = 0; position < sizeOf(graph.operators()); ++position) {
+    const Operator &op = *graph.operators()->Get(position);
+    for (int64_t tensor : toList(op.outputs()))
+      if (TensorType type = tensors.get(tensor).type();
+          type != TensorType::RESOURCE && !isHeldWider(type))
+        results.push_back(
+            {cast<NameLoc>(getLocation(op, position)).getName().str(),
+             std::to_string(tensor), values.lookup(tensor)});
+  }
+  return results;
+}
+
 FailureOr<SmallVector<Value>>
 SubgraphImporter::call(Node &node, int64_t subgraph,
                        ArrayRef<Value> arguments) {

@@ -7,6 +7,7 @@
 #include "Import/TFLite/Reader/TensorReader.h"
 #include "nn/Builders/Complex.h"
 
+#include "Import/Common/Module.h"
 #include <set>
 
 namespace nn::tflite {
@@ -44,6 +45,9 @@ public:
   /// Returns a value for each output.
   mlir::FailureOr<llvm::SmallVector<mlir::Value>>
   import(llvm::ArrayRef<mlir::Value> arguments);
+
+  /// What `import` made of each node, as far as it could leave the model.
+  std::vector<NodeResult> listResults();
 
   // For the builders of nodes.
 

@@ -81,10 +81,11 @@ def test_it_cannot_run_without_the_driver(tmp_path, devices, flags, cause):
 
 def test_unclaimed_ops_are_listed_with_the_other_bad_nodes(tmp_path, devices):
     model = write_model(tmp_path / "custom.tflite", "Other")
-    assert refused_nodes(model) == ["mix0", "mix1", "other"]
+    assert refused_nodes(model) == ["mix0", "other"]
+    assert refusals(model)[0].endswith("(the first of 2 nodes)")
     assert refused_nodes(model, *devices) == ["other"]
     model = write_model(tmp_path / "mixed.tflite", "FlexErf", "Other")
-    assert refused_nodes(model) == ["flexerf", "mix0", "mix1", "other"]
+    assert refused_nodes(model) == ["flexerf", "mix0", "other"]
     assert refused_nodes(model, *devices) == ["flexerf", "other"]
 
 

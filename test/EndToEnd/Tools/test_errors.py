@@ -1,12 +1,13 @@
 """Bad input gets a message that names the cause, exit status 1, and no partial output."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from support import tools
+from support import onnx_text, tools
 from support.digits_example import MODEL, PIXELS
 from support.tflite_writer import Model
 
@@ -82,6 +83,46 @@ def test_every_unsupported_node_is_listed(refuse):
     assert "FlexErf" in first
     assert "'head/grams'" in second
     assert "SKIP_GRAM" in second
+
+
+def test_a_missing_op_is_listed_once_with_its_count():
+    nodes = "a = local.One(x) b = local.Two(a) c = local.One(b) y = local.One(c)"
+    model = onnx_text.save(f"g (float[4] x) => (float[4] y) {{ {nodes} }}", Path())
+    one, two = compile_refusal(model).splitlines()
+    assert "local.One is not supported" in one
+    assert one.endswith("(the first of 3 nodes)")
+    assert "local.Two is not supported" in two
+    assert "first of" not in two
+
+
+@pytest.mark.parametrize(
+    ("member", "advice"),
+    [
+        ("m/data.pkl", "nn_mlir.compile"),
+        ("m/archive_format", "ends in .pt2"),
+        ("model.weights.h5", "Keras"),
+        ("m.tflite", "unpack it"),
+    ],
+)
+def test_archives_that_are_taken_for_models(member, advice):
+    with zipfile.ZipFile("model.onnx", "w") as archive:
+        archive.writestr(member, "")
+    assert advice in compile_refusal("model.onnx")
+
+
+@pytest.mark.parametrize(
+    ("text", "place", "cause"),
+    [
+        ('{\n  // none\n  "devices": []}', "2:3", "JSON has no comments"),
+        ("{'devices': []}", "1:2", "double quotes"),
+        ('{"devices": [\n{}\n {}]}', "3:2", "Expected , or ]"),
+    ],
+)
+def test_a_device_files_syntax_error_has_its_place(text, place, cause):
+    Path("devices.json").write_text(text)
+    message = compile_refusal(MODEL, "--devices", "devices.json")
+    assert message.startswith(f"devices.json:{place}: error: ")
+    assert cause in message
 
 
 def test_mlir_that_does_not_parse():

@@ -2,6 +2,7 @@
 #define NN_IMPORT_COMMON_IMPORTOPTIONS_H
 
 #include "nn/Dialect/IR/Tensors.h"
+#include "nn/Formats/KeptTensors.h"
 #include "llvm/Support/Error.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -26,6 +27,7 @@ struct ImportOptions {
   llvm::StringSet<> *usedNames = nullptr;
   /// Other signatures of the file will share its variables.
   bool sharesVariables = false;
+  KeptTensors kept = KeptTensors::None;
   /// Optional. It drops the pages of the file that have been read, which would
   /// otherwise count as memory beside their copies.
   std::function<void()> releaseFile;
