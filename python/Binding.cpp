@@ -1,52 +1,19 @@
-// The C API as nn_mlir._runtime. Arrays are made and checked in Python.
+// The C API as nn_mlir._runtime.
+
+#include "Call.h"
 
 #include "nn/Runtime/Device/Faults.h"
 #include "nn/Runtime/runtime.h"
 
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <cstring>
 #include <memory>
 
 #include <span>
 
-namespace nb = nanobind;
-
 namespace {
-
-struct Error : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-struct ArgumentError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// Names come from the model, and need not be UTF-8.
-nb::str decode(const char *text) {
-  return nb::steal<nb::str>(
-      PyUnicode_DecodeUTF8(text, std::strlen(text), "replace"));
-}
-
-void check(nn_status status) {
-  if (status == NN_OK)
-    return;
-  nb::gil_scoped_acquire python;
-  nb::str message = decode(nn_last_error());
-  if (status == NN_INVALID_ARGUMENT)
-    throw ArgumentError(message.c_str());
-  throw Error(message.c_str());
-}
-
-template <typename Struct, typename... Arguments>
-Struct ask(auto function, Arguments... arguments) {
-  Struct answer{};
-  answer.struct_size = sizeof answer;
-  check(function(arguments..., &answer));
-  return answer;
-}
 
 template <typename T>
 using Owned = std::unique_ptr<T, void (*)(T *)>;
@@ -126,37 +93,9 @@ struct Compilation {
 };
 
 struct Execution {
-  using Input = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
-  using Output = nb::ndarray<nb::c_contig, nb::device::cpu>;
-
   explicit Execution(const Compilation &compilation)
       : handle(create(nn_execution_create, compilation.handle.get(),
                       nn_execution_free)) {}
-
-  /// False if an output was too small.
-  bool run(const std::vector<Input> &inputs,
-           const std::vector<Output> &outputs) {
-    nb::gil_scoped_release release;
-    for (uint32_t i = 0; const Input &input : inputs) {
-      check(nn_execution_set_input_shape(handle.get(), i, input.shape_ptr(),
-                                         input.ndim()));
-      check(nn_execution_set_input(handle.get(), i++, input.data(),
-                                   input.nbytes()));
-    }
-    for (uint32_t i = 0; const Output &output : outputs)
-      check(nn_execution_set_output(handle.get(), i++, output.data(),
-                                    output.nbytes()));
-    nn_status status = nn_execution_run(handle.get());
-    if (status != NN_OUTPUT_TOO_SMALL)
-      check(status);
-    return status == NN_OK;
-  }
-
-  std::vector<int64_t> getOutputShape(uint32_t index) const {
-    auto output =
-        ask<nn_tensor_info>(nn_execution_describe_output, handle.get(), index);
-    return {output.dims, output.dims + output.rank};
-  }
 
   nn_report getReport() const {
     return ask<nn_report>(nn_execution_report, handle.get());
@@ -261,10 +200,20 @@ NB_MODULE(_runtime, module) {
            nb::call_guard<nb::gil_scoped_release>());
 
   using E = Execution;
+  nb::class_<Call>(module, "Call")
+      .def(
+          "__init__",
+          [](Call *self, E &execution, const C &compilation, uint32_t index) {
+            const nn_model *entry = nullptr;
+            check(nn_model_get_entry(compilation.model, index, &entry));
+            new (self) Call(execution.handle.get(), entry);
+          },
+          nb::keep_alive<1, 2>())
+      .def("run", &Call::run)
+      .def("run_into", &Call::runInto);
+
   nb::class_<E>(module, "Execution")
       .def(nb::init<const C &>())
-      .def("run", &E::run, nb::arg().noconvert(), nb::arg().noconvert())
-      .def("output_shape", &E::getOutputShape)
       .def("fallback", [](E &self) { return self.getReport().fallback; })
       .def("plan",
            [](E &self) {

@@ -17,6 +17,7 @@ install_python_packages
 install_tflite_library
 if [[ " $* " == *" --long "* ]]; then
   install_debian_packages musl
+  install_exporters
   .venv/bin/pip install --quiet --disable-pip-version-check ziglang==0.17.1
   # A Vulkan device with cooperative matrices, and a validation layer that knows them.
   if [[ ! -d build/mesa ]] && command -v micromamba >/dev/null; then

@@ -1,41 +1,58 @@
-"""Runs nn-compile as a child, so that LLVM stays out of the caller's process."""
+"""`compile`, which turns its keywords into nn-compile's options."""
 
 import os
-import subprocess
+import re
+import sys
 import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._cache import default_folder
+from ._job import Job, export
 from ._model import Model
 from ._options import RunOptions, StrPath, check_options
-from ._runtime import ArgumentError, Error
+from ._runtime import ArgumentError
 from ._tensors import shape_text
-
-_COMPILER = Path(__file__).with_name("bin") / "nn-compile"
-
-
-class CompileError(Error):
-    """Its text is the compiler's, with a line for each cause."""
 
 
 def _elements_text(value: ArrayLike) -> str:
     return ",".join(str(element).lower() for element in np.ravel(value).tolist())
 
 
-def _list_files(path: StrPath | Sequence[StrPath] | Mapping[str, StrPath]) -> list[str]:
-    if isinstance(path, Mapping):
-        return [f"{entry}={os.fspath(file)}" for entry, file in path.items()]
-    return [os.fspath(file) for file in ([path] if isinstance(path, str | os.PathLike) else path)]
+def _list_files(model: Any) -> list[str]:
+    if isinstance(model, Mapping):
+        return [f"{entry}={os.fspath(file)}" for entry, file in model.items()]
+    return [
+        os.fspath(file)
+        for file in (
+            model if isinstance(model, Sequence) and not isinstance(model, str) else [model]
+        )
+    ]
+
+
+def _is_from_torch(model: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return bool(torch and isinstance(model, torch.nn.Module | torch.export.ExportedProgram))
+
+
+def _check_examples(model: Any, example_inputs: Any, dynamic_shapes: Any) -> None:
+    if _is_from_torch(model) and isinstance(model, sys.modules["torch"].nn.Module):
+        if example_inputs is None:
+            raise ArgumentError("a module needs example_inputs, such as (torch.zeros(1, 8),)")
+    elif dynamic_shapes is not None:
+        raise ArgumentError("dynamic_shapes is for a PyTorch module; a file takes input_shapes")
 
 
 def compile(
-    path: StrPath | Sequence[StrPath] | Mapping[str, StrPath],
+    model: Any,
+    example_inputs: Any = None,
     *,
+    dynamic_shapes: Any = None,
     output: StrPath | None = None,
     devices: StrPath | None = None,
     policy: Literal["cost", "per-op"] | None = None,
@@ -52,18 +69,25 @@ def compile(
     drop_outputs: Sequence[str] = (),
     last_position: Sequence[str] = (),
     separate_weights: bool = False,
+    keep_tensors: bool | Literal["fed"] = False,
+    cache: bool | StrPath = True,
+    cache_size: int = 4 << 30,
+    progress: bool | None = None,
     **options: Unpack[RunOptions],
 ) -> Model:
-    """Compiles a .tflite, .onnx or .mlir file, and loads the result.
+    """Compiles a model's file, or a PyTorch module or exported program, and loads the result.
 
     Several files, in a list or under their names, become the model's entries.
-    `output` is a .so file to keep for `load`. The keywords after it are nn-compile's options.
+    A module takes `example_inputs` and `dynamic_shapes` as `torch.export.export` does.
+    `output` is a .so file to keep for `load`, and the keywords after it are nn-compile's options.
+    `cache` is False, or a folder in place of the user's own.
     """
     check_options(options)
-    if output is not None and Path(output).suffix != ".so":
+    _check_examples(model, example_inputs, dynamic_shapes)
+    if output is not None and not re.search(r"\.so(\.\d+)*$", os.fspath(output)):
         raise ArgumentError(f"output must end in .so, not be '{output}'")
     single = {
-        "devices": devices and os.fspath(devices),
+        "devices": devices and (devices if devices == "auto" else os.path.abspath(devices)),
         "policy": policy,
         "preference": preference,
         "max-plans": None if max_plans is None else str(max_plans),
@@ -84,20 +108,20 @@ def compile(
     for flag, names in ("drop-output", drop_outputs), ("last-position", last_position):
         flags += [f"--{flag}={name}" for name in ([names] if isinstance(names, str) else names)]
     flags += ["--separate-weights"] * separate_weights
+    flags += ["--keep-tensors=fed"] if keep_tensors == "fed" else ["--keep-tensors"] * keep_tensors
 
-    # A loaded model no longer needs its files.
     with tempfile.TemporaryDirectory() as folder:
-        library = os.fspath(output or Path(folder, "model.so"))
-        compiler = subprocess.run(
-            [_COMPILER, f"-o={library}", *flags, "--", *_list_files(path)],
-            capture_output=True,
-            text=True,
-            errors="replace",
-        )
-        if compiler.returncode != 0:
-            raise CompileError(
-                compiler.stderr.strip() or f"nn-compile ended with status {compiler.returncode}"
-            )
-        if notes := compiler.stderr.strip():
-            warnings.warn(notes, stacklevel=2)
-        return Model(library, **options)
+        if _is_from_torch(model):
+            model = export(model, example_inputs, dynamic_shapes, Path(folder))
+        job = Job(_list_files(model), flags, progress, options)
+        if output is not None:
+            notes = job.compile(Path(output)).notes
+            loaded = Model(output, **options)
+        # What a driver answers depends on the hardware that it finds.
+        elif cache is False or options.get("drivers"):
+            loaded, notes = job.load(None, 0)
+        else:
+            loaded, notes = job.load(default_folder() if cache is True else Path(cache), cache_size)
+    if notes:
+        warnings.warn(notes, stacklevel=2)
+    return loaded

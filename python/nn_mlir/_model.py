@@ -7,17 +7,14 @@ import tempfile
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from ._options import RunOptions, StrPath, check_options, configure
-from ._runtime import ArgumentError, Compilation, Error, Execution
-from ._tensors import Array, TensorInfo, describe, match_inputs
+from ._runtime import ArgumentError, Call, Compilation, Error, Execution
+from ._tensors import Array, TensorInfo, describe, match_inputs, match_outputs, order_inputs
 
 Fallback = Literal["none", "step", "model"]
 _FALLBACKS: tuple[Fallback, ...] = ("none", "step", "model")
@@ -49,6 +46,7 @@ class Report:
 
 @dataclass(frozen=True)
 class _Entry:
+    index: int
     key: bytes
     inputs: tuple[TensorInfo, ...]
     outputs: tuple[TensorInfo, ...]
@@ -56,7 +54,7 @@ class _Entry:
 
 
 class _Runner:
-    """An execution, and what it has learnt of its outputs' sizes."""
+    """An execution, and a call for each entry that it has run."""
 
     def __init__(self, compilation: Compilation, options: RunOptions) -> None:
         self.execution = Execution(compilation)
@@ -64,30 +62,14 @@ class _Runner:
             self.execution.set_loop_timeout(round(options["loop_timeout"] * 1e9))
         self.lock = threading.Lock()
         self.last_entry: _Entry | None = None
-        self._capacities: dict[bytes, list[int]] = {}
+        self._compilation = compilation
+        self._calls: dict[int, Call] = {}
 
-    def run(self, entry: _Entry, inputs: list[Array]) -> list[Array]:
-        if self.last_entry is not entry:
-            self.execution.set_entry(entry.key)
-            self.last_entry = entry
-            sizes = [math.prod(size or 0 for size in port.shape) for port in entry.outputs]
-            self._capacities.setdefault(entry.key, sizes)
-        capacities = self._capacities[entry.key]
-        while True:
-            outputs = [
-                np.empty(size, port.dtype)
-                for size, port in zip(capacities, entry.outputs, strict=True)
-            ]
-            fitted = self.execution.run(inputs, outputs)
-            for index, output in enumerate(outputs):
-                shape = self.execution.output_shape(index)
-                if fitted:
-                    output.resize(tuple(shape), refcheck=False)
-                elif math.prod(shape) > output.size:
-                    # With room to grow, since each miss costs a whole run.
-                    capacities[index] = 2 * math.prod(shape)
-            if fitted:
-                return outputs
+    def choose(self, entry: _Entry) -> None:
+        if entry.index not in self._calls:
+            self._calls[entry.index] = Call(self.execution, self._compilation, entry.index)
+        self.execution.set_entry(entry.key)
+        self.call, self.last_entry = self._calls[entry.index], entry
 
 
 _shared_runners: weakref.WeakSet[_Runner] = weakref.WeakSet()
@@ -124,12 +106,13 @@ class Model:
         compilation.finish()
         self._entries = {
             key.decode(errors="replace"): _Entry(
+                index,
                 key,
                 tuple(map(describe, inputs)),
                 tuple(map(describe, outputs)),
                 tuple(Step(device, tuple(ops)) for device, ops in steps),
             )
-            for key, inputs, outputs, steps in compilation.entries()
+            for index, (key, inputs, outputs, steps) in enumerate(compilation.entries())
         }
         self._choose(next(iter(self._entries)))
         self._has_warned = False
@@ -165,16 +148,39 @@ class Model:
         other._choose(entry)
         return other
 
-    def run(self, /, *arrays: ArrayLike, **named: ArrayLike) -> list[Array]:
+    def run(self, /, *arrays: Any, **named: Any) -> list[Array]:
         """Takes the inputs in order or by name, and returns new arrays."""
-        inputs = match_inputs(self.inputs, arrays, named)
+        if named:
+            arrays = order_inputs(self.inputs, arrays, named)
         runner = self._runner()
         with runner.lock:
-            outputs = runner.run(self._entry, inputs)
+            if runner.last_entry is not self._entry:
+                runner.choose(self._entry)
+            outputs = runner.call.run(arrays, False)
+            if outputs is None:
+                outputs = runner.call.run(match_inputs(self.inputs, arrays, {}), True)
+                assert outputs is not None
             if not self._has_warned and runner.execution.fallback():
-                self._has_warned = True
-                self._warn(self._read_report(runner))
+                self._warn(runner)
         return outputs
+
+    def run_into(self, outputs: Sequence[Any], /, *arrays: Any, **named: Any) -> list[Array]:
+        """As `run`, but it writes to the caller's arrays, and returns views of them.
+
+        An output of dynamic shape fills the start of its array, which may have any shape.
+        """
+        inputs = match_inputs(self.inputs, arrays, named)
+        places = match_outputs(self.outputs, outputs)
+        runner = self._runner()
+        with runner.lock:
+            runner.choose(self._entry)
+            shapes = runner.call.run_into(inputs, places)
+            if not self._has_warned and runner.execution.fallback():
+                self._warn(runner)
+        return [
+            place.reshape(-1)[: math.prod(shape)].reshape(shape)
+            for place, shape in zip(places, shapes, strict=True)
+        ]
 
     @property
     def report(self) -> Report | None:
@@ -248,8 +254,9 @@ class Model:
             *runner.execution.plan(),
         )
 
-    @staticmethod
-    def _warn(report: Report) -> None:
+    def _warn(self, runner: _Runner) -> None:
+        self._has_warned = True
+        report = self._read_report(runner)
         failed = (step for step in report.steps if step.cause not in ("", report.cause))
         causes = dict.fromkeys([report.cause, *(f"{s.device}: {s.cause}" for s in failed)])
         message = (
@@ -260,7 +267,7 @@ class Model:
 
 def load(path: StrPath, **options: Unpack[RunOptions]) -> Model:
     """Opens a shared library that `compile` or nn-compile wrote."""
-    if Path(path).suffix.lower() in (".onnx", ".tflite", ".mlir"):
+    if Path(path).suffix.lower() in (".onnx", ".tflite", ".mlir", ".pt2"):
         raise Error(f"'{path}' is not compiled yet: give it to nn_mlir.compile")
     return Model(path, **options)
 

@@ -101,7 +101,14 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _fork_servers(tmp_path_factory):
+def _own_cache_folder(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NN_MODEL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _fork_servers(tmp_path_factory, _own_cache_folder):
     library = fork_server.build_library(tmp_path_factory.mktemp("fork_server"))
     for name in "nn-compile", "nn-opt", "nn-translate":
         if (program := tools.BUILD / "bin" / name).exists():

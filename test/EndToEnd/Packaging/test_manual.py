@@ -137,7 +137,7 @@ def test_c_examples(tmp_path):
 @pytest.mark.usefixtures("_in_a_checkout")
 def test_python_examples(site, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(site))
-    (code,) = examples("python.md", "python")
+    code = "".join(examples("python.md", "python") + examples("debugging.md", "python"))
     printed = tools.command(sys.executable, "-c", code).splitlines()
     assert printed == re.findall(r"print\(.*\)  # (.*)", code)
     (code,) = examples("README.md", "python")

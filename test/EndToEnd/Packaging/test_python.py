@@ -47,7 +47,7 @@ def test_only_the_package_is_shipped(nn, site):
 
 def test_the_stub_lists_what_the_binding_has(nn, site):
     stub = (site / "nn_mlir/_runtime.pyi").read_text()
-    classes = nn._runtime.Compilation, nn._runtime.Execution
+    classes = nn._runtime.Compilation, nn._runtime.Execution, nn._runtime.Call
     methods = [name for each in classes for name in vars(each) if not name.startswith("_")]
     assert sorted(re.findall(r"def ([a-z]\w+)", stub)) == sorted(methods)
 

@@ -1,0 +1,1 @@
+"""The package nn_mlir, beyond compiling and running."""
