@@ -16,7 +16,7 @@ scripts/soak.sh
 install_python_packages
 install_tflite_library
 if [[ " $* " == *" --long "* ]]; then
-  install_debian_packages musl
+  install_debian_packages chromium debootstrap musl
   install_exporters
   .venv/bin/pip install --quiet --disable-pip-version-check ziglang==0.17.1
   # A Vulkan device with cooperative matrices, and a validation layer that knows them.

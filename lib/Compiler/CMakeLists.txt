@@ -8,6 +8,8 @@ function(nn_embed file)
 endfunction()
 
 nn_embed(${PROJECT_SOURCE_DIR}/python/nn_mlir/_export.py)
+nn_embed(Report.html)
+nn_embed(Report.js)
 
 nn_compiler_library(NNCompiler
   Compile.cpp
@@ -20,5 +22,6 @@ nn_compiler_library(NNCompiler
   Progress.cpp
   PyTorch.cpp
   Registration.cpp
+  Report.cpp
   LINK NNCodeGenUpgrade NNImport NNPartition NNSchedule NNSimplify
        NNTargetCUDA NNTargetGraph NNTargetOpenCL NNTargetSim NNTargetVulkan)

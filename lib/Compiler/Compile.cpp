@@ -5,6 +5,7 @@
 #include "Info.h"
 #include "Load.h"
 #include "Progress.h"
+#include "Report.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "nn/Compiler/Registration.h"
@@ -39,6 +40,8 @@ static LogicalResult checkOutputs(const CompileJob &job,
   SmallVector<StringRef> paths{job.output};
   if (!job.header.empty())
     paths.push_back(job.header);
+  if (!job.report.empty())
+    paths.push_back(job.report);
   if (job.separatesWeights)
     paths.push_back(weights);
   return report(checkDestinations(paths, inputs), context);
@@ -89,7 +92,11 @@ static llvm::Error writeWithWeights(SmallVectorImpl<OutputFile> &files,
 }
 
 static LogicalResult writeOutputs(const CompileJob &job,
-                                  const InputFiles &inputs, ModuleOp module) {
+                                  const InputFiles &inputs, ModuleOp module,
+                                  std::string page) {
+  if (job.output.empty())
+    return report(writeFiles({{job.report, page}}, inputs),
+                  *module.getContext());
   std::string weightsPath = job.output + ".weights";
   WeightsOutput weights{llvm::sys::path::filename(weightsPath).str(),
                         job.separatesWeights};
@@ -106,6 +113,8 @@ static LogicalResult writeOutputs(const CompileJob &job,
     return failure();
   if (!weights.isSeparate)
     files.front().tail = std::move(weights.bytes);
+  if (!job.report.empty())
+    files.push_back({job.report, std::move(page)});
   if (!job.inputList.empty())
     files.push_back({job.inputList,
                      llvm::join(inputs.getPaths(), StringRef("\0", 1)) + '\0'});
@@ -160,8 +169,15 @@ LogicalResult nn::compile(const CompileJob &job) {
   PassManager pm(&context, ModuleOp::getOperationName());
   buildPipeline(pm, job.partition, job.target, job.ports);
   progress.follow(pm);
+  Report page;
+  if (!job.report.empty())
+    page.follow(pm, **module);
   if (failed(pm.run(**module)))
     return failure();
   progress.setStage("machine code");
-  return writeOutputs(job, inputs, **module);
+  return writeOutputs(job, inputs, **module,
+                      job.report.empty()
+                          ? ""
+                          : page.write(**module, llvm::sys::path::filename(
+                                                     sources.front().path)));
 }

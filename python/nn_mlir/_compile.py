@@ -54,6 +54,7 @@ def compile(
     *,
     dynamic_shapes: Any = None,
     output: StrPath | None = None,
+    report: StrPath | None = None,
     devices: StrPath | None = None,
     policy: Literal["cost", "per-op"] | None = None,
     preference: Literal["fast", "sustained", "low-power"] | None = None,
@@ -88,6 +89,7 @@ def compile(
         raise ArgumentError(f"output must end in .so, not be '{output}'")
     single = {
         "devices": devices and (devices if devices == "auto" else os.path.abspath(devices)),
+        "report": report and os.fspath(report),
         "policy": policy,
         "preference": preference,
         "max-plans": None if max_plans is None else str(max_plans),
@@ -118,7 +120,7 @@ def compile(
             notes = job.compile(Path(output)).notes
             loaded = Model(output, **options)
         # What a driver answers depends on the hardware that it finds.
-        elif cache is False or options.get("drivers"):
+        elif cache is False or report or options.get("drivers"):
             loaded, notes = job.load(None, 0)
         else:
             loaded, notes = job.load(default_folder() if cache is True else Path(cache), cache_size)

@@ -23,6 +23,9 @@ int main(int argc, char **argv) {
               cl::desc("The object or shared library to write"));
   Text header("header", ours, cl::value_desc("OUT.h"),
               cl::desc("The C header to write"));
+  Text report(
+      "report", ours, cl::value_desc("OUT.html"),
+      cl::desc("The page to write that explains the plan and the memory"));
   cl::opt<bool> separateWeights(
       "separate-weights", ours,
       cl::desc("Write the weights to OUT.o.weights or OUT.so.weights"));
@@ -98,8 +101,13 @@ int main(int argc, char **argv) {
     errs() << "nn-compile: error: no model is named; see --help\n";
     return 1;
   }
-  if (output.empty() != info) {
-    errs() << "nn-compile: error: give either -o OUT.o, -o OUT.so or --info\n";
+  if (!report.empty() && (info || (output.empty() && !header.empty()))) {
+    errs() << "nn-compile: error: --report goes alone, or with -o\n";
+    return 1;
+  }
+  if ((output.empty() && report.empty()) != info) {
+    errs() << "nn-compile: error: give either -o OUT.o, -o OUT.so, --report or "
+              "--info\n";
     return 1;
   }
 
@@ -107,6 +115,7 @@ int main(int argc, char **argv) {
       {.models = models,
        .output = output,
        .header = header,
+       .report = report,
        .name = name,
        .inputShapes = inputShapes,
        .inputValues = inputValues,

@@ -43,8 +43,9 @@ void checkDestinations(const nn_model *model, std::vector<fs::path> sources,
                        const Options &options) {
   auto info = query<nn_model_info>(nn_model_describe, model);
   std::vector<fs::path> destinations;
-  if (!options.traceFile.empty())
-    destinations.emplace_back(options.traceFile);
+  for (const std::string &file : {options.traceFile, options.reportFile})
+    if (!file.empty())
+      destinations.emplace_back(file);
   if (!options.outputFolder.empty())
     for (size_t i = 0; i < info.output_count; ++i)
       destinations.push_back(outputPath(options.outputFolder, i));

@@ -50,6 +50,8 @@ static std::vector<fs::path> compile(const Options &options,
                               "--list-inputs=" + list};
   command.insert(command.end(), options.compilerFlags.begin(),
                  options.compilerFlags.end());
+  if (!options.reportFile.empty())
+    command.push_back("--report=" + library.string() + ".html");
   if (options.needsTensors())
     command.emplace_back("--keep-tensors");
   for (auto [name, path] : options.driverLibraries)
@@ -80,7 +82,7 @@ const nn_model *findEntry(const Library &library, const Options &options) {
   return model;
 }
 
-Library openModel(const Options &options) {
+Library openModel(const Options &options, std::string *page) {
   if (!isCompiled(options.model)) {
     // A loaded library no longer needs its file.
     TemporaryFolder folder(fs::temp_directory_path());
@@ -88,8 +90,13 @@ Library openModel(const Options &options) {
         compile(options, folder.path() / "model.so");
     Library library = openLibrary(folder.path() / "model.so");
     checkDestinations(findEntry(library, options), sources, options);
+    if (std::ifstream file(folder.path() / "model.so.html"); file && page)
+      page->assign(std::istreambuf_iterator(file), {});
     return library;
   }
+  if (!options.reportFile.empty())
+    throw Failure("--report needs the source model, since '" + options.model +
+                  "' no longer has its graph");
   if (!options.compilerFlags.empty())
     throw Failure("'" + options.model + "' is compiled already, so " +
                   options.compilerFlags[0] +

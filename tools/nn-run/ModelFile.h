@@ -10,7 +10,8 @@ namespace nn::run {
 using Library = std::unique_ptr<nn_library, decltype(&nn_library_close)>;
 
 /// Opens the model, after compiling it if it is not a shared library yet.
-Library openModel(const Options &options);
+/// `page` gets what nn-compile writes for --report.
+Library openModel(const Options &options, std::string *page = nullptr);
 
 /// The one that the options name.
 const nn_model *findEntry(const Library &library, const Options &options);

@@ -51,6 +51,7 @@ Runs a library that nn-compile wrote, or compiles MODEL for this CPU and runs it
   --profile           print each kernel's time, node and speed (to standard
                       error with --json)
   --trace FILE.json   write the last run's kernels as a trace for Perfetto
+  --report OUT.html   write one page with the graph, the times and the memory
   --json              print the report as one JSON object
   --help              print this text
   --version           print the version
@@ -198,6 +199,8 @@ static void applyValue(Options &options, const std::string &flag,
     options.absoluteTolerance = parseTolerance(flag, takeValue());
   else if (flag == "--rtol")
     options.relativeTolerance = parseTolerance(flag, takeValue());
+  else if (flag == "--report")
+    options.reportFile = takeValue();
   else if (flag == "--trace")
     options.traceFile = takeValue();
   else if (flag == "--threads")

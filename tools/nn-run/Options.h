@@ -46,7 +46,7 @@ struct Options {
   std::optional<uint32_t> cacheLimitMegabytes;
   bool burst = false;
   bool profile = false;
-  std::string traceFile;
+  std::string traceFile, reportFile;
   bool json = false;
   bool calibrate = false;
   bool help = false;
@@ -54,6 +54,9 @@ struct Options {
   /// For nn-compile, each as `--flag` or `--flag=value`, or one more model.
   std::vector<std::string> compilerFlags;
 
+  bool needsProfile() const {
+    return profile || !traceFile.empty() || !reportFile.empty();
+  }
   bool needsTensors() const { return stopsAtNaN || !dumpFolder.empty(); }
 };
 

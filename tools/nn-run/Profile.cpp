@@ -2,11 +2,13 @@
 
 #include "Failure.h"
 #include "Summary.h"
+#include "nn/Runtime/Platform/Clock.h"
 
 #include <algorithm>
 #include <iomanip>
 #include <map>
 #include <sstream>
+#include <utility>
 
 namespace nn::run {
 
@@ -21,14 +23,17 @@ void Profile::attach(nn_execution *execution) {
   isAttached = true;
 }
 
-std::string Profile::table(double peak) const {
-  struct Row {
-    int64_t nanoseconds = 0, operations = 0, calls = 0;
-  };
-  using Rows = std::map<std::pair<std::string, std::string>, Row>;
-  Rows best;
+void Profile::beginRun() {
+  if (!isAttached)
+    return;
+  runs.emplace_back();
+  lastStart = runtime::now();
+}
+
+Profile::Rows Profile::sortRows() const {
+  std::map<Rows::value_type::first_type, Row> best;
   for (const std::vector<Event> &run : runs) {
-    Rows rows;
+    decltype(best) rows;
     for (const Event &event : run) {
       Row &row = rows[{event.kernel, event.node}];
       row = {row.nanoseconds + event.nanoseconds,
@@ -38,9 +43,26 @@ std::string Profile::table(double peak) const {
       if (!best.contains(name) || row.nanoseconds < best[name].nanoseconds)
         best[name] = row;
   }
-  std::vector<std::pair<Rows::key_type, Row>> sorted(best.begin(), best.end());
+  Rows sorted(best.begin(), best.end());
   std::ranges::sort(sorted, std::greater(),
                     [](const auto &entry) { return entry.second.nanoseconds; });
+  return sorted;
+}
+
+std::string Profile::jsonTable() const {
+  std::ostringstream out;
+  const char *separator = "";
+  for (const auto &[name, row] : sortRows())
+    out << std::exchange(separator, ",\n") << R"({"kernel": )"
+        << jsonString(name.first) << R"(, "node": )" << jsonString(name.second)
+        << R"(, "us": )" << row.nanoseconds / 1e3 << R"(, "calls": )"
+        << row.calls << R"(, "gops": )"
+        << static_cast<double>(row.operations) / row.nanoseconds << '}';
+  return '[' + out.str() + ']';
+}
+
+std::string Profile::table(double peak) const {
+  Rows sorted = sortRows();
   double total = 0;
   for (const auto &[name, row] : sorted)
     total += row.nanoseconds;
@@ -68,7 +90,7 @@ std::string Profile::trace(double peak) const {
     out << (&event == run.data() ? "\n" : ",\n")
         << R"({"ph": "X", "pid": 0, "tid": 0, "name": )"
         << jsonString(event.kernel) << R"(, "ts": )"
-        << (event.begin - run.front().begin) / 1e3 << R"(, "dur": )"
+        << (event.begin - lastStart) / 1e3 << R"(, "dur": )"
         << event.nanoseconds / 1e3 << R"(, "args": {"node": )"
         << jsonString(event.node) << R"(, "step": )" << event.step
         << R"(, "gops": )" << rate << R"(, "share_of_peak": )" << rate / peak

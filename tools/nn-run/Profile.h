@@ -12,13 +12,11 @@ namespace nn::run {
 class Profile {
 public:
   void attach(nn_execution *execution);
-  void beginRun() {
-    if (isAttached)
-      runs.emplace_back();
-  }
+  void beginRun();
 
   /// Each kernel's least time in any run, slowest first. `peak` is in GOP/s.
   std::string table(double peak) const;
+  std::string jsonTable() const;
   /// The last run, in the Trace Event Format that Perfetto opens.
   std::string trace(double peak) const;
 
@@ -29,6 +27,15 @@ private:
     int64_t operations, begin, nanoseconds;
   };
 
+  struct Row {
+    int64_t nanoseconds = 0, operations = 0, calls = 0;
+  };
+  /// By kernel and node.
+  using Rows = std::vector<std::pair<std::pair<std::string, std::string>, Row>>;
+
+  Rows sortRows() const;
+
+  int64_t lastStart = 0;
   bool isAttached = false;
   std::vector<std::vector<Event>> runs;
 };

@@ -190,7 +190,7 @@ Result runModel(const nn_model *model, const Options &options) {
     bindOutput(created, i, result.outputs[i],
                query<nn_tensor_info>(nn_model_describe_output, model, i));
 
-  if (options.profile || !options.traceFile.empty())
+  if (options.needsProfile())
     result.profile.attach(created);
   result.firstMilliseconds = Milliseconds(Clock::now() - start).count();
   timeAllRuns(created, burst.get(), options, result);

@@ -5,6 +5,7 @@
 #include "ModelFile.h"
 #include "OutputFolder.h"
 #include "Summary.h"
+#include "nn/Formats/ReportPage.h"
 
 #include <algorithm>
 #include <chrono>
@@ -13,15 +14,34 @@
 
 using namespace nn::run;
 
-/// Writes the trace, and returns the table, where the options ask for them.
-static std::string reportProfile(const Result &result, const Options &options) {
-  if (!options.profile && options.traceFile.empty())
+static void write(const std::string &path, const std::string &text) {
+  if (!(std::ofstream(path) << text << std::flush))
+    throw Failure("cannot write '" + path + "'");
+}
+
+/// Writes the trace and the page, and returns the table, where the options ask
+/// for them.
+static std::string reportProfile(const nn_model *model, const Result &result,
+                                 const Options &options,
+                                 const std::string &page) {
+  if (!options.needsProfile())
     return "";
   double peak = measurePeak(result.threads);
-  if (!options.traceFile.empty() &&
-      !(std::ofstream(options.traceFile)
-        << result.profile.trace(peak) << std::flush))
-    throw Failure("cannot write '" + options.traceFile + "'");
+  if (!options.traceFile.empty())
+    write(options.traceFile, result.profile.trace(peak));
+  if (!options.reportFile.empty())
+    write(
+        options.reportFile,
+        page +
+            nn::makeReportCall(
+                "showRun",
+                R"({"entry": )" +
+                    jsonString(
+                        query<nn_model_info>(nn_model_describe, model).entry) +
+                    R"(, "peak": )" + std::to_string(peak) +
+                    R"(, "summary": )" + jsonSummary(result) +
+                    R"(, "trace": )" + result.profile.trace(peak) +
+                    R"(, "kernels": )" + result.profile.jsonTable() + "}"));
   return options.profile ? result.profile.table(peak) : "";
 }
 
@@ -37,16 +57,18 @@ static std::string runTool(const Options &options) {
     std::cerr << "nn-run: warning: only result checks catch the fault "
                  "'corrupt', so the outputs may be wrong\n";
   auto start = std::chrono::steady_clock::now();
-  Library library = openModel(options);
+  std::string page;
+  Library library = openModel(options, &page);
   std::chrono::duration<double, std::milli> opening =
       std::chrono::steady_clock::now() - start;
-  Result result = runModel(findEntry(library, options), options);
+  const nn_model *model = findEntry(library, options);
+  Result result = runModel(model, options);
   result.firstMilliseconds += opening.count();
   examineKeptTensors(result, options);
   if (!options.outputFolder.empty())
     writeOutputs(options.outputFolder, result.outputs);
   std::string table = compareOutputs(result, options);
-  table += reportProfile(result, options);
+  table += reportProfile(model, result, options, page);
   if (!options.json)
     return textSummary(result) + table;
   std::cerr << table;

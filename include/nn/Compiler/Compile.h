@@ -12,7 +12,7 @@ struct CompileJob {
   /// A shared library if it ends in .so or such as .so.1, or else an object.
   std::string output;
   /// None if empty.
-  std::string header;
+  std::string header, report;
   std::string name;
   std::vector<std::string> inputShapes;
   std::vector<std::string> inputValues;

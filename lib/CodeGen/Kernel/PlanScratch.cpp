@@ -14,6 +14,7 @@
 #include "nn/CodeGen/Passes.h"
 #include "nn/Dialect/IR/Ops.h"
 #include "nn/Support/Arena.h"
+#include "nn/Support/Notes.h"
 
 namespace nn {
 #define GEN_PASS_DEF_PLANSCRATCH
@@ -90,6 +91,8 @@ public:
     int64_t scratchBytes = planArena(buffers[Allocation::Scratch]);
     numberBuffers(buffers[Allocation::Working]);
     record(scratchBytes);
+    if (wantsNotes(region))
+      writeNotes();
   }
 
 private:
@@ -243,6 +246,18 @@ private:
         kernel.setOffset(getPlace(kernel));
     }
     region->setAttr(kScratchBytesAttr, b.getI64IntegerAttr(scratchBytes));
+  }
+
+  void writeNotes() {
+    using llvm::json::Array;
+    Array nodes, places;
+    for (Operation *op : ops)
+      nodes.push_back(getNodeName(op));
+    for (const ArenaBuffer &buffer : buffers[Allocation::Scratch])
+      places.push_back(
+          Array{buffer.first, buffer.last, buffer.offset, buffer.bytes});
+    setNotes(region, llvm::json::Object{{"nodes", std::move(nodes)},
+                                        {"buffers", std::move(places)}});
   }
 
   RegionOp region;

@@ -6,6 +6,7 @@
 #include "nn/Devices/Capabilities.h"
 #include "nn/Dialect/Shape/Estimate.h"
 #include "nn/Support/Diagnostics.h"
+#include "nn/Support/Notes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -149,20 +150,30 @@ void Explanation::printText(raw_ostream &out) const {
   }
 }
 
-static std::string getNodeName(Operation *op) {
-  auto name = op->getLoc()->findInstanceOf<NameLoc>();
-  return name ? llvm::json::fixUTF8(name.getName()) : "";
-}
-
-void Explanation::printJson(raw_ostream &out) const {
+llvm::json::Object Explanation::toJson() const {
   using llvm::json::Array, llvm::json::Object;
   Array list;
+  DenseMap<Operation *, size_t> numbers;
   for (auto [index, step] : llvm::enumerate(steps)) {
     Array ops;
-    for (const auto &[op, reason] : step.ops)
+    for (const auto &[op, reason] : step.ops) {
+      Array reads, shapes;
+      for (Value read : Dependencies::getReads(op))
+        if (auto source = numbers.find(read.getDefiningOp());
+            source != numbers.end())
+          reads.push_back(source->second);
+      for (Value result : op->getResults())
+        shapes.push_back(
+            Array(llvm::map_to_vector(shapeOf(result), [](int64_t size) {
+              return std::max<int64_t>(size, -1);
+            })));
+      numbers.try_emplace(op, numbers.size());
       ops.push_back(Object{{"op", op->getName().getStringRef()},
                            {"node", getNodeName(op)},
-                           {"reason", llvm::json::fixUTF8(reason)}});
+                           {"reason", llvm::json::fixUTF8(reason)},
+                           {"reads", std::move(reads)},
+                           {"shapes", std::move(shapes)}});
+    }
     list.push_back(Object{{"index", index},
                           {"device", step.device},
                           {"depth", step.depth},
@@ -181,7 +192,11 @@ void Explanation::printJson(raw_ostream &out) const {
              {"other_plans", std::move(others)}};
   if (std::isfinite(cpuMicroseconds))
     all["cpu_only_us"] = cpuMicroseconds;
-  out << formatv("{0:2}\n", llvm::json::Value(std::move(all)));
+  return all;
+}
+
+void Explanation::printJson(raw_ostream &out) const {
+  out << formatv("{0:2}\n", llvm::json::Value(toJson()));
 }
 
 /// For a quoted label, in which Graphviz also reads escapes and HTML entities.

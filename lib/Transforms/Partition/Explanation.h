@@ -2,6 +2,7 @@
 #define NN_TRANSFORMS_PARTITION_EXPLANATION_H
 
 #include "Steps.h"
+#include "llvm/Support/JSON.h"
 
 namespace nn {
 
@@ -35,6 +36,7 @@ struct Explanation {
   void printText(llvm::raw_ostream &out) const;
   void printJson(llvm::raw_ostream &out) const;
   void printDot(llvm::raw_ostream &out) const;
+  llvm::json::Object toJson() const;
 
   std::vector<Entry> steps;
   double microseconds = 0;

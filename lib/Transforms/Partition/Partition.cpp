@@ -7,6 +7,7 @@
 #include "nn/Dialect/IR/Entries.h"
 #include "nn/Dialect/IR/Schedule.h"
 #include "nn/Runtime/model_abi.h"
+#include "nn/Support/Notes.h"
 #include "nn/Transforms/AskDrivers.h"
 #include "nn/Transforms/Passes.h"
 
@@ -81,6 +82,8 @@ struct Partition : nn::impl::PartitionBase<Partition> {
     if (failed(askDrivers(drivers, machine->devices, getOperation())))
       return failure();
     std::vector<Legality> legalities;
+    // For each plan of each entry.
+    llvm::json::Array notes;
     for (func::FuncOp entry : *entries) {
       FailureOr<Legality> legality =
           analyzeLegality(entry.front(), machine->devices);
@@ -127,6 +130,9 @@ struct Partition : nn::impl::PartitionBase<Partition> {
         std::invoke(print, first, llvm::outs());
       }
       for (auto [plan, formed] : llvm::zip(*plans, steps)) {
+        if (wantsNotes(entry))
+          notes.push_back(
+              Explanation(plan, *machine, formed, *goal, weighsCosts).toJson());
         outlineSteps(plan.function, entry, formed, *machine);
         plan.function->setAttr(kPreferenceAttr,
                                PreferenceAttr::get(&getContext(), *goal));
@@ -134,6 +140,8 @@ struct Partition : nn::impl::PartitionBase<Partition> {
       if (isTimed && plans->size() > 1)
         entry->setAttr(kTimedAttr, UnitAttr::get(&getContext()));
     }
+    if (wantsNotes(getOperation()))
+      setNotes(getOperation(), std::move(notes));
     return success();
   }
 };
