@@ -1,40 +1,76 @@
 # Each folder is a library that names those it may use. Programs link libnnrt.a,
 # which holds the objects of them all.
+#
+# The core is all that a model needs on the CPU. It has no exceptions, needs no C++
+# library, and is all that a target without an operating system builds.
+
+if(CMAKE_SYSTEM_NAME STREQUAL Generic)
+  add_compile_definitions(NN_BARE_METAL)
+  # There a uint32_t is a long, and newlib has PRIu64 only after this header.
+  add_compile_options(-Wno-format "SHELL:-include sys/types.h")
+endif()
+
+set(core_options -fno-exceptions $<IF:$<CXX_COMPILER_ID:GNU>,-Os,-Oz>)
+# These tables would be a quarter of the core. Windows cannot do without them.
+if(NOT WIN32)
+  list(APPEND core_options -fno-asynchronous-unwind-tables -fno-unwind-tables)
+endif()
 
 function(nn_runtime_objects name)
   add_library(${name} STATIC ${ARGN})
   set_target_properties(${name} PROPERTIES
-    POSITION_INDEPENDENT_CODE ON ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections)
+    POSITION_INDEPENDENT_CODE "${NN_HOSTED}" ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections -fno-rtti)
 endfunction()
 
-# nn_runtime_library(<name> <sources>... [LINK <libraries>...])
+# nn_runtime_sources(<name> [<sources>...] [CORE <sources>...])
+function(nn_runtime_sources name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" CORE)
+  if(NN_HOSTED)
+    target_sources(${name} PRIVATE ${ARG_UNPARSED_ARGUMENTS})
+  endif()
+  target_sources(${name} PRIVATE ${ARG_CORE})
+  if(NOT NN_HOSTED)
+    target_compile_options(${name} PRIVATE ${core_options})
+  elseif(NOT CMAKE_UNITY_BUILD)
+    set_property(SOURCE ${ARG_CORE} TARGET_DIRECTORY ${name} PROPERTY COMPILE_OPTIONS ${core_options})
+  endif()
+endfunction()
+
+# nn_runtime_library(<name> [<sources>...] [CORE <sources>...] [LINK <libraries>...])
 function(nn_runtime_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" LINK)
-  nn_runtime_objects(${name} ${ARG_UNPARSED_ARGUMENTS})
+  nn_runtime_objects(${name})
+  nn_runtime_sources(${name} ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC ${ARG_LINK})
   nn_check_layering(${name})
   target_sources(nnrt PRIVATE $<TARGET_OBJECTS:${name}>)
   set_property(TARGET nnrt APPEND PROPERTY NN_LIBRARIES ${name})
 endfunction()
 
-# The archive adds the image of nn-driver-host, which is made of the same objects.
-set(host ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nn-driver-host)
-add_library(nnrt STATIC WithDrivers.cpp)
-add_dependencies(nnrt nn-driver-host)
-target_compile_definitions(nnrt PRIVATE NN_HOST_PROGRAM="${host}")
-set_target_properties(nnrt PROPERTIES POSITION_INDEPENDENT_CODE ON)
-set_source_files_properties(WithDrivers.cpp PROPERTIES
-  OBJECT_DEPENDS ${host} SKIP_UNITY_BUILD_INCLUSION ON)
-# A C program's linker would not add these.
-target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:stdc++> $<INSTALL_INTERFACE:m>)
+add_library(nnrt STATIC)
+target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:m>)
 
 add_subdirectory(Support)
 add_subdirectory(Platform)
 add_subdirectory(Model)
 add_subdirectory(Device)
+add_subdirectory(Execution)
+add_subdirectory(Api)
+if(NOT NN_HOSTED)
+  return()
+endif()
 add_subdirectory(Cache)
 add_subdirectory(Isolation)
 add_subdirectory(Drivers)
-add_subdirectory(Execution)
-add_subdirectory(Api)
+
+# The archive adds the image of nn-driver-host, which is made of the same objects.
+set(host ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nn-driver-host)
+target_sources(nnrt PRIVATE WithDrivers.cpp)
+add_dependencies(nnrt nn-driver-host)
+target_compile_definitions(nnrt PRIVATE NN_HOST_PROGRAM="${host}")
+set_target_properties(nnrt PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_source_files_properties(WithDrivers.cpp PROPERTIES
+  OBJECT_DEPENDS ${host} SKIP_UNITY_BUILD_INCLUSION ON)
+# A C program's linker would not add it. Only devices need it.
+target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:stdc++>)

@@ -1,13 +1,11 @@
 // What libnnrt.a adds to a program that has a driver, and to no other: the
-// image of nn-driver-host, the result checks and the plans' races. The host
-// needs none.
+// image of nn-driver-host, and compilations that use devices. The host needs
+// neither.
 
-#include "Execution/PlanRaces.h"
-#include "Execution/ResultChecker.h"
+#include "Api/DeviceHandles.h"
 #include "Isolation/HostImage.h"
 
-[[gnu::used]] static const bool *const linked[] = {
-    &nn::runtime::isCheckerLinked, &nn::runtime::areRacesLinked};
+[[gnu::used]] static auto *const linksDevices = &nn::runtime::devicesOf;
 
 asm(".pushsection .rodata.nn_host_image, \"a\"\n"
     "nn_host_image:\n"

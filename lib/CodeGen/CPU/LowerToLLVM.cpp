@@ -7,6 +7,7 @@
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -23,10 +24,32 @@ namespace nn {
 using namespace mlir;
 using namespace nn::cpu;
 
+/// Indices are as wide as pointers. One that comes from 64-bit data must not
+/// wrap around into its tensor.
+static void narrowIndices(func::FuncOp function) {
+  function.walk([](arith::IndexCastOp cast) {
+    Value wide = cast.getIn();
+    if (!getElementTypeOrSelf(wide).isInteger(64))
+      return;
+    ImplicitLocOpBuilder b(cast.getLoc(), cast);
+    auto bound = [&](int64_t value) {
+      return createScalarOrSplatConstant(b, b.getLoc(), wide.getType(), value);
+    };
+    wide = arith::MinSIOp::create(b, wide, bound(INT32_MAX));
+    cast.getInMutable().assign(
+        arith::MaxSIOp::create(b, wide, bound(INT32_MIN)));
+  });
+}
+
 /// It leaves what changes or reads the module, so functions can go in parallel.
 static LogicalResult convertBody(func::FuncOp function) {
   MLIRContext *context = function.getContext();
-  LLVMTypeConverter types(context);
+  LowerToLLVMOptions options(context);
+  if (const Isa *isa = getIsa(function); isa && isa->getPointerBits() == 32) {
+    options.overrideIndexBitwidth(32);
+    narrowIndices(function);
+  }
+  LLVMTypeConverter types(context, options);
   RewritePatternSet patterns(context);
   populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(types, patterns);

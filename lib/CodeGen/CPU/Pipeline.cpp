@@ -14,11 +14,13 @@ static nn::PackWeightsOptions choosePacking(const nn::CPUOptions &options) {
   bool isOfUse =
       !llvm::is_contained({"float16", "bfloat16"}, options.precision);
   nn::PackWeightsOptions packing;
-  for (const Isa *isa : findIsasFor(nn::getTriple(options.target), options.cpu))
+  for (const Isa *isa :
+       findIsasFor(nn::getTriple(options.target), options.cpu)) {
+    packing.signedBytes = isa->takesSignedBytes();
     for (const Isa *part = isa; part; part = part->base)
       for (const Multiplier &multiplier : part->multipliers)
         isOfUse |= multiplier.input == wanted;
-  packing.signedBytes = nn::getTriple(options.target).isAArch64();
+  }
   if (isOfUse)
     packing.precision = options.precision;
   return packing;

@@ -1,9 +1,9 @@
-#include "Handles.h"
+#include "DeviceHandles.h"
 
 using namespace nn::runtime;
 
 struct nn_burst {
-  std::shared_ptr<const Compilation> compilation;
+  Shared<Compilation> compilation;
   std::vector<Endpoint>
       endpoints; ///< By device. Each connects when a step first needs it.
   std::atomic<bool> isInUse = false;
@@ -32,14 +32,18 @@ nn_status nn_burst_create(const nn_compilation *compilation, uint64_t poll_ns,
 nn_status nn_burst_run(nn_burst *burst, nn_execution *execution) {
   NN_REQUIRE(burst);
   NN_REQUIRE(execution);
-  if (burst->compilation != execution->compilation)
+  if (burst->compilation.get() != execution->compilation.get())
     return fail(NN_INVALID_ARGUMENT,
                 "the burst and the execution are of different compilations");
   if (burst->isInUse.exchange(true, std::memory_order_acquire))
     return fail(NN_INVALID_STATE,
                 "the burst is in use: give each thread a burst of its own");
-  nn_status status =
-      exclusively(execution, [&] { return execution->run(burst->endpoints); });
+  nn_status status = exclusively(execution, [&] {
+    lanesOf(execution).setBurst(burst->endpoints);
+    nn_status outcome = execution->run();
+    lanesOf(execution).setBurst({});
+    return outcome;
+  });
   burst->isInUse.store(false, std::memory_order_release);
   return status;
 }

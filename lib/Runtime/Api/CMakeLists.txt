@@ -1,19 +1,28 @@
-# The C functions of runtime.h. Libraries, bursts, state, the cache and drivers each
-# have a file that nothing else refers to, so a program links them only if it or its
-# model asks for them.
+# The C functions of runtime.h. Nothing else refers to these files, so a program links
+# only those that it or its model asks for.
 
 nn_runtime_library(NNRuntimeApi
   BurstApi.cpp
   CacheApi.cpp
-  CompilationApi.cpp
   DeviceApi.cpp
+  DeviceHandles.cpp
   DriverApi.cpp
   EventApi.cpp
-  ExecutionApi.cpp
   LibraryApi.cpp
   MemoryApi.cpp
+  CORE
+  CompilationApi.cpp
+  ExecutionApi.cpp
   ModelApi.cpp
+  ReportApi.cpp
+  SettingsApi.cpp
   StateApi.cpp
-  LINK NNRuntimeCache NNRuntimeDrivers NNRuntimeExecution)
-# It only checks and forwards, and every program links it.
-target_compile_options(NNRuntimeApi PRIVATE -Os)
+  LINK NNRuntimeExecution)
+if(NN_HOSTED)
+  target_link_libraries(NNRuntimeApi PUBLIC NNRuntimeCache NNRuntimeDrivers)
+else()
+  nn_runtime_sources(NNRuntimeApi CORE DirectApi.cpp)
+endif()
+target_compile_options(NNRuntimeApi BEFORE PRIVATE -Os)
+# Each overrides a weak definition, and so cannot share a unit with it.
+set_source_files_properties(DeviceHandles.cpp DirectApi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

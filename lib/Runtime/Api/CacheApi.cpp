@@ -1,6 +1,6 @@
 // The C API for the cache of prepared steps.
 
-#include "Handles.h"
+#include "DeviceHandles.h"
 #include "Runtime/Cache/ProgramFileCache.h"
 
 #include <cerrno>
@@ -15,7 +15,7 @@ nn_status nn_compilation_set_cache_directory(nn_compilation *compilation,
   NN_REQUIRE(directory);
   if (token_bytes > 0)
     NN_REQUIRE(token);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     if (!*directory)
       return fail(
           NN_INVALID_ARGUMENT,
@@ -36,7 +36,7 @@ nn_status nn_compilation_set_cache_descriptors(nn_compilation *compilation,
     NN_REQUIRE(descriptors);
   if (token_bytes > 0)
     NN_REQUIRE(token);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     std::vector<FileDescriptor> files;
     for (int descriptor : std::span(descriptors, count))
       if (!files.emplace_back(FileDescriptor::duplicate(descriptor)))
@@ -52,7 +52,7 @@ nn_status nn_compilation_set_cache_descriptors(nn_compilation *compilation,
 nn_status nn_compilation_set_cache_limit(nn_compilation *compilation,
                                          uint64_t bytes) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     open.settings().cacheLimit = bytes ? bytes : UINT64_MAX;
     return NN_OK;
   });

@@ -1,6 +1,6 @@
 // The C API for how a compilation treats its devices, and for how they fare.
 
-#include "Handles.h"
+#include "DeviceHandles.h"
 
 #include <cmath>
 
@@ -8,7 +8,7 @@ using namespace nn::runtime;
 
 nn_status nn_compilation_disable_isolation(nn_compilation *compilation) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     open.setIsolating(false);
     return NN_OK;
   });
@@ -20,14 +20,50 @@ nn_status nn_compilation_set_devices(nn_compilation *compilation,
   NN_REQUIRE(compilation);
   if (count > 0)
     NN_REQUIRE(device_names);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     return open.keepOnlyDevices({device_names, count});
+  });
+}
+
+nn_status nn_compilation_disable_device(nn_compilation *compilation,
+                                        const char *device_name) {
+  NN_REQUIRE(compilation);
+  NN_REQUIRE(device_name);
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
+    return open.disableDevice(device_name);
+  });
+}
+
+nn_status nn_compilation_inject_fault(nn_compilation *compilation,
+                                      nn_fault fault, uint32_t step) {
+  NN_REQUIRE(compilation);
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
+    return open.injectFault(fault, step);
+  });
+}
+
+nn_status nn_execution_inject_fault(nn_execution *execution, nn_fault fault,
+                                    uint32_t step) {
+  NN_REQUIRE(execution);
+  if (fault == NN_FAULT_PREPARE)
+    return fail(NN_INVALID_ARGUMENT,
+                "an execution's steps are prepared already: use "
+                "nn_compilation_inject_fault");
+  return exclusively(
+      execution, [&] { return lanesOf(execution).injectFault(fault, step); });
+}
+
+nn_status nn_execution_clear_faults(nn_execution *execution) {
+  NN_REQUIRE(execution);
+  return exclusively(execution, [&] {
+    lanesOf(execution).clearFaults();
+    return NN_OK;
   });
 }
 
 nn_status nn_compilation_fix_plan(nn_compilation *compilation) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     open.fixPlans();
     return NN_OK;
   });
@@ -35,7 +71,7 @@ nn_status nn_compilation_fix_plan(nn_compilation *compilation) {
 
 nn_status nn_compilation_await_devices(const nn_compilation *compilation) {
   NN_REQUIRE(compilation);
-  const Compilation &finished = *compilation->shared;
+  const DeviceCompilation &finished = devicesOf(compilation);
   NN_TRY(finished.checkFinished());
   return guarded([&] {
     finished.awaitDevices();
@@ -46,7 +82,7 @@ nn_status nn_compilation_await_devices(const nn_compilation *compilation) {
 nn_status nn_compilation_set_priority(nn_compilation *compilation,
                                       nn_priority priority) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     if (uint32_t(priority) > NN_PRIORITY_HIGH)
       return fail(NN_INVALID_ARGUMENT, "%d is not a priority", priority);
     open.settings().priority = priority;
@@ -57,7 +93,7 @@ nn_status nn_compilation_set_priority(nn_compilation *compilation,
 nn_status nn_compilation_set_preference(nn_compilation *compilation,
                                         nn_preference preference) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     if (uint32_t(preference) > NN_PREFER_LOW_POWER)
       return fail(NN_INVALID_ARGUMENT, "%d is not a preference", preference);
     open.settings().preference = preference;
@@ -68,7 +104,7 @@ nn_status nn_compilation_set_preference(nn_compilation *compilation,
 nn_status nn_compilation_set_timeout(nn_compilation *compilation,
                                      uint64_t nanoseconds) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     open.settings().setUpTimeout = nanoseconds;
     return NN_OK;
   });
@@ -77,7 +113,7 @@ nn_status nn_compilation_set_timeout(nn_compilation *compilation,
 nn_status nn_compilation_set_step_timeout(nn_compilation *compilation,
                                           uint64_t nanoseconds) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     open.settings().stepTimeout = nanoseconds;
     return NN_OK;
   });
@@ -86,7 +122,7 @@ nn_status nn_compilation_set_step_timeout(nn_compilation *compilation,
 nn_status nn_compilation_set_result_checks(nn_compilation *compilation,
                                            double share) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     if (std::isnan(share) || share < 0 || share > 1)
       return fail(NN_INVALID_ARGUMENT,
                   "the share of runs to check must be from 0 to 1, not %g",
@@ -98,7 +134,7 @@ nn_status nn_compilation_set_result_checks(nn_compilation *compilation,
 
 nn_status nn_compilation_disable_result_checks(nn_compilation *compilation) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     open.checks().areOn = false;
     return NN_OK;
   });
@@ -109,7 +145,7 @@ nn_status nn_compilation_set_quarantine(nn_compilation *compilation,
                                         uint64_t first_back_off_ns,
                                         uint64_t longest_back_off_ns) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     if (failed_runs > 0 &&
         (first_back_off_ns == 0 || first_back_off_ns > longest_back_off_ns))
       return fail(
@@ -129,7 +165,7 @@ nn_status nn_compilation_set_device_callback(nn_compilation *compilation,
                                              nn_device_callback callback,
                                              void *user) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     open.healthPolicy().callback = callback;
     open.healthPolicy().user = user;
     return NN_OK;
@@ -143,7 +179,7 @@ nn_status nn_compilation_device_health(const nn_compilation *compilation,
   NN_REQUIRE(device_name);
   NN_REQUIRE(health);
   return guarded([&] {
-    const Compilation &finished = *compilation->shared;
+    const DeviceCompilation &finished = devicesOf(compilation);
     NN_TRY(finished.checkFinished());
     uint32_t device = 0;
     NN_TRY(finished.findDevice(device_name, device));
@@ -156,7 +192,7 @@ nn_status nn_compilation_describe_step(const nn_compilation *compilation,
                                        nn_prepared_step_info *info) {
   NN_REQUIRE(compilation);
   NN_REQUIRE(info);
-  const Compilation &finished = *compilation->shared;
+  const DeviceCompilation &finished = devicesOf(compilation);
   NN_TRY(finished.checkFinished());
   const ModelTables &model = finished.model();
   NN_TRY(model.entry().findStep(index));

@@ -1,6 +1,6 @@
 // The C API that gives a compilation its drivers.
 
-#include "Handles.h"
+#include "DeviceHandles.h"
 #include "Runtime/Device/LocalDriver.h"
 #include "Runtime/Drivers/Linked.h"
 
@@ -18,7 +18,7 @@ static std::string anchored(const char *path) {
 nn_status nn_compilation_set_isolation(nn_compilation *compilation,
                                        const char *host_path) {
   NN_REQUIRE(compilation);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     if (host_path && !*host_path)
       return fail(
           NN_INVALID_ARGUMENT,
@@ -35,7 +35,7 @@ nn_status nn_compilation_set_driver(nn_compilation *compilation,
   NN_REQUIRE(compilation);
   NN_REQUIRE(driver_name);
   NN_REQUIRE(driver);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     NN_TRY(verifyDriver(driver_name, driver));
     open.setDriver(driver_name, driver);
     return NN_OK;
@@ -48,7 +48,7 @@ nn_status nn_compilation_set_driver_library(nn_compilation *compilation,
   NN_REQUIRE(compilation);
   NN_REQUIRE(driver_name);
   NN_REQUIRE(path);
-  return whileOpen(compilation, [&](Compilation &open) {
+  return changeDevices(compilation, [&](DeviceCompilation &open) {
     if (!*path)
       return fail(NN_INVALID_ARGUMENT, "the path of driver '%s' is empty",
                   driver_name);

@@ -1,6 +1,6 @@
 // Asynchronous runs, each on a thread that its execution joins.
 
-#include "Handles.h"
+#include "DeviceHandles.h"
 
 #include <condition_variable>
 
@@ -60,14 +60,15 @@ static nn_status start(nn_execution *execution,
   }
   NN_TRY(execution->bindings.checkComplete());
   auto created = std::make_unique<nn_event>();
-  execution->joinWorker();
-  execution->worker = std::thread([execution, awaited = std::move(awaited),
-                                   outcome = created->outcome] {
-    nn_status status = guarded([&] { return runAfter(awaited, *execution); });
-    // Whoever the event wakes must find the execution free.
-    execution->isInUse = false;
-    outcome->fire(status);
-  });
+  lanesOf(execution).awaitRun();
+  lanesOf(execution).worker = std::thread(
+      [execution, awaited = std::move(awaited), outcome = created->outcome] {
+        nn_status status =
+            guarded([&] { return runAfter(awaited, *execution); });
+        // Whoever the event wakes must find the execution free.
+        execution->isInUse = false;
+        outcome->fire(status);
+      });
   *event = created.release();
   return NN_OK;
 }

@@ -1,14 +1,12 @@
 // What the C API's opaque types are.
-
 #ifndef NN_RUNTIME_API_HANDLES_H
 #define NN_RUNTIME_API_HANDLES_H
 
 #include "Arguments.h"
-#include "LibraryApi.h"
 #include "Runtime/Execution/Execution.h"
 
-struct nn_compilation {
-  std::shared_ptr<nn::runtime::Compilation> shared;
+struct nn_compilation : nn::runtime::Allocated<> {
+  nn::runtime::Shared<nn::runtime::Compilation> shared;
 };
 
 struct nn_execution : nn::runtime::Execution {
@@ -17,20 +15,15 @@ struct nn_execution : nn::runtime::Execution {
 
 namespace nn::runtime {
 
-/// It is open afterwards.
-inline nn_status createCompilation(const nn_model *model,
-                                   std::shared_ptr<Compilation> &created) {
-  created = std::make_shared<Compilation>();
-  return created->load(model, findOrigin ? findOrigin(model) : ModelOrigin());
-}
+/// Null if there is no memory. The core's own definition is weak, and gives way
+/// in a program that links any of the API for devices.
+Compilation *newCompilation(const nn_model *model);
 
 /// The frame of every setter.
 template <typename Change>
 nn_status whileOpen(nn_compilation *compilation, Change change) {
-  return guarded([&] {
-    NN_TRY(compilation->shared->checkOpen());
-    return change(*compilation->shared);
-  });
+  NN_TRY(compilation->shared->checkOpen());
+  return guarded([&] { return change(*compilation->shared); });
 }
 
 /// The frame of every call on an execution.

@@ -1,6 +1,6 @@
 #include "LibraryApi.h"
 
-#include "Arguments.h"
+#include "DeviceHandles.h"
 #include "Runtime/Drivers/BuiltIn.h"
 #include "Runtime/Model/ModelTables.h"
 #include "Runtime/Model/WeightsFile.h"
@@ -23,6 +23,9 @@ struct nn_library {
   uint64_t imageBytes = 0;
   nn_library *nextOpen = nullptr;
 };
+
+// A compilation keeps its library loaded only if it is of this kind.
+[[gnu::used]] static auto *const linksDevices = &devicesOf;
 
 static ForkSafeMutex openLibrariesMutex;
 static nn_library *openLibraries = nullptr;
@@ -65,7 +68,10 @@ static nn_status load(const char *path, nn_library &library) {
     library.entries.push_back(entry.model);
   if (!tables.header.weights_file)
     return NN_OK;
-  return readWeightsBeside(tables.header, path, library.separateWeights);
+  Mapping weights;
+  NN_TRY(readWeightsBeside(tables.header, path, weights));
+  library.separateWeights = std::move(weights);
+  return NN_OK;
 }
 
 nn_status nn_library_open(const char *path, nn_library **library) {

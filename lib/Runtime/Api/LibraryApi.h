@@ -1,7 +1,7 @@
 #ifndef NN_RUNTIME_API_LIBRARYAPI_H
 #define NN_RUNTIME_API_LIBRARYAPI_H
 
-#include "Runtime/Execution/Compilation.h"
+#include "Runtime/Execution/Devices/DeviceCompilation.h"
 
 namespace nn::runtime {
 

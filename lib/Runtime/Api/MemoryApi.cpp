@@ -1,7 +1,8 @@
 // The C API for memory objects, and for the roles that decide where they live.
 
-#include "Handles.h"
+#include "DeviceHandles.h"
 #include "Runtime/Platform/Mapping.h"
+#include "nn/Runtime/Platform/FileDescriptor.h"
 
 #include <cerrno>
 
@@ -92,7 +93,8 @@ nn_status nn_memory_on_device(const nn_compilation *compilation,
         created->host = {buffer->data(), buffer->size()};
         created->hostOwner = std::move(buffer);
         created->isOnHost = false;
-        created->compilation = compilation->shared;
+        created->compilation =
+            Shared<const Compilation>(&devicesOf(compilation));
         created->dtype = slot.dtype;
         const ModelTables &model = compilation->shared->model();
         uint32_t first = model.entry().first_step;
@@ -199,7 +201,7 @@ nn_status nn_execution_set_memory(nn_execution *execution,
                   bound.host.size());
     const Slot &declared = execution->model.slots[slot];
     if (bound.compilation &&
-        (bound.compilation != execution->compilation ||
+        (bound.compilation.get() != execution->compilation.get() ||
          bound.dtype != declared.dtype || bytes != bound.host.size() ||
          declared.bytes == NN_DYNAMIC))
       return fail(NN_INVALID_ARGUMENT,
@@ -211,7 +213,7 @@ nn_status nn_execution_set_memory(nn_execution *execution,
     NN_TRY(direction == NN_INPUT
                ? execution->bindings.setInput(index, data, bytes)
                : execution->bindings.setOutput(index, data, bytes));
-    execution->memories()[slot] = memory->shared;
+    lanesOf(execution).memories()[slot] = memory->shared;
     return NN_OK;
   });
 }

@@ -6,11 +6,9 @@ using namespace nn::runtime;
 
 template <typename Body>
 static nn_status withTables(const nn_model *model, Body body) {
-  return guarded([&] {
-    ModelTables tables;
-    NN_TRY(tables.load(model));
-    return body(tables);
-  });
+  ModelTables tables;
+  NN_TRY(tables.load(model));
+  return body(tables);
 }
 
 static nn_status describeSlot(const Slot &slot, nn_tensor_info *info) {

@@ -48,7 +48,7 @@ namespace {
 /// A state's value, wherever it lies.
 struct StateValue {
   bool isSet = false;
-  std::vector<int64_t> dims;
+  Array<int64_t> dims;
   const void *data = nullptr;
 };
 } // namespace
@@ -56,9 +56,9 @@ struct StateValue {
 static nn_status assign(States &states, std::span<const StateValue> values) {
   for (size_t i = 0; i < values.size(); ++i)
     if (values[i].isSet)
-      states.all[i].reserve(
+      NN_TRY(states.all[i].reserve(
           byteSize(states.all[i].declared->dtype, values[i].dims),
-          values[i].dims);
+          values[i].dims));
   for (size_t i = 0; i < values.size(); ++i) {
     State &state = states.all[i];
     state.isSet = values[i].isSet;
@@ -86,7 +86,7 @@ static void serialize(const States &states, auto write) {
 }
 
 static nn_status parse(const States &states, std::span<const std::byte> rest,
-                       std::vector<StateValue> &values) {
+                       Array<StateValue> &values) {
   auto skip = [&](uint64_t bytes) -> const void * {
     return bytes > rest.size()
                ? nullptr
@@ -107,15 +107,17 @@ static nn_status parse(const States &states, std::span<const std::byte> rest,
   if (header[1] != fingerprint(states))
     return fail(NN_INVALID_ARGUMENT,
                 "the state was saved by a model with other states");
-  for (const State &state : states.all) {
-    StateValue &value = values.emplace_back();
+  NN_TRY(values.create(states.all.size()));
+  for (size_t i = 0; i < values.size(); ++i) {
+    const State &state = states.all[i];
+    StateValue &value = values[i];
     uint64_t isSet = 0;
     if (!read(&isSet, sizeof isSet) || isSet > 1)
       return damaged();
     value.isSet = isSet;
     if (!isSet)
       continue;
-    value.dims.resize(state.dims.size());
+    NN_TRY(value.dims.create(state.dims.size()));
     if (!read(value.dims.data(), Shape(value.dims).size_bytes()) ||
         std::ranges::any_of(
             value.dims, [](int64_t size) { return size > NN_MAX_DIMENSION; }))
@@ -197,7 +199,7 @@ nn_status nn_execution_restore_state(nn_execution *execution, const void *data,
   NN_REQUIRE(execution);
   NN_REQUIRE(data);
   return exclusively(execution, [&] {
-    std::vector<StateValue> values;
+    Array<StateValue> values;
     NN_TRY(parse(execution->states,
                  {static_cast<const std::byte *>(data), bytes}, values));
     return assign(execution->states, values);
@@ -214,10 +216,15 @@ nn_status nn_execution_copy_state(nn_execution *execution,
     return exclusively(source, [&] {
       if (fingerprint(execution->states) != fingerprint(source->states))
         return fail(NN_INVALID_ARGUMENT, "the source's model has other states");
-      std::vector<StateValue> values;
-      values.reserve(source->states.all.size());
-      for (const State &state : source->states.all)
-        values.push_back({state.isSet, state.dims, state.memory.data()});
+      Array<StateValue> values;
+      NN_TRY(values.create(source->states.all.size()));
+      for (size_t i = 0; i < values.size(); ++i) {
+        const State &state = source->states.all[i];
+        values[i].isSet = state.isSet;
+        values[i].data = state.memory.data();
+        for (int64_t size : state.dims)
+          NN_TRY(values[i].dims.append(size));
+      }
       return assign(execution->states, values);
     });
   });

@@ -1,9 +1,8 @@
 #ifndef NN_RUNTIME_DEVICE_BLOCKPOOL_H
 #define NN_RUNTIME_DEVICE_BLOCKPOOL_H
 
+#include "Runtime/Support/Array.h"
 #include "Runtime/Support/GrowingBuffer.h"
-
-#include <vector>
 
 namespace nn::runtime {
 
@@ -14,19 +13,15 @@ class BlockPool {
 public:
   /// Null if there is no memory.
   void *allocate(uint64_t bytes) noexcept {
-    try {
-      if (used == blocks.size())
-        blocks.emplace_back();
-      return blocks[used++].resize(bytes);
-    } catch (const std::bad_alloc &) {
+    if (used == blocks.size() && blocks.append({}) != NN_OK)
       return nullptr;
-    }
+    return blocks[used++].resize(bytes);
   }
 
   void reset() { used = 0; }
 
 private:
-  std::vector<GrowingBuffer> blocks;
+  Array<GrowingBuffer> blocks;
   size_t used = 0;
 };
 

@@ -7,10 +7,12 @@ nn_runtime_library(NNRuntimeDevice
   DeviceHealth.cpp
   DeviceSession.cpp
   LocalDriver.cpp
+  Worker.cpp
+  CORE
+  DriverTable.cpp
   Mismatches.cpp
   RegionContext.cpp
   Tolerances.cpp
-  Worker.cpp
   LINK NNRuntimeModel)
-# Every program links it, and its time goes into the drivers.
-target_compile_options(NNRuntimeDevice PRIVATE -Os)
+# Its time goes into the drivers.
+target_compile_options(NNRuntimeDevice BEFORE PRIVATE -Os)

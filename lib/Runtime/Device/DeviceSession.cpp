@@ -26,14 +26,10 @@ DeviceSession::DeviceSession(const ModelTables &model, uint32_t deviceIndex,
       connection(connectToDriver ? connectToDriver(source, settings) : nullptr),
       options(driverOptions(model.devices[deviceIndex])),
       programs(model.steps.size()) {
-  nn_status status = explain(
-      "cannot open the device",
-      connection ? connection->open(options, limit, identity)
-                 : fail(NN_DEVICE_UNAVAILABLE,
-                        "the program has no driver '%s': give it one with "
-                        "nn_compilation_set_driver or "
-                        "nn_compilation_set_driver_library",
-                        source.name));
+  nn_status status =
+      explain("cannot open the device",
+              connection ? connection->open(options, limit, identity)
+                         : lacksDriver(source.name));
   opened = status == NN_OK;
   for (uint32_t i = 0; i < programs.size(); ++i) {
     if (!isOwn(i))
@@ -120,7 +116,7 @@ nn_status DeviceSession::prepare(uint32_t index, const Limit &limit) {
   programs[index].hasFailedForGood = true;
   if (missingFeatures)
     return fail(NN_DEVICE_UNAVAILABLE, "the step's payload needs a CPU with %s",
-                cpuFeatureNames(missingFeatures).c_str());
+                cpuFeatureNames(missingFeatures).data());
   return fail(NN_DEVICE_UNAVAILABLE,
               "the driver supports none of the step's %u payloads",
               step.payload_count);

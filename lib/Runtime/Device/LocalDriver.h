@@ -2,12 +2,10 @@
 #define NN_RUNTIME_DEVICE_LOCALDRIVER_H
 
 #include "DriverConnection.h"
+#include "DriverTable.h"
 #include "nn/Runtime/Platform/Fork.h"
 
 namespace nn::runtime {
-
-/// Checks the version and the entries of a driver's table.
-nn_status verifyDriver(const char *name, const nn_driver *driver);
 
 /// A driver in this process. Nothing can stop it, so a missed deadline is
 /// noticed when it returns.

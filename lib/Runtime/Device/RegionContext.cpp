@@ -1,8 +1,8 @@
 #include "RegionContext.h"
 
+#include "Runtime/Platform/Spin.h"
+#include "Runtime/Support/Text.h"
 #include "nn/Runtime/Platform/Clock.h"
-
-#include <cstdio>
 
 namespace nn::runtime {
 
@@ -14,7 +14,7 @@ RegionContext::RegionContext() : nn_context{} {
     if (count > 0)
       task(args, 0, count, 0);
   };
-  deadline_passed = [](nn_context *) { return 0; };
+  deadline_passed = [](nn_context *) { return int32_t(0); };
   set_error = keepError;
   reserve = reserveMemory;
   format_error = formatError;
@@ -34,48 +34,36 @@ nn_status RegionContext::call(nn_region_fn function, const nn_tensor *inputs,
 
 void *RegionContext::allocateMemory(nn_context *context, uint64_t bytes) {
   auto &self = *static_cast<RegionContext *>(context);
-  std::lock_guard lock(self.mutex);
+  SpinGuard lock(self.isLocked);
   return self.currentArena->allocate(bytes);
-}
-
-[[gnu::noinline]] bool RegionContext::addBuffersUpTo(uint64_t buffer) noexcept {
-  try {
-    buffers.resize(buffer + 1);
-    return true;
-  } catch (const std::exception &) {
-    return false;
-  }
 }
 
 void *RegionContext::reserveMemory(nn_context *context, uint64_t buffer,
                                    uint64_t bytes) {
   auto &self = *static_cast<RegionContext *>(context);
-  if (buffer >= self.buffers.size() && !self.addBuffersUpTo(buffer))
-    return nullptr;
+  while (buffer >= self.buffers.size()) [[unlikely]]
+    if (self.buffers.append({}) != NN_OK)
+      return nullptr;
   return self.buffers[buffer].reserve(bytes);
 }
 
 void RegionContext::keepError(nn_context *context, const char *text) {
   auto &self = *static_cast<RegionContext *>(context);
-  std::lock_guard lock(self.mutex);
-  std::snprintf(self.error, sizeof self.error, "%s", text ? text : "");
+  SpinGuard lock(self.isLocked);
+  formatText(self.error, "%s", text ? text : "");
 }
 
 void RegionContext::formatError(nn_context *context, const char *format,
                                 const int64_t *values) {
   auto &text = static_cast<RegionContext *>(context)->error;
-  size_t length = 0;
-  for (; *format && length < sizeof text - 1; ++format) {
-    if (format[0] == '%' && format[1] == 'd') {
-      length += std::snprintf(text + length, sizeof text - length, "%" PRId64,
-                              *values++);
-      ++format;
-      continue;
-    }
-    text[length++] = *format;
-    format += format[0] == '%' && format[1] == '%';
+  text[0] = '\0';
+  for (; *format; ++format) {
+    if (format[0] == '%' && format[1] == 'd')
+      appendText(text, "%" PRId64, *values++);
+    else
+      appendText(text, "%c", *format);
+    format += format[0] == '%' && (format[1] == 'd' || format[1] == '%');
   }
-  text[std::min(length, sizeof text - 1)] = '\0';
 }
 
 int32_t RegionContext::hasLoopExpired(nn_context *context, int64_t *clock) {

@@ -4,7 +4,7 @@
 #include "BlockPool.h"
 #include "Runtime/Support/Error.h"
 
-#include <mutex>
+#include <atomic>
 
 namespace nn::runtime {
 
@@ -31,13 +31,13 @@ private:
   static void formatError(nn_context *context, const char *format,
                           const int64_t *values);
   static int32_t hasLoopExpired(nn_context *context, int64_t *clock);
-  bool addBuffersUpTo(uint64_t buffer) noexcept;
 
-  std::vector<GrowingBuffer> buffers;
+  Array<GrowingBuffer> buffers;
   BlockPool *currentArena = nullptr;
   uint64_t loopTimeout = NN_DEFAULT_LOOP_TIMEOUT_NS;
   bool loopTimedOut = false;
-  std::mutex mutex; ///< Tasks may allocate or fail on several threads at once.
+  /// Tasks may allocate or fail on several threads at once.
+  std::atomic<bool> isLocked = false;
   char error[errorCapacity / 2] = "";
 };
 

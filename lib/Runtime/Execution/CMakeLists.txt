@@ -1,25 +1,35 @@
-# Prepares a model, and runs its steps with fallback.
+# Prepares a model, and runs its steps with fallback. Programs with drivers also
+# link Devices/, or Direct/ where there is no operating system.
 
 nn_runtime_library(NNRuntimeExecution
+  Devices/DeviceCompilation.cpp
+  Devices/DeviceLanes.cpp
+  Devices/DeviceRunner.cpp
+  Devices/Lane.cpp
+  Devices/Memory.cpp
+  Devices/PlanChooser.cpp
+  Devices/PlanRace.cpp
+  Devices/PlanRaces.cpp
+  Devices/ResultChecker.cpp
+  Devices/ResultComparator.cpp
+  CORE
   Bindings.cpp
   Compilation.cpp
   ControlSteps.cpp
   CpuRunner.cpp
-  DeviceRunner.cpp
   Execution.cpp
-  Lane.cpp
+  Lanes.cpp
   Launcher.cpp
-  Memory.cpp
-  PlanChooser.cpp
-  PlanRace.cpp
-  PlanRaces.cpp
-  ResultChecker.cpp
-  ResultComparator.cpp
   States.cpp
   Tensors.cpp
   ThreadGovernor.cpp
-  ThreadPool.cpp
   LINK NNRuntimeDevice)
-# Every program links it, and only these two files take any time.
-target_compile_options(NNRuntimeExecution PRIVATE -Os)
-set_source_files_properties(ResultComparator.cpp ThreadPool.cpp PROPERTIES COMPILE_OPTIONS -O2)
+target_compile_options(NNRuntimeExecution BEFORE PRIVATE -Os)
+if(NN_HOSTED)
+  nn_runtime_sources(NNRuntimeExecution CORE ThreadPool.cpp)
+  # Only these take any time.
+  set_property(SOURCE Devices/ResultComparator.cpp APPEND PROPERTY COMPILE_OPTIONS -O2)
+  set_property(SOURCE ThreadPool.cpp APPEND PROPERTY COMPILE_OPTIONS -Os)
+else()
+  nn_runtime_sources(NNRuntimeExecution CORE Direct/DirectCompilation.cpp Direct/DirectLanes.cpp)
+endif()

@@ -1,79 +1,16 @@
 #include "Compilation.h"
 
-#include "Runtime/Device/DriverFactory.h"
+#include "Lanes.h"
 #include "Runtime/Model/WeightsFile.h"
 #include "Runtime/Platform/CpuFeatures.h"
-#include "Runtime/Support/Error.h"
 #include "ThreadPool.h"
-#include "nn/Runtime/Device/Faults.h"
 #include "nn/Runtime/Platform/Paths.h"
-
-#include <utility>
 
 namespace nn::runtime {
 
-nn_status setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
-                   uint32_t step, std::span<uint8_t> faults) {
-  if (!findFault(fault))
-    return fail(NN_INVALID_ARGUMENT, "%d is not a kind of fault", fault);
-  if (step == NN_ALL_DEVICE_STEPS) {
-    for (size_t i = 0; i < model.steps.size(); ++i)
-      if (model.steps[i].isForDevice())
-        faults[i] = fault;
-    return NN_OK;
-  }
-  if (uint32_t count = entry.planList.front().step_count; step >= count)
-    return fail(NN_INVALID_ARGUMENT,
-                "cannot inject a fault: there is no step %u, the model has %u",
-                step, count);
-  if (!model.steps[entry.first_step + step].isForDevice())
-    return fail(NN_INVALID_ARGUMENT,
-                "cannot inject a fault: step %u is planned for the CPU, and "
-                "only a device step can have one",
-                step);
-  faults[entry.first_step + step] = fault;
-  return NN_OK;
-}
-
-nn_status Compilation::checkSurvivable(nn_fault fault, uint32_t step) const {
-  const FaultKind *kind = findFault(fault);
-  if (!kind || !kind->isFatal)
-    return NN_OK;
-  for (uint32_t i = 0; i < tables.steps.size(); ++i)
-    if ((i == step || step == NN_ALL_DEVICE_STEPS) && usesDevice(i) &&
-        !devices[tables.steps[i].device].driver.isIsolated)
-      return fail(NN_INVALID_ARGUMENT,
-                  "the fault '%s' is a real one, and the driver of '%s' runs "
-                  "in this process",
-                  kind->name, tables.deviceName(tables.steps[i]));
-  return NN_OK;
-}
-
-Compilation::~Compilation() {
-  deviceSettings.isClosing = true;
-  for (Device &device : devices)
-    device.await();
-}
-
-nn_status Compilation::load(const nn_model *source, ModelOrigin origin) {
-  library = std::move(origin.library);
-  separateWeights = std::move(origin.separateWeights);
-  NN_TRY(tables.load(source));
-  deviceSettings.cpuFeatures = hostCpuFeatures();
-  deviceSettings.preference = tables.header.preference;
-  deviceSettings.prepareFaults = runFaultByStep =
-      std::vector<uint8_t>(tables.steps.size());
-  records = std::vector<StepRecord>(tables.steps.size());
-  devices = std::vector<Device>(tables.devices.size());
-  for (size_t i = 0; i < devices.size(); ++i) {
-    devices[i].configure(tables, i, deviceSettings);
-    DriverSource &driver = devices[i].driver;
-    driver.name = tables.devices[i].driver_name;
-    driver.table = tables.devices[i].driver;
-    if (!driver.table && origin.findDriver)
-      driver.table = origin.findDriver(driver.name);
-  }
-  return NN_OK;
+nn_status Compilation::load(const nn_model *source) {
+  cpuFeatures = hostCpuFeatures();
+  return tables.load(source);
 }
 
 nn_status Compilation::checkOpen() const {
@@ -104,163 +41,35 @@ nn_status Compilation::setWeightsFile(const char *path) {
   if (!tables.header.weights_file)
     return fail(NN_INVALID_ARGUMENT, "model '%s' holds its own weights",
                 tables.header.name);
-  return readWeights(tables.header, path, separateWeights);
-}
-
-nn_status Compilation::findDevice(const char *name, uint32_t &index) const {
-  std::string known;
-  for (size_t i = 0; i < devices.size(); ++i) {
-    if (std::strcmp(tables.devices[i].name, name) == 0) {
-      index = i;
-      return NN_OK;
-    }
-    known.append(i ? ", " : "").append(tables.devices[i].name);
-  }
-  return fail(NN_INVALID_ARGUMENT, "the model has no device '%s' (it has %s)",
-              name, known.empty() ? "none" : known.c_str());
-}
-
-nn_status Compilation::disableDevice(const char *name) {
-  uint32_t index = 0;
-  NN_TRY(findDevice(name, index));
-  devices[index].isEnabled = false;
+  if constexpr (hasOperatingSystem)
+    NN_TRY(readWeights(tables.header, path, separateWeights));
+  tables.header.weights = separateWeights.get();
   return NN_OK;
-}
-
-nn_status Compilation::keepOnlyDevices(std::span<const char *const> names) {
-  std::vector<uint8_t> isListed(devices.size());
-  for (const char *name : names) {
-    if (!name)
-      return fail(NN_INVALID_ARGUMENT, "a device's name is null");
-    if (std::strcmp(name, cpuName) == 0)
-      continue;
-    uint32_t index = 0;
-    NN_TRY(findDevice(name, index));
-    isListed[index] = true;
-  }
-  for (size_t i = 0; i < devices.size(); ++i)
-    devices[i].isEnabled = isListed[i];
-  return NN_OK;
-}
-
-void Compilation::setDriverLibrary(const char *name, const std::string &path) {
-  for (Device &device : devices)
-    if (std::strcmp(device.driver.name, name) == 0)
-      device.driver.pluginPath = path;
-}
-
-void Compilation::setDriver(const char *name, const nn_driver *driver) {
-  for (size_t i = 0; i < devices.size(); ++i)
-    if (std::strcmp(tables.devices[i].driver_name, name) == 0)
-      devices[i].driver = {tables.devices[i].driver_name, driver, ""};
-}
-
-nn_status Compilation::injectFault(nn_fault fault, uint32_t step) {
-  return setFault(tables, tables.entry(), fault, step,
-                  fault == NN_FAULT_PREPARE ? deviceSettings.prepareFaults
-                                            : runFaultByStep);
 }
 
 nn_status Compilation::finish() {
   state = State::Invalid;
-  deviceSettings.firstDeadline = deadlineAfter(deviceSettings.setUpTimeout);
-  if (tables.header.weights_file) {
-    if (!separateWeights)
-      NN_TRY(
-          readWeightsBeside(tables.header, ownProgramPath(), separateWeights));
-    tables.header.weights = separateWeights.get();
-  }
+  NN_TRY(findWeights());
   NN_TRY(chooseVariant());
-  NN_TRY(configureDevices());
-  if (!threadOptions.parallelFor && threadOptions.count != 1) {
-    uint32_t poolSize = ThreadPool::shared().size();
-    if (threadOptions.count == 0 || threadOptions.count > poolSize)
-      threadOptions.count = poolSize;
-  }
-  if (timesPlans())
-    planRaces = std::make_unique<PlanRaces>(*this, tables.entries.size());
-  startDevices();
-  if (arePlansFixed || mode == NN_MODE_NO_FALLBACK)
-    for (const Entry &entry : tables.entries)
-      fixedPlans.push_back(findPlanToFix(entry));
+  NN_TRY(chooseThreads());
+  NN_TRY(startDevices());
   NN_TRY(checkSteps());
   state = State::Finished;
   return NN_OK;
 }
 
-bool Compilation::timesPlans() const {
-  auto isFault = [](uint8_t fault) { return fault != NN_FAULT_NONE; };
-  return connectToDriver && mode == NN_MODE_FALLBACK && !arePlansFixed &&
-         deviceSettings.preference != NN_PREFER_LOW_POWER &&
-         std::ranges::none_of(runFaultByStep, isFault) &&
-         std::ranges::none_of(deviceSettings.prepareFaults, isFault) &&
-         std::ranges::any_of(tables.entries, [](const Entry &entry) {
-           return entry.flags & NN_ENTRY_TIMED;
-         });
-}
-
-void Compilation::startDevices() {
-  Device *lastOptional = nullptr;
-  for (Device &device : devices) {
-    if (!device.isEnabled)
-      continue;
-    if (device.isOptional())
-      device.earlier = std::exchange(lastOptional, &device);
-    device.start(/*mayWait=*/!planRaces || device.isRequired);
-  }
-  // Long enough to hear of a wrong option, or of an absence.
-  int64_t patience = deadlineAfter(50 * millisecond);
-  for (Device &device : devices)
-    if (device.isEnabled && !device.isOptional())
-      device.awaitOpening(patience);
-}
-
-void Compilation::awaitDevices() const {
-  for (Device &device : devices)
-    if (device.isStarting())
-      device.start(/*mayWait=*/true);
-}
-
-uint32_t Compilation::findPlanToFix(const Entry &entry) const {
-  uint32_t index = 0;
-  auto isReady = [&](uint32_t device) {
-    return devices[device].isExpected() &&
-           (mode == NN_MODE_NO_FALLBACK ||
-            !devices[device].lastSession()->findObstacle(
-                entry.planList[index]));
-  };
-  while (index + 1 < entry.planList.size() &&
-         !std::ranges::all_of(entry.planList[index].devices, isReady))
-    ++index;
-  return index;
-}
-
-nn_status Compilation::configureDevices() {
-  for (uint32_t i = 0; i < devices.size(); ++i) {
-    DriverSource &driver = devices[i].driver;
-    driver.isIsolated = isIsolating && canBeIsolated && canBeIsolated(driver);
-    NN_TRY(devices[i].tolerances.readOverrides(tables.devices[i]));
-    if (mode == NN_MODE_CPU_ONLY ||
-        !std::ranges::count(tables.steps, int32_t(i), &Step::device))
-      devices[i].isEnabled = false;
-    for (uint32_t step = 0; step < tables.steps.size(); ++step)
-      if (tables.steps[step].device == int32_t(i) &&
-          (mode == NN_MODE_NO_FALLBACK || !hasCpuVersion(step)))
-        devices[i].isRequired = true;
-    // Where the CPU may not step in, a quarantine would only make failure
-    // certain.
-    HealthPolicy own = policy;
-    if (devices[i].isRequired)
-      own.failedRuns = 0;
-    devices[i].health.configure(tables.devices[i].name, own);
-  }
-  for (uint32_t step = 0; step < tables.steps.size(); ++step)
-    NN_TRY(checkSurvivable(nn_fault(runFaultByStep[step]), step));
+nn_status Compilation::findWeights() {
+  if (!tables.header.weights_file || tables.header.weights)
+    return NN_OK;
+  if constexpr (!hasOperatingSystem)
+    return fail(NN_BAD_MODEL, "separate weights need a file system");
+  else
+    NN_TRY(readWeightsBeside(tables.header, ownProgramPath(), separateWeights));
+  tables.header.weights = separateWeights.get();
   return NN_OK;
 }
 
 nn_status Compilation::chooseVariant() {
-  uint64_t cpuFeatures = deviceSettings.cpuFeatures;
   for (const CpuVariant &variant : tables.variants) {
     if ((variant.cpu_features & ~cpuFeatures) == 0 &&
         enableCpuFeatures(variant.cpu_features)) {
@@ -272,7 +81,29 @@ nn_status Compilation::chooseVariant() {
   return fail(NN_UNSUPPORTED_CPU,
               "model '%s' needs a CPU with %s: compile it without --cpu for "
               "code that runs anywhere",
-              tables.header.name, cpuFeatureNames(missing).c_str());
+              tables.header.name, cpuFeatureNames(missing).data());
+}
+
+nn_status Compilation::chooseThreads() {
+  uint32_t &count = threadOptions.count;
+  if (threadOptions.parallelFor || count == 1)
+    return NN_OK;
+  uint32_t most = 1;
+  if constexpr (hasOperatingSystem) {
+    sharedPool = ThreadPool::shared();
+    if (!sharedPool)
+      return NN_OUT_OF_MEMORY;
+    most = sharedPool->size();
+  }
+  if (count == 0 || count > most)
+    count = most;
+  if (count == 1)
+    sharedPool = nullptr;
+  return NN_OK;
+}
+
+nn_status Compilation::checkPrepared(uint32_t step) const {
+  return lacksDriver(tables.devices[tables.steps[step].device].driver_name);
 }
 
 nn_status Compilation::checkSteps() const {
@@ -294,8 +125,7 @@ nn_status Compilation::checkStep(uint32_t step) const {
                ? NN_OK
                : fail(NN_DEVICE_UNAVAILABLE, "the device is switched off, and "
                                              "the step has no CPU version");
-  auto session = devices[tables.steps[step].device].lastSession();
-  nn_status status = session ? session->checkReady(step) : NN_OK;
+  nn_status status = checkPrepared(step);
   if (status == NN_OK)
     return NN_OK;
   const char *obstacle = whyNoFallback(step, status);
@@ -310,6 +140,10 @@ const char *Compilation::whyNoFallback(uint32_t step, nn_status failure) const {
   if (!hasCpuVersion(step))
     return " (the step has no CPU version)";
   return nullptr;
+}
+
+Lanes *Compilation::createLanes(const RunParts &parts) const {
+  return new Lanes(*this, parts);
 }
 
 } // namespace nn::runtime

@@ -10,10 +10,7 @@ bool Launcher::isSet(uint32_t condition) const {
 }
 
 nn_status Launcher::assign(uint32_t slot, uint32_t source) {
-  for (Lane *lane : planLanes) {
-    NN_TRY(lane->runner.fetch(source));
-    lane->runner.forget(slot);
-  }
+  NN_TRY(lanes.stageCopy(slot, source));
   return tensors.assign(slot, source);
 }
 
@@ -46,8 +43,7 @@ nn_status Launcher::runLoop(const Step &step) {
       NN_TRY(tensors.push(stacks[i], items[i], passes));
     for (uint32_t i = 0; i < body.argument_count; ++i) {
       NN_TRY(tensors.assign(body.arguments[i], next[i]));
-      for (Lane *lane : planLanes)
-        lane->runner.carry(body.arguments[i], next[i]);
+      lanes.carry(body.arguments[i], next[i]);
     }
   }
 

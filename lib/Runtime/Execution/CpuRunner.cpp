@@ -8,29 +8,26 @@
 
 namespace nn::runtime {
 
-CpuRunner::CpuRunner(const Compilation &compilation, Tensors &tensors)
-    : compilation(compilation), tensors(tensors),
-      constantsByStep(compilation.model().steps.size()),
-      arenaByStep(constantsByStep.size()) {
+nn_status CpuRunner::allocate() {
+  NN_TRY(steps.create(compilation.model().steps.size()));
   uint64_t scratchBytes = 0;
-  for (uint32_t step = 0; step < constantsByStep.size(); ++step) {
+  for (uint32_t step = 0; step < steps.size(); ++step) {
     const Region &region = compilation.region(step);
     scratchBytes = std::max(scratchBytes, region.scratch_bytes);
-    for (const nn_constant &constant : region.constantList)
-      constantsByStep[step].push_back(compilation.model().address(constant));
+    NN_TRY(steps[step].constants.create(region.constantList.size()));
+    for (size_t i = 0; i < region.constantList.size(); ++i)
+      steps[step].constants[i] =
+          compilation.model().address(region.constantList[i]);
   }
-  scratchMemory = Buffer(scratchBytes);
+  NN_TRY(scratchMemory.allocate(scratchBytes));
 
-  worker_count = compilation.threads().count;
+  threadsInUse = worker_count = compilation.threads().count;
   scratch = scratchMemory.data();
-  if (compilation.threads().parallelFor) {
+  if (compilation.threads().parallelFor)
     parallel_for = loopOnCallersThreads;
-  } else if (worker_count != 1) {
+  else if (hasOperatingSystem && compilation.pool())
     parallel_for = loopOnPool;
-    pool = &ThreadPool::shared();
-    governorByStep = std::vector<ThreadGovernor>(constantsByStep.size());
-    threadsInUse = worker_count;
-  }
+  return NN_OK;
 }
 
 void CpuRunner::setProfiler(nn_profile_callback callback, void *user) {
@@ -46,22 +43,22 @@ void CpuRunner::setProfiler(nn_profile_callback callback, void *user) {
 }
 
 nn_status CpuRunner::call(nn_region_fn function, uint32_t step) {
-  constants = constantsByStep[step].data();
-  arenaByStep[step].reset();
+  constants = steps[step].constants.data();
+  steps[step].arena.reset();
   return RegionContext::call(function, tensors.inputsOf(step),
-                             tensors.outputsOf(step), arenaByStep[step]);
+                             tensors.outputsOf(step), steps[step].arena);
 }
 
 void CpuRunner::endRun() {
   if (std::exchange(hasBegunRun, false))
-    pool->endRun();
+    compilation.pool()->endRun();
 }
 
 nn_status CpuRunner::callOnPool(nn_region_fn function, uint32_t step) {
   uint64_t inputBytes = 0;
   for (uint32_t slot : compilation.model().steps[step].inputSlots())
     inputBytes += tensors.bytes(slot);
-  ThreadGovernor &governor = governorByStep[step];
+  ThreadGovernor &governor = steps[step].governor;
   bool shares = governor.sharesWork(inputBytes);
   int64_t start = governor.isTiming() ? now() : 0;
   threadsInUse = shares ? worker_count : 1;
@@ -80,13 +77,14 @@ nn_status CpuRunner::sizeOutputs(uint32_t step) {
 
 nn_status CpuRunner::run(uint32_t step) {
   const Region &region = compilation.region(step);
-  NN_TRY(pool ? callOnPool(region.run, step) : call(region.run, step));
+  NN_TRY(hasOperatingSystem && compilation.pool() ? callOnPool(region.run, step)
+                                                  : call(region.run, step));
   return region.infer_shapes ? tensors.adoptOutputs(step) : NN_OK;
 }
 
 nn_status CpuRunner::runOnCopies(nn_region_fn function, uint32_t step,
                                  const nn_tensor *inputs, nn_tensor *outputs) {
-  constants = constantsByStep[step].data();
+  constants = steps[step].constants.data();
   arenaForCopies.reset();
   auto profiling = std::exchange(kernel_done, nullptr);
   nn_status status =
@@ -99,9 +97,12 @@ nn_status CpuRunner::runOnCopies(nn_region_fn function, uint32_t step,
 void CpuRunner::loopOnPool(nn_context *context, nn_task task, void *args,
                            int64_t count) {
   auto &self = *static_cast<CpuRunner *>(context);
-  if (self.threadsInUse > 1 && !std::exchange(self.hasBegunRun, true))
-    self.pool->beginRun();
-  self.pool->parallelFor(self.threadsInUse, task, args, count);
+  if constexpr (hasOperatingSystem) {
+    ThreadPool &pool = *self.compilation.pool();
+    if (self.threadsInUse > 1 && !std::exchange(self.hasBegunRun, true))
+      pool.beginRun();
+    pool.parallelFor(self.threadsInUse, task, args, count);
+  }
 }
 
 void CpuRunner::loopOnCallersThreads(nn_context *context, nn_task task,

@@ -9,12 +9,13 @@
 
 namespace nn::runtime {
 
-class ThreadPool;
-
 /// Calls regions' CPU code, and is the context that they see.
 class CpuRunner : private RegionContext {
 public:
-  CpuRunner(const Compilation &compilation, Tensors &tensors);
+  CpuRunner(const Compilation &compilation, Tensors &tensors)
+      : compilation(compilation), tensors(tensors) {}
+  /// Before any other use.
+  nn_status allocate();
 
   using RegionContext::beginRun;
   using RegionContext::hasLoopTimedOut;
@@ -34,6 +35,12 @@ public:
   Profiler profiler;
 
 private:
+  struct OfStep {
+    Array<const void *> constants;
+    BlockPool arena;
+    ThreadGovernor governor;
+  };
+
   nn_status call(nn_region_fn function, uint32_t step);
   nn_status callOnPool(nn_region_fn function, uint32_t step);
   void endRun();
@@ -45,12 +52,9 @@ private:
 
   const Compilation &compilation;
   Tensors &tensors;
-  ThreadPool *pool = nullptr;
   Buffer scratchMemory;
-  std::vector<std::vector<const void *>> constantsByStep;
-  std::vector<BlockPool> arenaByStep;
+  Array<OfStep> steps;
   BlockPool arenaForCopies;
-  std::vector<ThreadGovernor> governorByStep;
   uint32_t threadsInUse = 1;
   /// As the pool sees it: at the first loop that is shared.
   bool hasBegunRun = false;

@@ -1,16 +1,27 @@
 #include "Execution.h"
 
+#include "Launcher.h"
 #include "Runtime/Platform/FloatMode.h"
 
 namespace nn::runtime {
 
-Execution::Execution(std::shared_ptr<const Compilation> shared)
-    : compilation(std::move(shared)), model(compilation->model()),
-      tensors(model), states(model, tensors), bindings(model, tensors),
-      memoriesByEntry(model.entries.size()), report(model),
-      launcher(*compilation, tensors, report) {
-  for (BoundMemories &memories : memoriesByEntry)
-    memories = BoundMemories(model.portCount());
+Execution::Execution(const Compilation &finished)
+    : compilation(&finished), model(finished.model()), tensors(model),
+      states(model, tensors), bindings(model, tensors), report(model),
+      cpu(finished, tensors) {}
+
+Execution::~Execution() {
+  if (lanes)
+    lanes->awaitRun();
+}
+
+nn_status Execution::allocate() {
+  NN_TRY(explain("the model's tensors", tensors.allocate()));
+  NN_TRY(explain("the model's state", states.allocate()));
+  NN_TRY(explain("the kernels' scratch memory", cpu.allocate()));
+  NN_TRY(report.allocate());
+  lanes.reset(compilation->createLanes({tensors, cpu, report, terms}));
+  return lanes ? NN_OK : NN_OUT_OF_MEMORY;
 }
 
 nn_status Execution::setEntry(const char *name) {
@@ -36,26 +47,24 @@ void Execution::forgetLastRun() {
   report.reset();
 }
 
-nn_status Execution::run(std::span<Endpoint> burst) {
-  int64_t start = launcher.terms.isTimed ? now() : 0;
+nn_status Execution::run() {
+  int64_t start = terms.isTimed ? now() : 0;
   forgetLastRun();
   NN_TRY(bindings.checkComplete());
   NN_TRY(states.beginRun());
-  MemoryClaim memoryClaim(memories());
-  NN_TRY(memoryClaim.acquire(model));
+  terms.deadline = deadlineAfter(timeout);
 
   StandardFloatMode floatMode;
-  nn_status status = launcher.run(burst, memories());
+  nn_status status =
+      Launcher(*compilation, {tensors, cpu, report, terms}, *lanes).run();
   hasOutputShapes = status == NN_OK;
   if (status == NN_OK)
     status = tensors.deliverOutputs();
   if (status == NN_OK)
-    status = guarded([&] { return states.commit(); });
-  if (status != NN_OK) {
-    memoryClaim.discardOutputs(model);
-    return status;
-  }
-  hasTiming = launcher.terms.isTimed;
+    status = states.commit();
+  lanes->release(status == NN_OK);
+  NN_TRY(status);
+  hasTiming = terms.isTimed;
   if (hasTiming) {
     nn_timing &timing = report.timing;
     timing.run_ns = now() - start;

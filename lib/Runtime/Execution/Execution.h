@@ -2,41 +2,36 @@
 #define NN_RUNTIME_EXECUTION_EXECUTION_H
 
 #include "Bindings.h"
-#include "Launcher.h"
-
+#include "Lanes.h"
+#include "Runtime/Support/Shared.h"
 #include "States.h"
-#include <thread>
 
 namespace nn::runtime {
 
 /// The memory, bindings and report for any number of runs, one at a time.
-struct Execution {
-  explicit Execution(std::shared_ptr<const Compilation> shared);
-  ~Execution() { joinWorker(); }
+struct Execution : Allocated<> {
+  explicit Execution(const Compilation &finished);
+  ~Execution();
+  /// Before any other use.
+  nn_status allocate();
 
   /// Sets `isInUse`, which the caller then clears.
   nn_status claim() const;
   void forgetLastRun();
-  void joinWorker() {
-    if (worker.joinable())
-      worker.join();
-  }
   nn_status setEntry(const char *name);
   const Entry &entry() const { return *tensors.entry; }
-  BoundMemories &memories() {
-    return memoriesByEntry[tensors.entry - model.entries.data()];
-  }
-  nn_status run(std::span<Endpoint> burst = {});
+  nn_status run();
 
-  std::shared_ptr<const Compilation> compilation;
+  Shared<const Compilation> compilation;
   const ModelTables &model;
   Tensors tensors;
   States states;
   Bindings bindings;
-  std::vector<BoundMemories> memoriesByEntry;
   Report report;
-  Launcher launcher;
-  std::thread worker; ///< Of the last asynchronous run.
+  CpuRunner cpu;
+  RunTerms terms;
+  std::unique_ptr<Lanes> lanes;
+  uint64_t timeout = 0; ///< In nanoseconds, for each run; zero is none.
   bool hasTiming = false;
   bool hasRun = false;
   bool hasOutputShapes = false;

@@ -1,84 +1,29 @@
 #include "Launcher.h"
 
+#include "Runtime/Support/Text.h"
+
 namespace nn::runtime {
 
-Launcher::Launcher(const Compilation &compilation, Tensors &tensors,
-                   Report &report)
-    : compilation(compilation), model(compilation.model()), tensors(tensors),
-      report(report), cpu(compilation, tensors), lanes(model.devices.size()),
-      chooser(compilation, tensors, lanes, report, terms),
-      faultByStep(compilation.runFaults()) {
-  for (uint32_t device = 0; device < lanes.size(); ++device)
-    if (compilation.device(device).isEnabled)
-      lanes[device] = std::make_unique<Lane>(compilation, device, tensors, cpu,
-                                             report, terms);
-  planLanes.reserve(lanes.size());
-}
-
-nn_status Launcher::injectFault(nn_fault fault, uint32_t step) {
-  NN_TRY(setFault(model, *tensors.entry, fault, step, faultByStep));
-  hasFaults = true;
-  return NN_OK;
-}
-
-void Launcher::clearFaults() {
-  std::ranges::fill(faultByStep, NN_FAULT_NONE);
-  hasFaults = false;
-}
-
-nn_status Launcher::run(std::span<Endpoint> burst,
-                        const BoundMemories &memories) {
-  terms.burst = burst;
-  terms.deadline = deadlineAfter(timeout);
-  nn_status status = guarded([&] {
-    NN_TRY(beginPlan(memories));
-    nn_status outcome = climbLadder();
-    for (Lane *lane : planLanes)
-      lane->abandon();
-    chooser.recordTime(outcome);
-    return outcome;
-  });
-  for (const auto &lane : lanes)
-    if (lane)
-      lane->endRun();
-  return status;
-}
-
-nn_status Launcher::beginPlan(const BoundMemories &memories) {
-  // Faults and device memory are meant for the first plan.
-  bool hasDeviceMemory =
-      !lanes.empty() && std::ranges::any_of(memories, [](const auto &memory) {
-        return memory && memory->device != NN_CPU_DEVICE;
-      });
-  const Plan &plan = chooser.choose(!hasFaults && !hasDeviceMemory);
-  tensors.beginPlan(plan);
+nn_status Launcher::run() {
+  nn_status status = lanes.beginRun();
   cpu.beginRun();
-  isAllOnCpu = false;
-  failedStep.reset();
-  planLanes.clear();
-  if (hasDeviceMemory)
-    NN_TRY(fetchSharedInputs(memories, model, plan));
-  for (uint32_t device : plan.devices) {
-    if (Lane *lane = lanes[device].get()) {
-      planLanes.push_back(lane);
-      lane->checker.beginRun(memories);
-      NN_TRY(lane->runner.borrow(memories));
-    }
-  }
-  return NN_OK;
+  if (status == NN_OK)
+    status = climbLadder();
+  lanes.endRun(status);
+  return status;
 }
 
 // A device that is absent, quarantined or unprepared has led to another plan.
 nn_status Launcher::runStep(uint32_t step) {
-  Lane *lane = admit(step);
-  nn_status status = attempt(step, lane);
+  bool isOnDevice = admit(step);
+  nn_status status = attempt(step, isOnDevice);
 
   // The step failed, crashed, passed its deadline or failed its check. That
   // step again on the CPU, while later steps keep their devices.
-  if (status != NN_OK && lane && !whyNoFallback(step, status) &&
-      !lane->runner.lostInputsFrom(step)) {
+  if (status != NN_OK && isOnDevice && !whyNoFallback(step, status) &&
+      !lanes.lostInputsFrom(step)) {
     report.climbTo(NN_FALLBACK_STEP);
-    status = attempt(step, nullptr);
+    status = attempt(step, /*isOnDevice=*/false);
   }
   if (status != NN_OK && !failedStep)
     failedStep = step;
@@ -113,20 +58,14 @@ nn_status Launcher::runWholeModelOnCpu(nn_status failure) {
                     " (the model cannot start again, since one of its steps "
                     "has no CPU version)");
 
-  for (Lane *lane : planLanes) {
-    lane->abandon();
-    if (lane->runner.fetchBorrowedInputs() != NN_OK)
-      return giveUp(NN_DEVICE_LOST,
-                    " (the model cannot start again, since an input's only "
-                    "copy was on the device)");
-    lane->runner.forgetContents();
-  }
+  if (lanes.leaveDevices() != NN_OK)
+    return giveUp(NN_DEVICE_LOST, " (the model cannot start again, since an "
+                                  "input's only copy was on the device)");
 
   report.climbTo(NN_FALLBACK_MODEL);
   char cause[80];
-  std::snprintf(cause, sizeof cause,
-                "the whole model ran on the CPU after step %u failed",
-                failedStep.value_or(0) - plan.first_step);
+  formatText(cause, "the whole model ran on the CPU after step %u failed",
+             failedStep.value_or(0) - plan.first_step);
   for (uint32_t step : plan.steps()) {
     report.setRanOn(step, "");
     report.setRoute(step, NN_TRANSPORT_DIRECT, /*isChecked=*/false);
@@ -138,19 +77,23 @@ nn_status Launcher::runWholeModelOnCpu(nn_status failure) {
   cpu.beginRun();
   nn_status status = runBlock(plan);
   for (uint32_t step : plan.steps())
-    if (laneOf(step) && *report.step(step).ranOn)
+    if (compilation.usesDevice(step) && *report.step(step).ranOn)
       report.addCause(step, cause);
   return status == NN_OK ? NN_OK : giveUp(status, "");
 }
 
 const char *Launcher::whyNoFallback(uint32_t step, nn_status failure) const {
-  return planLanes.empty() ? "" : compilation.whyNoFallback(step, failure);
+  for (uint32_t device : tensors.plan->devices)
+    if (compilation.isEnabled(device))
+      return compilation.whyNoFallback(step, failure);
+  return "";
 }
 
 nn_status Launcher::giveUp(nn_status failure, const char *obstacle) const {
   uint32_t step = failedStep.value_or(0);
   return fail(failure, "step %u on '%s': %s%s", step - tensors.plan->first_step,
-              laneOf(step) ? model.deviceName(model.steps[step]) : cpuName,
+              compilation.usesDevice(step) ? model.deviceName(model.steps[step])
+                                           : cpuName,
               report.step(step).cause, obstacle);
 }
 
@@ -169,48 +112,47 @@ nn_status Launcher::runBlock(const nn_block &block) {
 void Launcher::startWave(uint32_t first, uint32_t end) {
   for (uint32_t step = first + 1;
        step < end && (model.steps[step].flags & NN_STEP_OVERLAPS); ++step)
-    if (Lane *lane = admit(step);
-        lane && setUp(step, /*isOnDevice=*/true) == NN_OK)
-      lane->start(step, nn_fault(faultByStep[step]), /*overlaps=*/true);
+    if (admit(step) && setUp(step, /*isOnDevice=*/true) == NN_OK)
+      lanes.start(step, /*overlaps=*/true);
 }
 
-Lane *Launcher::admit(uint32_t step) {
-  Lane *lane = laneOf(step);
+bool Launcher::admit(uint32_t step) {
   // In a loop, a step that has failed stays on the CPU.
-  if (!lane || isAllOnCpu || report.step(step).firstFailure != NN_OK)
-    return nullptr;
-  if (!lane->runner.isQuarantined())
-    return lane;
+  if (!compilation.usesDevice(step) || isAllOnCpu ||
+      report.step(step).firstFailure != NN_OK)
+    return false;
+  if (!lanes.isQuarantined(step))
+    return true;
   report.markQuarantined(step);
-  return nullptr;
+  return false;
 }
 
-nn_status Launcher::attempt(uint32_t index, Lane *lane) {
+nn_status Launcher::attempt(uint32_t index, bool isOnDevice) {
   const Step &step = model.steps[index];
-  if (nn_status status = dispatch(index, lane)) {
-    if (!lane && laneOf(index))
-      fail(status, "on the CPU: %s", nn_last_error());
+  if (nn_status status = dispatch(index, isOnDevice)) {
+    if (!isOnDevice && compilation.usesDevice(index))
+      explain("on the CPU", status);
     if (!failedStep)
       report.addFailure(index, status, nn_last_error());
     return status;
   }
-  report.setRanOn(index, lane ? model.deviceName(step) : cpuName);
-  if (!lane && step.isForDevice()) {
+  report.setRanOn(index, isOnDevice ? model.deviceName(step) : cpuName);
+  if (!isOnDevice && step.isForDevice()) {
     report.setRoute(index, NN_TRANSPORT_DIRECT, /*isChecked=*/false);
-    if (!laneOf(index) && report.step(index).firstFailure == NN_OK)
+    if (!compilation.usesDevice(index) &&
+        report.step(index).firstFailure == NN_OK)
       report.markSwitchedOff(index);
   }
   return NN_OK;
 }
 
-nn_status Launcher::dispatch(uint32_t index, Lane *lane) {
-  if (lane && lane->hasStarted())
-    return lane->finish();
-  NN_TRY(setUp(index, lane != nullptr));
-  if (lane) {
-    NN_TRY(
-        lane->start(index, nn_fault(faultByStep[index]), /*overlaps=*/false));
-    return lane->finish();
+nn_status Launcher::dispatch(uint32_t index, bool isOnDevice) {
+  if (isOnDevice && lanes.hasStarted(index))
+    return lanes.finish(index);
+  NN_TRY(setUp(index, isOnDevice));
+  if (isOnDevice) {
+    NN_TRY(lanes.start(index, /*overlaps=*/false));
+    return lanes.finish(index);
   }
   if (const Step &step = model.steps[index]; step.kind != NN_STEP_REGION)
     return step.kind == NN_STEP_LOOP ? runLoop(step) : runBranch(step);
@@ -222,16 +164,8 @@ nn_status Launcher::dispatch(uint32_t index, Lane *lane) {
 nn_status Launcher::setUp(uint32_t step, bool isOnDevice) {
   if (hasPassed(terms.deadline))
     return fail(NN_DEADLINE_MISSED, "the run's deadline passed");
-  // A device may hold them from a loop's last pass.
-  for (Lane *lane : planLanes)
-    lane->runner.forgetOutputs(step);
-  bool isDynamic = compilation.region(step).infer_shapes;
-  // A shape function runs on the host, and may read the values of integers.
-  if (Lane *lane = laneOf(step);
-      lane && lane->runner.mayHoldTensors() && (!isOnDevice || isDynamic))
-    NN_TRY(isOnDevice ? lane->runner.fetchSizes(step)
-                      : lane->runner.fetchInputs(step));
-  return isDynamic ? cpu.sizeOutputs(step) : NN_OK;
+  NN_TRY(lanes.stage(step, isOnDevice));
+  return compilation.region(step).infer_shapes ? cpu.sizeOutputs(step) : NN_OK;
 }
 
 } // namespace nn::runtime

@@ -2,13 +2,12 @@
 #define NN_RUNTIME_EXECUTION_REPORT_H
 
 #include "Runtime/Model/ModelTables.h"
+#include "Runtime/Support/Text.h"
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <cstring>
 #include <utility>
-#include <vector>
 
 namespace nn::runtime {
 
@@ -28,9 +27,12 @@ public:
     const char *cause = ""; ///< A literal, or the step's `Text`.
   };
 
-  explicit Report(const ModelTables &model)
-      : model(model), entries(model.steps.size()), texts(model.steps.size()),
-        absences(model.devices.size()) {}
+  explicit Report(const ModelTables &model) : model(model) {}
+  nn_status allocate() {
+    NN_TRY(entries.create(model.steps.size()));
+    NN_TRY(texts.create(model.steps.size()));
+    return absences.create(model.devices.size());
+  }
 
   nn_fallback fallback() const { return highestRung; }
   const Entry &step(uint32_t index) const { return entries[index]; }
@@ -62,15 +64,11 @@ public:
   }
   /// All of those, as one text.
   const char *describeAbsences() const {
-    size_t length = 0;
     absenceText[0] = '\0';
-    for (size_t device = 0;
-         device < absences.size() && length < absenceText.size(); ++device)
+    for (size_t device = 0; device < absences.size(); ++device)
       if (absences[device])
-        length += std::snprintf(absenceText.data() + length,
-                                absenceText.size() - length, "%s%s: %s",
-                                length ? "; " : "", model.devices[device].name,
-                                absences[device]);
+        appendText(absenceText, "%s%s: %s", absenceText[0] ? "; " : "",
+                   model.devices[device].name, absences[device]);
     return absenceText.data();
   }
 
@@ -93,11 +91,10 @@ public:
 
   /// Adds to what is known of the step already.
   void addCause(uint32_t step, const char *cause) {
-    char *text = texts[step].data();
-    size_t length = std::strlen(entries[step].cause);
-    std::memmove(text, std::exchange(entries[step].cause, text), length);
-    std::snprintf(text + length, sizeof(Text) - length, "%s%s",
-                  length ? "; then " : "", cause);
+    Text &text = texts[step];
+    const char *known = std::exchange(entries[step].cause, text.data());
+    std::memmove(text.data(), known, std::strlen(known) + 1);
+    appendText(text, "%s%s", text[0] ? "; then " : "", cause);
   }
 
   void addFailure(uint32_t step, nn_status status, const char *cause) {
@@ -114,12 +111,12 @@ private:
 
   const ModelTables &model;
   nn_fallback highestRung = NN_FALLBACK_NONE;
-  std::vector<Entry> entries;
-  std::vector<Text> texts;
+  Array<Entry> entries;
+  Array<Text> texts;
   std::span<Entry> written;
   uint32_t planIndex = 0;
   bool lacksDevice = false;
-  std::vector<const char *> absences; ///< By device.
+  Array<const char *> absences; ///< By device.
   mutable Text absenceText{};
 };
 

@@ -8,24 +8,26 @@ namespace nn::runtime {
 /// with room for a long text, and seldom moves.
 constexpr uint64_t firstPositions = 4096, mostFirstBytes = 32 << 20;
 
-void States::State::reserve(uint64_t needed, Shape shape) {
+nn_status States::State::reserve(uint64_t needed, Shape shape) {
   if (memory.data() && needed <= memory.size())
-    return;
+    return NN_OK;
   if (grows()) {
     uint64_t position = byteSize(declared->dtype, shape.subspan(1));
     needed = std::max(2 * needed,
                       std::min(position, mostFirstBytes / firstPositions) *
                           firstPositions);
   }
-  Buffer larger(needed);
+  Buffer larger;
+  NN_TRY(larger.allocate(needed));
   copyBytes(larger.data(), memory.data(),
-            memory.data() ? std::min(bytes(), memory.size()) : 0);
+            memory.data() ? std::min<uint64_t>(bytes(), memory.size()) : 0);
   memory = std::move(larger);
+  return NN_OK;
 }
 
-States::States(const ModelTables &model, Tensors &tensors)
-    : all(model.header.state_count), model(model), tensors(tensors),
-      nextValues(model.slots.size()) {
+nn_status States::allocate() {
+  NN_TRY(all.create(model.header.state_count));
+  NN_TRY(nextValues.create(all.empty() ? 0 : model.slots.size()));
   for (uint32_t index = 0; index < model.slots.size(); ++index) {
     const Slot &slot = model.slots[index];
     if (!slot.isState())
@@ -33,14 +35,15 @@ States::States(const ModelTables &model, Tensors &tensors)
     State &state = all[slot.index];
     if (!state.declared) {
       state.declared = &slot;
-      state.dims = std::vector<int64_t>(slot.rank);
+      NN_TRY(state.dims.create(slot.rank));
     }
     if (slot.bytes == NN_DYNAMIC)
       continue;
-    state.reserve(slot.bytes, declaredShape(slot));
+    NN_TRY(state.reserve(slot.bytes, declaredShape(slot)));
     if (slot.kind == NN_SLOT_STATE_OUT)
-      nextValues[index] = Buffer(slot.bytes);
+      NN_TRY(nextValues[index].allocate(slot.bytes));
   }
+  return NN_OK;
 }
 
 nn_status States::start(const Slot &slot) {
@@ -53,7 +56,7 @@ nn_status States::start(const Slot &slot) {
     return fail(NN_INVALID_ARGUMENT,
                 "state '%s' would be %s, which no memory can hold", slot.name,
                 ShapeText(state.dims).get());
-  state.reserve(state.bytes(), state.dims);
+  NN_TRY(state.reserve(state.bytes(), state.dims));
   state.revision.advance(0);
   if (slot.initial_value)
     copyBytes(state.memory.data(), model.address(slot.initialValue),
@@ -101,8 +104,8 @@ nn_status States::makeRoom(uint32_t slot) {
     return fail(NN_INVALID_ARGUMENT, "state '%s' is %s, and cannot grow by %s",
                 state.declared->name, ShapeText(state.dims).get(),
                 ShapeText(fresh).get());
-  state.reserve(tensors.bytes(slot) + (appends ? state.bytes() : 0), fresh);
-  return NN_OK;
+  return state.reserve(tensors.bytes(slot) + (appends ? state.bytes() : 0),
+                       fresh);
 }
 
 void States::take(uint32_t slot) {

@@ -14,17 +14,20 @@ public:
     const Slot *declared = nullptr;
     /// If not, it has its initial value, whose shape may follow the inputs'.
     bool isSet = false;
-    std::vector<int64_t> dims;
+    Array<int64_t> dims;
     Buffer memory;
     Revision revision;
 
     bool grows() const { return declared->flags & NN_SLOT_GROWS; }
     uint64_t bytes() const { return byteSize(declared->dtype, dims); }
     /// Keeps the contents. `shape` says how much a position takes.
-    void reserve(uint64_t needed, Shape shape);
+    nn_status reserve(uint64_t needed, Shape shape);
   };
 
-  States(const ModelTables &model, Tensors &tensors);
+  States(const ModelTables &model, Tensors &tensors)
+      : model(model), tensors(tensors) {}
+  /// Before any other use.
+  nn_status allocate();
 
   /// Gives the entry's state slots their shapes and memory.
   nn_status beginRun();
@@ -32,7 +35,7 @@ public:
   nn_status commit();
   void reset();
 
-  std::vector<State> all;
+  Array<State> all;
 
 private:
   nn_status start(const Slot &slot);
@@ -43,7 +46,7 @@ private:
   const ModelTables &model;
   Tensors &tensors;
   /// By slot, for those that give a state a value of static shape.
-  std::vector<Buffer> nextValues;
+  Array<Buffer> nextValues;
 };
 
 } // namespace nn::runtime

@@ -4,24 +4,24 @@
 
 namespace nn::runtime {
 
-Tensors::Tensors(const ModelTables &model)
-    : entry(&model.entry()), model(model), arena(model.header.arena_bytes),
-      places(model.slots.size()), arguments(model.steps.size()) {
-  for (size_t i = 0; i < places.size(); ++i) {
-    Shape declared = declaredShape(model.slots[i]);
-    places[i].dims = std::vector<int64_t>(declared.begin(), declared.end());
+nn_status Tensors::allocate() {
+  NN_TRY(arena.allocate(model.header.arena_bytes));
+  NN_TRY(places.create(model.slots.size()));
+  for (uint32_t i = 0; i < places.size(); ++i) {
+    NN_TRY(places[i].dims.create(model.slots[i].rank));
+    setShape(i, declaredShape(model.slots[i]));
   }
 
+  NN_TRY(arguments.create(model.steps.size()));
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Step &step = model.steps[i];
-    arguments[i] =
-        std::vector<nn_tensor>(size_t(step.input_count) + step.output_count);
+    NN_TRY(arguments[i].create(size_t(step.input_count) + step.output_count));
     nn_tensor *argument = arguments[i].data();
     for (auto slots : {step.inputSlots(), step.outputSlots()}) {
       for (uint32_t slot : slots) {
         *argument = {sizeof(nn_tensor), model.slots[slot].rank,
                      places[slot].dims.data(), nullptr, 0};
-        places[slot].uses.push_back(argument++);
+        NN_TRY(places[slot].uses.append(argument++));
       }
     }
   }
@@ -34,9 +34,10 @@ Tensors::Tensors(const ModelTables &model)
                        ? places[i].dynamicMemory.resize(slot.bytes)
                        : arena.data() + slot.arena_offset;
     if (!memory)
-      throw std::bad_alloc();
+      return lacksMemory(i);
     place(i, memory, slot.bytes);
   }
+  return NN_OK;
 }
 
 void Tensors::place(uint32_t slot, void *data, uint64_t capacity) {
@@ -65,7 +66,7 @@ void Tensors::setShape(uint32_t slot, Shape shape) {
 void Tensors::bind(uint32_t slot, void *data, uint64_t bytes) {
   // Regions take null data to mean an output that they must allocate.
   void *address = data ? data : arena.data();
-  places[slot].bound = {static_cast<std::byte *>(address), bytes};
+  places[slot].bound = {static_cast<std::byte *>(address), size_t(bytes)};
   place(slot, address, bytes);
 }
 

@@ -26,7 +26,10 @@ struct Revision {
 /// keeps every step's argument arrays up to date, so a launch builds nothing.
 class Tensors {
 public:
-  explicit Tensors(const ModelTables &model);
+  explicit Tensors(const ModelTables &model)
+      : entry(&model.entry()), model(model) {}
+  /// Before any other use.
+  nn_status allocate();
 
   /// The one that bindings and runs are about.
   const Entry *entry;
@@ -78,8 +81,8 @@ public:
 private:
   struct Place {
     void *data = nullptr;
-    std::vector<int64_t> dims;
-    std::vector<nn_tensor *> uses;
+    Array<int64_t> dims;
+    Array<nn_tensor *> uses;
     std::span<std::byte> bound;
     GrowingBuffer dynamicMemory;
     Revision revision;
@@ -91,8 +94,8 @@ private:
 
   const ModelTables &model;
   Buffer arena;
-  std::vector<Place> places;                     ///< By slot.
-  std::vector<std::vector<nn_tensor>> arguments; ///< By step: inputs, outputs.
+  Array<Place> places;               ///< By slot.
+  Array<Array<nn_tensor>> arguments; ///< By step: inputs, outputs.
 };
 
 } // namespace nn::runtime

@@ -29,7 +29,11 @@ void ThreadGovernor::record(int64_t nanoseconds) {
   sample.times[sample.runs] = nanoseconds;
   if (++sample.runs < std::ssize(sample.times))
     return;
-  std::ranges::sort(sample.times);
+  // An insertion sort, since the library's takes kilobytes of code.
+  for (size_t next = 1; next < sample.times.size(); ++next)
+    for (size_t at = next; at > 0 && sample.times[at - 1] > sample.times[at];
+         --at)
+      std::swap(sample.times[at - 1], sample.times[at]);
   auto median = [](const Sample &each) {
     return each.times[each.times.size() / 2];
   };

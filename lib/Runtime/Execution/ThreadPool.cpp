@@ -190,23 +190,34 @@ private:
   WorkerThread thread;
 };
 
-ThreadPool::ThreadPool(uint32_t size)
-    : threadLimit(size), shares(std::make_unique<Share[]>(size)),
-      workers(std::make_unique<Worker[]>(size - 1)) {}
+ThreadPool::ThreadPool(uint32_t size) : threadLimit(size) {
+  if (shares.create(size) != NN_OK || workers.create(size - 1) != NN_OK)
+    threadLimit = 1;
+}
 
 ThreadPool::~ThreadPool() { stopWorkers(); }
 
-ThreadPool &ThreadPool::shared() {
+ThreadPool *ThreadPool::shared() {
   // Never destroyed: other threads and later exit handlers may still run
   // models.
-  static ThreadPool *pool = [] {
-    auto *created = new ThreadPool(usableCpuCount());
-    callInChildOfEachFork([] { shared().forgetWorkers(); });
-    // This also runs when a library that holds the workers' code is unloaded.
-    std::atexit([] { shared().stopWorkers(); });
-    return created;
-  }();
-  return *pool;
+  static std::atomic<ThreadPool *> published = nullptr;
+  ThreadPool *pool = published;
+  if (pool)
+    return pool;
+  // Threads that race here each add these, which does no harm.
+  callInChildOfEachFork([] {
+    if (ThreadPool *own = published)
+      own->forgetWorkers();
+  });
+  // This also runs when a library that holds the workers' code is unloaded.
+  std::atexit([] {
+    if (ThreadPool *own = published)
+      own->stopWorkers();
+  });
+  auto *created = new ThreadPool(usableCpuCount());
+  if (!published.compare_exchange_strong(pool, created))
+    delete created;
+  return published;
 }
 
 uint32_t ThreadPool::startWorkers(uint32_t wanted) {
@@ -229,10 +240,10 @@ void ThreadPool::stopWorkers() {
 
 /// The child of a fork has none of its parent's other threads.
 void ThreadPool::forgetWorkers() {
-  for (uint32_t i = 0; i + 1 < threadLimit; ++i)
-    workers[i].forget();
-  for (uint32_t i = 0; i < threadLimit; ++i)
-    shares[i].clear();
+  for (Worker &worker : workers)
+    worker.forget();
+  for (Share &share : shares)
+    share.clear();
   runs = 0;
   workerCount = 0;
   cannotStartMore = false;

@@ -1,23 +1,24 @@
 #ifndef NN_RUNTIME_EXECUTION_THREADPOOL_H
 #define NN_RUNTIME_EXECUTION_THREADPOOL_H
 
-#include "nn/Runtime/model_abi.h"
+#include "Runtime/Support/Array.h"
 
 #include <atomic>
-#include <memory>
 
 namespace nn::runtime {
 
 /// Splits short loops between the calling thread and workers, which start when
 /// a loop first needs them. ThreadPool.cpp opens with the protocol.
-class ThreadPool {
+class ThreadPool : public Allocated<128> {
 public:
-  /// `size` counts the caller.
+  /// `size` counts the caller. Without the memory for that, the pool has no
+  /// workers.
   explicit ThreadPool(uint32_t size);
   ~ThreadPool();
 
-  /// The process's pool. It may be used after fork and during exit.
-  static ThreadPool &shared();
+  /// The process's pool. It may be used after fork and during exit. Null if
+  /// there is no memory.
+  static ThreadPool *shared();
 
   uint32_t size() const { return threadLimit; }
 
@@ -38,8 +39,8 @@ private:
   void forgetWorkers();
 
   uint32_t threadLimit;
-  std::unique_ptr<Share[]> shares;   ///< The caller's is the first.
-  std::unique_ptr<Worker[]> workers; ///< Worker i has share i + 1.
+  Array<Share> shares;   ///< The caller's is the first.
+  Array<Worker> workers; ///< Worker i has share i + 1.
   alignas(128) std::atomic<int32_t> runs = 0;
   /// Held for the length of a loop. It guards the members below.
   alignas(128) std::atomic<bool> busy = false;

@@ -8,8 +8,8 @@
 namespace nn::runtime {
 
 static uint32_t realPartOf(uint32_t dtype) {
-  return dtype == NN_COMPLEX64    ? NN_FLOAT32
-         : dtype == NN_COMPLEX128 ? NN_FLOAT64
+  return dtype == NN_COMPLEX64    ? uint32_t(NN_FLOAT32)
+         : dtype == NN_COMPLEX128 ? uint32_t(NN_FLOAT64)
                                   : dtype;
 }
 

@@ -6,27 +6,36 @@
 
 namespace nn::runtime {
 
-/// Fills the ABI struct at the base of each element of `result`.
-template <typename Struct, typename Element>
-static nn_status readArray(const char *what, const Struct *first,
-                           uint32_t count, std::vector<Element> &result) {
-  if (count == 0)
-    return NN_OK;
-  if (!first)
+/// Copies a table into the bases of `count` elements, which are `size` apart.
+static nn_status copyTable(const char *what, const void *first,
+                           size_t structSize, size_t alignment, void *elements,
+                           size_t size, uint32_t count) {
+  if (count > 0 && !first)
     return fail(NN_BAD_MODEL, "its table of %u %s is null", count, what);
-  size_t stride = first->struct_size;
-  if (stride == 0 || stride % alignof(Struct) != 0)
-    return fail(NN_BAD_MODEL, "its %s have a struct_size of %zu", what, stride);
-  result = std::vector<Element>(count);
-  const char *bytes = reinterpret_cast<const char *>(first);
-  for (uint32_t i = 0; i < count; ++i)
-    std::memcpy(static_cast<Struct *>(&result[i]), bytes + i * stride,
-                std::min(stride, sizeof(Struct)));
+  for (uint32_t i = 0; i < count; ++i) {
+    size_t stride = *static_cast<const uint32_t *>(first);
+    if (stride == 0 || stride % alignment != 0)
+      return fail(NN_BAD_MODEL, "its %s have a struct_size of %zu", what,
+                  stride);
+    std::memcpy(static_cast<char *>(elements) + i * size,
+                static_cast<const char *>(first) + i * stride,
+                std::min(stride, structSize));
+  }
   return NN_OK;
 }
 
+/// Fills the ABI struct at the base of each element of `result`.
+template <typename Struct, typename Element>
+static nn_status readArray(const char *what, const Struct *first,
+                           uint32_t count, Array<Element> &result) {
+  NN_TRY(result.create(first ? count : 0));
+  return copyTable(what, first, sizeof(Struct), alignof(Struct),
+                   static_cast<Struct *>(result.data()), sizeof(Element),
+                   count);
+}
+
 template <typename Owner>
-static nn_status readConstants(std::vector<Owner> &owners) {
+static nn_status readConstants(Array<Owner> &owners) {
   for (Owner &owner : owners)
     NN_TRY(readArray("constants", owner.constants, owner.constant_count,
                      owner.constantList));
@@ -67,21 +76,21 @@ static nn_status readEntries(ModelTables &model, const nn_model *source) {
                  .plan_count = 0,
                  .plans = nullptr};
   NN_TRY(readArray("entries", header.entry_count ? header.entries : &whole,
-                   std::max(header.entry_count, 1U), model.entries));
+                   std::max(header.entry_count, uint32_t(1)), model.entries));
   for (Entry &entry : model.entries) {
     nn_block all{sizeof all, entry.first_step, entry.step_count, 0,
                  0,          nullptr,          nullptr};
     NN_TRY(readArray("plans", entry.plan_count ? entry.plans : &all,
-                     std::max(entry.plan_count, 1U), entry.planList));
+                     std::max(entry.plan_count, uint32_t(1)), entry.planList));
   }
   for (uint32_t index = 0; const Slot &slot : model.slots) {
     if (slot.entry >= model.entries.size())
       return fail(NN_BAD_MODEL, "tensor '%s' is of no entry", slot.name);
     Entry &entry = model.entries[slot.entry];
     if (slot.isState())
-      entry.stateSlots.push_back(index);
+      NN_TRY(entry.stateSlots.append(index));
     if (slot.kind == NN_SLOT_INPUT || slot.kind == NN_SLOT_STATE_IN)
-      entry.givenSlots.push_back(index);
+      NN_TRY(entry.givenSlots.append(index));
     ++index;
   }
   return NN_OK;
@@ -109,7 +118,7 @@ static nn_status readTables(ModelTables &model) {
   return NN_OK;
 }
 
-static void summarize(ModelTables &model, Plan &plan) {
+static nn_status summarize(ModelTables &model, Plan &plan) {
   for (uint32_t index : plan.steps()) {
     const Step &step = model.steps[index];
     if (step.kind == NN_STEP_LOOP)
@@ -118,11 +127,21 @@ static void summarize(ModelTables &model, Plan &plan) {
         inner.isInLoop = true;
     if (uint32_t device = step.device;
         step.isForDevice() && !std::ranges::count(plan.devices, device))
-      plan.devices.push_back(device);
+      NN_TRY(plan.devices.append(device));
     for (uint32_t slot : step.outputSlots())
       if (model.slots[slot].bytes == NN_DYNAMIC)
-        plan.computedDynamicSlots.push_back(slot);
+        NN_TRY(plan.computedDynamicSlots.append(slot));
   }
+  return NN_OK;
+}
+
+static nn_status readAndVerify(ModelTables &model, const nn_model *source) {
+  NN_TRY(readTables(model));
+  NN_TRY(readEntries(model, source));
+  // Firmware loads no files, and has little room.
+  if constexpr (!isBareMetal)
+    NN_TRY(verifyModel(model));
+  return NN_OK;
 }
 
 nn_status ModelTables::load(const nn_model *model) {
@@ -144,13 +163,14 @@ nn_status ModelTables::load(const nn_model *model) {
                 "--target",
                 header.name, architectureName(header.architecture),
                 architectureName(hostArchitecture));
-  if (readTables(*this) != NN_OK || readEntries(*this, model) != NN_OK ||
-      verifyModel(*this) != NN_OK)
-    return fail(NN_BAD_MODEL, "model '%s' is damaged: %s", header.name,
+  nn_status status = readAndVerify(*this, model);
+  if (status == NN_BAD_MODEL)
+    return fail(status, "model '%s' is damaged: %s", header.name,
                 nn_last_error());
+  NN_TRY(status);
   for (Entry &entry : entries)
     for (Plan &plan : entry.planList)
-      summarize(*this, plan);
+      NN_TRY(summarize(*this, plan));
   return NN_OK;
 }
 

@@ -2,11 +2,11 @@
 #define NN_RUNTIME_MODEL_MODELTABLES_H
 
 #include "AbiStruct.h"
+#include "Runtime/Support/Array.h"
 
 #include <algorithm>
 #include <ranges>
 #include <span>
-#include <vector>
 
 namespace nn::runtime {
 
@@ -15,7 +15,7 @@ constexpr const char *cpuName = "cpu";
 struct Slot : nn_slot {
   nn_constant initialValue; ///< Empty if the state starts as zeros.
   int64_t bytes;            ///< NN_DYNAMIC if its shape is.
-  std::vector<nn_tied_axis> tiedAxes = {};
+  Array<nn_tied_axis> tiedAxes = {};
 
   bool isState() const {
     return kind == NN_SLOT_STATE_IN || kind == NN_SLOT_STATE_OUT;
@@ -23,16 +23,16 @@ struct Slot : nn_slot {
 };
 
 struct Region : nn_region {
-  std::vector<nn_constant> constantList;
+  Array<nn_constant> constantList;
 };
 
 struct Payload : nn_payload {
-  std::vector<nn_constant> constantList;
+  Array<nn_constant> constantList;
 };
 
 struct Step : nn_step {
-  std::vector<Payload> payloadList;
-  std::vector<nn_block> blockList;
+  Array<Payload> payloadList;
+  Array<nn_block> blockList;
   bool isInLoop = false;
 
   /// The steps in its blocks, at any depth. They follow it.
@@ -50,7 +50,7 @@ struct Step : nn_step {
 };
 
 struct CpuVariant : nn_variant {
-  std::vector<Region> regionList;
+  Array<Region> regionList;
 };
 
 struct Plan : nn_block {
@@ -58,9 +58,9 @@ struct Plan : nn_block {
     return std::views::iota(first_step, first_step + step_count);
   }
 
-  std::vector<uint32_t> devices;
+  Array<uint32_t> devices;
   /// Those that its steps give a shape.
-  std::vector<uint32_t> computedDynamicSlots;
+  Array<uint32_t> computedDynamicSlots;
 };
 
 struct Entry : nn_entry {
@@ -77,11 +77,11 @@ struct Entry : nn_entry {
                 index);
   }
 
-  std::vector<Plan> planList;
+  Array<Plan> planList;
   /// In and out.
-  std::vector<uint32_t> stateSlots;
+  Array<uint32_t> stateSlots;
   /// What a run starts from: its inputs and its states.
-  std::vector<uint32_t> givenSlots;
+  Array<uint32_t> givenSlots;
 
 private:
   static nn_status find(const char *what, uint32_t first, uint32_t count,
@@ -92,11 +92,11 @@ private:
 /// After `load`, every index and range in them can be trusted.
 struct ModelTables {
   nn_model header{};
-  std::vector<Slot> slots;
-  std::vector<Step> steps;
-  std::vector<nn_device> devices;
-  std::vector<CpuVariant> variants;
-  std::vector<Entry> entries;
+  Array<Slot> slots;
+  Array<Step> steps;
+  Array<nn_device> devices;
+  Array<CpuVariant> variants;
+  Array<Entry> entries;
 
   nn_status load(const nn_model *model);
 
@@ -124,6 +124,13 @@ inline nn_status checkIndex(const char *what, uint32_t index, size_t count) {
     return NN_OK;
   return fail(NN_INVALID_ARGUMENT, "there is no %s %u: the model has %zu", what,
               index, count);
+}
+
+inline nn_status lacksDriver(const char *name) {
+  return fail(NN_DEVICE_UNAVAILABLE,
+              "the program has no driver '%s': give it one with "
+              "nn_compilation_set_driver or nn_compilation_set_driver_library",
+              name);
 }
 
 /// Checks the tables' contents against each other.

@@ -9,8 +9,9 @@ namespace {
 
 class PlanVerifier {
 public:
-  PlanVerifier(const ModelTables &model, const Entry &entry, const Plan &plan);
+  explicit PlanVerifier(const ModelTables &model) : model(model) {}
 
+  nn_status begin(const Entry &entry, const Plan &plan);
   nn_status verifyBlock(const nn_block &block);
   bool isMissing(uint32_t slot) const {
     return !values[slot].isInScope && model.slots[slot].bytes != 0;
@@ -29,20 +30,20 @@ private:
   nn_status verifyInner(uint32_t step, const nn_block &block);
 
   const ModelTables &model;
-  std::vector<Value> values;
+  Array<Value> values;
 };
 
 } // namespace
 
-PlanVerifier::PlanVerifier(const ModelTables &model, const Entry &entry,
-                           const Plan &plan)
-    : model(model), values(model.slots.size()) {
+nn_status PlanVerifier::begin(const Entry &entry, const Plan &plan) {
+  NN_TRY(values.create(model.slots.size()));
   for (uint32_t slot : entry.givenSlots)
     values[slot].isWritten = values[slot].isInScope = true;
   for (uint32_t step : plan.steps())
     for (uint32_t slot : model.steps[step].outputSlots())
       if (model.slots[slot].flags & NN_SLOT_DEVICE_RESIDENT)
         values[slot].home = model.steps[step].device;
+  return NN_OK;
 }
 
 nn_status PlanVerifier::read(uint32_t step, uint32_t slot,
@@ -128,7 +129,8 @@ nn_status PlanVerifier::verifyBlock(const nn_block &block) {
 
 nn_status verifyPlan(const ModelTables &model, const Entry &entry,
                      const Plan &plan) {
-  PlanVerifier verifier(model, entry, plan);
+  PlanVerifier verifier(model);
+  NN_TRY(verifier.begin(entry, plan));
   NN_TRY(verifier.verifyBlock(plan));
   for (uint32_t index = 0; index < model.slots.size(); ++index)
     if (const Slot &slot = model.slots[index];

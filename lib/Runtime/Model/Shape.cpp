@@ -1,13 +1,15 @@
 #include "Shape.h"
 
+#include "Runtime/Support/Text.h"
+
 #include <algorithm>
 #include <cinttypes>
-#include <cstdio>
+#include <cstring>
 
 namespace nn::runtime {
 
 bool isStatic(Shape shape) {
-  return std::find(shape.begin(), shape.end(), NN_DYNAMIC) == shape.end();
+  return std::ranges::count(shape, NN_DYNAMIC) == 0;
 }
 
 bool refines(Shape shape, Shape declared) {
@@ -22,7 +24,7 @@ int64_t byteSize(uint32_t dtype, Shape shape) {
   for (int64_t size : shape)
     if (size < 0 || __builtin_mul_overflow(bytes, size, &bytes))
       return NN_DYNAMIC;
-  return bytes;
+  return bytes <= PTRDIFF_MAX ? bytes : NN_DYNAMIC;
 }
 
 nn_tensor_info describeTensor(const nn_slot &slot, Shape shape) {
@@ -40,19 +42,17 @@ nn_tensor_info describeTensor(const nn_slot &slot, Shape shape) {
 
 ShapeText::ShapeText(Shape shape) : text("[") {
   constexpr size_t roomForOneMore = 32;
-  size_t length = 1, shown = 0;
-  for (; shown < shape.size() && length + roomForOneMore < sizeof text;
+  size_t shown = 0;
+  for (;
+       shown < shape.size() && std::strlen(text) + roomForOneMore < sizeof text;
        ++shown) {
-    if (shown > 0)
-      text[length++] = 'x';
+    const char *separator = shown > 0 ? "x" : "";
     if (shape[shown] == NN_DYNAMIC)
-      text[length++] = '?';
+      appendText(text, "%s?", separator);
     else
-      length += std::snprintf(text + length, sizeof text - length, "%" PRId64,
-                              shape[shown]);
+      appendText(text, "%s%" PRId64, separator, shape[shown]);
   }
-  std::snprintf(text + length, sizeof text - length, "%s]",
-                shown < shape.size() ? "..." : "");
+  appendText(text, "%s]", shown < shape.size() ? "..." : "");
 }
 
 } // namespace nn::runtime

@@ -18,7 +18,8 @@ bool isStatic(Shape shape);
 /// Whether `shape` keeps the rank and the fixed sizes of `declared`.
 bool refines(Shape shape, Shape declared);
 
-/// NN_DYNAMIC if a size is unknown or negative, or the product overflows.
+/// NN_DYNAMIC if a size is unknown or negative, or no address space could hold
+/// the product.
 int64_t byteSize(uint32_t dtype, Shape shape);
 
 nn_tensor_info describeTensor(const nn_slot &slot, Shape shape);

@@ -1,20 +1,20 @@
 #include "WeightsFile.h"
 
 #include "Hash.h"
-#include "Runtime/Platform/Mapping.h"
 #include "Runtime/Support/Error.h"
+#include "Runtime/Support/Text.h"
+#include "nn/Runtime/Platform/FileDescriptor.h"
 #include "nn/Runtime/Platform/Paths.h"
 #include "nn/Runtime/weights_file.h"
 
+#include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
-#include <string>
 
 namespace nn::runtime {
 
 static nn_status readChecked(const nn_model &header, const char *path,
-                             std::shared_ptr<const void> &weights) {
+                             Mapping &weights) {
   auto file = FileDescriptor::openToRead(path);
   std::optional<FileStatus> status =
       file ? getFileStatus(file.get()) : std::nullopt;
@@ -25,11 +25,11 @@ static nn_status readChecked(const nn_model &header, const char *path,
     return fail(NN_BAD_MODEL, "it has %" PRIu64 " bytes, not %" PRIu64, bytes,
                 header.weight_bytes);
   // No mapping can be empty.
-  size_t length = bytes ? bytes : 1;
+  size_t length = std::clamp<uint64_t>(bytes, 1, PTRDIFF_MAX);
   Mapping copy = mapZeros(length);
   if (!copy)
     return fail(NN_OUT_OF_MEMORY, "%s", std::strerror(errno));
-  if (!file.readAt(0, {copy.get(), bytes}))
+  if (!file.readAt(0, {copy.get(), size_t(bytes)}))
     return fail(NN_BAD_MODEL, "it cannot be read to its end");
   if (hashBytes(copy.get(), bytes) != header.weights_checksum)
     return fail(NN_BAD_MODEL, "its checksum is wrong, so it is damaged or "
@@ -40,13 +40,12 @@ static nn_status readChecked(const nn_model &header, const char *path,
 }
 
 nn_status readWeights(const nn_model &header, const char *path,
-                      std::shared_ptr<const void> &weights) {
-  char suffix[18];
-  std::snprintf(suffix, sizeof suffix, NN_PENDING_WEIGHTS_SUFFIX,
-                static_cast<unsigned long long>(header.weights_checksum));
+                      Mapping &weights) {
+  Path pending;
+  formatText(pending, "%s" NN_PENDING_WEIGHTS_SUFFIX, path,
+             static_cast<unsigned long long>(header.weights_checksum));
   // In this order, the compiler's last rename cannot slip between the two.
-  if (readChecked(header, (std::string(path) + suffix).c_str(), weights) ==
-      NN_OK)
+  if (readChecked(header, pending.data(), weights) == NN_OK)
     return NN_OK;
   if (nn_status status = readChecked(header, path, weights))
     return fail(status, "cannot take the weights of model '%s' from '%s': %s",
@@ -55,13 +54,14 @@ nn_status readWeights(const nn_model &header, const char *path,
 }
 
 nn_status readWeightsBeside(const nn_model &header, const char *neighbour,
-                            std::shared_ptr<const void> &weights) {
-  std::string path = resolvePath(neighbour);
-  if (path.empty())
+                            Mapping &weights) {
+  Path path;
+  if (!resolvePath(neighbour, path))
     return fail(NN_FAILED, "cannot find the folder of '%s': %s", neighbour,
                 std::strerror(errno));
-  path.resize(path.rfind('/') + 1);
-  return readWeights(header, (path + header.weights_file).c_str(), weights);
+  std::strrchr(path.data(), '/')[1] = '\0';
+  appendText(path, "%s", header.weights_file);
+  return readWeights(header, path.data(), weights);
 }
 
 } // namespace nn::runtime

@@ -2,7 +2,5 @@
 # include/nn/Runtime/Platform are portable, and a folder implements them for each
 # operating system. Nothing else includes a system's headers.
 
-nn_runtime_library(NNRuntimePlatform
-  CpuFeatures.cpp
-  LINK NNRuntimeSupport)
+nn_runtime_library(NNRuntimePlatform CORE CpuFeatures.cpp LINK NNRuntimeSupport)
 add_subdirectory(${CMAKE_SYSTEM_NAME})

@@ -3,7 +3,7 @@
 
 #include "nn/Runtime/model_abi.h"
 
-#include <string>
+#include <array>
 
 namespace nn::runtime {
 
@@ -11,8 +11,12 @@ namespace nn::runtime {
 constexpr uint32_t hostArchitecture = NN_ARCH_X86_64;
 #elif defined(__aarch64__)
 constexpr uint32_t hostArchitecture = NN_ARCH_AARCH64;
+#elif defined(__arm__)
+constexpr uint32_t hostArchitecture = NN_ARCH_ARM;
+#elif defined(__wasm32__)
+constexpr uint32_t hostArchitecture = NN_ARCH_WASM32;
 #else
-#error "the runtime supports x86-64 and AArch64"
+#error "the runtime supports x86-64, Arm and WebAssembly"
 #endif
 
 const char *architectureName(uint32_t architecture);
@@ -28,7 +32,7 @@ uint64_t systemCpuFeatures();
 bool enableCpuFeatures(uint64_t features);
 
 /// Such as "avx2, fma".
-std::string cpuFeatureNames(uint64_t features);
+std::array<char, 160> cpuFeatureNames(uint64_t features);
 
 } // namespace nn::runtime
 

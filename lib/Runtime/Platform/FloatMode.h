@@ -19,7 +19,7 @@ private:
   static constexpr uint64_t standard = 0x1f80;
   static uint64_t read() { return __builtin_ia32_stmxcsr(); }
   static void write(uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
-#else
+#elif defined(__aarch64__)
   static constexpr uint64_t standard = 0;
   static uint64_t read() {
     uint64_t mode;
@@ -29,6 +29,20 @@ private:
   static void write(uint64_t mode) {
     asm volatile("msr fpcr, %0" : : "r"(mode) : "memory");
   }
+#elif defined(__arm__)
+  static constexpr uint32_t standard = 0;
+  static uint32_t read() {
+    uint32_t mode;
+    asm volatile("vmrs %0, fpscr" : "=r"(mode));
+    return mode;
+  }
+  static void write(uint32_t mode) {
+    asm volatile("vmsr fpscr, %0" : : "r"(mode) : "memory");
+  }
+#else // WebAssembly has no other mode.
+  static constexpr uint64_t standard = 0;
+  static uint64_t read() { return standard; }
+  static void write(uint64_t) {}
 #endif
 
   uint64_t saved;

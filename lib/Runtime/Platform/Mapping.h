@@ -3,14 +3,28 @@
 #ifndef NN_RUNTIME_PLATFORM_MAPPING_H
 #define NN_RUNTIME_PLATFORM_MAPPING_H
 
-#include "nn/Runtime/Platform/FileDescriptor.h"
+#include "Runtime/Support/System.h"
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 
 namespace nn::runtime {
 
-/// The pages are unmapped with the last copy.
-using Mapping = std::shared_ptr<std::byte>;
+class FileDescriptor;
+
+struct Unmap {
+  void operator()(std::byte *) const {
+    if constexpr (hasOperatingSystem)
+      unmap();
+  }
+  void unmap() const;
+
+  void *pages = nullptr;
+  size_t length = 0;
+};
+
+using Mapping = std::unique_ptr<std::byte, Unmap>;
 
 /// Writable zeros, in large pages where the system has them.
 Mapping mapZeros(size_t bytes);

@@ -2,6 +2,7 @@
 #define NN_RUNTIME_PLATFORM_SHAREDMEMORY_H
 
 #include "Mapping.h"
+#include "nn/Runtime/Platform/FileDescriptor.h"
 #include "nn/Runtime/model_abi.h"
 
 namespace nn::runtime {

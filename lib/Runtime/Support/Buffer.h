@@ -1,12 +1,12 @@
 #ifndef NN_RUNTIME_SUPPORT_BUFFER_H
 #define NN_RUNTIME_SUPPORT_BUFFER_H
 
-#include "nn/Runtime/model_abi.h"
+#include "Allocation.h"
+#include "Error.h"
 
 #include <cstddef>
 #include <cstring>
 #include <memory>
-#include <new>
 
 namespace nn::runtime {
 
@@ -15,29 +15,26 @@ namespace nn::runtime {
 class Buffer {
 public:
   Buffer() = default;
-  explicit Buffer(uint64_t bytes) : memory(allocate(bytes)), bytes(bytes) {}
+  /// Throws std::bad_alloc, so it is not for the core.
+  explicit Buffer(uint64_t size);
 
-  std::byte *data() const { return memory.get(); }
-  uint64_t size() const { return bytes; }
-
-private:
-  static constexpr std::align_val_t alignment{NN_ALIGNMENT};
-
-  static std::byte *allocate(uint64_t bytes) {
-    // Rounding a larger size up to the alignment would wrap around.
-    if (bytes > PTRDIFF_MAX)
-      throw std::bad_alloc();
-    return static_cast<std::byte *>(::operator new(bytes, alignment));
+  /// For an empty buffer.
+  nn_status allocate(uint64_t size) {
+    memory.reset(static_cast<std::byte *>(allocateBytes(size, NN_ALIGNMENT)));
+    bytes = memory ? size : 0;
+    return memory ? NN_OK : NN_OUT_OF_MEMORY;
   }
 
+  std::byte *data() const { return memory.get(); }
+  size_t size() const { return bytes; }
+
+private:
   struct Free {
-    void operator()(std::byte *memory) const {
-      ::operator delete(memory, alignment);
-    }
+    void operator()(std::byte *memory) const { releaseBytes(memory); }
   };
 
   std::unique_ptr<std::byte, Free> memory;
-  uint64_t bytes = 0;
+  size_t bytes = 0;
 };
 
 /// memcpy, except that an empty range may be null.

@@ -1,3 +1,8 @@
-# Errors and buffers, which need nothing of a system.
+# Errors, texts and memory, which need nothing of a system but its C library.
 
-nn_runtime_library(NNRuntimeSupport Error.cpp)
+nn_runtime_library(NNRuntimeSupport Exceptions.cpp CORE Error.cpp Text.cpp)
+if(CMAKE_SYSTEM_NAME STREQUAL Generic)
+  nn_runtime_sources(NNRuntimeSupport CORE BareMetal/Arena.cpp BareMetal/Format.cpp)
+else()
+  nn_runtime_sources(NNRuntimeSupport CORE Heap.cpp Printf.cpp)
+endif()

@@ -1,28 +1,25 @@
 #include "Error.h"
 
-#include <cstdarg>
-#include <cstdio>
+#include "Text.h"
+
 #include <cstring>
-#include <new>
 
 namespace nn::runtime {
 
+#ifdef NN_BARE_METAL
+static char lastError[errorCapacity];
+#else
 static thread_local char lastError[errorCapacity];
+#endif
 
 nn_status fail(nn_status status, const char *format, ...) {
   char text[errorCapacity];
   va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(text, sizeof text, format, arguments);
+  formatList(text, format, arguments);
   va_end(arguments);
   std::memcpy(lastError, text, std::strlen(text) + 1);
   return status;
-}
-
-nn_status failWith(const std::exception &exception) {
-  return dynamic_cast<const std::bad_alloc *>(&exception)
-             ? fail(NN_OUT_OF_MEMORY, "out of memory")
-             : fail(NN_FAILED, "%s", exception.what());
 }
 
 nn_status toStatus(int32_t code) {

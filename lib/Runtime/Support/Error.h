@@ -1,6 +1,7 @@
 #ifndef NN_RUNTIME_SUPPORT_ERROR_H
 #define NN_RUNTIME_SUPPORT_ERROR_H
 
+#include "System.h"
 #include "nn/Runtime/runtime.h"
 
 #include <cinttypes>
@@ -8,7 +9,7 @@
 
 namespace nn::runtime {
 
-constexpr size_t errorCapacity = 1024;
+constexpr size_t errorCapacity = isBareMetal ? 256 : 1024;
 
 /// Sets the thread's error text, which may itself be one of the arguments, and
 /// returns `status`. Allocates nothing.
@@ -27,16 +28,21 @@ nn_status toStatus(int32_t code);
 
 const char *describeStatus(nn_status status);
 
-[[gnu::cold]] nn_status failWith(const std::exception &exception);
+/// For the exception that is being handled.
+[[gnu::cold]] nn_status failWithException();
 
-/// Keeps exceptions from reaching C.
+/// Keeps exceptions from reaching C and the core, which is built without them.
 template <typename Body>
 nn_status guarded(Body body) {
+#ifdef __cpp_exceptions
   try {
     return body();
-  } catch (const std::exception &exception) {
-    return failWith(exception);
+  } catch (const std::exception &) {
+    return failWithException();
   }
+#else
+  return body();
+#endif
 }
 
 } // namespace nn::runtime

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 
+#ifdef __has_feature
 #if __has_feature(address_sanitizer)
 #include <sanitizer/asan_interface.h>
+#endif
 #endif
 
 namespace nn::runtime {
@@ -40,25 +42,24 @@ private:
   [[gnu::noinline]] bool grow(uint64_t bytes, uint64_t keptBytes) noexcept {
     constexpr uint64_t leastBytes = 64 << 10;
     uint64_t ample =
-        memory.data() ? std::max(memory.size() + memory.size() / 2, leastBytes)
-                      : 0;
+        memory.data() && !isBareMetal
+            ? std::max<uint64_t>(memory.size() + memory.size() / 2, leastBytes)
+            : 0;
     return (ample > bytes && replace(ample, keptBytes)) ||
            replace(bytes, keptBytes);
   }
 
   bool replace(uint64_t bytes, uint64_t keptBytes) noexcept {
-    try {
-      Buffer larger(bytes);
-      copyBytes(larger.data(), expose(memory.size()), keptBytes);
-      memory = std::move(larger);
-      return true;
-    } catch (const std::bad_alloc &) {
+    Buffer larger;
+    if (larger.allocate(bytes) != NN_OK)
       return false;
-    }
+    copyBytes(larger.data(), expose(memory.size()), keptBytes);
+    memory = std::move(larger);
+    return true;
   }
 
   void *expose([[maybe_unused]] uint64_t bytes) const {
-#if __has_feature(address_sanitizer)
+#ifdef ASAN_POISON_MEMORY_REGION
     ASAN_UNPOISON_MEMORY_REGION(memory.data(), bytes);
     ASAN_POISON_MEMORY_REGION(memory.data() + bytes, memory.size() - bytes);
 #endif

@@ -54,6 +54,11 @@ static LogicalResult addPayloads(Model &model, llvm::Module &code) {
     const DeviceBackend *backend = backends.lookup(device);
     if (!backend)
       return device.emitOpError("has an unknown payload format");
+    if (backend->isBuiltIn() && !hasSharedLibraries(model.triple))
+      return emitError(model.code.getLoc())
+             << "target '" << model.triple.str() << "' has no driver '"
+             << device.getDriver()
+             << "': only a driver in the program can serve there";
     if (failed(backend->verifyRegion(step.region)))
       return failure();
     SmallVector<CpuVersion> versions;
@@ -101,17 +106,28 @@ static LogicalResult emit(ModuleOp module, StringRef name,
   Translation translation;
   if (failed(translation.read(module, name)))
     return failure();
+  const llvm::Triple &triple = translation.model->triple;
   Weights weights(*translation.model);
   bool isSeparate =
       weights.size > maxLinkedBytes || (output && output->isWanted);
+  if (!hasSharedLibraries(triple) &&
+      (isSeparate || drivers == DriverLinkage::ByName))
+    return emitError(module.getLoc()) << "target '" << triple.str()
+                                      << "' loads no files, so it takes only "
+                                         "an object that holds its weights";
   if (isSeparate && !output)
     return emitError(module.getLoc(), "weights above 2 GB need a file of their "
                                       "own, which only nn-compile writes");
   std::string bytes = weights.join(/*consumes=*/output != nullptr);
   if (isSeparate)
     output->checksum = llvm::xxHash64(bytes);
-  addTables(*translation.model, drivers, weights,
-            {isSeparate ? output : nullptr, "?"}, *translation.code);
+  bool followsFile = triple.isOSBinFormatELF();
+  addTables(
+      *translation.model, drivers, weights,
+      {isSeparate ? output : nullptr, followsFile ? StringRef("?") : bytes},
+      *translation.code);
+  if (!isSeparate && !followsFile)
+    bytes = {};
 
   std::vector<ObjectBytes> objects = compileInParts(*translation.code);
   llvm::Expected<std::string> file = link(objects);

@@ -1,5 +1,6 @@
 #include "Model.h"
 
+#include "nn/CodeGen/CPU/Triples.h"
 #include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Support/DataTypes.h"
 #include "nn/Target/Emit.h"
@@ -154,6 +155,44 @@ static std::string namePrefix(const Model &model, const Model::Entry &entry,
   return prefix;
 }
 
+/// It counts what the runtime's core allocates. Dynamic sizes have no bound.
+static void printArenaBytes(Model &model, raw_ostream &os) {
+  auto padded = [](int64_t bytes) { return bytes + 2 * NN_ALIGNMENT; };
+  int64_t tensors = 0, between = 0, scratch = 0, checked = 0, operands = 0,
+          constants = 0;
+  for (const Model::Slot &slot : model.slots) {
+    if (!typeOf(slot.value).hasStaticShape())
+      return;
+    tensors += sizeof(int64_t) * 2 * rankOf(slot.value);
+    if (slot.kind == NN_SLOT_STATE_IN || slot.kind == NN_SLOT_STATE_OUT ||
+        (slot.flags & NN_SLOT_OWN_MEMORY))
+      tensors += padded(getByteSize(slot.value.getType()));
+  }
+  for (Model::Entry &entry : model.entries)
+    for (ScheduleOp plan : findPlans(entry.schedule))
+      between = std::max<int64_t>(between, *plan.getArenaBytes());
+  for (Model::Step &step : model.steps) {
+    operands += std::ssize(step.inputs) + std::ssize(step.outputs);
+    for (cpu::ExportOp code : step.code) {
+      scratch = std::max<int64_t>(scratch, code.getScratchBytes());
+      constants += std::ssize(code.getConstants());
+    }
+    if (step.device == NN_CPU_DEVICE)
+      continue;
+    // The device's own form of the step, and a result check's copy.
+    step.region.walk([&](ConstantOp) { ++constants; });
+    for (uint32_t slot : step.outputs)
+      checked = std::max(
+          checked, padded(getByteSize(model.slots[slot].value.getType())));
+  }
+  os << formatv(
+      "\n/* What an execution needs of the memory that nn_set_arena is given. "
+      "*/\n#define {0}_ARENA_BYTES NN_ARENA_BYTES({1}, {2}, {3}, {4}, {5})\n",
+      StringRef(model.name).upper(),
+      tensors + padded(between) + padded(scratch) + checked, model.slots.size(),
+      model.steps.size(), operands, constants);
+}
+
 LogicalResult nn::emitHeader(ModuleOp module, StringRef name, raw_ostream &os) {
   FailureOr<Model> model = Model::read(module, name);
   if (failed(model))
@@ -169,7 +208,7 @@ LogicalResult nn::emitHeader(ModuleOp module, StringRef name, raw_ostream &os) {
 #ifndef {1}_MODEL_H
 #define {1}_MODEL_H
 
-#include "nn/Runtime/runtime.h"
+#include "nn/Runtime/{3}.h"
 
 #ifdef __cplusplus
 extern "C" {{
@@ -180,7 +219,10 @@ extern const nn_model {0}_model;
 /* Tensors that an execution keeps between runs: see nn_execution_reset_state. */
 #define {1}_STATE_COUNT {2}
 )",
-      name, name.upper(), model->stateCount);
+      name, name.upper(), model->stateCount,
+      isMicrocontroller(model->triple) ? "arena" : "runtime");
+  if (isMicrocontroller(model->triple))
+    printArenaBytes(*model, os);
   printEntry(*model, model->entries.front(), name, os);
   llvm::StringSet<> taken;
   if (model->entries.size() > 1)

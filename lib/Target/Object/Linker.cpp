@@ -85,21 +85,21 @@ Expected<std::string> nn::mergeObjects(MutableArrayRef<ObjectBytes> objects) {
   return merged;
 }
 
-void nn::appendWeightsSection(std::string &file, uint64_t size) {
-  using Elf = object::ELF64LEFile;
+template <typename Elf>
+static void appendWeights(std::string &file, uint64_t size) {
   Elf elf = cantFail(Elf::create(file));
   auto sections = cantFail(elf.sections());
-  auto &section = const_cast<Elf::Elf_Shdr &>(
-      *find_if(sections, [&](const Elf::Elf_Shdr &each) {
+  auto &section = const_cast<typename Elf::Elf_Shdr &>(
+      *find_if(sections, [&](const typename Elf::Elf_Shdr &each) {
         return cantFail(elf.getSectionName(each)) == kWeightsSection;
       }));
   uint64_t offset = alignTo(file.size(), section.sh_addralign);
-  for (const Elf::Elf_Phdr &each : cantFail(elf.program_headers())) {
+  for (const typename Elf::Elf_Phdr &each : cantFail(elf.program_headers())) {
     if (each.p_type != ELF::PT_LOAD || each.p_vaddr < section.sh_addr)
       continue;
     if (each.p_vaddr > section.sh_addr)
       reportFatalInternalError("the weights are not the last segment");
-    auto &segment = const_cast<Elf::Elf_Phdr &>(each);
+    auto &segment = const_cast<typename Elf::Elf_Phdr &>(each);
     segment.p_offset = offset =
         alignTo(file.size(), segment.p_align.value(), segment.p_vaddr.value());
     segment.p_filesz = size;
@@ -108,4 +108,10 @@ void nn::appendWeightsSection(std::string &file, uint64_t size) {
   section.sh_offset = offset;
   section.sh_size = size;
   file.resize(offset);
+}
+
+void nn::appendWeightsSection(std::string &file, uint64_t size) {
+  if (file[ELF::EI_CLASS] == ELF::ELFCLASS32)
+    return appendWeights<object::ELF32LEFile>(file, size);
+  appendWeights<object::ELF64LEFile>(file, size);
 }

@@ -1,9 +1,12 @@
 // The tables are the structs of model_abi.h themselves, filled in here and
-// copied byte for byte, with relocations where their pointers are.
+// copied field by field to their places on the target, with relocations for
+// pointers.
 
 #include "Tables.h"
 #include "Linker.h"
 
+#include "nn/CodeGen/CPU/AbiLayout.h"
+#include "nn/CodeGen/CPU/Triples.h"
 #include "nn/Dialect/Utils/Quantization.h"
 #include "nn/Support/DataTypes.h"
 #include "llvm/IR/Constants.h"
@@ -18,12 +21,6 @@ namespace {
 template <typename T>
 class Record {
 public:
-  Record() {
-    // The padding too, so that the same model gives the same bytes.
-    std::memset(&fields, 0, sizeof(T));
-    fields.struct_size = sizeof(T);
-  }
-
   T *operator->() { return &fields; }
 
   template <typename Pointer>
@@ -34,27 +31,41 @@ public:
   }
 
   /// As members of a packed struct.
-  void appendTo(SmallVectorImpl<Constant *> &members, LLVMContext &context) {
+  void appendTo(SmallVectorImpl<Constant *> &members, const Module &module) {
+    AbiLayout layout(module.getDataLayout().getPointerSize());
+    std::string image(layout.getSize<T>(), '\0');
+    fields.struct_size = image.size();
     size_t done = 0;
     auto copyUpTo = [&](size_t end) {
       if (end > done)
         members.push_back(ConstantDataArray::getString(
-            context, bytes().slice(done, end), /*AddNull=*/false));
+            module.getContext(), StringRef(image).slice(done, end),
+            /*AddNull=*/false));
     };
-    for (auto [offset, target] : links) {
-      copyUpTo(offset);
-      members.push_back(target);
-      done = offset + sizeof(void *);
-    }
-    copyUpTo(sizeof(T));
+    layout.forEachField<T>([&](size_t onHost, size_t offset, size_t size) {
+      image.replace(offset, size, bytes().substr(onHost, size));
+      if (auto link = links.find(onHost); link != links.end()) {
+        copyUpTo(offset);
+        members.push_back(link->second);
+        done = offset + size;
+      }
+    });
+    copyUpTo(image.size());
   }
 
 private:
   StringRef bytes() { return {reinterpret_cast<char *>(&fields), sizeof(T)}; }
 
-  T fields;
+  T fields{};
   std::map<size_t, Constant *> links;
 };
+
+nn_architecture getArchitecture(const Triple &triple) {
+  return triple.isX86()       ? NN_ARCH_X86_64
+         : triple.isAArch64() ? NN_ARCH_AARCH64
+         : triple.isWasm()    ? NN_ARCH_WASM32
+                              : NN_ARCH_ARM;
+}
 
 class TableWriter {
 public:
@@ -67,8 +78,7 @@ public:
     Record<nn_model> root;
     placeWeights(root);
     root->magic = NN_MODEL_MAGIC;
-    root->architecture =
-        model.triple.isAArch64() ? NN_ARCH_AARCH64 : NN_ARCH_X86_64;
+    root->architecture = getArchitecture(model.triple);
     root.link(&nn_model::name, text(model.name));
     root->preference =
         static_cast<uint32_t>(model.entries.front().schedule.getPreference());
@@ -118,7 +128,7 @@ private:
   }
   Constant *join(Record<nn_model> root) {
     SmallVector<Constant *> members;
-    root.appendTo(members, context);
+    root.appendTo(members, module);
     return ConstantStruct::getAnon(context, members, /*Packed=*/true);
   }
 
@@ -134,8 +144,12 @@ private:
                                                    /*AddNull=*/false);
     auto *variable = new GlobalVariable(module, bytes->getType(), true,
                                         GlobalValue::PrivateLinkage, bytes);
-    variable->setAlignment(Align(Weights::kAlignment));
-    variable->setSection(kWeightsSection);
+    variable->setAlignment(
+        Align(isMicrocontroller(model.triple) || model.triple.isWasm()
+                  ? NN_ALIGNMENT
+                  : Weights::kAlignment));
+    if (model.triple.isOSBinFormatELF())
+      variable->setSection(kWeightsSection);
     root.link(&nn_model::weights, variable);
   }
 
@@ -198,7 +212,7 @@ private:
   Constant *table(Range &&items, Make make, Extra &&...extra) {
     SmallVector<Constant *> members;
     for (auto &&item : items)
-      (this->*make)(item, extra...).appendTo(members, context);
+      (this->*make)(item, extra...).appendTo(members, module);
     if (members.empty())
       return nullptr;
     return global(ConstantStruct::getAnon(context, members, /*Packed=*/true));

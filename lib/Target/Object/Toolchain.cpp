@@ -21,15 +21,20 @@ constexpr StringLiteral kPasses =
     "loop-mssa(loop-rotate,licm),early-cse,simplifycfg)";
 
 static std::unique_ptr<TargetMachine> createMachine(const Triple &triple) {
+  // Functions name their own features. These are for the object's attributes.
+  StringRef features = triple.isARM()     ? "+neon"
+                       : triple.isThumb() ? "+vfp4d16sp"
+                                          : "";
   return std::unique_ptr<TargetMachine>(findTarget(triple)->createTargetMachine(
-      triple, triple.isX86() ? "x86-64" : "generic", "", TargetOptions(),
-      Reloc::PIC_));
+      triple, triple.isX86() ? "x86-64" : "generic", features, TargetOptions(),
+      hasSharedLibraries(triple) ? Reloc::PIC_ : Reloc::Static));
 }
 
 void nn::setTarget(Module &module, const Triple &triple) {
   module.setTargetTriple(triple);
   module.setDataLayout(createMachine(triple)->createDataLayout());
-  module.setPICLevel(PICLevel::BigPIC);
+  if (hasSharedLibraries(triple))
+    module.setPICLevel(PICLevel::BigPIC);
 }
 
 static void optimize(Module &module, TargetMachine &machine) {
@@ -91,7 +96,8 @@ static std::vector<SmallVector<Function *>> findParts(Module &module) {
     parts.back().push_back(&function);
     filled += function.getInstructionCount();
   }
-  if (parts.size() < 3)
+  // Only ELF objects can be merged again.
+  if (parts.size() < 3 || !module.getTargetTriple().isOSBinFormatELF())
     parts.clear();
   return parts;
 }

@@ -13,6 +13,18 @@ CROSS: list[tools.Argument] = [
 QEMU = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 
 
+def use_toolchain(name: str) -> list[tools.Argument]:
+    return ["-GNinja", "--toolchain", REPOSITORY / f"cmake/{name}.cmake"]
+
+
+def build_project(source: Path, folder: Path, prefix: Path, *toolchain: tools.Argument) -> Path:
+    """A user's project, against the runtime in `prefix`."""
+    places = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DNN_COMPILE={tools.BUILD}/bin/nn-compile"]
+    tools.command("cmake", source, "-B", folder, *toolchain, *places)
+    tools.command("cmake", "--build", folder)
+    return folder
+
+
 def install(folder: Path, toolchain: Sequence[tools.Argument] = tuple(CROSS)) -> None:
     """Into its `prefix`."""
     # Unoptimised and in few units, which only shortens the build.

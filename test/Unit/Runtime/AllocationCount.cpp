@@ -14,8 +14,17 @@ extern "C" void __sanitizer_malloc_hook(const volatile void *, size_t) {
 
 #else
 
+#include <cerrno>
 #include <cstdlib>
 #include <new>
+
+// The runtime's core allocates through this.
+extern "C" int posix_memalign(void **memory, size_t alignment,
+                              size_t bytes) noexcept {
+  ++count;
+  *memory = std::aligned_alloc(alignment, bytes);
+  return *memory ? 0 : ENOMEM;
+}
 
 void *operator new(size_t bytes, std::align_val_t alignment) {
   ++count;

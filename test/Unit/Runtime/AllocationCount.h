@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-/// How many times this thread has called operator new.
+/// How many times this thread has allocated.
 size_t allocationCount();
 
 #endif // NN_TEST_ALLOCATIONCOUNT_H

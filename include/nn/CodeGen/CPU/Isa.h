@@ -44,6 +44,9 @@ struct Multiplier {
   /// If it gives saturated i16 sums of pairs: the intrinsic that multiplies
   /// those by ones, and so adds them in pairs again.
   llvm::StringLiteral widening = "";
+  /// If it works on one lane, with the sum as its last operand: the intrinsic
+  /// that widens the even bytes of a lane.
+  llvm::StringLiteral scalarUnpacking = "";
 };
 
 struct Isa {
@@ -51,6 +54,20 @@ struct Isa {
   std::string getFeatures() const;
   /// The fastest that gives exact products, or rounds as `factors` allow.
   const Multiplier &chooseMultiplier(const Factors &factors) const;
+
+  /// Whether its 8-bit tensors are best signed.
+  bool takesSignedBytes() const {
+    return llvm::is_contained(
+        {llvm::Triple::aarch64, llvm::Triple::arm, llvm::Triple::thumb},
+        architecture);
+  }
+  /// Memory is then scarcer than time, and there are no caches to fill.
+  bool isForMicrocontrollers() const {
+    return architecture == llvm::Triple::thumb;
+  }
+  unsigned getPointerBits() const {
+    return llvm::Triple::getArchPointerBitWidth(architecture);
+  }
 
   llvm::StringLiteral name;
   llvm::Triple::ArchType architecture;
@@ -76,6 +93,9 @@ struct Isa {
   const Isa *base = nullptr;
   /// More features for LLVM, which only steer its choices.
   llvm::StringLiteral tuning = "";
+  /// The runtime cannot tell whether the CPU has it, so only `--cpu` chooses
+  /// it.
+  bool isOnRequest = false;
 };
 
 /// Fastest first.

@@ -1,7 +1,6 @@
 #ifndef NN_RUNTIME_PLATFORM_CLOCK_H
 #define NN_RUNTIME_PLATFORM_CLOCK_H
 
-#include <chrono>
 #include <cstdint>
 #include <numeric>
 
@@ -12,11 +11,7 @@ constexpr int64_t millisecond = 1'000'000, second = 1000 * millisecond;
 constexpr int64_t never = INT64_MAX;
 
 /// Nanoseconds by CLOCK_MONOTONIC, which all processes share.
-inline int64_t now() {
-  return std::chrono::nanoseconds(
-             std::chrono::steady_clock::now().time_since_epoch())
-      .count();
-}
+int64_t now();
 
 /// A timeout of zero is none.
 inline int64_t deadlineAfter(uint64_t timeout) {

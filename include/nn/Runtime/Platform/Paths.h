@@ -1,15 +1,17 @@
 #ifndef NN_RUNTIME_PLATFORM_PATHS_H
 #define NN_RUNTIME_PLATFORM_PATHS_H
 
-#include <string>
+#include <array>
 
 namespace nn::runtime {
 
 /// A path that leads to the running program, perhaps through a link.
 const char *ownProgramPath();
 
-/// Absolute, and free of links. If it is empty, errno says why.
-std::string resolvePath(const char *path);
+using Path = std::array<char, 4096>;
+
+/// Makes it absolute, and free of links. If it fails, errno says why.
+bool resolvePath(const char *path, Path &resolved);
 
 bool isExecutable(const char *path);
 

@@ -9,7 +9,7 @@ namespace nn::runtime {
 
 using Bytes = std::span<const std::byte>;
 
-inline Bytes bytesAt(const void *data, uint64_t count) {
+inline Bytes bytesAt(const void *data, size_t count) {
   return {static_cast<const std::byte *>(data), count};
 }
 

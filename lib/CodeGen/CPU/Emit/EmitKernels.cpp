@@ -71,7 +71,9 @@ class RegionEmitter {
 public:
   RegionEmitter(RegionOp region, const Isa *isa, Libraries &libraries)
       : region(region), libraries(libraries), library(libraries.at(isa)),
-        workspaceBuffer(Workspaces::findFreeBuffer(region)) {}
+        workspaceBuffer(Workspaces::findFreeBuffer(region)),
+        scratchBytes(
+            region->getAttrOfType<IntegerAttr>(kScratchBytesAttr).getInt()) {}
 
   void emit() {
     FlatSymbolRefAttr shapeFunction = emitShapeFunction();
@@ -83,7 +85,7 @@ public:
     f.b.setInsertionPointAfter(f.function);
     ExportOp::create(
         f.b, region.getName(), library.isa.name, f.function.getName(),
-        region->getAttrOfType<IntegerAttr>(kScratchBytesAttr).getInt(),
+        scratchBytes,
         f.b.getArrayAttr(llvm::to_vector(llvm::make_first_range(constants))),
         shapeFunction);
   }
@@ -142,6 +144,7 @@ private:
 
   void emitPart(RegionFunction &f, ArrayRef<Operation *> ops) {
     launcher.emplace(f, libraries, workspaceBuffer, ops);
+    scratchBytes = std::max(scratchBytes, f.scratchEnd);
     emitOps(f, ops);
     if (isa<YieldOp>(ops.back()))
       for (int64_t output : lateOutputs)
@@ -258,7 +261,7 @@ private:
   RegionOp region;
   Libraries &libraries;
   KernelLibrary &library;
-  int64_t workspaceBuffer;
+  int64_t workspaceBuffer, scratchBytes;
   RegionConstants constants;
   /// Those whose shape only the region itself can tell.
   SetVector<int64_t> lateOutputs;

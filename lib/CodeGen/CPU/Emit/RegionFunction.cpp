@@ -113,7 +113,8 @@ Value RegionFunction::getField(Value tensors, int64_t index, size_t offset) {
   // A later runtime's nn_tensor may be larger than today's.
   Index stride = b.op<arith::IndexCastUIOp>(b.getIndexType(),
                                             b.load(b.getI32Type(), tensors, 0));
-  return b.address(tensors, b.getI8Type(), stride * index + offset);
+  return b.getField<nn_tensor>(
+      b.address(tensors, b.getI8Type(), stride * index), offset);
 }
 
 Value RegionFunction::getOutputField(int64_t output, size_t offset) {
@@ -126,8 +127,17 @@ void RegionFunction::storeOutputShape(int64_t output, const Dims &shape) {
     b.store(evaluate(size), dims, axis);
 }
 
+Value RegionFunction::addScratch(int64_t bytes) {
+  int64_t offset = llvm::alignTo(
+      region->getAttrOfType<IntegerAttr>(kScratchBytesAttr).getInt(),
+      NN_ALIGNMENT);
+  scratchEnd = offset + bytes;
+  return getScratch(offset);
+}
+
 Value RegionFunction::getScratch(int64_t offset) {
-  return b.address(loadPointer(getContext(), offsetof(nn_context, scratch)),
+  return b.address(loadPointer(b.getField<nn_context>(
+                       getContext(), offsetof(nn_context, scratch))),
                    b.getI8Type(), offset);
 }
 
@@ -150,9 +160,9 @@ Value RegionFunction::getAddress(Value tensor) {
   if (auto constant = owner.getDefiningOp<ConstantOp>()) {
     int64_t index = constants.try_emplace(constant.getValue(), constants.size())
                         .first->second;
-    base =
-        loadPointer(loadPointer(getContext(), offsetof(nn_context, constants)),
-                    index * sizeof(void *));
+    base = loadPointer(loadPointer(b.getField<nn_context>(
+                           getContext(), offsetof(nn_context, constants))),
+                       index * b.isa.getPointerBits() / 8);
   } else if (auto kernel = owner.getDefiningOp<KernelOp>(); kernel && !base) {
     base = kernel.getOutput()
                ? b.address(loadPointer(getOutputField(

@@ -55,6 +55,8 @@ public:
   Value getOutputField(int64_t output, size_t offset);
   void storeOutputShape(int64_t output, const Dims &shape);
   Value getScratch(int64_t offset);
+  /// Memory after the region's own scratch. A function may ask once.
+  Value addScratch(int64_t bytes);
   /// Gives `memory`, or fails the run if it is null.
   Value checkMemory(Value memory, mlir::Location loc);
   Value reserve(int64_t buffer, Value bytes, mlir::Location loc);
@@ -64,6 +66,8 @@ public:
   mlir::Type pointer;
   mlir::func::FuncOp function;
   Scope scope;
+  /// Of what `addScratch` gave.
+  int64_t scratchEnd = 0;
 
 private:
   Value getField(Value tensors, int64_t index, size_t offset);

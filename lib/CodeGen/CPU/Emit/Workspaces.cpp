@@ -22,14 +22,19 @@ Workspaces::Workspaces(RegionFunction &f, int64_t buffer, int64_t bytes,
                        Location loc)
     : f(f), bytes(bytes), launches(f.makeVariable()) {
   Emitter &b = f.b;
-  Index threads = b.op<arith::IndexCastUIOp>(
-      b.getIndexType(),
-      b.load(b.getI32Type(), f.getContext(),
-             offsetof(nn_context, worker_count) / sizeof(uint32_t)));
-  memory = f.reserve(
-      buffer,
-      b.op<arith::IndexCastOp>(b.getI64Type(), b.materialize(threads * bytes)),
-      loc);
+  Index threads = 1;
+  if (b.isa.isForMicrocontrollers()) {
+    memory = f.addScratch(bytes);
+  } else {
+    threads = b.op<arith::IndexCastUIOp>(
+        b.getIndexType(),
+        b.load(b.getI32Type(), f.getContext(),
+               offsetof(nn_context, worker_count) / sizeof(uint32_t)));
+    memory = f.reserve(buffer,
+                       b.op<arith::IndexCastOp>(b.getI64Type(),
+                                                b.materialize(threads * bytes)),
+                       loc);
+  }
   b.store(f.integer(0), launches, 0);
   b.loop(0, threads, [&](const Index &thread) {
     b.store(f.integer(0), memory, thread * (bytes / sizeof(int64_t)));

@@ -6,7 +6,8 @@
 namespace nn::cpu {
 
 /// Each thread's own memory, which all of a function's kernels use in turn.
-/// Only a run knows the number of threads, so it is a working buffer.
+/// Only a run knows the number of threads, so it is a working buffer. A
+/// microcontroller has one, and must know its memory beforehand.
 class Workspaces {
 public:
   /// The first that holds no tensor of the region.

@@ -130,9 +130,65 @@ constexpr Multiplier kBf16Multipliers[] = {
 constexpr Isa kBf16 =
     extend(kI8mm, "bf16", "+bf16", NN_CPU_ARM_BF16, kBf16Multipliers);
 
-constexpr const Isa *kIsas[] = {&kAmx,     &kAvx512Bf16, &kAvx512Vnni, &kAvx512,
-                                &kAvxVnni, &kAvx2,       &kSse2,       &kBf16,
-                                &kI8mm,    &kFp16,       &kDotProd,    &kNeon};
+constexpr Isa kNeon32{.name = "neon32",
+                      .architecture = llvm::Triple::arm,
+                      .features = "+neon",
+                      .runtimeFeatures = 0,
+                      .lanes = 4,
+                      .registers = 16,
+                      .hasFma = false,
+                      .hasRounding = false,
+                      .hasMaskedLoads = false,
+                      .hasHalfConversions = false,
+                      .multipliers = kNeonMultipliers};
+
+constexpr Isa kHelium{.name = "helium",
+                      .architecture = llvm::Triple::thumb,
+                      .features = "+mve.fp",
+                      .runtimeFeatures = 0,
+                      .lanes = 4,
+                      .registers = 8,
+                      .hasFma = true,
+                      .hasRounding = true,
+                      .hasMaskedLoads = false,
+                      .hasHalfConversions = true,
+                      .multipliers = kNeonMultipliers,
+                      .isOnRequest = true};
+
+// A vector is four of the core's own registers.
+constexpr Multiplier kDspMultipliers[] = {
+    {I16, I16, 2, "llvm.arm.smlad", true, Lanes, "", "llvm.arm.sxtb16"}};
+constexpr Isa kDsp{.name = "dsp",
+                   .architecture = llvm::Triple::thumb,
+                   .features = "+dsp,+vfp4d16sp",
+                   .runtimeFeatures = 0,
+                   .lanes = 4,
+                   .registers = 4,
+                   .hasFma = true,
+                   .hasRounding = false,
+                   .hasMaskedLoads = false,
+                   .hasHalfConversions = true,
+                   .multipliers = kDspMultipliers};
+
+constexpr Multiplier kSimd128Multipliers[] = {
+    {I16, I16, 2, "llvm.wasm.dot", false}};
+constexpr Isa kSimd128{.name = "simd128",
+                       .architecture = llvm::Triple::wasm32,
+                       .features = "+simd128",
+                       .runtimeFeatures = 0,
+                       .lanes = 4,
+                       // What engines leave of an x86 CPU's.
+                       .registers = 14,
+                       .hasFma = false,
+                       .hasRounding = true,
+                       .hasMaskedLoads = false,
+                       .hasHalfConversions = false,
+                       .multipliers = kSimd128Multipliers};
+
+constexpr const Isa *kIsas[] = {
+    &kAmx,    &kAvx512Bf16, &kAvx512Vnni, &kAvx512, &kAvxVnni, &kAvx2,
+    &kSse2,   &kBf16,       &kI8mm,       &kFp16,   &kDotProd, &kNeon,
+    &kNeon32, &kHelium,     &kDsp,        &kSimd128};
 
 ArrayRef<const Isa *> nn::cpu::getAllIsas() { return kIsas; }
 

@@ -42,10 +42,12 @@ SmallVector<const Isa *> nn::cpu::findIsasFor(const llvm::Triple &triple,
     return {};
   auto isas = llvm::filter_to_vector(getAllIsas(), [&](const Isa *isa) {
     return isa->architecture == triple.getArch() &&
-           (cpu.empty() || !isa->runtimeFeatures ||
-            info->checkFeatures(isa->getFeatures()));
+           (cpu.empty() ? !isa->isOnRequest
+                        : (triple.isArch64Bit() && !isa->runtimeFeatures) ||
+                              triple.isWasm() ||
+                              info->checkFeatures(isa->getFeatures()));
   });
-  if (!cpu.empty())
+  if (!cpu.empty() && !isas.empty())
     isas.truncate(isas.front()->runtimeFeatures & NN_CPU_AMX ? 2 : 1);
   return isas;
 }
@@ -89,16 +91,19 @@ struct CPUSelectIsas : nn::impl::CPUSelectIsasBase<CPUSelectIsas> {
   FailureOr<SmallVector<StringRef>> select(const llvm::Triple &triple) {
     Location loc = getOperation().getLoc();
     if (!findTarget(triple))
-      return emitError(loc) << "target '" << triple.str()
-                            << "' is not supported (x86_64-linux-gnu and "
-                               "aarch64-linux-gnu are)";
+      return emitError(loc)
+             << "target '" << triple.str() << "' is not supported ("
+             << kSupportedTargets << " are)";
     SmallVector<const Isa *> isas = findIsasFor(triple, cpu);
     if (isas.empty() && cpu == "native")
       return emitError(loc)
              << "this machine's CPU is not one for '" << triple.str() << "'";
     if (isas.empty())
-      return emitError(loc) << "'" << cpu << "' is not a known CPU for '"
-                            << triple.str() << "'";
+      return emitError(loc)
+             << "'" << cpu << "' is not a known CPU for '" << triple.str()
+             << (triple.isArch32Bit()
+                     ? "' with the vector or DSP instructions that it needs"
+                     : "'");
     return llvm::map_to_vector(
         isas, [](const Isa *isa) -> StringRef { return isa->name; });
   }

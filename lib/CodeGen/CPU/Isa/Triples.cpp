@@ -11,14 +11,33 @@ Triple nn::getTriple(StringRef name) {
                              : Triple::normalize(name));
 }
 
+bool nn::isMicrocontroller(const Triple &triple) {
+  return triple.getArch() == Triple::thumb &&
+         triple.getOS() == Triple::UnknownOS;
+}
+
+static bool isSupported(const Triple &triple) {
+  switch (triple.getArch()) {
+  case Triple::x86_64:
+    return triple.isOSLinux() && !triple.isX32();
+  case Triple::aarch64:
+    return triple.isOSLinux() && triple.getEnvironment() != Triple::GNUILP32;
+  case Triple::arm:
+    return triple.isOSLinux() && triple.getSubArch() == Triple::ARMSubArch_v7 &&
+           triple.isHardFloatABI();
+  case Triple::thumb:
+    return nn::isMicrocontroller(triple) &&
+           triple.getSubArch() == Triple::ARMSubArch_v7em &&
+           triple.getEnvironment() == Triple::EABIHF;
+  case Triple::wasm32:
+    return triple.isOSWASI();
+  default:
+    return false;
+  }
+}
+
 const Target *nn::findTarget(const Triple &triple) {
-  // The tables are laid out as this compiler lays out model_abi.h:
-  // little-endian, with 64-bit pointers.
-  bool isSupported = (triple.getArch() == Triple::x86_64 ||
-                      triple.getArch() == Triple::aarch64) &&
-                     triple.isOSLinux() && !triple.isX32() &&
-                     triple.getEnvironment() != Triple::GNUILP32;
-  if (!isSupported)
+  if (!isSupported(triple))
     return nullptr;
   static std::once_flag once;
   std::call_once(once, [] {

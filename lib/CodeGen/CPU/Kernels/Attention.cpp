@@ -199,7 +199,7 @@ static int64_t findTeam(FlashAttentionOp op, int64_t group) {
 Work nn::cpu::emitAttention(Kernel &kernel, FlashAttentionOp op) {
   Emitter &b = kernel.b;
   Dims sizes = op.getSizes();
-  int64_t lanes = b.isa.lanes, vectors = b.isa.registers / 8,
+  int64_t lanes = b.isa.lanes, vectors = llvm::divideCeil(b.isa.registers, 8),
           blockSize = vectors * lanes;
   // So few would leave most lanes empty.
   int64_t few = std::max<int64_t>(lanes / 4, 2), group = findGroup(op),

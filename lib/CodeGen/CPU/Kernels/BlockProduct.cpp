@@ -39,7 +39,8 @@ public:
                    rows.isStatic() ? rows.getStatic() : kRowsInStrip),
           depth, blockSize,
           op.getZeroPoints() ? std::nullopt : std::optional(usualZero));
-    tileRows = !quantized             ? product.getMaxPixels(2) / 4 * 4
+    tileRows = !quantized
+                   ? std::max<int64_t>(product.getMaxPixels(2) / 4, 1) * 4
                : b.isa.registers < 32 ? 4
                                       : 6;
   }

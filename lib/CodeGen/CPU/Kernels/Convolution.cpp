@@ -100,7 +100,7 @@ private:
   bool unpacks() {
     constexpr int64_t minPixels = 32;
     return factors.weight != product.multiplier.weight && packed.isStatic() &&
-           packed[0] == 1 &&
+           packed[0] == 1 && !b.isa.isForMicrocontrollers() &&
            estimateSize(resultShape.dropBack().product()) >= minPixels &&
            getBlockBytes().getStatic() <= 2 * kMaxSetBytes;
   }

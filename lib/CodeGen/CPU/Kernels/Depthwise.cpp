@@ -28,8 +28,8 @@ private:
 
   void emitRow(const Index &image, const Index &row) {
     auto [firstTapRow, endTapRow] = getTapsInside(rows, row);
-    int64_t maxPixels = std::min<int64_t>(
-        8, b.isa.registers - 3 - std::min(columns.taps, kMaxTaps));
+    int64_t maxPixels = std::clamp<int64_t>(
+        b.isa.registers - 3 - std::min(columns.taps, kMaxTaps), 1, 8);
     forEachSlidingTile(
         {image, row, 0, 0, 0, 0}, maxPixels,
         [&](Tile tile, ArrayRef<TapGroup> inside) {

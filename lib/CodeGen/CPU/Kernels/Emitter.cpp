@@ -247,10 +247,15 @@ Type Emitter::getPointerType() {
   return LLVM::LLVMPointerType::get(getContext());
 }
 
+Value Emitter::toAddressWidth(const Index &bytes) {
+  return op<arith::IndexCastOp>(getIntegerType(isa.getPointerBits()),
+                                materialize(bytes));
+}
+
 Value Emitter::address(Value base, Type element, const Index &offset) {
   Index bytes = offset.at(0) * getElementBytes(element);
   auto advance = [&](const Index &amount) {
-    Value distance = op<arith::IndexCastOp>(getI64Type(), materialize(amount));
+    Value distance = toAddressWidth(amount);
     base = op<LLVM::GEPOp>(getPointerType(), getI8Type(), base, distance);
   };
   // The constant comes last, so that neighbouring accesses share a register.
@@ -290,13 +295,13 @@ void Emitter::store(Value value, Value base, const Index &offset) {
 }
 
 void Emitter::copy(Value source, Value target, Dim bytes) {
-  LLVM::MemcpyOp::create(
-      *this, target, source,
-      op<arith::IndexCastOp>(getI64Type(), materialize(bytes)),
-      /*isVolatile=*/false);
+  LLVM::MemcpyOp::create(*this, target, source, toAddressWidth(bytes),
+                         /*isVolatile=*/false);
 }
 
 void Emitter::prefetch(Value base, Type element, const Index &offset) {
+  if (isa.isForMicrocontrollers())
+    return;
   LLVM::Prefetch::create(*this, address(base, element, offset), /*rw=*/0,
                          /*hint=*/2, /*cache=*/1);
 }
@@ -308,7 +313,7 @@ Value Emitter::callContext(Value context, size_t offset, Type result,
   Type signature = getFunctionType(ValueRange(all),
                                    result ? TypeRange(result) : TypeRange());
   Value pointer =
-      op<LLVM::LoadOp>(getPointerType(), address(context, getI8Type(), offset));
+      op<LLVM::LoadOp>(getPointerType(), getField<nn_context>(context, offset));
   Value callee = UnrealizedConversionCastOp::create(*this, signature, pointer)
                      .getResult(0);
   auto call = func::CallIndirectOp::create(*this, callee, all);

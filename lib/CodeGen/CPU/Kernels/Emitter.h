@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
+#include "nn/CodeGen/CPU/AbiLayout.h"
 #include "nn/CodeGen/CPU/Isa.h"
 #include "nn/Dialect/IR/Tensors.h"
 
@@ -113,6 +114,12 @@ public:
   /// Into L2. The address need not be valid.
   void prefetch(Value base, mlir::Type element, const Index &offset);
 
+  /// The address of the field that lies at `offset` in this compiler's own `T`.
+  template <typename T>
+  Value getField(Value record, size_t offset) {
+    return address(record, getI8Type(),
+                   AbiLayout(isa.getPointerBits() / 8).getOffset<T>(offset));
+  }
   /// Calls the function at this offset in an `nn_context`. `result` may be
   /// null.
   Value callContext(Value context, size_t offset, mlir::Type result,
@@ -152,6 +159,7 @@ public:
 
 private:
   Value materializeSize(Dim size);
+  Value toAddressWidth(const Index &bytes);
 
   mlir::Operation *prologueEnd = nullptr;
 };

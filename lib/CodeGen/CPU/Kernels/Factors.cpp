@@ -45,8 +45,7 @@ Factors nn::cpu::getFactors(FlashAttentionOp op) {
 Factors nn::cpu::getFactors(BlockProductOp op, const Isa &isa) {
   if (!op.getMayRound())
     return {Operand::F32, Operand::F32};
-  return {.input = isa.architecture == llvm::Triple::aarch64 ? Operand::S8
-                                                             : Operand::U8,
+  return {.input = isa.takesSignedBytes() ? Operand::S8 : Operand::U8,
           .weight = Operand::S8,
           .hasSmallPairs = op.getBits() < 8,
           .needsLanes = true};

@@ -76,8 +76,12 @@ func::FuncOp KernelLibrary::getLauncher() {
               b, task, ValueRange{arguments, zero, items, zero});
         });
     size_t hook = offsetof(nn_context, kernel_done);
-    b.when(isSet(b.load(integer, context, hook / sizeof(void *))),
-           [&] { b.callContext(context, hook, Type(), all.take_back(3)); });
+    b.when(
+        b.op<LLVM::ICmpOp>(
+            LLVM::ICmpPredicate::ne,
+            b.op<LLVM::LoadOp>(pointer, b.getField<nn_context>(context, hook)),
+            b.op<LLVM::ZeroOp>(pointer)),
+        [&] { b.callContext(context, hook, Type(), all.take_back(3)); });
   });
   func::ReturnOp::create(b);
   return launcher;

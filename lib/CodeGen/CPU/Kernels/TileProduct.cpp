@@ -173,6 +173,14 @@ Value TileProduct::loadWeights(const Address &step, int64_t pass) {
   Value weights = loadStep(step);
   if (passes == 2 && (packed == BF16 || reordersInputs())) {
     // Each wide number has the place of two narrow ones.
+    if (!multiplier.scalarUnpacking.empty()) {
+      Value words = b.reinterpret(weights, b.getI32Type());
+      // The instruction has a rotation of its own.
+      if (pass == 1)
+        words = b.op<LLVM::FshrOp>(words, words, b.like(words, 8));
+      return b.reinterpret(callOnEachLane(multiplier.scalarUnpacking, words),
+                           b.getI16Type());
+    }
     int bits = getMemoryType(b, packed).getIntOrFloatBitWidth();
     Value both = b.reinterpret(weights, b.getIntegerType(2 * bits));
     if (pass == 0)
@@ -274,8 +282,25 @@ Value TileProduct::call(StringRef intrinsic, Type result, ValueRange operands) {
       .getResult(0);
 }
 
+Value TileProduct::callOnEachLane(StringRef intrinsic, ValueRange vectors) {
+  Value joined = b.zero(sumType);
+  for (int64_t lane = 0; lane < lanes; ++lane) {
+    auto words = llvm::map_to_vector(vectors, [&](Value vector) {
+      return b.op<vector::ExtractOp>(b.reinterpret(vector, b.getI32Type()),
+                                     lane);
+    });
+    joined = b.op<vector::InsertOp>(call(intrinsic, b.getI32Type(), words),
+                                    joined, lane);
+  }
+  return joined;
+}
+
 void TileProduct::multiplyAdd(Value &sum, Value x, Value weight,
                               bool isCrowded) {
+  if (!multiplier.scalarUnpacking.empty()) {
+    sum = callOnEachLane(multiplier.intrinsic, {x, weight, sum});
+    return;
+  }
   // The operands that the instruction could write its result over.
   SmallVector<Value> rivals;
   if (!multiplier.intrinsic.empty()) {

@@ -80,6 +80,8 @@ public:
   int64_t passes;
 
 private:
+  mlir::Value callOnEachLane(llvm::StringRef intrinsic,
+                             mlir::ValueRange vectors);
   using Value = mlir::Value;
   using Steps = llvm::function_ref<Sums(const Index &, Dim, Sums)>;
 

@@ -26,7 +26,7 @@ static const Multiplier &chooseMultiplier(ConvOp op, const Isa &isa) {
 }
 
 bool nn::cpu::prefersWinograd(ConvOp op, const Isa &isa) {
-  if (!op.getWinograd())
+  if (!op.getWinograd() || isa.isForMicrocontrollers())
     return false;
   const Multiplier &plain = isa.chooseMultiplier(getFactors(op));
   double speed =

@@ -1,22 +1,24 @@
-target_sources(NNRuntimePlatform PRIVATE
-  Cgroup.cpp
-  CpuCount.cpp
+nn_runtime_sources(NNRuntimePlatform
   Fence.cpp
-  FileDescriptor.cpp
-  Fork.cpp
-  Futex.cpp
   HelperProcess.cpp
   LibraryProbe.cpp
   LocalSocket.cpp
-  Mapping.cpp
   MemoryFile.cpp
-  Paths.cpp
   Process.cpp
   ResidentLibrary.cpp
   SharedMemory.cpp
   SharedObject.cpp
   Spawn.cpp
   Supervisor.cpp
-  SystemCpuFeatures.cpp
   TemporaryFolder.cpp
+  CORE
+  ../Clock.cpp
+  Cgroup.cpp
+  CpuCount.cpp
+  FileDescriptor.cpp
+  Fork.cpp
+  Futex.cpp
+  Mapping.cpp
+  Paths.cpp
+  SystemCpuFeatures.cpp
   WorkerThread.cpp)

@@ -14,7 +14,7 @@ uint32_t usableCpuCount() {
   long count = sched_getaffinity(getpid(), sizeof cpus, &cpus) == 0
                    ? CPU_COUNT(&cpus)
                    : sysconf(_SC_NPROCESSORS_ONLN);
-  return std::clamp<long>(count, 1, cgroupCpuLimit(""));
+  return std::clamp<int64_t>(count, 1, cgroupCpuLimit(""));
 }
 
 } // namespace nn::runtime

@@ -21,7 +21,7 @@ void futexWakeAll(Futex &word) {
 }
 
 void sharedFutexWait(Futex &word, uint32_t value, int64_t nanoseconds) {
-  timespec timeout{nanoseconds / second, nanoseconds % second};
+  timespec timeout{time_t(nanoseconds / second), long(nanoseconds % second)};
   syscall(SYS_futex, &word, FUTEX_WAIT, value, &timeout, nullptr, 0);
 }
 

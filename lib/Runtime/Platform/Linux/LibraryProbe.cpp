@@ -5,7 +5,7 @@
 
 #include <cerrno>
 #include <cstring>
-#include <elf.h>
+#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <vector>
@@ -36,9 +36,9 @@ private:
 
   int descriptor;
   uint64_t fileBytes;
-  Elf64_Ehdr header{};
-  std::vector<Elf64_Phdr> segments;
-  std::vector<Elf64_Sym> symbols;
+  ElfW(Ehdr) header {};
+  std::vector<ElfW(Phdr)> segments;
+  std::vector<ElfW(Sym)> symbols;
   std::string names;
 };
 
@@ -70,7 +70,7 @@ nn_status ElfProbe::readAtOffset(uint64_t offset, void *data,
 
 nn_status ElfProbe::readAtAddress(uint64_t address, void *data,
                                   uint64_t bytes) const {
-  for (const Elf64_Phdr &segment : segments) {
+  for (const ElfW(Phdr) &segment : segments) {
     uint64_t offset = address - segment.p_vaddr;
     if (segment.p_type == PT_LOAD && offset <= segment.p_filesz &&
         bytes <= segment.p_filesz - offset)
@@ -86,16 +86,19 @@ nn_status ElfProbe::readHeader() {
       std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
     return foreign("it is not an ELF file");
   NN_TRY(readAtOffset(0, &header, sizeof header));
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 ||
+  if (header.e_ident[EI_CLASS] !=
+          (sizeof(void *) == 8 ? ELFCLASS64 : ELFCLASS32) ||
       header.e_ident[EI_DATA] != ELFDATA2LSB)
-    return foreign("it is not 64-bit and little-endian");
+    return foreign(sizeof(void *) == 8 ? "it is not 64-bit and little-endian"
+                                       : "it is not 32-bit and little-endian");
   if (header.e_type == ET_REL)
     return fail(NN_BAD_MODEL, "it is an object file: link it into a program, "
                               "or compile the model with -o NAME.so");
-  if (header.e_type != ET_DYN || header.e_phentsize != sizeof(Elf64_Phdr))
+  if (header.e_type != ET_DYN || header.e_phentsize != sizeof(ElfW(Phdr)))
     return foreign("it is not a shared library");
   uint32_t architecture = header.e_machine == EM_X86_64    ? NN_ARCH_X86_64
                           : header.e_machine == EM_AARCH64 ? NN_ARCH_AARCH64
+                          : header.e_machine == EM_ARM     ? NN_ARCH_ARM
                                                            : 0;
   if (architecture != hostArchitecture)
     return fail(NN_UNSUPPORTED_CPU, "it is for %s, but this is %s",
@@ -107,10 +110,10 @@ nn_status ElfProbe::readHeader() {
 }
 
 nn_status ElfProbe::readSegments() {
-  segments = std::vector<Elf64_Phdr>(header.e_phnum);
+  segments = std::vector<ElfW(Phdr)>(header.e_phnum);
   NN_TRY(readAtOffset(header.e_phoff, segments.data(),
-                      segments.size() * sizeof(Elf64_Phdr)));
-  for (const Elf64_Phdr &segment : segments)
+                      segments.size() * sizeof(ElfW(Phdr))));
+  for (const ElfW(Phdr) &segment : segments)
     NN_TRY(checkRange(segment.p_offset, segment.p_filesz));
   return NN_OK;
 }
@@ -118,19 +121,19 @@ nn_status ElfProbe::readSegments() {
 /// The section gives the count of symbols, whichever hash table the linker
 /// made for them.
 nn_status ElfProbe::readSymbols() {
-  std::vector<Elf64_Shdr> sections(header.e_shnum);
+  std::vector<ElfW(Shdr)> sections(header.e_shnum);
   NN_TRY(readAtOffset(header.e_shoff, sections.data(),
-                      sections.size() * sizeof(Elf64_Shdr)));
-  for (const Elf64_Shdr &table : sections) {
+                      sections.size() * sizeof(ElfW(Shdr))));
+  for (const ElfW(Shdr) &table : sections) {
     if (table.sh_type != SHT_DYNSYM || table.sh_link >= sections.size())
       continue;
-    const Elf64_Shdr &strings = sections[table.sh_link];
+    const ElfW(Shdr) &strings = sections[table.sh_link];
     NN_TRY(checkRange(table.sh_offset, table.sh_size));
     NN_TRY(checkRange(strings.sh_offset, strings.sh_size));
-    symbols.resize(table.sh_size / sizeof(Elf64_Sym));
+    symbols.resize(table.sh_size / sizeof(ElfW(Sym)));
     names.resize(strings.sh_size);
     NN_TRY(readAtOffset(table.sh_offset, symbols.data(),
-                        symbols.size() * sizeof(Elf64_Sym)));
+                        symbols.size() * sizeof(ElfW(Sym))));
     return readAtOffset(strings.sh_offset, names.data(), names.size());
   }
   return foreign("it has no section of dynamic symbols");
@@ -138,7 +141,7 @@ nn_status ElfProbe::readSymbols() {
 
 nn_status ElfProbe::findModelAmongSymbols(std::string &symbol) const {
   symbol.clear();
-  for (const Elf64_Sym &entry : symbols) {
+  for (const ElfW(Sym) &entry : symbols) {
     if (entry.st_shndx == SHN_UNDEF || entry.st_name >= names.size() ||
         ELF64_ST_TYPE(entry.st_info) != STT_OBJECT)
       continue;

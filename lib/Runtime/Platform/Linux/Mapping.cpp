@@ -1,9 +1,13 @@
 #include "Runtime/Platform/Mapping.h"
 
+#include "nn/Runtime/Platform/FileDescriptor.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
 namespace nn::runtime {
+
+void Unmap::unmap() const { munmap(pages, length); }
 
 static Mapping mapPages(size_t bytes, int protection, int flags, int descriptor,
                         uint64_t offset) {
@@ -12,8 +16,7 @@ static Mapping mapPages(size_t bytes, int protection, int flags, int descriptor,
       mmap(nullptr, length, protection, flags, descriptor, offset - lead);
   if (pages == MAP_FAILED)
     return nullptr;
-  return {static_cast<std::byte *>(pages) + lead,
-          [pages, length](std::byte *) { munmap(pages, length); }};
+  return {static_cast<std::byte *>(pages) + lead, Unmap{pages, length}};
 }
 
 Mapping mapZeros(size_t bytes) {

@@ -8,9 +8,9 @@ namespace nn::runtime {
 
 const char *ownProgramPath() { return "/proc/self/exe"; }
 
-std::string resolvePath(const char *path) {
-  char resolved[PATH_MAX];
-  return realpath(path, resolved) ? resolved : "";
+bool resolvePath(const char *path, Path &resolved) {
+  static_assert(sizeof resolved >= PATH_MAX);
+  return realpath(path, resolved.data());
 }
 
 bool isExecutable(const char *path) { return access(path, X_OK) == 0; }

@@ -2,7 +2,7 @@
 #include "DeviceFixture.h"
 #include "Runtime/Device/CheckHistory.h"
 #include "Runtime/Device/Tolerances.h"
-#include "Runtime/Execution/CheckSampler.h"
+#include "Runtime/Execution/Devices/CheckSampler.h"
 
 #include <cfloat>
 #include <cmath>

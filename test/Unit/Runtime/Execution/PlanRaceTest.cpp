@@ -1,4 +1,4 @@
-#include "Runtime/Execution/PlanRace.h"
+#include "Runtime/Execution/Devices/PlanRace.h"
 
 #include <algorithm>
 #include <functional>

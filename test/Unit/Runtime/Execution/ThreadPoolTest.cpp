@@ -94,7 +94,7 @@ TEST(ThreadPool, WorksAfterForkAndAtExit) {
 #if __has_feature(thread_sanitizer)
   GTEST_SKIP() << "ThreadSanitizer cannot start threads after a fork";
 #endif
-  ThreadPool &pool = ThreadPool::shared();
+  ThreadPool &pool = *ThreadPool::shared();
   std::vector<int64_t> inParent = meet(pool, pool.size(), 1000);
   EXPECT_EXIT(std::exit(meet(pool, pool.size(), 1000) != inParent),
               testing::ExitedWithCode(0), "");
@@ -106,14 +106,14 @@ TEST(CpuCount, TakesTheTightestQuota) {
     create_directories((root.path() / path).parent_path());
     std::ofstream(root.path() / path) << text;
   };
-  EXPECT_EQ(cgroupCpuLimit(root.path()), UINT32_MAX);
+  EXPECT_EQ(cgroupCpuLimit(root.path().c_str()), UINT32_MAX);
   write("proc/self/cgroup", "3:cpu,cpuacct:/old\n0::/pod/job\n");
   write("sys/fs/cgroup/pod/job/cpu.max", "max 100000\n");
   write("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
-  EXPECT_EQ(cgroupCpuLimit(root.path()), 3U);
+  EXPECT_EQ(cgroupCpuLimit(root.path().c_str()), 3U);
   write("sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "50000\n");
   write("sys/fs/cgroup/cpu/old/cpu.cfs_period_us", "100000\n");
-  EXPECT_EQ(cgroupCpuLimit(root.path()), 1U);
+  EXPECT_EQ(cgroupCpuLimit(root.path().c_str()), 1U);
 }
 
 } // namespace

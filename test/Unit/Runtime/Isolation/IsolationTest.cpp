@@ -1,6 +1,6 @@
 #include "AllocationCount.h"
 #include "DeviceFixture.h"
-#include "Runtime/Api/Handles.h"
+#include "Runtime/Api/DeviceHandles.h"
 
 #include <csignal>
 #include <sys/prctl.h>
@@ -219,7 +219,8 @@ TEST_F(Isolation, BurstServesItsExecutionsAndSlotsAreMappedOnceAndFreed) {
 TEST_F(Isolation, HostFetchesASlotOnlyWhenAStepNamesIt) {
   SharedCompilation compilation = finish(isolate);
   pid_t host = hostProcesses().at(0);
-  auto session = compilation->shared->device(0).lastSession();
+  auto session =
+      nn::runtime::devicesOf(compilation.get()).device(0).lastSession();
   void *memory = nullptr;
   EXPECT_OK(session->allocate(8, memory));
   EXPECT_EQ(countSharedMappings(getpid()), 1);

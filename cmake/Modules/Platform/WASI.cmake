@@ -1,0 +1,2 @@
+set(WASI ON)
+set(CMAKE_EXECUTABLE_SUFFIX .wasm)

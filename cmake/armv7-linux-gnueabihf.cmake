@@ -1,0 +1,10 @@
+# A toolchain file for 32-bit Arm Linux. It needs Debian's libstdc++-12-dev-armhf-cross.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR armv7)
+set(NN_TARGET armv7-linux-gnueabihf)
+set(CMAKE_C_COMPILER clang-22)
+set(CMAKE_CXX_COMPILER clang++-22)
+set(CMAKE_C_COMPILER_TARGET ${NN_TARGET})
+set(CMAKE_CXX_COMPILER_TARGET ${NN_TARGET})
+set(CMAKE_CXX_FLAGS_INIT -D_FILE_OFFSET_BITS=64)
+set(CMAKE_EXE_LINKER_FLAGS_INIT -fuse-ld=lld-22)

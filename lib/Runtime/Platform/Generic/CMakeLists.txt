@@ -1,0 +1,2 @@
+# No operating system.
+nn_runtime_sources(NNRuntimePlatform CORE ../FixedCpuFeatures.cpp Clock.cpp)

@@ -1,0 +1,1 @@
+nn_runtime_sources(NNRuntimePlatform CORE ../Clock.cpp ../FixedCpuFeatures.cpp)
