@@ -2,7 +2,7 @@
 # Races nn-mlir against LiteRT, ONNX Runtime and OpenVINO, and prints Markdown tables. See --help.
 # A first word picks another benchmark: `plans` times objects with devices, `growth` shows how
 # costs grow with a model, `accuracy` holds results against float64, and `language` and `speech`
-# race SmolLM2 and Whisper.
+# race SmolLM2 and Whisper. `web` races WebAssembly against onnxruntime-web.
 set -euo pipefail
 source "$(dirname "$0")/../scripts/common.sh"
 
@@ -10,9 +10,14 @@ scripts/build.sh nn-compile nn-run >&2
 install_debian_packages time >&2
 install_python_packages >&2
 program=race
-if [[ ${1-} =~ ^(plans|growth|accuracy|language|speech)$ ]]; then
+if [[ ${1-} =~ ^(plans|growth|accuracy|language|speech|web)$ ]]; then
   program=$1
   shift
+fi
+if [[ $program == web ]]; then
+  install_debian_packages libc++-22-dev-wasm32 libclang-rt-22-dev-wasm32 >&2
+  install_node >&2
+  npm install --silent --prefix build/onnxruntime-web onnxruntime-web@1.31.1 >&2
 fi
 if [[ $program == race ]]; then
   # Its one other dependency only reports its use.

@@ -81,7 +81,8 @@ nn_status Compilation::chooseVariant() {
   return fail(NN_UNSUPPORTED_CPU,
               "model '%s' needs a CPU with %s: compile it without --cpu for "
               "code that runs anywhere",
-              tables.header.name, cpuFeatureNames(missing).data());
+              tables.header.name,
+              isBareMetal ? "more features" : cpuFeatureNames(missing).data());
 }
 
 nn_status Compilation::chooseThreads() {

@@ -10,7 +10,7 @@ static bool fits(uint64_t offset, uint64_t bytes, uint64_t total) {
 
 static bool hasTexts(const char *const *texts, size_t count) {
   return count == 0 ||
-         (texts && std::find(texts, texts + count, nullptr) == texts + count);
+         (texts && std::count(texts, texts + count, nullptr) == 0);
 }
 
 static nn_status verifyConstants(const ModelTables &model,
@@ -32,9 +32,8 @@ static nn_status verifyType(const Slot &slot) {
     return fail(NN_BAD_MODEL, "tensor '%s' has the unknown dtype %u", slot.name,
                 slot.dtype);
   Shape shape = declaredShape(slot);
-  bool hasNegativeSize =
-      std::any_of(shape.begin(), shape.end(),
-                  [](int64_t size) { return size < NN_DYNAMIC; });
+  bool hasNegativeSize = std::ranges::any_of(
+      shape, [](int64_t size) { return size < NN_DYNAMIC; });
   if (hasNegativeSize || (isStatic(shape) && slot.bytes == NN_DYNAMIC))
     return fail(NN_BAD_MODEL, "tensor '%s' has the impossible shape %s",
                 slot.name, ShapeText(shape).get());

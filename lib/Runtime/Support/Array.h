@@ -6,19 +6,39 @@
 
 #include <algorithm>
 #include <new>
+#include <type_traits>
 #include <utility>
 
 namespace nn::runtime {
 
+/// What all arrays do alike, so that a program has it once.
+class ArrayStorage {
+public:
+  size_t size() const { return count; }
+  bool empty() const { return count == 0; }
+
+protected:
+  ArrayStorage() = default;
+  ~ArrayStorage() { releaseBytes(items); }
+
+  /// Gives it `size` items of zero bytes.
+  nn_status allocate(size_t size, size_t itemBytes, size_t alignment);
+  /// Adds such an item, and may move the others as bytes.
+  nn_status grow(size_t itemBytes, size_t alignment);
+  void swap(ArrayStorage &other) noexcept;
+
+  void *items = nullptr;
+  uint32_t count = 0, capacity = 0;
+};
+
 /// The core's std::vector. It answers a lack of memory with a status.
 template <typename T>
-class Array {
+class Array : public ArrayStorage {
 public:
   Array() = default;
   ~Array() {
     for (T &item : *this)
       item.~T();
-    releaseBytes(items);
   }
   Array(Array &&other) noexcept { swap(other); }
   Array &operator=(Array other) noexcept {
@@ -28,55 +48,30 @@ public:
 
   /// For an empty array: gives it value-initialised items.
   nn_status create(size_t size) {
-    NN_TRY(allocate(size));
-    for (; count < size; ++count)
-      ::new (items + count) T();
+    NN_TRY(allocate(size, sizeof(T[1]), alignof(T)));
+    if constexpr (!std::is_trivially_default_constructible_v<T>)
+      for (T &item : *this)
+        ::new (&item) T();
     return NN_OK;
   }
 
+  /// Only for items that hold no pointer to themselves.
   nn_status append(T item) {
-    if (count == capacity) {
-      Array larger;
-      NN_TRY(larger.allocate(2 * count + 1));
-      for (T &each : *this)
-        ::new (larger.items + larger.count++) T(std::move(each));
-      swap(larger);
-    }
-    ::new (items + count++) T(std::move(item));
+    NN_TRY(grow(sizeof(T[1]), alignof(T)));
+    ::new (end() - 1) T(std::move(item));
     return NN_OK;
   }
 
-  size_t size() const { return count; }
-  bool empty() const { return count == 0; }
-  T *data() { return items; }
-  const T *data() const { return items; }
-  T *begin() { return items; }
-  const T *begin() const { return items; }
-  T *end() { return items + count; }
-  const T *end() const { return items + count; }
-  T &operator[](size_t index) { return items[index]; }
-  const T &operator[](size_t index) const { return items[index]; }
-  const T &front() const { return items[0]; }
-  const T &back() const { return items[count - 1]; }
-
-private:
-  nn_status allocate(size_t size) {
-    if (size == 0)
-      return NN_OK;
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers.
-    items =
-        static_cast<T *>(allocateBytes(uint64_t(size) * sizeof(T), alignof(T)));
-    capacity = size;
-    return items ? NN_OK : NN_OUT_OF_MEMORY;
-  }
-  void swap(Array &other) noexcept {
-    std::swap(items, other.items);
-    std::swap(count, other.count);
-    std::swap(capacity, other.capacity);
-  }
-
-  T *items = nullptr;
-  uint32_t count = 0, capacity = 0;
+  T *data() { return static_cast<T *>(items); }
+  const T *data() const { return static_cast<const T *>(items); }
+  T *begin() { return data(); }
+  const T *begin() const { return data(); }
+  T *end() { return data() + count; }
+  const T *end() const { return data() + count; }
+  T &operator[](size_t index) { return data()[index]; }
+  const T &operator[](size_t index) const { return data()[index]; }
+  const T &front() const { return data()[0]; }
+  const T &back() const { return data()[count - 1]; }
 };
 
 } // namespace nn::runtime

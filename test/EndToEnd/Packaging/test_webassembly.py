@@ -52,10 +52,11 @@ def test_the_loader_is_small_and_explains_mistakes(prefix, tmp_path):
           () => model.entry("other"),
         ]) try { console.log(run()); } catch (error) { console.log(error.message); }"""
     )
-    assert tools.command("node", module.parent / "main.js", module).splitlines() == [
+    printed = tools.command("node", module.parent / "main.js", module).splitlines()
+    assert "must lie between -2 and 1" in printed.pop(2)
+    assert printed == [
         "x float32 -1,2,i int64 1",
         "-5999999",
-        "0,0",
         "2,3 in 1,2,0,-1,-2,-3 in 2,2",
         "the model takes 2 inputs, not 1",
         "input 0 ('x') has a dynamic shape: give it as { data, shape }",

@@ -6,13 +6,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import digits_example, tools
+from support import REPOSITORY, digits_example, tools
 
 RUNS = 4 * 10  # two_models.c's threads, times the runs of each
 
 
 def defined_symbols(path, *options):
     return tools.command("nm", "--defined-only", "--format=just-symbols", *options, path).split()
+
+
+def link_without_cpp(output, *arguments):
+    library = tools.BUILD / "lib/libnnrt.a"
+    tools.command("cc", f"-I{REPOSITORY / 'include'}", *arguments, library, "-lm", "-o", output)
+    return output
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +70,7 @@ def test_a_shared_library_exports_its_model_and_holds_no_runtime(compiled):
     assert "nn_execution_run" not in tools.command("nm", library)
 
 
-def test_the_runtime_adds_under_150_kb_for_the_cpu(tmp_path):
+def test_the_runtime_adds_under_50_kb_and_no_cpp_library_for_the_cpu(tmp_path):
     model = tools.compile_model(digits_example.MODEL, tmp_path / "model.o")
     sizes = []
     for body in (
@@ -75,8 +81,31 @@ def test_the_runtime_adds_under_150_kb_for_the_cpu(tmp_path):
             '#include "nn/Runtime/runtime.h"\nextern const nn_model model_model;\n'
             f"nn_execution *e;\nint main(void) {{ return {body}; }}\n"
         )
-        program = tools.link_program(tmp_path / "main", "-s", tmp_path / "main.c", model)
+        program = link_without_cpp(tmp_path / "main", "-s", tmp_path / "main.c", model)
         # The file's own size moves by whole pages, with the size of the model.
         code, data, *_ = tools.command("size", program).splitlines()[1].split()
         sizes.append(int(code) + int(data))
-    assert 0 < sizes[1] - sizes[0] < 150_000
+    assert 0 < sizes[1] - sizes[0] < 50_000
+
+
+@pytest.mark.parametrize(
+    ("policy", "mode", "expected"),
+    [
+        ("per-op", "FALLBACK", "fallback 1: .*no driver"),
+        ("per-op", "CPU_ONLY", "fallback 0: .*switched off"),
+        ("per-op", "NO_FALLBACK", "error: step 0 on 'npu': .*no driver 'mine'.*switched off"),
+        ("cost", "FALLBACK", "fallback 1: .*no driver"),
+    ],
+)
+def test_a_program_without_its_driver_still_says_so(policy, mode, expected, tmp_path):
+    """It links only the core, whose devices are all absent."""
+    devices = tmp_path / "devices.json"
+    devices.write_text(tools.SIM_CONV.read_text().replace('"sim"', '"mine", "payload": "graph"'))
+    options = "--devices", devices, "--policy", policy, "--header", tmp_path / "model.h"
+    model = tools.compile_model(digits_example.MODEL, tmp_path / "model.o", *options)
+    source = Path(__file__).with_name("core_alone.c")
+    flags = f"-DMODE=NN_MODE_{mode}", f"-I{tmp_path}", f"-I{digits_example.FOLDER}"
+    first, *rest = tools.command(link_without_cpp(tmp_path / "main", *flags, source, model)).splitlines()
+    assert re.match(expected, first)
+    if mode != "NO_FALLBACK":
+        digits_example.check([np.float32([rest])])
