@@ -24,12 +24,16 @@ install_debian_packages() {
     apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }
 
+install_node() {
+  command -v npm >/dev/null || install_debian_packages npm ca-certificates
+}
+
 # TFLite 2.9's C library, whose NNAPI delegate is a client in the tests.
 install_tflite_library() {
   local package=tfjs-tflite-node-0.0.2.tgz
   local digest=3be1632328a76a2475e5b6833253763c802c859433becb4d879ee1860e3b5284
   [[ -f build/tflite/libtensorflowlite_c.so ]] && return
-  command -v npm >/dev/null || install_debian_packages npm ca-certificates
+  install_node
   mkdir -p build/tflite
   (
     cd build/tflite

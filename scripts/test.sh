@@ -8,12 +8,15 @@ source "$(dirname "$0")/common.sh"
 # Before the build, since these may update system headers that the precompiled one holds.
 install_debian_packages qemu-user libc6-dev-arm64-cross libstdc++-12-dev-arm64-cross libdnnl-dev \
   pocl-opencl-icd pkgconf dpkg-dev file python3-dev graphviz git clang-format-22 clang-tidy-22 \
-  libclang-rt-22-dev mesa-vulkan-drivers vulkan-validationlayers libvulkan-dev
+  libclang-rt-22-dev mesa-vulkan-drivers vulkan-validationlayers libvulkan-dev \
+  libstdc++-12-dev-armhf-cross libc++-22-dev-wasm32 libclang-rt-22-dev-wasm32 qemu-system-arm \
+  libstdc++-arm-none-eabi-dev libnewlib-arm-none-eabi
 scripts/build.sh
 scripts/lint.sh
 ctest --test-dir build -j "$(nproc)" --output-on-failure --no-tests=error
 scripts/soak.sh
 install_python_packages
+install_node
 install_tflite_library
 if [[ " $* " == *" --long "* ]]; then
   install_debian_packages chromium debootstrap musl

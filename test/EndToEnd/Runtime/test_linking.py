@@ -105,7 +105,9 @@ def test_a_program_without_its_driver_still_says_so(policy, mode, expected, tmp_
     model = tools.compile_model(digits_example.MODEL, tmp_path / "model.o", *options)
     source = Path(__file__).with_name("core_alone.c")
     flags = f"-DMODE=NN_MODE_{mode}", f"-I{tmp_path}", f"-I{digits_example.FOLDER}"
-    first, *rest = tools.command(link_without_cpp(tmp_path / "main", *flags, source, model)).splitlines()
+    first, *rest = tools.command(
+        link_without_cpp(tmp_path / "main", *flags, source, model)
+    ).splitlines()
     assert re.match(expected, first)
     if mode != "NO_FALLBACK":
         digits_example.check([np.float32([rest])])
