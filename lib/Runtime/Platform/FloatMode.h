@@ -9,18 +9,18 @@ namespace nn::runtime {
 /// nothing, which is what the compiler assumed.
 class StandardFloatMode {
 public:
-  StandardFloatMode() : saved(read()) { write(standard); }
+  StandardFloatMode() : saved(read()) { write(getStandard()); }
   ~StandardFloatMode() { write(saved); }
   StandardFloatMode(const StandardFloatMode &) = delete;
   StandardFloatMode &operator=(const StandardFloatMode &) = delete;
 
 private:
 #if defined(__x86_64__)
-  static constexpr uint64_t standard = 0x1f80;
+  static uint64_t getStandard() { return 0x1f80; }
   static uint64_t read() { return __builtin_ia32_stmxcsr(); }
   static void write(uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
 #elif defined(__aarch64__)
-  static constexpr uint64_t standard = 0;
+  static uint64_t getStandard() { return 0; }
   static uint64_t read() {
     uint64_t mode;
     asm volatile("mrs %0, fpcr" : "=r"(mode));
@@ -30,7 +30,8 @@ private:
     asm volatile("msr fpcr, %0" : : "r"(mode) : "memory");
   }
 #elif defined(__arm__)
-  static constexpr uint32_t standard = 0;
+  // With Helium, any other LTPSIZE masks the lanes of vectors.
+  static uint32_t getStandard() { return read() & 0x70000; }
   static uint32_t read() {
     uint32_t mode;
     asm volatile("vmrs %0, fpscr" : "=r"(mode));
@@ -40,8 +41,8 @@ private:
     asm volatile("vmsr fpscr, %0" : : "r"(mode) : "memory");
   }
 #else // WebAssembly has no other mode.
-  static constexpr uint64_t standard = 0;
-  static uint64_t read() { return standard; }
+  static uint64_t getStandard() { return 0; }
+  static uint64_t read() { return 0; }
   static void write(uint64_t) {}
 #endif
 
