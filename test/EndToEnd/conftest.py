@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from NNAPI.nnapi_trials import Trial
 from ONNX.onnx_layers import Checker
-from support import REPOSITORY, cross, fork_server, goldens, nnapi, tools
+from support import REPOSITORY, cortex_m, cross, fork_server, goldens, nnapi, tools, webassembly
 from support.runtime import Runtime
 
 WHOLE_SUITES = "all_node_tests", "all_gpu_tests", "all_nnapi_cases"
@@ -184,6 +184,27 @@ def arm_prefix(made_once):
 def arm_runner(arm_prefix):
     """The command of nn-run on an AArch64 CPU that has every instruction set."""
     return [*cross.QEMU, arm_prefix / "bin/nn-run"]
+
+
+@pytest.fixture(scope="session")
+def armv7_prefix(made_once):
+    return made_once("armv7", lambda folder: cross.install(folder, cross.ARMV7)) / "prefix"
+
+
+@pytest.fixture(scope="session")
+def wasm_prefix(made_once):
+    return made_once("wasm", webassembly.install) / "prefix"
+
+
+@pytest.fixture(scope="session")
+def cortex_m_prefix(made_once):
+    """Gives the runtime for a core."""
+
+    def get(cpu):
+        toolchain = cortex_m.use_toolchain(cpu)
+        return made_once(cpu, lambda folder: cross.install(folder, toolchain)) / "prefix"
+
+    return get
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ namespace {
 
 using Key = FileCache::Key;
 
-constexpr size_t mostEntryBytes = size_t(1) << 32;
+constexpr size_t mostEntryBytes = UINT32_MAX;
 
 Sha256::Digest checksum(const Key &key, Bytes contents) {
   return Sha256().add(std::as_bytes(std::span(key))).add(contents).finish();

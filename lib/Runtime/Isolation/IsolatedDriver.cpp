@@ -287,7 +287,7 @@ nn_status IsolatedDriver::prepare(const nn_driver_payload &payload, Bytes saved,
 
 nn_status IsolatedDriver::save(void *program, const Limit &limit,
                                std::vector<std::byte> &saved) {
-  constexpr uint64_t mostBytes = uint64_t(1) << 32;
+  constexpr size_t mostBytes = UINT32_MAX;
   FileDescriptor file;
   NN_TRY(makeMemoryFile("nn-saved", 0, file));
   std::lock_guard lock(controlMutex);

@@ -157,7 +157,8 @@ nn_status ModelTables::load(const nn_model *model) {
                 "model '%s' has ABI version %u, and this runtime takes 1 to "
                 "%u: use a runtime as new as the compiler",
                 header.name, header.abi_version, NN_ABI_VERSION);
-  if (header.architecture != hostArchitecture)
+  // A firmware's linker has refused any other.
+  if (!isBareMetal && header.architecture != hostArchitecture)
     return fail(NN_UNSUPPORTED_CPU,
                 "model '%s' is for %s, but this is %s: compile it with another "
                 "--target",

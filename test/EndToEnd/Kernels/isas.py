@@ -50,6 +50,8 @@ ISAS = {
         Isa("bf16", 4, "neoverse-v1", "bf16", "aarch64", ("bfloat16",)),
     ]
 }
+# Those with 32-bit pointers, which test_small_targets.py runs.
+SMALL_TARGETS = "neon32", "simd128", "dsp", "helium"
 
 
 @functools.cache

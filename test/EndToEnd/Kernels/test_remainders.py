@@ -138,4 +138,4 @@ def test_attention_without_a_kernel_matches_numpy(runtime, tmp_path):
 def test_no_instruction_set_is_left_out():
     (table,) = (REPOSITORY / "lib/CodeGen/CPU").rglob("Isa.cpp")
     names = re.findall(r'(?:\.name =|extend\(\w+,)\s+"(\w+)"', table.read_text())
-    assert set(names) == set(isas.ISAS)
+    assert set(names) == {*isas.ISAS, *isas.SMALL_TARGETS}

@@ -13,11 +13,8 @@ SMALL = ["kws_dscnn_int8", "vww_mobilenet_int8"]
 
 
 @pytest.fixture
-def prefix(cpu, made_once):
-    def install(folder):
-        cross.install(folder, cortex_m.use_toolchain(cpu))
-
-    return made_once(cpu, install) / "prefix"
+def prefix(cpu, cortex_m_prefix):
+    return cortex_m_prefix(cpu)
 
 
 def count_runtime_bytes(folder):

@@ -16,22 +16,17 @@ from support import REPOSITORY, cross, digits_example, goldens, onnx_text, tools
 MODELS = goldens.model_names() if goldens.MANIFEST.exists() else ["kws_dscnn_int8"]
 
 
-@pytest.fixture(scope="module")
-def prefix(made_once):
-    return made_once("wasm", webassembly.install) / "prefix"
-
-
 @pytest.mark.long(unless=lambda name: name == "kws_dscnn_int8")
 @pytest.mark.parametrize("name", MODELS)
-def test_a_model_matches_its_goldens(name, prefix, golden, tmp_path):
+def test_a_model_matches_its_goldens(name, wasm_prefix, golden, tmp_path):
     model = golden(name)
-    module = webassembly.link(model.path, tmp_path, prefix)
+    module = webassembly.link(model.path, tmp_path, wasm_prefix)
     model.check(webassembly.run(module, model.inputs).outputs)
 
 
-def test_the_loader_is_small_and_explains_mistakes(prefix, tmp_path):
+def test_the_loader_is_small_and_explains_mistakes(wasm_prefix, tmp_path):
     text = "f (float[n, 2] x, int64[1] i) => (float[1, 2] y, float[n, 2] z) { y = Gather(x, i) z = Neg(x) }"
-    module = webassembly.link(onnx_text.save(text, tmp_path), tmp_path, prefix)
+    module = webassembly.link(onnx_text.save(text, tmp_path), tmp_path, wasm_prefix)
     assert module.stat().st_size + module.with_name("nn-mlir.js").stat().st_size < 100_000
     (module.parent / "main.js").write_text(
         """import { readFileSync } from "node:fs";
@@ -78,9 +73,9 @@ DRAWING = """<script type="module">
 
 
 @pytest.mark.long
-def test_the_page_classifies_a_drawing(prefix, tmp_path):
+def test_the_page_classifies_a_drawing(wasm_prefix, tmp_path):
     site = tmp_path / "site"
-    cross.build_project(REPOSITORY / "examples/web", site, prefix, *webassembly.TOOLCHAIN)
+    cross.build_project(REPOSITORY / "examples/web", site, wasm_prefix, *webassembly.TOOLCHAIN)
     with (site / "index.html").open("a") as page:
         page.write(DRAWING.replace("CELLS", str(np.ravel(digits_example.PIXELS).tolist())))
     answers = queue.Queue()

@@ -17,6 +17,10 @@ def use_toolchain(name: str) -> list[tools.Argument]:
     return ["-GNinja", "--toolchain", REPOSITORY / f"cmake/{name}.cmake"]
 
 
+ARMV7 = use_toolchain("armv7-linux-gnueabihf")
+ARMV7_QEMU = ["qemu-arm", "-cpu", "cortex-a9", "-L", "/usr/arm-linux-gnueabihf"]
+
+
 def build_project(source: Path, folder: Path, prefix: Path, *toolchain: tools.Argument) -> Path:
     """A user's project, against the runtime in `prefix`."""
     places = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DNN_COMPILE={tools.BUILD}/bin/nn-compile"]

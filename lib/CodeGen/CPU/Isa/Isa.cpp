@@ -144,7 +144,8 @@ constexpr Isa kNeon32{.name = "neon32",
 
 constexpr Isa kHelium{.name = "helium",
                       .architecture = llvm::Triple::thumb,
-                      .features = "+mve.fp",
+                      // Without the loops' pass, LLVM drops copies of vectors.
+                      .features = "+mve.fp,+lob",
                       .runtimeFeatures = 0,
                       .lanes = 4,
                       .registers = 8,

@@ -66,6 +66,8 @@ TileProduct::TileProduct(Emitter &b, const Multiplier &multiplier,
       passes(llvm::divideCeil(step, multiplier.depth)), b(b), packed(packed),
       lanes(sumType.getNumElements()), step(step) {}
 
+int64_t TileProduct::getMaxVectors() const { return b.isa.registers - 2; }
+
 int64_t TileProduct::getMaxPixels(int64_t vectors) const {
   bool isFused =
       multiplier.intrinsic.empty() ? b.isa.hasFma : multiplier.accumulates;
@@ -189,6 +191,12 @@ Value TileProduct::loadWeights(const Address &step, int64_t pass) {
       return b.op<arith::ShRSIOp>(both, b.like(both, bits));
     return b.reinterpret(b.op<arith::AndIOp>(both, b.like(both, -(1 << bits))),
                          b.getF32Type());
+  }
+  // Helium has no quick shuffle, and multiplies whole lanes.
+  if (passes == 4 && b.isa.isForMicrocontrollers()) {
+    Value all = b.reinterpret(weights, b.getI32Type());
+    all = b.op<arith::ShLIOp>(all, b.like(all, 24 - 8 * pass));
+    return b.op<arith::ShRSIOp>(all, b.like(all, 24));
   }
   if (passes > 1)
     weights = b.shuffle(weights, weights, lanes,

@@ -59,6 +59,7 @@ public:
   mlir::Value loadWeights(const Address &step, int64_t pass);
   /// How many pixels of `vectors` vectors fit in the registers.
   int64_t getMaxPixels(int64_t vectors) const;
+  int64_t getMaxVectors() const;
 
   Sums multiply(const Operands &operands, Sums sums);
   /// For a number of whole steps that only the loop can tell, not for `depth`.

@@ -76,7 +76,7 @@ int64_t nn::cpu::chooseTileWidth(const TileProduct &product, int64_t pixels,
   int64_t best = product.sumType.getNumElements();
   // The widest suit only a pixel or two, which need that many sums in flight.
   for (int64_t vectors : {2, 3, 4, 6, 8})
-    if ((vectors <= 4 || pixels <= 2) &&
+    if ((vectors <= 4 || pixels <= 2) && vectors <= product.getMaxVectors() &&
         cycles(vectors * product.sumType.getNumElements()) < cycles(best))
       best = vectors * product.sumType.getNumElements();
   return best;

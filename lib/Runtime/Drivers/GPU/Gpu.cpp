@@ -117,7 +117,8 @@ int32_t loadProgram(nn_driver_call *call, void *handle,
                     uint64_t bytes, void **program) {
   return withDevice(call, handle, [&](Gpu &device) {
     auto step = std::make_unique<GpuStep>(device);
-    NN_TRY(step->prepare(*payload, {static_cast<const char *>(data), bytes}));
+    NN_TRY(step->prepare(*payload,
+                         {static_cast<const char *>(data), size_t(bytes)}));
     *program = step.release();
     return NN_OK;
   });

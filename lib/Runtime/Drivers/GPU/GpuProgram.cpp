@@ -35,7 +35,7 @@ static bool takeRecords(std::string_view &rest, uint32_t count,
 
 static bool takeHeader(const nn_driver_payload &payload, nn_gpu_program &header,
                        std::string_view &rest) {
-  rest = {static_cast<const char *>(payload.data), payload.bytes};
+  rest = {static_cast<const char *>(payload.data), size_t(payload.bytes)};
   return takeRecord(rest, header, offsetof(nn_gpu_program, size_count));
 }
 

@@ -74,7 +74,7 @@ static nn_status failForSize() {
 nn_status GpuStep::evaluate(const nn_gpu_size &size,
                             const nn_driver_tensor *inputs, int64_t &value) {
   auto read = [&](auto element) {
-    if (size.b + sizeof element > inputs[size.a].bytes)
+    if (size.b + uint64_t(sizeof element) > inputs[size.a].bytes)
       return failForSize();
     NN_TRY(device.download({inputs[size.a].memory, uint64_t(size.b)}, &element,
                            sizeof element));

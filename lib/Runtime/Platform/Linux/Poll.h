@@ -14,7 +14,7 @@ inline short pollUntil(int descriptor, short event, int64_t deadline) {
   pollfd watch{descriptor, event, 0};
   for (;;) {
     int64_t left = std::max<int64_t>(deadline - now(), 0);
-    timespec timeout{left / second, left % second};
+    timespec timeout{time_t(left / second), long(left % second)};
     if (ppoll(&watch, 1, deadline == never ? nullptr : &timeout, nullptr) >=
             0 ||
         errno != EINTR)

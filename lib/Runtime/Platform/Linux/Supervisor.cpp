@@ -85,7 +85,7 @@ NN_WITHOUT_TLS static int supervise(void *opaque) {
     syscall(SYS_waitid, P_PID, shared.program, &ending,
             WEXITED | WNOHANG | WNOWAIT, nullptr);
     int64_t left = shared.timeLeft;
-    timespec timeout{left / second, left % second};
+    timespec timeout{time_t(left / second), long(left % second)};
     if (ending.si_pid != 0 ||
         syscall(SYS_ppoll, &wakeUps, 1, &timeout, nullptr, 0) == 0)
       break;
