@@ -44,15 +44,8 @@ public:
     nb::list results;
     for (uint32_t i = 0; i < outputs.size(); ++i)
       results.append(bindOutput(i, outputs[i].make(empty)));
-    if (!execute(/*mayBeShort=*/true)) {
-      for (uint32_t i = 0; i < outputs.size(); ++i) {
-        auto made =
-            ask<nn_tensor_info>(nn_execution_describe_output, execution, i);
-        outputs[i].setShape({made.dims, made.rank});
-        results[i] = bindOutput(i, outputs[i].make(empty));
-      }
-      execute();
-    }
+    check(nn_execution_hold_outputs(execution, true));
+    execute();
     for (uint32_t i = 0; i < outputs.size(); ++i) {
       Port &port = outputs[i];
       if (!port.isDynamic)
@@ -64,7 +57,8 @@ public:
       // The next run will probably give this shape too, and then writes in
       // place.
       port.setShape({made.dims, made.rank});
-      const void *data = viewToWrite(results[i]).buf;
+      const void *data = nullptr;
+      check(nn_execution_get_output(execution, i, &data));
       nb::object array = port.make(empty);
       std::copy_n(static_cast<const char *>(data), made.bytes,
                   static_cast<char *>(viewToWrite(array).buf));
@@ -80,6 +74,7 @@ public:
       check(NN_INVALID_ARGUMENT);
     for (uint32_t i = 0; i < outputs.size(); ++i)
       bindOutput(i, destinations[i]);
+    check(nn_execution_hold_outputs(execution, false));
     execute();
     nb::list shapes;
     for (uint32_t i = 0; i < outputs.size(); ++i) {
@@ -163,13 +158,10 @@ private:
     return array;
   }
 
-  bool execute(bool mayBeShort = false) {
+  void execute() {
     nb::gil_scoped_release release;
     nn_status status = nn_execution_run(execution);
-    if (mayBeShort && status == NN_OUTPUT_TOO_SMALL)
-      return false;
     check(status == NN_OUTPUT_TOO_SMALL ? NN_INVALID_ARGUMENT : status);
-    return true;
   }
 
   nn_execution *execution;

@@ -67,28 +67,27 @@ static void bindOutput(nn_execution *execution, uint32_t index, Array &output,
                                 output.data.size()));
 }
 
-/// Returns milliseconds. A run that finds an output too small changes no state,
-/// so it is made again with larger buffers, and does not count.
+/// Returns milliseconds.
 static double timeOneRun(nn_execution *execution, nn_burst *burst,
                          Result &result) {
-  auto run = [&] {
-    return burst ? nn_burst_run(burst, execution) : nn_execution_run(execution);
-  };
-  std::vector<Array> &outputs = result.outputs;
   result.profile.beginRun();
   auto start = Clock::now();
-  nn_status status = run();
-  if (status == NN_OUTPUT_TOO_SMALL) {
-    for (uint32_t i = 0; i < outputs.size(); ++i)
-      bindOutput(
-          execution, i, outputs[i],
-          query<nn_tensor_info>(nn_execution_describe_output, execution, i));
-    result.profile.beginRun();
-    start = Clock::now();
-    status = run();
-  }
+  nn_status status =
+      burst ? nn_burst_run(burst, execution) : nn_execution_run(execution);
   Milliseconds elapsed = Clock::now() - start;
   check(status);
+  for (uint32_t i = 0; i < result.outputs.size(); ++i) {
+    Array &output = result.outputs[i];
+    auto made =
+        query<nn_tensor_info>(nn_execution_describe_output, execution, i);
+    if (made.bytes <= std::ssize(output.data))
+      continue;
+    const void *held = nullptr;
+    check(nn_execution_get_output(execution, i, &held));
+    const auto *bytes = static_cast<const char *>(held);
+    output.data.assign(bytes, bytes + made.bytes);
+    bindOutput(execution, i, output, made);
+  }
   return elapsed.count();
 }
 
@@ -185,6 +184,7 @@ Result runModel(const nn_model *model, const Options &options) {
     result.inputPorts.push_back(describePort(
         query<nn_tensor_info>(nn_model_describe_input, model, i), input));
   }
+  check(nn_execution_hold_outputs(created, true));
   result.outputs.resize(info.output_count);
   for (uint32_t i = 0; i < info.output_count; ++i)
     bindOutput(created, i, result.outputs[i],

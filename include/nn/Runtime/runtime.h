@@ -456,6 +456,15 @@ nn_status nn_execution_run(nn_execution *execution);
 nn_status nn_execution_describe_output(const nn_execution *execution,
                                        uint32_t index, nn_tensor_info *info);
 
+/* While `holds` is set, an output that outgrows its buffer is no error, so no
+ * run has to be made twice. It stays in the execution's memory. */
+nn_status nn_execution_hold_outputs(nn_execution *execution, int holds);
+/* Where the last run's output is, whether it fitted or not, unless it is bound
+ * to a device's memory. That lasts until the next run, or the output's next
+ * binding. */
+nn_status nn_execution_get_output(const nn_execution *execution, uint32_t index,
+                                  const void **data);
+
 /* A call that fails leaves the state as it was, as does a run that fails. */
 
 /* Returns the model's state to its initial value. */

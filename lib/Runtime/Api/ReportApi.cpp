@@ -40,6 +40,28 @@ nn_status nn_execution_set_profiler(nn_execution *execution,
   });
 }
 
+nn_status nn_execution_hold_outputs(nn_execution *execution, int holds) {
+  NN_REQUIRE(execution);
+  return exclusively(execution, [&] {
+    execution->tensors.holdsOutputs = holds;
+    return NN_OK;
+  });
+}
+
+nn_status nn_execution_get_output(const nn_execution *execution, uint32_t index,
+                                  const void **data) {
+  NN_REQUIRE(execution);
+  NN_REQUIRE(data);
+  return exclusively(execution, [&] {
+    NN_TRY(execution->entry().findOutput(index));
+    if (!execution->hasOutputShapes)
+      return fail(NN_INVALID_STATE,
+                  "there are outputs only after a run that returned NN_OK");
+    *data = execution->tensors.data(index);
+    return NN_OK;
+  });
+}
+
 nn_status nn_execution_describe_output(const nn_execution *execution,
                                        uint32_t index, nn_tensor_info *info) {
   NN_REQUIRE(execution);

@@ -193,13 +193,14 @@ nn_status Tensors::deliverOutputs() {
     if (declared.kind != NN_SLOT_OUTPUT)
       continue;
     std::span<std::byte> bound = places[slot].bound;
-    if (uint64_t(bytes(slot)) > bound.size())
+    bool fits = uint64_t(bytes(slot)) <= bound.size();
+    if (!fits && !holdsOutputs)
       return fail(NN_OUTPUT_TOO_SMALL,
                   "output %u ('%s') has the shape %s and needs %" PRId64
                   " bytes, but its buffer has %zu",
                   declared.index, declared.name, ShapeText(shape(slot)).get(),
                   bytes(slot), bound.size());
-    if (data(slot) != bound.data())
+    if (fits && data(slot) != bound.data())
       copyBytes(bound.data(), data(slot), bytes(slot));
   }
   return NN_OK;

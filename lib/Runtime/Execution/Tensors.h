@@ -33,6 +33,8 @@ public:
 
   /// The one that bindings and runs are about.
   const Entry *entry;
+  /// An output that outgrows its buffer then stays where it was computed.
+  bool holdsOutputs = false;
   /// The one of its plans that is running.
   const Plan *plan = nullptr;
 

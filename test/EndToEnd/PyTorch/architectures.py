@@ -25,7 +25,7 @@ TRANSFORMERS = {
     "roberta": _ENCODER,
     "distilbert": {**_TEXT, "hidden_dim": 128},
     "albert": _ENCODER,
-    "deberta-v2": {**_ENCODER, "relative_attention": True, "pos_att_type": ["c2p", "p2c"]},
+    "mobilebert": {**_ENCODER, "embedding_size": 32, "intra_bottleneck_size": 32},
     "mpnet": _ENCODER,
     "gpt2": {**_TEXT, "use_cache": False},
     "llama": _DECODER,

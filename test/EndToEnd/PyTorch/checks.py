@@ -119,7 +119,9 @@ def programs(tools):
     torch.save(module, "checkpoint.pt")
     fails(nn_mlir.CompileError, "checkpoint", lambda: nn_mlir.compile("checkpoint.pt"))
     os.rename("model.pt2", "disguised.onnx")
-    fails(nn_mlir.CompileError, "may run code", lambda: nn_mlir.compile("disguised.onnx"))
+    fails(
+        nn_mlir.CompileError, "may run code", lambda: nn_mlir.compile("disguised.onnx", cache=False)
+    )
 
 
 def backend():

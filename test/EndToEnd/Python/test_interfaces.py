@@ -66,6 +66,17 @@ def test_wrong_outputs(nn, model, make, cause):
         model.run_into(make(x), x, K)
 
 
+def test_outputs_that_outgrow_their_arrays_are_whole(nn, tmp_path):
+    """Both outputs grow and shrink, and the state goes on."""
+    text = """g (float[N] x, float[1] s) => (float[N] y, int64[1,M] where, float[1] t) {
+        y = Neg(x) where = NonZero(x) top = ReduceMax(x) t = Add(s, top) }"""
+    model = nn.compile(onnx_text.save(text, tmp_path), cpu="native", state={"s": "t"})
+    for values in [1, 0], [0, 2, 2, 2], [4]:
+        x = np.float32(values)
+        onnx_text.assert_same(model.run(x), [-x, np.array(x.nonzero())])
+    assert np.float32(1 + 2 + 4).tobytes() in model.save_state()
+
+
 def script(ort, source):
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1

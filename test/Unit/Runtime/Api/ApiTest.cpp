@@ -211,6 +211,13 @@ TEST_F(Api, DynamicShapesAreSizedOnEveryRun) {
   EXPECT_OK(nn_execution_describe_output(run.execution, 0, &info));
   EXPECT_EQ(info.dims[0], 3);
 
+  const void *held = nullptr;
+  EXPECT_OK(nn_execution_hold_outputs(run.execution, true));
+  EXPECT_OK(run.run());
+  EXPECT_OK(nn_execution_get_output(run.execution, 0, &held));
+  const auto *values = static_cast<const float *>(held);
+  EXPECT_EQ(Floats(values, values + 3), (Floats{6, 7, 8}));
+
   EXPECT_OK(nn_execution_set_output(run.execution, 0, output.data(), 12));
   size_t whenWarm = allocationCount();
   nn_status status = run.run();
