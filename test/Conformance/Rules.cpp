@@ -21,8 +21,8 @@ namespace {
 struct Candidate {
   Candidate(const Subject &subject, uint32_t index, bool isIsolated)
       : subject(subject), index(index), isIsolated(isIsolated),
-        tables(subject.model()),
         compilation(subject.newCompilation(isIsolated)) {
+    check(tables.load(subject.model().entry().model));
     for (uint32_t step = 0; step < tables.steps.size(); ++step)
       if (tables.steps[step].device == int32_t(index))
         steps.push_back(step);
@@ -33,12 +33,20 @@ struct Candidate {
       Bytes original = bytesAt(data, bytes);
       data = lent.emplace_back(original.begin(), original.end()).data();
     };
-    ModelTables &copy = tableCopies.emplace_back(tables);
+    ModelTables &copy = tableCopies.emplace_back();
+    check(copy.load(tables.entry().model));
+    // With what a rule has changed.
+    std::ranges::copy(tables.devices, copy.devices.begin());
+    for (size_t step = 0; step < tables.steps.size(); ++step)
+      for (size_t i = 0; i < copy.steps[step].payloadList.size(); ++i)
+        static_cast<nn_payload &>(copy.steps[step].payloadList[i]) =
+            tables.steps[step].payloadList[i];
     lend(copy.header.weights, copy.header.weight_bytes);
     for (Step &step : copy.steps)
       for (Payload &payload : step.payloadList)
         lend(payload.data, payload.bytes);
-    DeviceSettings &settings = compilation->shared->settings();
+    DeviceSettings &settings =
+        static_cast<DeviceCompilation &>(*compilation->shared).settings();
     settings.stepTimeout = NN_DEFAULT_ISOLATED_STEP_TIMEOUT_NS;
     auto session = std::make_unique<DeviceSession>(
         copy, index, subject.driverOf(index, isIsolated), settings, Limit());
@@ -109,7 +117,7 @@ private:
                   .limit = {deadlineAfter(longestWait), {}},
                   .channel = channel.get()};
     NN_TRY(session.execute(index, call));
-    const Compilation &reference = device.subject.reference();
+    const DeviceCompilation &reference = device.subject.reference();
     for (uint32_t i = 0; i < step.output_count; ++i) {
       uint32_t slot = step.outputs[i];
       Data data(call.outputs[i].bytes);

@@ -3,6 +3,7 @@
 
 #include "ModelFile.h"
 #include "Runtime/Api/Handles.h"
+#include "Runtime/Execution/Devices/DeviceCompilation.h"
 
 namespace nn::conformance {
 
@@ -15,8 +16,8 @@ struct Value {
   Data data;
 };
 
-/// Each slot's value after a run on the CPU, from random inputs. A step with no
-/// CPU version gives zeros.
+/// Each slot's value after a run on the CPU, from random inputs. A step with
+/// no CPU version gives zeros.
 using Sample = std::vector<Value>;
 
 /// A compiled model with steps for the driver under test. All of this throws
@@ -28,7 +29,9 @@ public:
   /// Still open. It has the plug-in, if there is one.
   OwnCompilation newCompilation(bool isIsolated) const;
   runtime::DriverSource driverOf(uint32_t device, bool isIsolated) const;
-  const runtime::Compilation &reference() const { return *finished->shared; }
+  const runtime::DeviceCompilation &reference() const {
+    return static_cast<const runtime::DeviceCompilation &>(*finished->shared);
+  }
   const runtime::ModelTables &model() const { return reference().model(); }
   const std::string &name() const { return options.model; }
 

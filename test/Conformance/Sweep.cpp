@@ -140,7 +140,7 @@ public:
         onDevice(model, options, NN_MODE_FALLBACK) {
     runtime::ModelTables tables;
     check(tables.load(model));
-    check(tolerances.readOverrides(tables.devices.at(0)));
+    check(tolerances.readOverrides(tables.devices.front()));
   }
 
   std::optional<Finding> tryCase(uint32_t index) {
