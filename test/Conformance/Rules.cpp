@@ -1,6 +1,7 @@
 // What every driver must do. A broken rule throws.
 
 #include "Failure.h"
+#include "Runtime/Platform/CpuFeatures.h"
 #include "Subject.h"
 #include "TemporaryFolder.h"
 
@@ -47,6 +48,7 @@ struct Candidate {
         lend(payload.data, payload.bytes);
     DeviceSettings &settings =
         static_cast<DeviceCompilation &>(*compilation->shared).settings();
+    settings.cpuFeatures = hostCpuFeatures();
     settings.stepTimeout = NN_DEFAULT_ISOLATED_STEP_TIMEOUT_NS;
     auto session = std::make_unique<DeviceSession>(
         copy, index, subject.driverOf(index, isIsolated), settings, Limit());

@@ -53,6 +53,7 @@ static void randomize(uint32_t dtype, Data &data, std::mt19937 &random) {
 Sample Subject::makeSample(unsigned seed) const {
   std::mt19937 random(seed);
   Tensors tensors(model());
+  check(tensors.allocate());
   std::vector<Data> ports(model().portCount());
   for (uint32_t slot = 0; slot < ports.size(); ++slot) {
     const Slot &port = model().slots[slot];
@@ -74,6 +75,7 @@ Sample Subject::makeSample(unsigned seed) const {
     }
   };
   CpuRunner cpu(reference(), tensors);
+  check(cpu.allocate());
   for (uint32_t index = 0; index < model().steps.size(); ++index) {
     const Step &step = model().steps[index];
     if (step.kind != NN_STEP_REGION)
