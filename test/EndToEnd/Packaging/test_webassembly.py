@@ -25,14 +25,17 @@ def test_a_model_matches_its_goldens(name, wasm_prefix, golden, tmp_path):
 
 
 def test_the_loader_is_small_and_explains_mistakes(wasm_prefix, tmp_path):
-    text = "f (float[n, 2] x, int64[1] i) => (float[1, 2] y, float[n, 2] z) { y = Gather(x, i) z = Neg(x) }"
+    text = """f (float[n, 2] x, int64[1] i) => (float[1, 2] y, float[n, 2] z) {
+        y = Gather(x, i)
+        z = Neg(x)
+    }"""
     module = webassembly.link(onnx_text.save(text, tmp_path), tmp_path, wasm_prefix)
     assert module.stat().st_size + module.with_name("nn-mlir.js").stat().st_size < 100_000
     (module.parent / "main.js").write_text(
         """import { readFileSync } from "node:fs";
         import { load } from "./nn-mlir.js";
         const model = await load(readFileSync(process.argv[2]));
-        const x = (n) => ({ data: Float32Array.from({ length: 2 * n }, (_, i) => i), shape: [n, 2] });
+        const x = (n) => ({ data: new Float32Array(2 * n).map((_, i) => i), shape: [n, 2] });
         const one = BigInt64Array.of(1n);
         const kept = model.run(x(2), one);
         for (const run of [
