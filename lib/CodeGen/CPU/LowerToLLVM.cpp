@@ -41,11 +41,36 @@ static void narrowIndices(func::FuncOp function) {
   });
 }
 
+/// For Helium, LLVM 22 folds a product with a power of two into the conversion
+/// beside it, and at times takes the wrong power.
+static void fenceConversions(func::FuncOp function) {
+  auto fence = [](OpBuilder b, Value floats) {
+    return LLVM::CallIntrinsicOp::create(
+        b, floats.getLoc(), floats.getType(),
+        b.getStringAttr("llvm.arithmetic.fence"), floats);
+  };
+  auto isOfFloats = [](Value value) {
+    return isa<VectorType>(value.getType()) &&
+           getElementTypeOrSelf(value).isF32();
+  };
+  function.walk([&](Operation *op) {
+    if (isa<LLVM::FPToSIOp, LLVM::FPToUIOp>(op) &&
+        isOfFloats(op->getOperand(0)))
+      op->setOperand(0, fence(OpBuilder(op), op->getOperand(0)).getResult(0));
+    if (isa<LLVM::SIToFPOp, LLVM::UIToFPOp>(op) &&
+        isOfFloats(op->getResult(0))) {
+      Operation *fenced = fence(OpBuilder(op->getNextNode()), op->getResult(0));
+      op->getResult(0).replaceAllUsesExcept(fenced->getResult(0), fenced);
+    }
+  });
+}
+
 /// It leaves what changes or reads the module, so functions can go in parallel.
 static LogicalResult convertBody(func::FuncOp function) {
   MLIRContext *context = function.getContext();
   LowerToLLVMOptions options(context);
-  if (const Isa *isa = getIsa(function); isa && isa->getPointerBits() == 32) {
+  const Isa *isa = getIsa(function);
+  if (isa && isa->getPointerBits() == 32) {
     options.overrideIndexBitwidth(32);
     narrowIndices(function);
   }
@@ -59,7 +84,11 @@ static LogicalResult convertBody(func::FuncOp function) {
   populateVectorToLLVMConversionPatterns(types, patterns);
   LLVMConversionTarget target(*context);
   target.addLegalDialect<func::FuncDialect>();
-  return applyFullConversion(function, target, std::move(patterns));
+  if (failed(applyFullConversion(function, target, std::move(patterns))))
+    return failure();
+  if (isa && isa->name == "helium")
+    fenceConversions(function);
+  return success();
 }
 
 static void removeCasts(Operation *root) {
@@ -87,6 +116,17 @@ static LogicalResult convert(ModuleOp module) {
   return success();
 }
 
+static bool hasDoubles(Operation *function) {
+  auto isDouble = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
+  return function
+      ->walk([&](Operation *op) {
+        return llvm::any_of(op->getResultTypes(), isDouble)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
 namespace {
 struct CPULowerToLLVM : nn::impl::CPULowerToLLVMBase<CPULowerToLLVM> {
   void runOnOperation() override {
@@ -97,6 +137,9 @@ struct CPULowerToLLVM : nn::impl::CPULowerToLLVMBase<CPULowerToLLVM> {
       const Isa *isa = getIsa(function);
       if (!isa)
         continue;
+      // Helium has no float64, and LLVM 22 may never finish with such vectors.
+      if (isa->name == "helium" && hasDoubles(function))
+        isa = findIsa("dsp");
       function.setLinkage(LLVM::Linkage::Internal);
       function.setNoUnwind(true);
       function.setTargetFeaturesAttr(LLVM::TargetFeaturesAttr::get(

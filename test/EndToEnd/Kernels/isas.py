@@ -51,7 +51,7 @@ ISAS = {
     ]
 }
 # Those with 32-bit pointers, which test_small_targets.py runs.
-SMALL_TARGETS = "neon32", "simd128", "dsp", "helium"
+SMALL_TARGETS = "helium", "dsp", "simd128", "neon32"
 
 
 @functools.cache

@@ -32,7 +32,9 @@ def link(
     script = (EXAMPLE / "board.ld").read_text()
     if is_large:
         script = script.replace("0x20000000, LENGTH = 128K", f"{LARGE_RAM[cpu]}, LENGTH = 4M")
-        script = script.replace("512K", "4M" if cpu == "cortex-m4" else "512K")
+        # The emulator loads it there.
+        script = script.replace(" *(.rodata*)", "").replace("*(.data*)", "*(.data*) *(.rodata*)")
+        script = script.replace(" AT > FLASH", "")
     (folder / "board.ld").write_text(script)
     tools.command(
         "arm-none-eabi-gcc",
