@@ -23,7 +23,6 @@ const ARRAYS = Object.fromEntries(TYPES.slice(1));
 // The fields of runtime.h's structs, with 32-bit pointers.
 const MODEL_INFO = { size: 40, inputs: 4, outputs: 8, entry: 28 };
 const TENSOR_INFO = { size: 56, dtype: 4, rank: 8, dims: 12, bytes: 16, name: 24, scale: 32, zeroPoint: 40 };
-const OUTPUT_TOO_SMALL = 4;
 const WASI_NOT_SUPPORTED = 52;
 
 /** A block of the module's memory, which only grows. */
@@ -53,6 +52,7 @@ class Runtime {
     this.c = exports;
     this.scratch = new Block(exports);
     this.execution = this.receive((result) => exports.nn_execution_for_model(model, result));
+    this.check(exports.nn_execution_hold_outputs(this.execution, 1));
   }
 
   // Growing the memory detaches every view of it, so none is kept.
@@ -149,11 +149,14 @@ export class Model {
       throw new TypeError(`the model takes ${this.inputs.length} inputs, not ${inputs.length}`);
     runtime.check(c.nn_execution_set_entry(execution, this.#name));
     inputs.forEach((input, index) => this.#bindInput(index, input));
-    let status = this.#runInto(this.outputs);
-    if (status === OUTPUT_TOO_SMALL) status = this.#runInto(this.#describeResults());
-    runtime.check(status);
-    return this.#describeResults().map(({ type, shape, bytes }, index) => {
-      const { address } = this.#outputs[index];
+    this.#outputs.forEach((block, index) => {
+      const address = block.reserve(Math.max(this.outputs[index].bytes, 0));
+      runtime.check(c.nn_execution_set_output(execution, index, address, block.capacity));
+    });
+    runtime.check(c.nn_execution_run(execution));
+    return this.outputs.map(({ type }, index) => {
+      const { shape, bytes } = runtime.describe((info) => c.nn_execution_describe_output(execution, index, info));
+      const address = runtime.receive((result) => c.nn_execution_get_output(execution, index, result));
       return { data: new ARRAYS[type](c.memory.buffer.slice(address, address + bytes)), shape };
     });
   }
@@ -176,25 +179,9 @@ export class Model {
     const address = runtime.write(this.#inputs[index], data);
     runtime.check(c.nn_execution_set_input(execution, index, address, data.byteLength));
   }
-
-  #runInto(outputs) {
-    const { c, execution } = this.#runtime;
-    this.#outputs.forEach((block, index) => {
-      const address = block.reserve(Math.max(outputs[index].bytes, 0));
-      this.#runtime.check(c.nn_execution_set_output(execution, index, address, block.capacity));
-    });
-    return c.nn_execution_run(execution);
-  }
-
-  #describeResults() {
-    const { c, execution } = this.#runtime;
-    return this.outputs.map((_, index) =>
-      this.#runtime.describe((info) => c.nn_execution_describe_output(execution, index, info)),
-    );
-  }
 }
 
-async function compile(source) {
+  async function compile(source) {
   source = await source;
   if (typeof source === "string" || source instanceof URL) source = await fetch(source);
   if (source instanceof Response) {

@@ -15,6 +15,7 @@ from support.digits_example import MODEL, PIXELS
 from support.tflite_writer import Model
 
 PAGES = {path.name: path for path in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]}
+TARGET_PAGES = sorted(REPOSITORY.glob("docs/targets/*.md"))
 PROGRAM = re.compile(r"(build/bin/)?nn-[a-z-]+ |cc |cmake |LD_LIBRARY_PATH=")
 # The tests of cross-compilation, drivers, calibration and packages run these.
 RUN_ELSEWHERE = re.compile(r"/tmp/(arm|digits|plugin)|onednn|--calibrate|pkg-config")
@@ -53,9 +54,13 @@ def examples(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page].read_text(), re.S | re.M)
 
 
+def all_commands(path):
+    prose = re.sub(r"^```.*?^```", "", path.read_text(), flags=re.S | re.M)
+    return re.findall(r"^    (\S.*)", prose.replace("\\\n", ""), re.M)
+
+
 def commands(page):
-    prose = re.sub(r"^```.*?^```", "", PAGES[page].read_text(), flags=re.S | re.M)
-    lines = re.findall(r"^    (\S.*)", prose.replace("\\\n", ""), re.M)
+    lines = all_commands(PAGES[page])
     return [line for line in lines if PROGRAM.match(line) and not RUN_ELSEWHERE.search(line)]
 
 
@@ -100,7 +105,9 @@ def add_files_of(page):
 
 
 @pytest.mark.usefixtures("_in_a_checkout")
-@pytest.mark.parametrize("page", [page for page in sorted(PAGES) if commands(page)])
+@pytest.mark.parametrize(
+    "page", [page for page in sorted(PAGES.keys() - {"tutorial.md"}) if commands(page)]
+)
 def test_commands(page, tmp_path):
     add_files_of(page)
     for line in commands(page):
@@ -145,6 +152,28 @@ def test_python_examples(site, monkeypatch):
     onnx_text.assert_same([np.load("out.npy")], [np.load("y1.npy")])
 
 
+def test_the_readme_has_no_command_that_goes_untested():
+    """test_example.py runs the first, and the second runs this."""
+    others = set(all_commands(PAGES["README.md"])) - set(commands("README.md"))
+    assert {line.split()[0] for line in others} == {"scripts/quickstart.sh", "scripts/test.sh"}
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("_in_a_checkout")
+def test_the_tutorial(installed, monkeypatch):
+    monkeypatch.setenv("PATH", str(REPOSITORY / "build/exporters/bin"), prepend=":")
+    monkeypatch.setenv("PKG_CONFIG_PATH", "prefix/lib/pkgconfig")
+    Path("prefix").symlink_to(installed)
+    Path("export.py").write_text(*examples("tutorial.md", "python"))
+    Path("main.c").write_text(*examples("tutorial.md", "c"))
+    printed = [tools.command("bash", "-c", line) for line in all_commands(PAGES["tutorial.md"])]
+    answers = [text for text in printed if text.startswith("class")]
+    assert [text.split(",")[0] for text in answers] == [
+        f"class {np.load('scores.npy').argmax()}"
+    ] * 3
+    assert re.search(r"on cpu\. .*SIGSEGV", answers[-1])
+
+
 def test_device_files(tmp_path):
     whole, rule, device = examples("devices.md", "json")
     bounded = whole.replace('"nn.add"', rule)
@@ -157,7 +186,9 @@ def test_device_files(tmp_path):
 def test_the_readme_lists_every_page_and_every_link_leads_somewhere():
     table = PAGES["README.md"].read_text().split("## Manual")[1]
     assert {*re.findall(r"\(docs/(.*?)\)", table), "README.md"} == PAGES.keys()
-    for page in PAGES.values():
+    for page in TARGET_PAGES:
+        assert f"(docs/targets/{page.name})" in PAGES["README.md"].read_text()
+    for page in [*PAGES.values(), *TARGET_PAGES]:
         for file, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text()):
             text = (page.parent / file if file else page).read_text().lower()
             headings = re.findall(r"^#+ (.*)", text, re.M)
