@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import sys
 import tempfile
 from pathlib import Path
 
@@ -20,7 +21,12 @@ def race(model: goldens.GoldenModel, prefix: Path, seconds: float, rounds: int) 
                 times, [{}, {"peer": str(PEER), "onnx": str(model.path)}], strict=True
             ):
                 run = webassembly.run(module, model.inputs, seconds=seconds, **job)
-                model.check(run.outputs)
+                try:
+                    model.check(run.outputs)
+                except AssertionError:
+                    if not job:
+                        raise
+                    print(f"The peer misses the tolerance of {model.name}", file=sys.stderr)
                 own.append(run.report["median_ms"])
     return [min(own) for own in times]
 

@@ -7,6 +7,7 @@ nn_compiler_library(NNCodeGenCPU
   LowerToLLVM.cpp
   Ops.cpp
   Pipeline.cpp
+  SmallTargets.cpp
   WidenTolerances.cpp
   Emit/EmitControlFlow.cpp
   Emit/EmitKernels.cpp

@@ -1,13 +1,15 @@
-"""Each kernel's remainders on the targets with 32-bit pointers, against NumPy."""
+"""Each kernel's remainders, and each ONNX op, on the targets with 32-bit pointers."""
 
 import functools
 import random
+import shutil
 
 import pytest
 
 from Kernels import cases, isas
 from Kernels.test_remainders import FAMILIES, PRECISIONS
 from Kernels.tester import Model
+from ONNX import onnx_node_cases
 from support import cortex_m, cross, tools, webassembly
 
 pytestmark = pytest.mark.long
@@ -50,3 +52,13 @@ def test_results_match_numpy(isa, family, seed, request, tmp_path):
         path.parent.mkdir()
         path.write_text(model.text)
         model.check(prepare(isa, path, request), count=1 if isa in CORES else 2)
+
+
+@pytest.mark.parametrize("case", onnx_node_cases.one_for_each_op(), ids=lambda case: case.name)
+@pytest.mark.parametrize("isa", isas.SMALL_TARGETS)
+def test_an_onnx_op(isa, case, request, tmp_path):
+    path = tmp_path / "model.onnx"
+    shutil.copy(case.path, path)
+    if isa in CORES and "?" in tools.tool("nn-translate", "--import-onnx", path):
+        pytest.skip("firmware has fixed shapes")
+    case.check(prepare(isa, path, request)(case.load("input")))

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from support import cortex_m, cross, digits_example, onnx_text, tools
@@ -39,6 +40,18 @@ def test_a_model_matches_its_goldens(cpu, name, prefix, golden, tmp_path):
     if name in SMALL:
         code = tools.command("arm-none-eabi-objdump", "-d", tmp_path / "firmware")
         assert re.search(r"\bsmlad\b" if cpu == M4 else r"\bvmla\.\w32\s+q", code)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("cpu", [M4, M55])
+def test_extremes_of_float64_keep_nans_and_order_zeros(cpu, prefix, tmp_path):
+    text = "f (double[6] x, double[6] y) => (double[6] a, double[6] b) {a=Max(x,y) b=Min(x,y)}"
+    inputs = np.float64([[1, 5, np.nan, 2, -0.0, 0.0], [3, 5, 1, np.nan, 0.0, -0.0]])
+    outputs = cortex_m.run(onnx_text.save(text, tmp_path), inputs, tmp_path, cpu, prefix, False)
+    assert [str(values.tolist()) for values in outputs] == [
+        "[3.0, 5.0, nan, nan, 0.0, 0.0]",
+        "[1.0, 5.0, nan, nan, -0.0, -0.0]",
+    ]
 
 
 @pytest.mark.long
