@@ -10,7 +10,7 @@ install_debian_packages qemu-user libc6-dev-arm64-cross libstdc++-12-dev-arm64-c
   pocl-opencl-icd pkgconf dpkg-dev file python3-dev graphviz git clang-format-22 clang-tidy-22 \
   libclang-rt-22-dev mesa-vulkan-drivers vulkan-validationlayers libvulkan-dev \
   libstdc++-12-dev-armhf-cross libc++-22-dev-wasm32 libclang-rt-22-dev-wasm32 qemu-system-arm \
-  libstdc++-arm-none-eabi-dev libnewlib-arm-none-eabi
+  libstdc++-arm-none-eabi-dev libnewlib-arm-none-eabi musl-tools
 scripts/build.sh
 scripts/lint.sh
 ctest --test-dir build -j "$(nproc)" --output-on-failure --no-tests=error
