@@ -1,25 +1,29 @@
 cmake_minimum_required(VERSION 3.25)
 
 # MLIR's type ids depend on how the compiler spells names, so the project needs
-# the compiler that built the MLIR libraries.
+# the compiler that built MLIR's shared library.
 set(CMAKE_C_COMPILER clang-22 CACHE STRING "C compiler")
 set(CMAKE_CXX_COMPILER clang++-22 CACHE STRING "C++ compiler")
 set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Release flags")
 
-if(SKBUILD)
+if(SKBUILD AND NOT NN_CONDA)
   include(cmake/CheckPackages.cmake)
 endif()
 
 project(nn-mlir VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Ahead-of-time neural-network compiler with CPU fallback")
 
-option(NN_BUILD_COMPILER "Build the compiler, and not only the runtime" ON)
+# The wheel carries the runtime's sources alone.
+include(CMakeDependentOption)
+cmake_dependent_option(NN_BUILD_COMPILER "Build the compiler, and not only the runtime" ON
+  "EXISTS \"${PROJECT_SOURCE_DIR}/lib/Compiler\"" OFF)
 option(NN_BUILD_TESTS "Build the tests" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -31,7 +35,7 @@ if(NOT CMAKE_SYSTEM_NAME MATCHES "^(Generic|WASI)$")
 endif()
 
 add_compile_options(-Wall -Wextra -Werror)
-if(NN_HOSTED)
+if(NN_HOSTED AND NOT NN_CONDA)
   add_link_options(-fuse-ld=lld-22)
 endif()
 include_directories(include lib)

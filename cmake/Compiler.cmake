@@ -1,14 +1,26 @@
 # How the parts that use LLVM and MLIR are built. The runtime uses none of this.
 
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
-find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
+if(NN_CONDA)
+  # GCC built conda-forge's MLIR. Linked statically, each type id is one symbol, and no
+  # longer depends on how a compiler spells its name. The packages' CMake files
+  # know only of linking LLVM's shared library.
+  set(LLVM_INCLUDE_DIRS ${NN_CONDA}/include)
+  set(MLIR_INCLUDE_DIRS ${NN_CONDA}/include)
+  set(LLVM_TOOLS_BINARY_DIR ${NN_CONDA}/bin)
+  file(GLOB llvm_libraries ${NN_CONDA}/lib/libMLIR*.a ${NN_CONDA}/lib/libLLVM*.a)
+  list(APPEND llvm_libraries rt z zstd)
+else()
+  find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+  find_package(LLD REQUIRED CONFIG HINTS ${LLVM_LIBRARY_DIR}/cmake/lld)
+  set(llvm_libraries MLIR LLVM)
+endif()
 
 set(NN_GENERATED_DIR ${PROJECT_BINARY_DIR}/include)
 
 add_library(NNHeaders INTERFACE)
 target_include_directories(NNHeaders SYSTEM INTERFACE
   ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} $<BUILD_INTERFACE:${NN_GENERATED_DIR}>)
-target_link_libraries(NNHeaders INTERFACE MLIR LLVM)
+target_link_libraries(NNHeaders INTERFACE ${llvm_libraries})
 
 # What a pass plug-in may use. They are installed, and nn-opt exports them whole.
 set(NN_DIALECT_LIBRARIES NNSupport NNDialect NNBuilders NNDevices)
@@ -63,7 +75,15 @@ endfunction()
 # nn_compiler_library(<name> <sources>... [LINK <libraries>...])
 function(nn_compiler_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" LINK)
-  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  if(NN_CONDA AND name STREQUAL NNCompiler)
+    # The tools share one copy of LLVM. Only lld's merging of Windows manifests, which
+    # we never ask for, would call the libxml2 that this leaves undefined.
+    add_library(${name} SHARED ${ARG_UNPARSED_ARGUMENTS})
+    target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions
+      INTERFACE LINKER:--allow-shlib-undefined)
+  else()
+    add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  endif()
   nn_use_mlir(${name} ${ARG_LINK})
   nn_check_layering(${name})
 endfunction()
@@ -73,6 +93,8 @@ function(nn_compiler_tool name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" LINK)
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
   nn_use_mlir(${name} ${ARG_LINK})
-  set_target_properties(${name} PROPERTIES
-    INSTALL_RPATH ${LLVM_LIBRARY_DIR} BUILD_WITH_INSTALL_RPATH ON)
+  if(NOT NN_CONDA)
+    set_target_properties(${name} PROPERTIES
+      INSTALL_RPATH ${LLVM_LIBRARY_DIR} BUILD_WITH_INSTALL_RPATH ON)
+  endif()
 endfunction()

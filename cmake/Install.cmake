@@ -19,7 +19,11 @@ if(NN_BUILD_COMPILER)
   install(FILES include/nn/NNAPI/NeuralNetworks.h include/nn/NNAPI/hooks.h
     DESTINATION include/nn/NNAPI)
   install(TARGETS nn-calibrate nn-opt nn-translate)
+endif()
 
+if(NN_BUILD_COMPILER AND NN_CONDA)
+  include(${CMAKE_CURRENT_LIST_DIR}/Bundle.cmake)
+elseif(NN_BUILD_COMPILER)
   set_target_properties(NNHeaders PROPERTIES EXPORT_NAME headers)
   foreach(library IN LISTS NN_DIALECT_LIBRARIES)
     string(REGEX REPLACE "^NN" "" folder ${library})

@@ -14,6 +14,7 @@ if [[ $# -gt 1 || ${1---all} != --all ]]; then
 fi
 
 install_debian_packages git clang-format-22 clang-tidy-22
+install_conda_packages clang-format=22.1.0 clang-tools=22.1.0 git
 install_python_packages
 
 sources=('*.c' '*.cpp' '*.h')

@@ -11,11 +11,12 @@ show() {
   "$@"
 }
 
-out=build/examples/digits
+build=${NN_BUILD_DIR-build}
+out=$build/examples/digits
 mkdir -p $out
-show build/bin/nn-compile examples/digits/digits.tflite --name digits \
+show $build/bin/nn-compile examples/digits/digits.tflite --name digits \
   --devices examples/devices/sim-conv.json -o $out/digits.o --header $out/digits.h
 show cc -Iinclude -I$out examples/digits/main.c $out/digits.o \
-  build/lib/libnnrt.a -lstdc++ -lm -o $out/digits
+  $build/lib/libnnrt.a -lstdc++ -lm -o $out/digits
 show $out/digits
 show $out/digits --fail

@@ -11,6 +11,7 @@ install_debian_packages qemu-user libc6-dev-arm64-cross libstdc++-12-dev-arm64-c
   libclang-rt-22-dev mesa-vulkan-drivers vulkan-validationlayers libvulkan-dev \
   libstdc++-12-dev-armhf-cross libc++-22-dev-wasm32 libclang-rt-22-dev-wasm32 qemu-system-arm \
   libstdc++-arm-none-eabi-dev libnewlib-arm-none-eabi musl-tools
+install_conda_packages clang-format=22.1.0 clang-tools=22.1.0 file git graphviz
 scripts/build.sh
 scripts/lint.sh
 ctest --test-dir build -j "$(nproc)" --output-on-failure --no-tests=error
@@ -21,6 +22,7 @@ install_tflite_library
 if [[ " $* " == *" --long "* ]]; then
   install_debian_packages chromium debootstrap musl
   install_exporters
+  if command -v micromamba >/dev/null; then scripts/wheel.sh; fi
   .venv/bin/pip install --quiet --disable-pip-version-check ziglang==0.17.1
   # A Vulkan device with cooperative matrices, and a validation layer that knows them.
   if [[ ! -d build/mesa ]] && command -v micromamba >/dev/null; then

@@ -77,3 +77,7 @@ set_source_files_properties(WithDrivers.cpp PROPERTIES
   OBJECT_DEPENDS ${host} SKIP_UNITY_BUILD_INCLUSION ON)
 # A C program's linker would not add it. Only devices need it.
 target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:stdc++>)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Before glibc 2.34 they were apart from the C library.
+  target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:pthread> $<INSTALL_INTERFACE:dl>)
+endif()

@@ -11,7 +11,17 @@ from filelock import FileLock
 
 from NNAPI.nnapi_trials import Trial
 from ONNX.onnx_layers import Checker
-from support import REPOSITORY, cortex_m, cross, fork_server, goldens, nnapi, tools, webassembly
+from support import (
+    REPOSITORY,
+    cortex_m,
+    cross,
+    fork_server,
+    goldens,
+    nnapi,
+    packages,
+    tools,
+    webassembly,
+)
 from support.runtime import Runtime
 
 WHOLE_SUITES = "all_node_tests", "all_gpu_tests", "all_nnapi_cases"
@@ -214,6 +224,9 @@ def site(made_once, installed):
     def make(folder):
         offline = ["--no-build-isolation", "--no-deps", "--no-index"]
         settings = [f"cmake.define.NN_INSTALLED={installed}", "cmake.build-type=None"]
+        if packages.IS_FROM_CONDA:
+            settings.append(f"cmake.toolchain-file={REPOSITORY}/cmake/Conda.cmake")
+            settings.append(f"cmake.define.NN_CONDA={REPOSITORY}/build/conda")
         settings.append(f"build-dir={folder}-build")
         settings = [f"--config-settings={setting}" for setting in settings]
         pip = [sys.executable, "-m", "pip", "install", "--target", folder]

@@ -11,7 +11,7 @@ add_dependencies(NNGenerated NNGenerateONNXSchema)
 
 add_library(NNONNXSchema STATIC ${folder}/Schema.pb.cc)
 add_dependencies(NNONNXSchema NNGenerateONNXSchema)
-target_compile_options(NNONNXSchema PRIVATE -O1 -w)
+target_compile_options(NNONNXSchema PRIVATE -fPIC -O1 -w)
 target_link_libraries(NNONNXSchema PUBLIC protobuf::libprotobuf-lite)
 
 nn_compiler_library(NNImportONNX

@@ -4,6 +4,7 @@ add_library(NNPlanSearch STATIC
   Search/PlanSearch.cpp
   Search/StepFormer.cpp
   Search/WaveFormer.cpp)
+set_target_properties(NNPlanSearch PROPERTIES POSITION_INDEPENDENT_CODE ON)
 nn_check_layering(NNPlanSearch)
 
 nn_compiler_library(NNPartition

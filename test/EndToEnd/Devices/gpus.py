@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from support import REPOSITORY, Array, tools
+from support import REPOSITORY, Array, packages, tools
 from support.runtime import Execution, Runtime
 
 NEEDS_CUDA = pytest.mark.skipif(not Path("/dev/nvidiactl").exists(), reason="no NVIDIA GPU")
@@ -19,6 +19,7 @@ LIBRARIES = {"vulkan": "libvulkan.so.1", "opencl": "libOpenCL.so.1"}
 
 
 def build_shims(folder: Path) -> None:
+    packages.need_debians("lavapipe and PoCL")
     folder.mkdir(exist_ok=True)
     for driver, name in LIBRARIES.items():
         real = Path(tools.command("cc", f"-print-file-name={name}").strip()).resolve()

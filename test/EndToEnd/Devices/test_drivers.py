@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from Models.test_goldens import checked_report, device_steps
-from support import CONVERTED, REPOSITORY, tools
+from support import CONVERTED, REPOSITORY, packages, tools
 from support.goldens import assert_close
 from support.tflite_writer import Model
 from TFLite.op_cases import write_cases
@@ -31,6 +31,7 @@ def _openmp_does_not_spin(monkeypatch):
 @pytest.fixture(scope="module")
 def plug_in(tmp_path_factory):
     """Built outside the tree, from the installed headers."""
+    packages.need_debians("oneDNN")
     folder = tmp_path_factory.mktemp("onednn")
     prefix, build = folder / "prefix", folder / "build"
     source = shutil.copytree(REPOSITORY / "examples/onednn", folder / "source")

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from Devices.gpus import Gpu
-from support import REPOSITORY, onnx_text, tools
+from support import REPOSITORY, onnx_text, packages, tools
 from support.onnx_text import floats
 from support.runtime import FAULTS, Runtime
 
@@ -133,6 +133,7 @@ def test_software_can_be_left_out(device: str, place: str, gpu: Gpu, tmp_path: P
 
 
 def check_structs(folder: Path, *flags: str, without: str = "Head") -> None:
+    packages.need_debians("Vulkan headers")
     header = REPOSITORY / "lib/Runtime/Drivers/Vulkan/VulkanTypes.h"
     found = re.findall(r"^struct (?:alignas\S+ )?(\w+) {", header.read_text(), re.M)
     names = [name for name in found if not re.search(without, name)]

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support import REPOSITORY, digits_example, tools
+from support import REPOSITORY, digits_example, packages, tools
 
 ANSWER = f"The digit is {digits_example.LABEL},"
 
@@ -31,6 +31,7 @@ def test_cmake_builds_the_example_and_follows_its_model(installed, example, tmp_
 
 
 def test_the_plugin_builds_and_runs_in_nn_opt(installed, tmp_path):
+    packages.need_debians("MLIR and dpkg")
     source = shutil.copytree(REPOSITORY / "examples/plugin", tmp_path / "my plug-in")
     tools.command("cmake", "-GNinja", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={installed}")
     tools.command("cmake", "--build", tmp_path)
@@ -44,6 +45,7 @@ def test_the_plugin_builds_and_runs_in_nn_opt(installed, tmp_path):
 
 
 def test_the_dialects_tablegen_files_are_whole(installed):
+    packages.need_debians("MLIR and dpkg")
     llvm, include = "/usr/lib/llvm-22", installed / "include"
     options = [f"-I{llvm}/include", f"-I{include}", "-gen-op-decls"]
     printed = tools.command(f"{llvm}/bin/mlir-tblgen", include / "nn/Dialect/IR/Ops.td", *options)
@@ -93,6 +95,7 @@ def test_nothing_installed_points_into_the_checkout(installed):
 
 
 def test_the_deb_names_its_libraries_and_runs_a_model(tmp_path):
+    packages.need_debians("MLIR and dpkg")
     settings = ["--config", tools.BUILD / "CPackConfig.cmake", "-B", tmp_path]
     tools.command("cpack", *settings, "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=gzip")
     (package,) = tmp_path.glob("nn-mlir_*.deb")

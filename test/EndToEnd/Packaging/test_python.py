@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from support import REPOSITORY, digits_example, onnx_text, tools
+from support import REPOSITORY, digits_example, onnx_text, packages, tools
 from support.digits_example import MODEL, PIXELS
 
 ON_SIM = {"devices": tools.SIM_CONV, "policy": "per-op"}
@@ -53,6 +53,7 @@ def test_the_stub_lists_what_the_binding_has(nn, site):
 
 
 def test_missing_system_packages_are_named(tmp_path):
+    packages.need_debians("dpkg")
     shutil.copy(REPOSITORY / "cmake/CheckPackages.cmake", tmp_path)
     (tmp_path / "debian-packages.txt").write_text("no-such-one\ndpkg\nno-such-two\n")
     message = onnx_text.refusal(tools.command, "cmake", "-P", tmp_path / "CheckPackages.cmake")

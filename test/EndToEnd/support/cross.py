@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from support import REPOSITORY, tools
+from support import REPOSITORY, packages, tools
 
 CROSS: list[tools.Argument] = [
     "-GNinja",
@@ -31,6 +31,7 @@ def build_project(source: Path, folder: Path, prefix: Path, *toolchain: tools.Ar
 
 def install(folder: Path, toolchain: Sequence[tools.Argument] = tuple(CROSS)) -> None:
     """Into its `prefix`."""
+    packages.need_debians("cross libraries and qemu-user")
     # Unoptimised and in few units, which only shortens the build.
     quick = [
         "-DCMAKE_BUILD_TYPE=None",
