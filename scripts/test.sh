@@ -20,7 +20,7 @@ install_python_packages
 install_node
 install_tflite_library
 if [[ " $* " == *" --long "* ]]; then
-  install_debian_packages chromium debootstrap musl
+  install_debian_packages chromium debootstrap musl g++-mingw-w64-x86-64-posix wine wine64
   install_exporters
   if command -v micromamba >/dev/null; then scripts/wheel.sh; fi
   .venv/bin/pip install --quiet --disable-pip-version-check ziglang==0.17.1

@@ -105,10 +105,10 @@ static LogicalResult writeOutputs(const CompileJob &job,
     llvm::raw_string_ostream os(files.emplace_back(OutputFile{path, ""}).bytes);
     return emit(module, job.name, os, extra...);
   };
-  if (failed(
-          add(job.output,
-              namesSharedLibrary(job.output) ? emitSharedLibrary : emitObject,
-              &weights)) ||
+  if (failed(namesSharedLibrary(job.output)
+                 ? add(job.output, emitSharedLibrary, &weights,
+                       llvm::sys::path::filename(job.output))
+                 : add(job.output, emitObject, &weights)) ||
       (!job.header.empty() && failed(add(job.header, emitHeader))))
     return failure();
   if (!weights.isSeparate)

@@ -16,7 +16,7 @@ static std::string getExtension(StringRef path) {
 }
 
 bool nn::namesSharedLibrary(StringRef path) {
-  return getExtension(path) == ".so";
+  return llvm::is_contained({".so", ".dll", ".dylib"}, getExtension(path));
 }
 
 /// The format has no mark, but writers begin with the IR version, and go on

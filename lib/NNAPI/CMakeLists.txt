@@ -16,7 +16,9 @@ target_link_libraries(neuralnetworks PRIVATE NNFormats nnrt)
 target_link_options(neuralnetworks PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:--no-undefined LINKER:--gc-sections LINKER:-z,nodelete)
-add_dependencies(neuralnetworks nn-compile)
+if(NN_BUILD_COMPILER)
+  add_dependencies(neuralnetworks nn-compile)
+endif()
 
 # No time is spent here, so -O1 only shortens the build.
 target_compile_options(neuralnetworks PRIVATE

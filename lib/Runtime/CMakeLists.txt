@@ -67,17 +67,27 @@ add_subdirectory(Cache)
 add_subdirectory(Isolation)
 add_subdirectory(Drivers)
 
-# The archive adds the image of nn-driver-host, which is made of the same objects.
-set(host ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nn-driver-host)
 target_sources(nnrt PRIVATE WithDrivers.cpp)
-add_dependencies(nnrt nn-driver-host)
-target_compile_definitions(nnrt PRIVATE NN_HOST_PROGRAM="${host}")
 set_target_properties(nnrt PROPERTIES POSITION_INDEPENDENT_CODE ON)
-set_source_files_properties(WithDrivers.cpp PROPERTIES
-  OBJECT_DEPENDS ${host} SKIP_UNITY_BUILD_INCLUSION ON)
+# The archive adds the image of nn-driver-host, which is made of the same objects. A
+# phone would not start it.
+if(NOT NN_PLATFORM STREQUAL Android AND NOT IOS)
+  set(host ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nn-driver-host${CMAKE_EXECUTABLE_SUFFIX})
+  add_dependencies(nnrt nn-driver-host)
+  set_source_files_properties(WithDrivers.cpp PROPERTIES
+    COMPILE_DEFINITIONS NN_HOST_PROGRAM="${host}" OBJECT_DEPENDS ${host})
+endif()
 # A C program's linker would not add it. Only devices need it.
-target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:stdc++>)
+if(APPLE OR ANDROID)
+  target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:c++>)
+else()
+  target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:stdc++>)
+endif()
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Before glibc 2.34 they were apart from the C library.
   target_link_libraries(nnrt INTERFACE $<INSTALL_INTERFACE:pthread> $<INSTALL_INTERFACE:dl>)
+endif()
+
+if(WIN32)
+  include(Dll.cmake)
 endif()

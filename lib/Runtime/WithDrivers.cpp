@@ -7,15 +7,30 @@
 
 [[gnu::used]] static auto *const linksDevices = &nn::runtime::devicesOf;
 
-asm(".pushsection .rodata.nn_host_image, \"a\"\n"
-    "nn_host_image:\n"
-    ".incbin \"" NN_HOST_PROGRAM "\"\n"
-    "nn_host_image_end:\n"
-    ".popsection");
+#ifdef NN_HOST_PROGRAM
+#if defined(__APPLE__)
+#define NN_SECTION "__TEXT, __nn_host_image"
+#elif defined(_WIN32)
+#define NN_SECTION ".rdata$nn_host_image, \"dr\""
+#else
+#define NN_SECTION ".rodata.nn_host_image, \"a\""
+#endif
 
-extern "C" [[gnu::visibility("hidden")]] const std::byte nn_host_image[],
-    nn_host_image_end[];
+// It has one symbol, since a linker for Mach-O may move what follows each.
+asm(".section " NN_SECTION "\n"
+    ".balign 8\n"
+    "nn_host_image:\n"
+    ".8byte 2f - 1f\n"
+    "1: .incbin \"" NN_HOST_PROGRAM "\"\n"
+    "2: .text");
+
+/// Its length, and then its bytes.
+extern "C" [[gnu::visibility("hidden")]] const uint64_t
+    hostImageWords[] asm("nn_host_image");
 
 nn::runtime::Bytes nn::runtime::hostImage() {
-  return {nn_host_image, nn_host_image_end};
+  return bytesAt(hostImageWords + 1, hostImageWords[0]);
 }
+#else
+nn::runtime::Bytes nn::runtime::hostImage() { return {}; }
+#endif

@@ -20,7 +20,8 @@ int main(int argc, char **argv) {
       cl::Positional, ours,
       cl::desc("[ENTRY=]MODEL.tflite|.onnx|.pt2|.nnapi|.mlir..."));
   Text output("o", ours, cl::value_desc("OUT.o|OUT.so"),
-              cl::desc("The object or shared library to write"));
+              cl::desc("The object to write, or the library if it ends in .so, "
+                       ".dll or .dylib"));
   Text header("header", ours, cl::value_desc("OUT.h"),
               cl::desc("The C header to write"));
   Text report(

@@ -12,14 +12,15 @@
 namespace fs = std::filesystem;
 
 void nn::run::calibrate(const Options &options) {
-  runtime::Command command{fs::read_symlink(runtime::ownProgramPath())
-                               .replace_filename("nn-calibrate")};
+  runtime::Command command{fs::canonical(toPath(runtime::ownProgramPath()))
+                               .replace_filename("nn-calibrate")
+                               .string()};
   if (!options.model.empty()) {
     if (!options.model.ends_with(".json"))
       throw Failure("--calibrate takes no model, but the .json file to write, "
                     "not '" +
                     options.model + "'");
-    checkDestinations({options.model}, {}, options);
+    checkDestinations({toPath(options.model)}, {}, options);
     command.push_back("-o=" + options.model);
   }
   for (const std::string &flag : options.compilerFlags) {

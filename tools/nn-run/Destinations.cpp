@@ -4,6 +4,7 @@
 #include "Failure.h"
 #include "Inputs.h"
 
+#include <algorithm>
 #include <set>
 
 namespace fs = std::filesystem;
@@ -16,12 +17,11 @@ fs::path outputPath(const fs::path &folder, size_t index) {
 
 void checkDestinations(const std::vector<fs::path> &destinations,
                        std::vector<fs::path> sources, const Options &options) {
-  sources.insert(sources.end(), options.expectedOutputs.begin(),
-                 options.expectedOutputs.end());
-  sources.insert(sources.end(), options.inputs.begin(), options.inputs.end());
+  for (const auto &files : {options.expectedOutputs, options.inputs})
+    std::ranges::transform(files, std::back_inserter(sources), toPath);
   for (const auto &[name, library] : options.driverLibraries)
-    sources.emplace_back(library);
-  sources.emplace_back(options.driverHost);
+    sources.push_back(toPath(library));
+  sources.push_back(toPath(options.driverHost));
 
   std::set<fs::path> places;
   std::error_code absent;
@@ -45,15 +45,15 @@ void checkDestinations(const nn_model *model, std::vector<fs::path> sources,
   std::vector<fs::path> destinations;
   for (const std::string &file : {options.traceFile, options.reportFile})
     if (!file.empty())
-      destinations.emplace_back(file);
+      destinations.push_back(toPath(file));
   if (!options.outputFolder.empty())
     for (size_t i = 0; i < info.output_count; ++i)
-      destinations.push_back(outputPath(options.outputFolder, i));
+      destinations.push_back(outputPath(toPath(options.outputFolder), i));
   if (!options.dumpFolder.empty())
     for (const std::string &name : listDumpFiles(model))
-      destinations.push_back(fs::path(options.dumpFolder) / name);
+      destinations.push_back(toPath(options.dumpFolder) / toPath(name));
   for (const std::string &file : assignInputFiles(model, options.inputs))
-    sources.emplace_back(file);
+    sources.push_back(toPath(file));
   checkDestinations(destinations, std::move(sources), options);
 }
 

@@ -86,14 +86,14 @@ static void write(const std::string &folder, std::span<const Port> ports,
           << jsonString(port.signatureName.substr(kKeptNodePrefix.size()))
           << R"(, "tensor": )"
           << jsonString(port.name.substr(kKeptTensorPrefix.size()))
-          << R"(, "file": )" << jsonString(files.back().name);
+          << R"(, "file": )" << jsonString(files.back().name.string());
     if (port.scale != 0)
       index << R"(, "scale": )" << port.scale << R"(, "zero_point": )"
             << port.zeroPoint;
     index << '}';
   }
   files.push_back({kIndexFile, index.str() + "\n]\n", {}});
-  writeFiles(folder, files);
+  writeFiles(toPath(folder), files);
 }
 
 void examineKeptTensors(Result &result, const Options &options) {

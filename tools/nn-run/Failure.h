@@ -3,10 +3,13 @@
 
 #include "nn/Runtime/runtime.h"
 
+#include "nn/Runtime/Platform/Utf8Path.h"
 #include <stdexcept>
 #include <string>
 
 namespace nn::run {
+
+using runtime::toPath;
 
 /// Ends the tool with this message and exit status 1.
 struct Failure : std::runtime_error {

@@ -83,8 +83,9 @@ assignInputFiles(const nn_model *model,
                   " --input files, but the model takes " +
                   std::to_string(files.size()));
   for (const std::string &argument : arguments) {
-    if (std::error_code ignored; argument.find('=') == std::string::npos ||
-                                 std::filesystem::exists(argument, ignored)) {
+    if (std::error_code ignored;
+        argument.find('=') == std::string::npos ||
+        std::filesystem::exists(toPath(argument), ignored)) {
       unnamed.push_back(argument);
       continue;
     }

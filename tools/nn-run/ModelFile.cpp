@@ -15,7 +15,7 @@ namespace nn::run {
 
 static bool isCompiled(const fs::path &path) {
   // The name counts too, so that a damaged library is reported as one.
-  if (path.extension() == ".so")
+  if (isLibraryName(path.string()))
     return true;
   std::vector<char> start(runtime::sharedObjectHeaderBytes);
   if (std::error_code ignored; fs::is_regular_file(path, ignored))
@@ -25,7 +25,7 @@ static bool isCompiled(const fs::path &path) {
 
 static Library openLibrary(const fs::path &path) {
   nn_library *library = nullptr;
-  check(nn_library_open(path.c_str(), &library));
+  check(nn_library_open(path.string().c_str(), &library));
   return {library, nn_library_close};
 }
 
@@ -44,9 +44,10 @@ static runtime::ExitStatus runProgram(const runtime::Command &command,
 static std::vector<fs::path> compile(const Options &options,
                                      const fs::path &library) {
   std::string list = library.string() + ".inputs";
-  runtime::Command command = {fs::read_symlink(runtime::ownProgramPath())
-                                  .replace_filename("nn-compile"),
-                              options.model, "-o", library,
+  runtime::Command command = {fs::canonical(toPath(runtime::ownProgramPath()))
+                                  .replace_filename("nn-compile")
+                                  .string(),
+                              options.model, "-o", library.string(),
                               "--list-inputs=" + list};
   command.insert(command.end(), options.compilerFlags.begin(),
                  options.compilerFlags.end());
@@ -83,7 +84,7 @@ const nn_model *findEntry(const Library &library, const Options &options) {
 }
 
 Library openModel(const Options &options, std::string *page) {
-  if (!isCompiled(options.model)) {
+  if (!isCompiled(toPath(options.model))) {
     // A loaded library no longer needs its file.
     TemporaryFolder folder(fs::temp_directory_path());
     std::vector<fs::path> sources =
@@ -102,13 +103,13 @@ Library openModel(const Options &options, std::string *page) {
                   options.compilerFlags[0] +
                   " comes too late: give it to "
                   "nn-compile, or run the source model");
-  Library library = openLibrary(options.model);
+  Library library = openLibrary(toPath(options.model));
   const nn_model *model = findEntry(library, options);
   fs::path weights =
-      fs::weakly_canonical(options.model)
-          .replace_filename(
-              query<nn_model_info>(nn_model_describe, model).weights_file);
-  checkDestinations(model, {options.model, weights}, options);
+      fs::weakly_canonical(toPath(options.model))
+          .replace_filename(toPath(
+              query<nn_model_info>(nn_model_describe, model).weights_file));
+  checkDestinations(model, {toPath(options.model), weights}, options);
   return library;
 }
 

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <memory>
 #include <optional>
 
@@ -198,18 +199,16 @@ Array decodeNpy(std::string_view file) {
 }
 
 static std::string readFile(const std::string &path) {
-  std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path.c_str(), "rb"),
-                                              std::fclose);
+  std::ifstream file(toPath(path), std::ios::binary);
   if (!file)
     throw Failure(std::strerror(errno));
   std::string contents;
   char block[1 << 16];
   // A foreign file may be huge, and its first block is enough to refuse it.
   do
-    contents.append(block, std::fread(block, 1, sizeof block, file.get()));
-  while (contents.starts_with(magic) && !std::feof(file.get()) &&
-         !std::ferror(file.get()));
-  if (std::ferror(file.get()))
+    contents.append(block, file.read(block, sizeof block).gcount());
+  while (contents.starts_with(magic) && file);
+  if (file.bad())
     throw Failure(std::strerror(errno));
   return contents;
 }

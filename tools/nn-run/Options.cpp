@@ -2,6 +2,7 @@
 
 #include "Failure.h"
 #include "nn/Runtime/Device/Faults.h"
+#include "nn/Runtime/Support/Numbers.h"
 
 #include <algorithm>
 #include <charconv>
@@ -88,10 +89,8 @@ static uint32_t parseCount(const std::string &flag, const std::string &text,
 }
 
 static double parseTolerance(const std::string &flag, const std::string &text) {
-  double number = -1;
-  const char *end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr != end ||
-      !std::isfinite(number) || number < 0)
+  double number = runtime::parseDecimal(text.c_str());
+  if (!std::isfinite(number) || number < 0)
     throw Failure(flag + " needs a number from 0 up, not '" + text + "'");
   return number;
 }
@@ -128,7 +127,7 @@ parseDriver(const std::string &text) {
     throw Failure("--driver needs NAME=FILE, not '" + text + "'");
   // The loader would search its own folders for a bare name.
   return {text.substr(0, equals),
-          std::filesystem::absolute(text.substr(equals + 1))};
+          std::filesystem::absolute(toPath(text.substr(equals + 1))).string()};
 }
 
 static void checkConflicts(const Options &options) {
@@ -236,7 +235,7 @@ static void applyValue(Options &options, const std::string &flag,
 static void setModel(Options &options, const std::string &path) {
   if (options.model.empty())
     options.model = path;
-  else if (path.ends_with(".npy") || options.model.ends_with(".so"))
+  else if (path.ends_with(".npy") || isLibraryName(options.model))
     throw Failure("got two models, '" + options.model + "' and '" + path +
                   "' (each input needs its own --input)");
   else

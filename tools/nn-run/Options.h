@@ -15,6 +15,11 @@ struct Fault {
   uint32_t step;
 };
 
+inline bool isLibraryName(std::string_view path) {
+  return path.ends_with(".so") || path.ends_with(".dll") ||
+         path.ends_with(".dylib");
+}
+
 struct Options {
   std::string model;
   /// The first if empty.

@@ -40,7 +40,7 @@ void writeOutputs(const std::string &folder, std::span<const Array> outputs) {
   for (const Array &output : outputs)
     files.push_back(
         {outputPath("", files.size()), npyHeader(output), output.data});
-  writeFiles(folder, files);
+  writeFiles(toPath(folder), files);
 }
 
 } // namespace nn::run

@@ -12,7 +12,8 @@ namespace nn::run {
 void writeOutputs(const std::string &folder, std::span<const Array> outputs);
 
 struct OutputFile {
-  std::string name, header;
+  std::filesystem::path name;
+  std::string header;
   std::span<const char> data;
 };
 

@@ -12,7 +12,7 @@ namespace nn::run {
 /// One inside `parent`. Throws Failure.
 struct TemporaryFolder : runtime::TemporaryFolder {
   explicit TemporaryFolder(const std::filesystem::path &parent)
-      : runtime::TemporaryFolder(parent / ".nn-run-XXXXXX") {
+      : runtime::TemporaryFolder((parent / ".nn-run-XXXXXX").string()) {
     if (path().empty())
       throw Failure("cannot write in '" + parent.string() +
                     "': " + std::strerror(errno));

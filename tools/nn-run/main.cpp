@@ -6,6 +6,7 @@
 #include "OutputFolder.h"
 #include "Summary.h"
 #include "nn/Formats/ReportPage.h"
+#include "nn/Runtime/Platform/Process.h"
 
 #include <algorithm>
 #include <chrono>
@@ -15,7 +16,7 @@
 using namespace nn::run;
 
 static void write(const std::string &path, const std::string &text) {
-  if (!(std::ofstream(path) << text << std::flush))
+  if (!(std::ofstream(toPath(path)) << text << std::flush))
     throw Failure("cannot write '" + path + "'");
 }
 
@@ -76,7 +77,7 @@ static std::string runTool(const Options &options) {
 }
 
 int main(int argc, char **argv) {
-  std::vector<std::string> arguments(argv + 1, argv + argc);
+  std::vector<std::string> arguments = nn::runtime::getArguments(argc, argv);
   try {
     if (!(std::cout << runTool(parseOptions(arguments)) << std::flush))
       throw Failure("cannot write to standard output");

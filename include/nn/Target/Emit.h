@@ -26,7 +26,8 @@ mlir::LogicalResult emitObject(mlir::ModuleOp module, llvm::StringRef name,
 mlir::LogicalResult emitSharedLibrary(mlir::ModuleOp module,
                                       llvm::StringRef name,
                                       llvm::raw_ostream &os,
-                                      WeightsOutput *weights = nullptr);
+                                      WeightsOutput *weights,
+                                      llvm::StringRef fileName);
 /// The LLVM IR that becomes the object.
 mlir::LogicalResult emitLLVM(mlir::ModuleOp module, llvm::StringRef name,
                              llvm::raw_ostream &os);

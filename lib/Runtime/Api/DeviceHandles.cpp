@@ -4,8 +4,10 @@
 
 namespace nn::runtime {
 
+[[gnu::weak]] ModelOrigin findOrigin(const nn_model *) { return {}; }
+
 Compilation *newCompilation(const nn_model *model) {
-  return new DeviceCompilation(findOrigin ? findOrigin(model) : ModelOrigin());
+  return new DeviceCompilation(findOrigin(model));
 }
 
 DeviceCompilation &devicesOf(const nn_compilation *compilation) {

@@ -3,16 +3,16 @@
 #include "DeviceHandles.h"
 #include "Runtime/Device/LocalDriver.h"
 #include "Runtime/Drivers/Linked.h"
-
-#include <filesystem>
+#include "nn/Runtime/Platform/Utf8Path.h"
 
 using namespace nn::runtime;
 
 /// A restart may come after the application has changed its folder. A bare name
 /// stays, since it is searched for.
 static std::string anchored(const char *path) {
-  return std::strchr(path, '/') ? std::filesystem::absolute(path).string()
-                                : path;
+  return toPath(path).has_parent_path()
+             ? std::filesystem::absolute(toPath(path)).string()
+             : path;
 }
 
 nn_status nn_compilation_set_isolation(nn_compilation *compilation,

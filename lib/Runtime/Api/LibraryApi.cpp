@@ -52,12 +52,12 @@ static nn_status load(const char *path, nn_library &library) {
     return fail(NN_INVALID_ARGUMENT, "%s", std::strerror(errno));
   std::string symbol;
   // First so that no foreign file is copied, and then for what will be loaded.
-  NN_TRY(findModelSymbol(file.get(), symbol));
+  NN_TRY(findModelSymbol(file, symbol));
   // The loader maps its file, and a program dies if that is then written over.
   NN_TRY(replaceWithMemoryFile("nn-model", file));
-  NN_TRY(findModelSymbol(file.get(), symbol));
+  NN_TRY(findModelSymbol(file, symbol));
   NN_TRY(mapImage(file, library));
-  NN_TRY(library.object->load(file.get()));
+  NN_TRY(library.object->load(file));
   library.model =
       static_cast<const nn_model *>(library.object->find(symbol.c_str()));
   if (!library.model)

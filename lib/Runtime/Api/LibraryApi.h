@@ -5,9 +5,8 @@
 
 namespace nn::runtime {
 
-/// The reference is weak, so it is null in a program that never opens a
-/// library, and pulls nothing into it.
-[[gnu::weak]] ModelOrigin findOrigin(const nn_model *model);
+/// A program that never opens a library has only a weak stand-in.
+ModelOrigin findOrigin(const nn_model *model);
 
 } // namespace nn::runtime
 

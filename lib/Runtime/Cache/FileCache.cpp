@@ -3,10 +3,10 @@
 
 #include "nn/Runtime/Cache/FileCache.h"
 
+#include "nn/Runtime/Platform/Utf8Path.h"
+
 #include <algorithm>
-#include <cstdio>
 #include <cstring>
-#include <filesystem>
 
 using namespace nn::runtime;
 
@@ -60,10 +60,14 @@ public:
     auto file = FileDescriptor::createUnique(temporary);
     if (!file)
       return false;
-    if (writeEntry(file, key, saved) &&
-        std::rename(temporary.c_str(), path.c_str()) == 0)
+    std::error_code error;
+    bool isWritten = writeEntry(file, key, saved);
+    file = FileDescriptor();
+    if (isWritten)
+      std::filesystem::rename(toPath(temporary), toPath(path), error);
+    if (isWritten && !error)
       return true;
-    std::remove(temporary.c_str());
+    std::filesystem::remove(toPath(temporary), ignored);
     return false;
   }
 
@@ -83,7 +87,7 @@ public:
     for (const auto &[time, bytes, path] : entries) {
       total += bytes;
       if (total > mostBytes)
-        std::remove(path.c_str());
+        fs::remove(path, gone);
     }
   }
 
@@ -104,7 +108,7 @@ private:
     for (uint8_t byte : key)
       for (int digit : {byte >> 4, byte & 15})
         name += digits[digit];
-    return directory / name;
+    return (directory / name).string();
   }
 
   std::filesystem::path directory;
@@ -132,7 +136,8 @@ private:
 
 std::unique_ptr<FileCache>
 nn::runtime::makeDirectoryCache(const char *directory) {
-  return std::make_unique<DirectoryCache>(std::filesystem::absolute(directory));
+  return std::make_unique<DirectoryCache>(
+      std::filesystem::absolute(toPath(directory)));
 }
 
 std::unique_ptr<FileCache>

@@ -53,12 +53,12 @@ void Device::start(bool mayWait) {
 
 void Device::awaitOpening(int64_t deadline) {
   for (int64_t left = 0; isOpening && (left = deadline - now()) > 0;)
-    sharedFutexWait(isOpening, true, left);
+    futexWaitFor(isOpening, true, left);
 }
 
 void Device::endOpening() {
   if (isOpening.exchange(false))
-    sharedFutexWake(isOpening);
+    futexWakeAll(isOpening);
 }
 
 void Device::setUpFirst(int64_t) {

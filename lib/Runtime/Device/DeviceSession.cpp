@@ -19,11 +19,16 @@ static std::vector<const char *> driverOptions(const nn_device &device) {
   return options;
 }
 
+[[gnu::weak]] std::unique_ptr<DriverConnection>
+connectToDriver(const DriverSource &, const DeviceSettings &) {
+  return nullptr;
+}
+
 DeviceSession::DeviceSession(const ModelTables &model, uint32_t deviceIndex,
                              const DriverSource &source,
                              const DeviceSettings &settings, const Limit &limit)
     : model(model), device(deviceIndex), settings(settings),
-      connection(connectToDriver ? connectToDriver(source, settings) : nullptr),
+      connection(connectToDriver(source, settings)),
       options(driverOptions(model.devices[deviceIndex])),
       programs(model.steps.size()) {
   nn_status status =

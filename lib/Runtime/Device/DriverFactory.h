@@ -1,5 +1,6 @@
-// Where drivers plug in. Drivers/DriverFactory.cpp defines these, and they are
-// null in a program that has no driver: see Drivers/Linked.h.
+// Where drivers plug in. Drivers/DriverFactory.cpp defines these, and each
+// one's caller has a weak stand-in for a program that has no driver: see
+// Drivers/Linked.h.
 #ifndef NN_RUNTIME_DEVICE_DRIVERFACTORY_H
 #define NN_RUNTIME_DEVICE_DRIVERFACTORY_H
 
@@ -8,10 +9,10 @@
 namespace nn::runtime {
 
 /// Whether another process can load the driver: a library or a built-in one.
-[[gnu::weak]] bool canBeIsolated(const DriverSource &source);
+bool canBeIsolated(const DriverSource &source);
 
 /// Null if the source has no driver.
-[[gnu::weak]] std::unique_ptr<DriverConnection>
+std::unique_ptr<DriverConnection>
 connectToDriver(const DriverSource &source, const DeviceSettings &settings);
 
 } // namespace nn::runtime

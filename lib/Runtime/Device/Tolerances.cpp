@@ -3,6 +3,7 @@
 #include "Runtime/Support/Error.h"
 
 #include "Runtime/Support/Text.h"
+#include "nn/Runtime/Support/Numbers.h"
 
 namespace nn::runtime {
 
@@ -12,32 +13,6 @@ Tolerances::Tolerances() {
   byType[NN_FLOAT64] = byType[NN_COMPLEX128] = {1e-10, 1e-9};
   // Quantised results, which devices round in their own ways.
   byType[NN_INT8] = byType[NN_UINT8] = byType[NN_INT16] = {2, 0};
-}
-
-/// Such as "1.5e-3", or else negative. strtod follows the locale and may take
-/// from the heap, and some C++ libraries have no from_chars for floats.
-static double parseDecimal(const char *text) {
-  auto readDigits = [&](double &number) {
-    int count = 0;
-    for (; *text >= '0' && *text <= '9'; ++count)
-      number = 10 * number + (*text++ - '0');
-    return count;
-  };
-  auto skip = [&](char letter) { return *text == letter && ++text; };
-  double value = 0, exponent = 0, power = 1;
-  int whole = readDigits(value), places = skip('.') ? readDigits(value) : 0;
-  if (skip('e') || skip('E')) {
-    double sign = !skip('+') && skip('-') ? -1 : 1;
-    if (readDigits(exponent) == 0)
-      return -1;
-    exponent *= sign;
-  }
-  exponent -= places;
-  for (int i = 0; i < std::abs(exponent) && std::isfinite(power); ++i)
-    power *= 10;
-  return *text || whole + places == 0 ? -1
-         : exponent < 0               ? value / power
-                                      : value * power;
 }
 
 nn_status Tolerances::readOverrides(const nn_device &device) {

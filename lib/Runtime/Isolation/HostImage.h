@@ -6,6 +6,7 @@
 namespace nn::runtime {
 
 /// The program nn-driver-host, so that an application needs no file of ours.
+/// Empty on a system that would not start it.
 Bytes hostImage();
 
 } // namespace nn::runtime

@@ -13,10 +13,11 @@ namespace nn::runtime {
 nn_status HostProcess::start(const std::string &path, Socket &control) {
   FileDescriptor theirs, image;
   NN_TRY(Socket::makePair(control, theirs));
-  if (path.empty())
+  if (path.empty() && !hostImage().empty())
     NN_TRY(makeMemoryFile(hostName, hostImage(), image, /*isProgram=*/true));
   int error = process.start(hostName, path, std::move(image), theirs);
   if (error == 0) {
+    control.setPeer(process.id());
     generation = processGeneration();
     return NN_OK;
   }

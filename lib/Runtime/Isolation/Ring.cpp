@@ -17,8 +17,8 @@ void RingSender::publish() {
   // Both this pair and the receiver's are sequentially consistent, so one side
   // always sees the other.
   ring.published = position;
-  if (ring.isReceiverAsleep)
-    sharedFutexWake(ring.published);
+  if (uint32_t sleeper = ring.sleeper)
+    SharedSleeper::wake(ring.published, sleeper);
 }
 
 void RingSender::send(Words packet) {
@@ -55,10 +55,10 @@ Delivery RingReceiver::receive(Words &packet, int64_t deadline,
     int64_t left = std::min(deadline - now(), peer ? watchInterval : never);
     if (left <= 0)
       return Delivery::TimedOut;
-    ring.isReceiverAsleep = 1;
+    ring.sleeper = sleeper.number;
     if (!hasNews())
-      sharedFutexWait(ring.published, position, left);
-    ring.isReceiverAsleep = 0;
+      sleeper.wait(ring.published, position, left);
+    ring.sleeper = 0;
     isReady = hasNews();
     if (!isReady && peer && peer->waitForHangUp(0))
       return Delivery::Closed;

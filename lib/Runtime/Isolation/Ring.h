@@ -17,7 +17,8 @@ struct Ring {
   /// Counts the words ever published.
   alignas(64) Futex published;
   std::atomic<uint32_t> isClosed;
-  std::atomic<uint32_t> isReceiverAsleep;
+  /// The receiver's number while it sleeps, and otherwise zero.
+  std::atomic<uint32_t> sleeper;
   alignas(64) std::array<std::atomic<uint64_t>, ringWords> words;
 };
 
@@ -59,6 +60,7 @@ private:
   bool poll() const;
 
   Ring &ring;
+  SharedSleeper sleeper;
   uint64_t pollNanoseconds;
   uint32_t position = 0;
   std::array<uint64_t, ringWords> inbox{};

@@ -2,5 +2,6 @@
 # include/nn/Runtime/Platform are portable, and a folder implements them for each
 # operating system. Nothing else includes a system's headers.
 
-nn_runtime_library(NNRuntimePlatform CORE CpuFeatures.cpp LINK NNRuntimeSupport)
-add_subdirectory(${CMAKE_SYSTEM_NAME})
+nn_runtime_library(NNRuntimePlatform LibraryProbe.cpp MemoryFile.cpp SharedMemory.cpp
+  CORE CpuFeatures.cpp LINK NNRuntimeSupport)
+add_subdirectory(${NN_PLATFORM})

@@ -9,18 +9,20 @@
 
 namespace nn::runtime {
 
-/// The runtime's side. The application gets no signal when the helper ends, and
-/// cannot wait for it. The helper inherits only standard error and its socket,
-/// misses the terminal's signals, and ends with the application.
+/// The runtime's side. The helper inherits only standard error and its socket,
+/// misses the terminal's signals, and ends with the application. On Linux that
+/// gets no signal when the helper ends, and cannot wait for it.
 class HelperProcess {
 public:
   HelperProcess();
   ~HelperProcess();
 
   /// Starts the program in `image`, if that is open, or else the one at `path`.
-  /// Returns an errno value.
+  /// Without either it starts the one that came with the application. Returns
+  /// an errno value.
   int start(const char *name, const std::string &path, FileDescriptor image,
             const FileDescriptor &socket);
+  int64_t id() const;
   uint64_t countPageFaults() const;
 
   /// Kills it after this long, where the system allows that.

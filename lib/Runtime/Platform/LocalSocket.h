@@ -22,6 +22,10 @@ public:
 
   static nn_status makePair(LocalSocket &ours, FileDescriptor &theirs);
 
+  /// The process at the other end, which some systems must know to pass it
+  /// files.
+  void setPeer(int64_t process) { peer = process; }
+
   /// `attachment` is a descriptor to pass along, or negative.
   Delivery sendMessage(Bytes message, int attachment, int64_t deadline) const;
   /// Shortens `buffer` to the message. One that does not fit is malformed. An
@@ -34,6 +38,7 @@ public:
 
 private:
   FileDescriptor descriptor;
+  int64_t peer = 0;
 };
 
 } // namespace nn::runtime

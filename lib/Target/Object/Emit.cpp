@@ -98,9 +98,10 @@ struct Translation {
 };
 } // namespace
 
+/// An object, unless there is a `libraryName`.
 static LogicalResult emit(ModuleOp module, StringRef name,
-                          DriverLinkage drivers, decltype(linkLibrary) link,
-                          raw_ostream &os, WeightsOutput *output) {
+                          StringRef libraryName, raw_ostream &os,
+                          WeightsOutput *output) {
   // Code must reach all of a program's data with 32-bit offsets.
   constexpr int64_t maxLinkedBytes = 2'000'000'000;
   Translation translation;
@@ -110,8 +111,7 @@ static LogicalResult emit(ModuleOp module, StringRef name,
   Weights weights(*translation.model);
   bool isSeparate =
       weights.size > maxLinkedBytes || (output && output->isWanted);
-  if (!hasSharedLibraries(triple) &&
-      (isSeparate || drivers == DriverLinkage::ByName))
+  if (!hasSharedLibraries(triple) && (isSeparate || !libraryName.empty()))
     return emitError(module.getLoc()) << "target '" << triple.str()
                                       << "' loads no files, so it takes only "
                                          "an object that holds its weights";
@@ -121,19 +121,27 @@ static LogicalResult emit(ModuleOp module, StringRef name,
   std::string bytes = weights.join(/*consumes=*/output != nullptr);
   if (isSeparate)
     output->checksum = llvm::xxHash64(bytes);
-  bool followsFile = triple.isOSBinFormatELF();
+  // Other formats get the weights through LLVM, which copies them.
+  bool isAppended = !isSeparate && triple.isOSBinFormatELF();
+  // MSVC's programs have the runtime as a DLL, whose addresses no table can
+  // hold.
   addTables(
-      *translation.model, drivers, weights,
-      {isSeparate ? output : nullptr, followsFile ? StringRef("?") : bytes},
+      *translation.model,
+      libraryName.empty() && !triple.isWindowsMSVCEnvironment()
+          ? DriverLinkage::BySymbol
+          : DriverLinkage::ByName,
+      weights,
+      {isSeparate ? output : nullptr, isAppended ? StringRef("?") : bytes},
       *translation.code);
-  if (!isSeparate && !followsFile)
-    bytes = {};
+  if (!isSeparate && !isAppended)
+    std::string().swap(bytes);
 
-  std::vector<ObjectBytes> objects = compileInParts(*translation.code);
-  llvm::Expected<std::string> file = link(objects);
+  llvm::Expected<std::string> file =
+      libraryName.empty() ? buildObject(*translation.code)
+                          : buildLibrary(*translation.code, libraryName);
   if (!file)
     return emitError(module.getLoc(), toString(file.takeError()));
-  if (!isSeparate && !bytes.empty())
+  if (isAppended && !bytes.empty())
     appendWeightsSection(*file, bytes.size());
   os << *file;
   if (!output) {
@@ -147,12 +155,13 @@ static LogicalResult emit(ModuleOp module, StringRef name,
 
 LogicalResult nn::emitObject(ModuleOp module, StringRef name, raw_ostream &os,
                              WeightsOutput *weights) {
-  return emit(module, name, DriverLinkage::BySymbol, mergeObjects, os, weights);
+  return emit(module, name, "", os, weights);
 }
 
 LogicalResult nn::emitSharedLibrary(ModuleOp module, StringRef name,
-                                    raw_ostream &os, WeightsOutput *weights) {
-  return emit(module, name, DriverLinkage::ByName, linkLibrary, os, weights);
+                                    raw_ostream &os, WeightsOutput *weights,
+                                    StringRef fileName) {
+  return emit(module, name, fileName, os, weights);
 }
 
 LogicalResult nn::emitLLVM(ModuleOp module, StringRef name, raw_ostream &os) {

@@ -1,79 +1,26 @@
 #include "Linker.h"
 
-#include "lld/Common/Driver.h"
 #include "llvm/ObjCopy/ConfigManager.h"
 #include "llvm/ObjCopy/ObjCopy.h"
 #include "llvm/Object/Binary.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 #include "llvm/Object/ELF.h"
-#include "llvm/Support/FormatVariadic.h"
-#include <deque>
 
 LLD_HAS_DRIVER(elf)
 
 using namespace llvm;
 using namespace nn;
 
-/// Frees each object once it is in its file. lld takes one that is text as a
-/// script.
-static Expected<std::unique_ptr<MemoryBuffer>>
-link(MutableArrayRef<ObjectBytes> objects, const char *mode,
-     StringRef script = "") {
-  std::deque<SmallString<128>> paths;
-  std::deque<FileRemover> removers;
-  SmallVector<const char *> arguments{"ld.lld", mode, "--threads=1"};
-  SmallVector<ObjectBytes> scripts(!script.empty(), script);
-  for (ObjectBytes &object : concat<ObjectBytes>(objects, scripts)) {
-    SmallString<128> &path = paths.emplace_back();
-    int descriptor = -1;
-    if (std::error_code error =
-            sys::fs::createTemporaryFile("nn", "o", descriptor, path))
-      return createStringError("cannot make a temporary file: " +
-                               error.message());
-    removers.emplace_back(path);
-    raw_fd_ostream file(descriptor, /*shouldClose=*/true);
-    file << ObjectBytes(std::move(object));
-    file.close();
-    if (std::error_code error = file.error()) {
-      file.clear_error();
-      return createFileError(path, error);
-    }
-    arguments.push_back(path.c_str());
-  }
-  std::string output = (paths.front() + ".out").str(), messages;
-  removers.emplace_back(output);
-  arguments.append({"-o", output.c_str()});
-  raw_string_ostream log(messages);
-  if (lld::lldMain(arguments, log, log, {{lld::Gnu, &lld::elf::link}})
-          .retCode != 0)
-    return createStringError("linking failed: " + messages);
-  auto linked = MemoryBuffer::getFile(output);
-  if (!linked)
-    return createFileError(output, linked.getError());
-  return std::move(*linked);
-}
-
-Expected<std::string> nn::linkLibrary(MutableArrayRef<ObjectBytes> objects) {
-  auto linked =
-      link(objects, "-shared",
-           formatv("SECTIONS {{ {0} : {{ *({0}) } } INSERT AFTER .bss;",
-                   kWeightsSection)
-               .str());
-  if (!linked)
-    return linked.takeError();
-  return (*linked)->getBuffer().str();
-}
-
 Expected<std::string> nn::mergeObjects(MutableArrayRef<ObjectBytes> objects) {
   if (objects.size() == 1)
     return objects.front().str().str();
-  auto linked = link(objects, "--relocatable");
+  LinkJob job({lld::Gnu, &lld::elf::link},
+              {"ld.lld", "--relocatable", "--threads=1"});
+  job.add(objects);
+  Expected<std::string> linked = job.run("merged.o");
   if (!linked)
     return linked.takeError();
-  auto binary = object::createBinary(**linked);
+  auto binary = object::createBinary({*linked, ""});
   if (!binary)
     return binary.takeError();
   objcopy::ConfigManager config;

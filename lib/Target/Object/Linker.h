@@ -1,22 +1,22 @@
 #ifndef NN_TARGET_OBJECT_LINKER_H
 #define NN_TARGET_OBJECT_LINKER_H
 
-#include "llvm/ADT/SmallString.h"
-#include "llvm/Support/Error.h"
+#include "LinkJob.h"
+
+#include "llvm/TargetParser/Triple.h"
 
 namespace nn {
 
-using ObjectBytes = llvm::SmallString<0>;
-
-// The linker resets all of LLVM's command-line options.
-
+/// `name` is its file's, by which other files will ask for it.
 llvm::Expected<std::string>
-linkLibrary(llvm::MutableArrayRef<ObjectBytes> objects);
-/// The hidden symbols by which they refer to each other become local.
+linkLibrary(llvm::MutableArrayRef<ObjectBytes> objects,
+            const llvm::Triple &triple, llvm::StringRef name);
+/// Several must be ELF. The hidden symbols by which they refer to each other
+/// become local.
 llvm::Expected<std::string>
 mergeObjects(llvm::MutableArrayRef<ObjectBytes> objects);
 
-/// A library has it in a segment of its own, after all others.
+/// An ELF library has it in a segment of its own, after all others.
 inline constexpr llvm::StringLiteral kWeightsSection = ".rodata.nn.weights";
 
 /// Makes that section of a library or an object the `size` bytes that will

@@ -35,6 +35,13 @@ void nn::setTarget(Module &module, const Triple &triple) {
   module.setDataLayout(createMachine(triple)->createDataLayout());
   if (hasSharedLibraries(triple))
     module.setPICLevel(PICLevel::BigPIC);
+  // Each system's ABI asks for its own way to walk a stack.
+  for (Function &function : module) {
+    if (!function.isDeclaration() && triple.isOSWindows())
+      function.setUWTableKind(UWTableKind::Default);
+    if (!function.isDeclaration() && triple.isOSDarwin())
+      function.addFnAttr("frame-pointer", "non-leaf");
+  }
 }
 
 static void optimize(Module &module, TargetMachine &machine) {
@@ -96,14 +103,13 @@ static std::vector<SmallVector<Function *>> findParts(Module &module) {
     parts.back().push_back(&function);
     filled += function.getInstructionCount();
   }
-  // Only ELF objects can be merged again.
-  if (parts.size() < 3 || !module.getTargetTriple().isOSBinFormatELF())
+  if (parts.size() < 3)
     parts.clear();
   return parts;
 }
 
-std::vector<ObjectBytes> nn::compileInParts(Module &module) {
-  std::vector<SmallVector<Function *>> parts = findParts(module);
+static std::vector<ObjectBytes>
+compileInParts(Module &module, ArrayRef<SmallVector<Function *>> parts) {
   for (ArrayRef<Function *> part : parts) {
     for (Function *function : part) {
       function->setLinkage(GlobalValue::ExternalLinkage);
@@ -129,4 +135,23 @@ std::vector<ObjectBytes> nn::compileInParts(Module &module) {
   objects.front() = compile(module, *own);
   pool.wait();
   return objects;
+}
+
+Expected<std::string> nn::buildObject(Module &module) {
+  // Only ELF objects can be joined into one.
+  std::vector<ObjectBytes> objects =
+      module.getTargetTriple().isOSBinFormatELF()
+          ? compileInParts(module, findParts(module))
+          : compileInParts(module, {});
+  return mergeObjects(objects);
+}
+
+Expected<std::string> nn::buildLibrary(Module &module, StringRef name) {
+  Triple triple = module.getTargetTriple();
+  if (triple.isOSWindows())
+    for (GlobalValue &value : module.global_values())
+      if (value.hasExternalLinkage() && !value.isDeclaration())
+        value.setDLLStorageClass(GlobalValue::DLLExportStorageClass);
+  std::vector<ObjectBytes> objects = compileInParts(module, findParts(module));
+  return linkLibrary(objects, triple, name);
 }

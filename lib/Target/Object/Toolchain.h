@@ -13,9 +13,13 @@ namespace nn {
 void setTarget(llvm::Module &module, const llvm::Triple &triple);
 void optimize(llvm::Module &module);
 
-/// Optimises the module and makes machine code of it, a large one in parts on
-/// all cores. How it is cut does not depend on the machine.
-std::vector<ObjectBytes> compileInParts(llvm::Module &module);
+// These optimise the module and make machine code of it, a large one in parts
+// on all cores. How it is cut does not depend on the machine.
+
+llvm::Expected<std::string> buildObject(llvm::Module &module);
+/// `name` is its file's.
+llvm::Expected<std::string> buildLibrary(llvm::Module &module,
+                                         llvm::StringRef name);
 
 } // namespace nn
 

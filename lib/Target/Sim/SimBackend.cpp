@@ -15,8 +15,7 @@ static llvm::Expected<std::string> linkRegion(llvm::Function *region) {
   llvm::Function *entry = payload->getFunction(region->getName());
   entry->setName(NN_SIM_ENTRY_POINT);
   entry->setLinkage(llvm::GlobalValue::ExternalLinkage);
-  std::vector<ObjectBytes> objects = compileInParts(*payload);
-  return linkLibrary(objects);
+  return buildLibrary(*payload, "nn-sim");
 }
 
 namespace {

@@ -12,7 +12,9 @@ llvm::Triple getTriple(llvm::StringRef name);
 /// For messages.
 inline constexpr llvm::StringLiteral kSupportedTargets =
     "x86_64-linux-gnu, x86_64-linux-musl, aarch64-linux-gnu, "
-    "armv7-linux-gnueabihf, wasm32-wasi and thumbv7em-none-eabihf";
+    "armv7-linux-gnueabihf, aarch64-linux-android, x86_64-windows-gnu, "
+    "x86_64-windows-msvc, arm64-apple-macos, arm64-apple-ios, wasm32-wasi and "
+    "thumbv7em-none-eabihf";
 
 /// LLVM's back end for `triple`, or null if models cannot be compiled for it.
 const llvm::Target *findTarget(const llvm::Triple &triple);

@@ -11,6 +11,9 @@ namespace nn::runtime {
 /// A program, which is searched for if its name is bare, and its arguments.
 using Command = std::vector<std::string>;
 
+/// Those of `main` after the program's name, in UTF-8.
+Command getArguments(int argc, char **argv);
+
 struct ExitStatus {
   bool isSuccess() const { return code == 0 && signal == 0; }
   /// Such as "SEGV", or null.

@@ -3,6 +3,7 @@
 
 #include "nn/Runtime/model_abi.h"
 
+#include "nn/Runtime/Platform/FileDescriptor.h"
 #include "nn/Runtime/Support/Bytes.h"
 #include <memory>
 
@@ -21,7 +22,7 @@ class SharedObject {
 public:
   /// Loads what the open file holds now, whatever was loaded from its path or
   /// descriptor before. The descriptor may be closed afterwards.
-  nn_status load(int descriptor);
+  nn_status load(const FileDescriptor &file);
   /// Null if there is no such symbol.
   void *find(const char *symbol) const;
 

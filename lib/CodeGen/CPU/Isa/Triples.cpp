@@ -7,8 +7,24 @@
 using namespace llvm;
 
 Triple nn::getTriple(StringRef name) {
-  return Triple(name.empty() ? sys::getProcessTriple()
+  Triple triple(name.empty() ? sys::getProcessTriple()
                              : Triple::normalize(name));
+  // Apple's files must name a version. The first for an arm64 Mac had these.
+  if (triple.isOSDarwin() && triple.getOSVersion().getMajor() == 0)
+    triple.setOSName(triple.isMacOSX() ? "macos11.0"
+                                       : (triple.getOSName() + "14.0").str());
+  return triple;
+}
+
+static bool isForWindows(const Triple &triple) {
+  return triple.isOSBinFormatCOFF() && (triple.isWindowsGNUEnvironment() ||
+                                        triple.isWindowsMSVCEnvironment());
+}
+
+static bool isForApple(const Triple &triple) {
+  return !triple.isArm64e() && triple.isOSBinFormatMachO() &&
+         (triple.getOS() == Triple::MacOSX || triple.getOS() == Triple::IOS) &&
+         !triple.isMacCatalystEnvironment();
 }
 
 bool nn::isMicrocontroller(const Triple &triple) {
@@ -19,9 +35,10 @@ bool nn::isMicrocontroller(const Triple &triple) {
 static bool isSupported(const Triple &triple) {
   switch (triple.getArch()) {
   case Triple::x86_64:
-    return triple.isOSLinux() && !triple.isX32();
+    return isForWindows(triple) || (triple.isOSLinux() && !triple.isX32());
   case Triple::aarch64:
-    return triple.isOSLinux() && triple.getEnvironment() != Triple::GNUILP32;
+    return isForApple(triple) ||
+           (triple.isOSLinux() && triple.getEnvironment() != Triple::GNUILP32);
   case Triple::arm:
     return triple.isOSLinux() && triple.getSubArch() == Triple::ARMSubArch_v7 &&
            triple.isHardFloatABI();

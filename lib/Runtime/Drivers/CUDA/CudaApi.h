@@ -18,7 +18,7 @@ struct CudaApi : VendorLibrary {
                        ptxInput = 1, mostThreads = 0, majorVersion = 75,
                        minorVersion = 76;
 
-  CudaApi() : VendorLibrary("libcuda.so.1") {}
+  CudaApi() : VendorLibrary(vendorNames.cuda) {}
 
   int (*init)(unsigned) = find("cuInit");
   int (*getErrorName)(int, const char **) = find("cuGetErrorName");

@@ -30,7 +30,7 @@ struct OpenClApi : VendorLibrary {
                             floatAbilities = 0x101B, sharedBytes = 0x1023,
                             kernelThreads = 0x11B0, kernelSharedBytes = 0x11B2;
 
-  OpenClApi() : VendorLibrary("libOpenCL.so.1") {}
+  OpenClApi() : VendorLibrary(vendorNames.openCl) {}
 
   int32_t (*getPlatforms)(uint32_t, Handle *,
                           uint32_t *) = find("clGetPlatformIDs");

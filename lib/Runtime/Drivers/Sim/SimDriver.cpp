@@ -7,9 +7,9 @@
 #include "nn/Runtime/Platform/Clock.h"
 #include "nn/Runtime/Platform/MemoryFile.h"
 #include "nn/Runtime/Platform/SharedObject.h"
+#include "nn/Runtime/Support/Numbers.h"
 #include "nn/Runtime/driver.h"
 
-#include <charconv>
 #include <cmath>
 #include <cstdio>
 #include <list>
@@ -64,9 +64,8 @@ static nn_status spend(double microseconds, const nn_driver_call &call) {
 }
 
 static nn_status parseCost(const char *key, const char *text, double &cost) {
-  const char *end = text + std::strlen(text);
-  auto [rest, error] = std::from_chars(text, end, cost);
-  if (error != std::errc() || rest != end || !std::isfinite(cost) || cost < 0)
+  cost = parseDecimal(text);
+  if (!std::isfinite(cost) || cost < 0)
     return fail(NN_INVALID_ARGUMENT,
                 "option '%s' must be a number that is not negative, not '%s'",
                 key, text);
@@ -111,7 +110,7 @@ static nn_status loadCode(SimProgram &program, const void *code,
   program.image.assign(first, first + bytes);
   FileDescriptor file;
   NN_TRY(makeMemoryFile("nn-sim", program.image, file));
-  if (program.code.load(file.get()) != NN_OK)
+  if (program.code.load(file) != NN_OK)
     return fail(NN_DEVICE_FAILED, "the payload is bad: %s", nn_last_error());
   program.entryPoint =
       reinterpret_cast<nn_region_fn>(program.code.find(NN_SIM_ENTRY_POINT));

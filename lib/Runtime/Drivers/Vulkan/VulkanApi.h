@@ -9,7 +9,7 @@
 namespace nn::runtime::vulkan {
 
 struct Loader : VendorLibrary {
-  Loader() : VendorLibrary("libvulkan.so.1") {}
+  Loader() : VendorLibrary(vendorNames.vulkan) {}
 
   void *(*getFunction)(void *instance,
                        const char *) = find("vkGetInstanceProcAddr");

@@ -148,7 +148,7 @@ nn_status DeviceCompilation::startDevices() {
 
 bool DeviceCompilation::timesPlans() const {
   auto isFault = [](uint8_t fault) { return fault != NN_FAULT_NONE; };
-  return connectToDriver && mode == NN_MODE_FALLBACK && !arePlansFixed &&
+  return mode == NN_MODE_FALLBACK && !arePlansFixed &&
          deviceSettings.preference != NN_PREFER_LOW_POWER &&
          std::ranges::none_of(runFaultByStep, isFault) &&
          std::ranges::none_of(deviceSettings.prepareFaults, isFault) &&
@@ -193,10 +193,12 @@ uint32_t DeviceCompilation::findPlanToFix(const Entry &entry) const {
   return index;
 }
 
+[[gnu::weak]] bool canBeIsolated(const DriverSource &) { return false; }
+
 nn_status DeviceCompilation::configureDevices() {
   for (uint32_t i = 0; i < devices.size(); ++i) {
     DriverSource &driver = devices[i].driver;
-    driver.isIsolated = isIsolating && canBeIsolated && canBeIsolated(driver);
+    driver.isIsolated = isIsolating && canBeIsolated(driver);
     NN_TRY(devices[i].tolerances.readOverrides(tables.devices[i]));
     if (mode == NN_MODE_CPU_ONLY ||
         !std::ranges::count(tables.steps, int32_t(i), &Step::device))

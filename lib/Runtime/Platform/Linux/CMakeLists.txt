@@ -1,24 +1,20 @@
+add_subdirectory(../Posix Posix)
+
+# Android has the same kernel, and takes these too.
 nn_runtime_sources(NNRuntimePlatform
+  Elf.cpp
   Fence.cpp
-  HelperProcess.cpp
-  LibraryProbe.cpp
   LocalSocket.cpp
-  MemoryFile.cpp
-  Process.cpp
-  ResidentLibrary.cpp
-  SharedMemory.cpp
-  SharedObject.cpp
-  Spawn.cpp
-  Supervisor.cpp
-  TemporaryFolder.cpp
+  Processes.cpp
+  SystemFiles.cpp
   CORE
-  ../Clock.cpp
   Cgroup.cpp
   CpuCount.cpp
-  FileDescriptor.cpp
-  Fork.cpp
   Futex.cpp
-  Mapping.cpp
-  Paths.cpp
-  SystemCpuFeatures.cpp
-  WorkerThread.cpp)
+  OwnPath.cpp
+  SystemCpuFeatures.cpp)
+
+if(NN_PLATFORM STREQUAL Linux)
+  nn_runtime_sources(NNRuntimePlatform DetachedLibrary.cpp HelperProcess.cpp Supervisor.cpp
+    CORE Workers.cpp)
+endif()

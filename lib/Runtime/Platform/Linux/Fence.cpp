@@ -1,6 +1,6 @@
 #include "nn/Runtime/Platform/Fence.h"
 
-#include "Poll.h"
+#include "Runtime/Platform/Posix/Poll.h"
 
 #include <linux/sync_file.h>
 #include <sys/ioctl.h>

@@ -1,25 +1,17 @@
 #include "Runtime/Platform/HelperProcess.h"
 
-#include "Spawn.h"
+#include "Runtime/Platform/Posix/Helper.h"
+#include "Runtime/Platform/Posix/Spawn.h"
+#include "Runtime/Platform/Posix/System.h"
 #include "Supervisor.h"
 
-#include <charconv>
-#include <csignal>
 #include <cstdio>
-#include <cstring>
 #include <fcntl.h>
 #include <filesystem>
 #include <fstream>
-#include <poll.h>
-#include <sys/prctl.h>
-#include <thread>
 #include <unistd.h>
 
 namespace nn::runtime {
-
-// What a helper is started with.
-constexpr int socketDescriptor = 3, imageDescriptor = 4;
-constexpr const char *ownerFlag = "--owner=";
 
 /// The program that really runs, if it is not the application: qemu-user or
 /// Valgrind. Both disguise /proc/self, and neither /proc/thread-self.
@@ -84,19 +76,10 @@ int HelperProcess::start(const char *name, const std::string &path,
       !emulator.empty());
 }
 
+int64_t HelperProcess::id() const { return state->program(); }
+
 uint64_t HelperProcess::countPageFaults() const {
-  char text[512];
-  std::snprintf(text, sizeof text, "/proc/%d/stat", state->program());
-  auto file = FileDescriptor::openToRead(text);
-  text[std::max<ssize_t>(read(file.get(), text, sizeof text - 1), 0)] = '\0';
-  // The four counts follow the name and seven other fields.
-  char *field = std::strrchr(text, ')');
-  for (int i = 0; field && i < 8; ++i)
-    field = std::strchr(field + 1, ' ');
-  uint64_t faults = 0;
-  for (int i = 0; field && i < 4; ++i)
-    faults += std::strtoull(field, &field, 10);
-  return faults;
+  return runtime::countPageFaults(state->program());
 }
 
 void HelperProcess::killAfter(int64_t nanoseconds) {
@@ -106,47 +89,6 @@ void HelperProcess::killAfter(int64_t nanoseconds) {
 std::optional<ExitStatus> HelperProcess::kill() {
   std::optional<int> status = state->end();
   return status ? std::optional(decodeWaitStatus(*status)) : std::nullopt;
-}
-
-/// The helper's other threads may be stuck. Mostly the socket tells that the
-/// owner has gone; but a fork of the owner may hold that open.
-static void watchOwner(pid_t owner) {
-  constexpr int intervalMilliseconds = 250;
-  pollfd socket{socketDescriptor, POLLRDHUP, 0};
-  while (getppid() == owner && poll(&socket, 1, intervalMilliseconds) <= 0) {
-  }
-  exitHelper();
-}
-
-FileDescriptor becomeHelper(const char *name, int argc, char **argv) {
-  std::string_view argument = argc == 2 ? argv[1] : "";
-  pid_t owner = 0;
-  if (argument.starts_with(ownerFlag))
-    std::from_chars(argument.data() + std::strlen(ownerFlag),
-                    argument.data() + argument.size(), owner);
-  if (owner <= 0 || fcntl(socketDescriptor, F_SETFD, FD_CLOEXEC) != 0)
-    return {};
-  closeDescriptors(imageDescriptor);
-  prctl(PR_SET_NAME, name);
-  // The application's standard input and output are not for a helper, and the
-  // state of its standard error is no reason to stop.
-  std::freopen("/dev/null", "r", stdin);
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGTTOU, SIG_IGN);
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-  std::thread(watchOwner, owner).detach();
-  return FileDescriptor(socketDescriptor);
-}
-
-void exitHelper() {
-  kill(-getpid(), SIGKILL);
-  _exit(0);
-}
-
-void crashHelper() {
-  prctl(PR_SET_DUMPABLE, 0);
-  std::signal(SIGSEGV, SIG_DFL);
-  std::raise(SIGSEGV);
 }
 
 } // namespace nn::runtime

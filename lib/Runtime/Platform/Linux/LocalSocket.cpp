@@ -1,6 +1,7 @@
 #include "Runtime/Platform/LocalSocket.h"
 
-#include "Poll.h"
+#include "Runtime/Platform/Posix/Poll.h"
+#include "Runtime/Platform/Posix/SocketMessage.h"
 #include "Runtime/Support/Error.h"
 
 #include <cstring>
@@ -19,25 +20,14 @@ nn_status LocalSocket::makePair(LocalSocket &ours, FileDescriptor &theirs) {
 }
 
 bool LocalSocket::waitForHangUp(int64_t deadline) const {
-  return !isStillOurs() || pollUntil(descriptor.get(), POLLRDHUP, deadline);
+  return !isStillOurs() || pollUntil(descriptor.get(), hangUp, deadline);
 }
 
 Delivery LocalSocket::sendMessage(Bytes bytes, int attachment,
                                   int64_t deadline) const {
-  iovec contents{const_cast<std::byte *>(bytes.data()), bytes.size()};
-  alignas(cmsghdr) char rights[CMSG_SPACE(sizeof(int))] = {};
-  msghdr message{};
-  message.msg_iov = &contents;
-  message.msg_iovlen = 1;
-  if (attachment >= 0) {
-    message.msg_control = rights;
-    message.msg_controllen = sizeof rights;
-    cmsghdr *header = CMSG_FIRSTHDR(&message);
-    header->cmsg_level = SOL_SOCKET;
-    header->cmsg_type = SCM_RIGHTS;
-    header->cmsg_len = CMSG_LEN(sizeof(int));
-    std::memcpy(CMSG_DATA(header), &attachment, sizeof(int));
-  }
+  SocketMessage message(bytes);
+  if (attachment >= 0)
+    message.attach(attachment);
   while (sendmsg(descriptor.get(), &message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
     if (errno != EAGAIN)
       return Delivery::Closed;
@@ -50,27 +40,17 @@ Delivery LocalSocket::sendMessage(Bytes bytes, int attachment,
 Delivery LocalSocket::receiveMessage(std::span<std::byte> &buffer,
                                      FileDescriptor *attachment,
                                      int64_t deadline) const {
-  iovec contents{buffer.data(), buffer.size()};
-  alignas(cmsghdr) char rights[CMSG_SPACE(sizeof(int))];
-  msghdr message{};
-  message.msg_iov = &contents;
-  message.msg_iovlen = 1;
-  if (attachment) {
-    message.msg_control = rights;
-    message.msg_controllen = CMSG_LEN(sizeof(int)); // Room for just one.
-  }
+  SocketMessage message(buffer);
+  if (attachment)
+    message.expectAttachment();
   if (!pollUntil(descriptor.get(), POLLIN, deadline))
     return Delivery::TimedOut;
   ssize_t length =
       recvmsg(descriptor.get(), &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
   if (length <= 0)
     return Delivery::Closed;
-  if (attachment) {
-    int received = -1;
-    if (cmsghdr *header = CMSG_FIRSTHDR(&message))
-      std::memcpy(&received, CMSG_DATA(header), sizeof(int));
-    *attachment = FileDescriptor(received);
-  }
+  if (attachment)
+    *attachment = message.takeAttachment();
   buffer = buffer.first(length);
   return message.msg_flags & MSG_TRUNC ? Delivery::Malformed : Delivery::Done;
 }

@@ -12,8 +12,8 @@
 
 #include "Supervisor.h"
 
-#include "Retry.h"
-#include "Spawn.h"
+#include "Runtime/Platform/Posix/Spawn.h"
+#include "Runtime/Platform/Posix/System.h"
 #include "nn/Runtime/Platform/Clock.h"
 
 #include <cerrno>
@@ -55,6 +55,17 @@ struct Supervisor::Shared {
   int status = -1;
   alignas(16) std::byte stack[128 << 10];
 };
+
+// Before glibc 2.34, and in musl, there is no closefrom. This uses no
+// thread-local storage but errno.
+void closeDescriptors(int first) {
+  constexpr long closeRange = 436;
+  if (syscall(closeRange, first, UINT32_MAX, 0) == 0)
+    return;
+  for (long descriptor = first, end = sysconf(_SC_OPEN_MAX); descriptor < end;
+       ++descriptor)
+    syscall(SYS_close, descriptor);
+}
 
 /// Returns a descriptor that SIGCHLD makes readable, and closes all others.
 NN_WITHOUT_TLS static long startProgram(Supervisor::Shared &shared) {
@@ -135,24 +146,6 @@ int Supervisor::start(const Start &startChild, bool isEmulated) {
   if (error && supervisor > 0)
     end();
   return error;
-}
-
-/// Once the application has reaped it, the pid may be another process's.
-static bool isStillOurs(pid_t child) {
-  siginfo_t info;
-  return waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
-}
-
-static std::optional<int> killAndReap(pid_t child) {
-  if (!isStillOurs(child))
-    return std::nullopt;
-  kill(-child, SIGKILL);
-  // The application may have given up the right to, and must not wait then.
-  int options = __WALL | (kill(child, SIGKILL) == 0 ? 0 : WNOHANG);
-  int status = 0;
-  return retry(waitpid, child, &status, options) == child
-             ? std::optional(status)
-             : std::nullopt;
 }
 
 void Supervisor::endAfter(int64_t nanoseconds) {

@@ -1,0 +1,32 @@
+# What the toolchain files for macOS and iOS share. A Mac has Xcode's compiler. Any other
+# machine needs `pip install ziglang`, which brings Darwin's headers and a C++ library.
+set(CMAKE_SYSTEM_PROCESSOR arm64)
+if(CMAKE_HOST_APPLE)
+  set(CMAKE_SYSTEM_NAME ${system})
+  set(CMAKE_C_COMPILER cc)
+  set(CMAKE_CXX_COMPILER c++)
+  set(CMAKE_OSX_ARCHITECTURES arm64)
+  set(CMAKE_OSX_DEPLOYMENT_TARGET ${version})
+  return()
+endif()
+
+# CMake's own iOS needs an SDK.
+set(CMAKE_SYSTEM_NAME Darwin)
+find_program(NN_ZIG python-zig REQUIRED)
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES NN_ZIG)
+set(flags -target ${zig_target}.${version} -fno-sanitize=undefined)
+if(system STREQUAL iOS)
+  # Zig has no library for it, so nothing can be linked, and does not offer the headers.
+  set(IOS ON)
+  set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+  execute_process(COMMAND ${NN_ZIG} env OUTPUT_VARIABLE settings)
+  string(REGEX MATCH "lib_dir = \"([^\"]*)" _ "${settings}")
+  list(APPEND flags -idirafter ${CMAKE_MATCH_1}/libc/include/any-darwin-any)
+endif()
+set(CMAKE_C_COMPILER ${NN_ZIG} cc ${flags})
+set(CMAKE_CXX_COMPILER ${NN_ZIG} c++ ${flags})
+foreach(tool AR RANLIB INSTALL_NAME_TOOL)
+  string(TOLOWER ${tool} name)
+  string(REPLACE _ - name ${name})
+  find_program(CMAKE_${tool} NAMES llvm-${name}-22 llvm-${name} REQUIRED)
+endforeach()
