@@ -43,7 +43,7 @@ install_conda_packages() {
 }
 
 install_conda_toolchain() {
-  local packages
+  local packages wrapper='#!/bin/sh\nexec "%s" "$@" -Qunused-arguments -Wno-c23-extensions -pthread -ldl\n'
   mapfile -t packages <cmake/conda-packages.txt
   install_conda_packages "${packages[@]}"
   [[ $NN_PACKAGES == conda && ! -x $conda/bin/mlir-tblgen ]] || return 0
@@ -55,8 +55,9 @@ install_conda_toolchain() {
   ln -sfr "$conda"/mlir/include/mlir{,-c} "$conda/include"
   ln -sfr "$conda"/mlir/lib/libMLIR*.a "$conda/lib"
   # The system's compiler may be absent, or have an older C++ library.
-  printf '#!/bin/sh\nexec "%s" "$@" -Qunused-arguments -pthread -ldl\n' "$conda/bin/clang" >"$conda/bin/cc"
-  chmod +x "$conda/bin/cc"
+  printf "$wrapper" "$conda/bin/clang" >"$conda/bin/cc"
+  printf "$wrapper" "$conda/bin/clang++" >"$conda/bin/c++"
+  chmod +x "$conda"/bin/{cc,c++}
   cp "$conda/mlir/bin/mlir-tblgen" "$conda/bin"
 }
 

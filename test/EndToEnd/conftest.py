@@ -4,6 +4,7 @@ import importlib
 import inspect
 import os
 import sys
+import traceback
 
 import numpy as np
 import pytest
@@ -98,6 +99,17 @@ def pytest_collection_modifyitems(config, items):
     }
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except FileNotFoundError as error:
+        is_program = "subprocess" in traceback.extract_tb(error.__traceback__)[-1].filename
+        if is_program and "/" not in error.filename:
+            packages.need_debians(error.filename)
+        raise
 
 
 def pytest_generate_tests(metafunc):

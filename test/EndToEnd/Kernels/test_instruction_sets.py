@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from Kernels import isas
-from support import packages, tools
+from support import tools
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,6 @@ def test_a_portable_object_holds_each_rows_instructions(golden, compiled):
 
 @pytest.mark.parametrize(("cpu", "variant"), [("Nehalem", "sse2"), ("Haswell", "avx2")])
 def test_a_portable_object_runs_on_an_older_cpu(golden, compiled, cpu, variant, tmp_path):
-    packages.need_debians("qemu-user")
     model = golden("kws_dscnn_int8")
     run = ["qemu-x86_64", "-cpu", cpu, tools.BUILD / "bin/nn-run", compiled(model.path), "--json"]
     report = tools.command(
@@ -70,7 +69,6 @@ def test_only_the_sets_that_a_model_gains_from_are_compiled(golden, compiled):
 def test_a_portable_bfloat16_object_is_near_the_goldens(golden, compiled, isa, tmp_path):
     model = golden("resnet8_f32")
     if isa in ("avx2", "sse2"):
-        packages.need_debians("qemu-user")
         library = compiled(model.path, "--precision=bfloat16")
         runner = [
             "qemu-x86_64",

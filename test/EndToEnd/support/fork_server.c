@@ -18,6 +18,11 @@ enum { MOST_BYTES = 1 << 17, TIMEOUT_SECONDS = 600 };
 typedef int (*main_function)(int, char **, char **);
 static main_function tool_main;
 
+static void close_all(const int *descriptors) {
+  for (int i = 0; i < 3; ++i)
+    close(descriptors[i]);
+}
+
 static int run_tool(char *text, ssize_t length, const int *descriptors) {
   static char *arguments[MOST_BYTES];
   int count = 0;
@@ -28,7 +33,7 @@ static int run_tool(char *text, ssize_t length, const int *descriptors) {
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   dup2(descriptors[1], STDOUT_FILENO);
   dup2(descriptors[2], STDERR_FILENO);
-  closefrom(STDERR_FILENO + 1);
+  close_all(descriptors);
   alarm(TIMEOUT_SECONDS);
   return tool_main(count, arguments, environ);
 }
@@ -51,7 +56,7 @@ static int serve(int, char **, char **) {
     pid_t child = fork();
     if (child == 0)
       return run_tool(text, length, descriptors);
-    closefrom(STDERR_FILENO + 1);
+    close_all(descriptors);
     if (child < 0 || waitpid(child, &status, 0) != child)
       _exit(1);
     send(STDIN_FILENO, &status, sizeof status, MSG_NOSIGNAL);

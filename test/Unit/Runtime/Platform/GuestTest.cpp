@@ -172,9 +172,15 @@ TEST_F(Guest, HostHoldsNoDescriptorAndMissesTheGroupsSignals) {
             0);
 }
 
+/// glibc has closefrom only since 2.34.
+void closeFrom(int first) {
+  for (int descriptor = first; descriptor < FD_SETSIZE; ++descriptor)
+    close(descriptor);
+}
+
 TEST_F(Guest, NeedsNoStandardStreamsAndHeedsALimitOnFileSizes) {
   EXPECT_EQ(statusOfChild([&] {
-              closefrom(0);
+              closeFrom(0);
               TestRun closed(model);
               rlimit none{};
               setrlimit(RLIMIT_FSIZE, &none);
@@ -187,7 +193,7 @@ TEST_F(Guest, NeedsNoStandardStreamsAndHeedsALimitOnFileSizes) {
 
 TEST_F(Guest, WritingToClosedStandardStreamsDisturbsNothing) {
   EXPECT_EQ(statusOfChild([&] {
-              closefrom(0);
+              closeFrom(0);
               TestRun run(model);
               run.run();
               for (int stream = 0; stream < 3; ++stream)
@@ -200,7 +206,7 @@ TEST_F(Guest, WritingToClosedStandardStreamsDisturbsNothing) {
 
 TEST_F(Guest, LeavesAloneTheDescriptorsThatReplacedItsOwn) {
   auto actLikeADaemon = [&](TestRun &run) {
-    closefrom(3);
+    closeFrom(3);
     int ends[16];
     for (int i = 0; i < 16; i += 2)
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends + i);
