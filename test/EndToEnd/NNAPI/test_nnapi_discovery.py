@@ -118,7 +118,7 @@ def test_a_broken_installation_loses_only_its_own_devices(load, tmp_path, capfd)
     assert list(load().devices()) == ["good", *CPUS]
     logged = capfd.readouterr().err
     for message in [
-        "b.json: error: the device file is not JSON",
+        "b.json:1:1: error: the device file is not JSON",
         "'good' is left out: another device has its name",
         "'nn-cpu' is left out: another device has its name",
         "'odd' is left out: cannot open the device: there is no option colour",

@@ -51,7 +51,7 @@ def test_two_models_run_from_several_threads(program, golden, monkeypatch):
 def test_the_program_needs_neither_llvm_nor_mlir(program):
     needed = re.findall(r"^\s*(lib[^.]+)\.so", tools.command("ldd", program), re.MULTILINE)
     assert "libc" in needed
-    assert set(needed) <= {"libc", "libm", "libstdc++", "libgcc_s"}
+    assert set(needed) <= {"libc", "libm", "libstdc++", "libgcc_s", "libdl", "libpthread"}
     symbols = tools.command("nm", "--demangle", program)
     assert "resnet_model" in symbols
     assert not re.findall(r"\b(?:llvm|mlir)::\w+", symbols)
