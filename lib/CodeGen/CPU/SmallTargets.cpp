@@ -59,7 +59,7 @@ static bool hasDoubles(Operation *function) {
       .wasInterrupted();
 }
 
-/// LLVM 22 cannot select these where float64 is done in software.
+/// LLVM 22 cannot select these for float64 on 32-bit Arm.
 static void expandExtreme(Operation *op) {
   ImplicitLocOpBuilder b(op->getLoc(), op);
   bool isMaximum = isa<arith::MaximumFOp>(op);
@@ -87,7 +87,7 @@ static void expandExtreme(Operation *op) {
 
 void nn::cpu::prepareForSmallTarget(func::FuncOp function, const Isa &isa) {
   narrowIndices(function);
-  if (isa.isForMicrocontrollers())
+  if (isa.architecture != llvm::Triple::wasm32)
     function.walk([](Operation *op) {
       if (llvm::isa<arith::MaximumFOp, arith::MinimumFOp>(op) &&
           getElementTypeOrSelf(op->getResult(0)).isF64())

@@ -17,8 +17,8 @@ from support.tflite_writer import Model
 PAGES = {path.name: path for path in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]}
 TARGET_PAGES = sorted(REPOSITORY.glob("docs/targets/*.md"))
 PROGRAM = re.compile(r"(build/bin/)?nn-[a-z-]+ |cc |cmake |LD_LIBRARY_PATH=")
-# The tests of cross-compilation, drivers, calibration and packages run these.
-RUN_ELSEWHERE = re.compile(r"/tmp/(arm|digits|plugin)|onednn|--calibrate|pkg-config")
+# The tests of drivers, calibration and packages run these.
+RUN_ELSEWHERE = re.compile(r"/tmp/plugin|onednn|--calibrate|pkg-config")
 
 TWO_OUTPUTS = """g (float[1,8,8,1] x) => (float[1,1,8,1] y0, float[1,1,8,2] y1)
     <float[1,8,1,1] filter = {1, 2, 3, 4, 5, 6, 7, 8}, float[1,2] head = {2, -1}> {
