@@ -76,11 +76,9 @@ endfunction()
 function(nn_compiler_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" LINK)
   if(NN_CONDA AND name STREQUAL NNCompiler)
-    # The tools share one copy of LLVM. Only lld's merging of Windows manifests, which
-    # we never ask for, would call the libxml2 that this leaves undefined.
-    add_library(${name} SHARED ${ARG_UNPARSED_ARGUMENTS})
-    target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions
-      INTERFACE LINKER:--allow-shlib-undefined)
+    # The tools share one copy of LLVM.
+    add_library(${name} SHARED ${ARG_UNPARSED_ARGUMENTS} NoManifests.cpp)
+    target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
   else()
     add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   endif()

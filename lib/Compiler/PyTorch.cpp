@@ -50,7 +50,8 @@ OwningOpRef<ModuleOp> nn::importPyTorch(StringRef path, MLIRContext *context,
   SmallString<128> folder;
   if (std::error_code error = sys::fs::createUniqueDirectory("nn", folder))
     return refuse("cannot make a temporary folder: " + error.message());
-  llvm::scope_exit cleanUp([&] { (void)sys::fs::remove_directories(folder); });
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = sys::fs::remove_directories(folder); });
   if (llvm::Error error = exportAsONNX(path, folder.str().str()))
     return refuse(toString(std::move(error)));
   auto file = llvm::MemoryBuffer::getFile(folder + "/model.onnx");

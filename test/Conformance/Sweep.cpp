@@ -22,9 +22,9 @@ namespace nn::conformance {
 namespace {
 
 /// Every other run keeps floats nearer to 0, where small errors show.
-Array drawInput(const CaseInput &input, uint32_t dtype, size_t run,
-                std::mt19937 &random) {
-  Array array{dtype, input.shapes[run], {}};
+run::Array drawInput(const CaseInput &input, uint32_t dtype, size_t run,
+                     std::mt19937 &random) {
+  run::Array array{dtype, input.shapes[run], {}};
   size_t bytes = nn_dtype_bytes(dtype);
   for (int64_t size : array.shape)
     bytes *= size;
@@ -69,7 +69,7 @@ public:
   CaseRunner &operator=(const CaseRunner &) = delete;
 
   /// `output` keeps its size if that is right.
-  nn_status run(const nn_model *entry, std::span<const Array> inputs,
+  nn_status run(const nn_model *entry, std::span<const run::Array> inputs,
                 std::vector<char> &output) {
     check(nn_execution_set_entry(
         execution, query<nn_model_info>(nn_model_describe, entry).entry));
@@ -148,7 +148,7 @@ public:
     check(nn_model_get_entry(model, index, &entry));
     std::mt19937 random(std::hash<std::string>()(cases[index].description));
     for (size_t run = 0; run < kRunsOfACase; ++run) {
-      std::vector<Array> inputs;
+      std::vector<run::Array> inputs;
       std::string shapes;
       for (const CaseInput &input : cases[index].inputs) {
         auto port = query<nn_tensor_info>(nn_model_describe_input, entry,
@@ -168,7 +168,8 @@ public:
 
 private:
   std::optional<Finding> tryRun(const nn_model *entry,
-                                std::span<const Array> inputs, bool mayNotFit) {
+                                std::span<const run::Array> inputs,
+                                bool mayNotFit) {
     auto port = query<nn_tensor_info>(nn_model_describe_output, entry, 0);
     std::vector<char> expected(std::max<int64_t>(port.bytes, 0));
     nn_status status = onCpu.run(entry, inputs, expected);

@@ -9,11 +9,16 @@ import zipfile
 import numpy as np
 import pytest
 
-from support import REPOSITORY, digits_example, tools
+from support import REPOSITORY, digits_example, packages, tools
 
 pytestmark = pytest.mark.long
 
 PATH = "/opt/venv/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+OTHER_LIBRARIES = [
+    ("x86_64-windows-gnu", "m.dll", b"MZ"),
+    ("arm64-apple-macos", "m.dylib", b"\xcf\xfa\xed\xfe"),
+    ("aarch64-linux-android", "m.so", b"\x7fELF"),
+]
 SCRIPT = """import nn_mlir, numpy
 numpy.save("python.npy", nn_mlir.compile("model.tflite").run(numpy.load("input_0.npy"))[0])
 try:
@@ -76,6 +81,16 @@ def test_the_runtime_builds_from_its_sources(unpacked, tmp_path):
     digits_example.check(tools.run_model(library, [digits_example.PIXELS], runner=runner).outputs)
 
 
+@pytest.mark.parametrize("preset", ["cortex-m4", "wasm"])
+def test_a_preset_builds_from_its_sources(unpacked, preset, tmp_path):
+    packages.need_debians("cross libraries")
+    (source,) = unpacked.glob("*.data/data/share/nn-mlir/runtime")
+    tools.command("cmake", "-GNinja", "-S", source, "--preset", preset, "-B", tmp_path)
+    tools.command("cmake", "--build", tmp_path)
+    tools.command("cmake", "--install", tmp_path, "--prefix", tmp_path / "prefix")
+    assert "nn_execution_run" in tools.command("llvm-nm-22", tmp_path / "prefix/lib/libnnrt.a")
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="a chroot needs root")
 def test_in_a_bare_system(wheel, golden, tmp_path):
     root, model = tmp_path / "root", golden("resnet8_f32")
@@ -105,6 +120,10 @@ def test_in_a_bare_system(wheel, golden, tmp_path):
     run = f"nn-run model.tflite --input input_0.npy --compare output_0.npy {devices}"
     assert "fallback: step" in inside(f"{run} --fault crash@0")
     assert "nn.region" in inside("nn-translate --import-tflite model.tflite | nn-opt --nn-pipeline")
+
+    for target, name, magic in OTHER_LIBRARIES:
+        inside(f"nn-compile model.tflite --target {target} -o {name}")
+        assert (home / name).read_bytes().startswith(magic)
 
     inside("apt-get install -qq -y --no-install-recommends gcc libc6-dev; ! command -v g++")
     (home / "main.c").write_text(PROGRAM)
