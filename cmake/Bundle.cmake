@@ -6,8 +6,9 @@ foreach(target neuralnetworks nn-ask-driver nn-driver-host nn-run)
   set_target_properties(${target} PROPERTIES SKIP_BUILD_RPATH ON INSTALL_RPATH "")
 endforeach()
 
-# The other programs find their libraries in a folder of their own.
-set(folder lib/nn-mlir)
+# The other programs find their libraries in a folder of their own. It is not in lib,
+# which `pip install --target` leaves out.
+set(folder libexec/nn-mlir)
 set_target_properties(NNCompiler PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS NNCompiler DESTINATION ${folder})
 # Wheels hold no links, so each file takes the name that the loader looks for.

@@ -6,7 +6,7 @@ set(CMAKE_C_COMPILER ${NN_CONDA}/bin/clang)
 set(CMAKE_CXX_COMPILER ${NN_CONDA}/bin/clang++)
 list(APPEND CMAKE_PREFIX_PATH ${NN_CONDA})
 set(CMAKE_BUILD_RPATH ${NN_CONDA}/lib)
-set(CMAKE_INSTALL_RPATH $ORIGIN/../lib/nn-mlir)
+set(CMAKE_INSTALL_RPATH $ORIGIN/../libexec/nn-mlir)
 
 # The compiler's own configuration would leave NN_CONDA in installed programs.
 file(GLOB sysroot ${NN_CONDA}/*-conda-linux-gnu/sysroot)

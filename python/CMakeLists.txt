@@ -31,5 +31,6 @@ if(NN_SHIPPED)
 else()
   install(PROGRAMS $<TARGET_FILE:${compiler}> $<TARGET_FILE:${asker}>
     DESTINATION nn_mlir/bin COMPONENT python)
-  install(DIRECTORY ${NN_INSTALLED}/lib/nn-mlir DESTINATION nn_mlir/lib OPTIONAL COMPONENT python)
+  install(DIRECTORY ${NN_INSTALLED}/libexec/nn-mlir DESTINATION nn_mlir/libexec OPTIONAL
+    COMPONENT python)
 endif()

@@ -8,7 +8,7 @@ scripts/build.sh nn-check-driver nn-opt nn-run nn-translate neuralnetworks
 prefix=$PWD/$NN_BUILD_DIR/prefix
 rm -rf "$prefix" build/wheel
 cmake --install $NN_BUILD_DIR --prefix "$prefix" >/dev/null
-llvm-strip "$prefix"/bin/* "$prefix"/lib/*.so "$prefix"/lib/nn-mlir/*
+llvm-strip "$prefix"/bin/* "$prefix"/lib/*.so "$prefix"/libexec/nn-mlir/*
 
 # The system's C++ library may be absent, or older than the one that the runtime was built with.
 # So the archive takes in that one, under names that meet none of a C++ program's.

@@ -36,7 +36,7 @@ def _describe_cpu() -> list[str]:
 def _describe_compiler() -> list[tuple[int, int]]:
     """Two builds of one version may differ."""
     program = find_compiler()
-    files = [program, *program.parents[1].glob("lib/nn-mlir/libNNCompiler.so")]
+    files = [program, *program.parents[1].glob("libexec/nn-mlir/libNNCompiler.so")]
     return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, files)]
 
 

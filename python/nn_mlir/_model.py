@@ -121,6 +121,7 @@ class Model:
     def _choose(self, name: str) -> None:
         self._entry = entry = self._entries[name]
         self.entry = name
+        self._input_names = tuple(port.name for port in entry.inputs)
         self.inputs, self.outputs, self.plan = entry.inputs, entry.outputs, entry.plan
 
     def _start(self) -> None:
@@ -151,7 +152,10 @@ class Model:
     def run(self, /, *arrays: Any, **named: Any) -> list[Array]:
         """Takes the inputs in order or by name, and returns new arrays."""
         if named:
-            arrays = order_inputs(self.inputs, arrays, named)
+            are_in_order = not arrays and tuple(named) == self._input_names
+            arrays = (
+                tuple(named.values()) if are_in_order else order_inputs(self.inputs, arrays, named)
+            )
         runner = self._runner()
         with runner.lock:
             if runner.last_entry is not self._entry:

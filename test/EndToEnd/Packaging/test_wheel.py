@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import time
 import zipfile
 
@@ -69,6 +70,13 @@ def test_it_is_small_and_needs_only_glibc_2_28(wheel, unpacked):
         bundled = {each.name for each in programs if paths}
         for library in set(re.findall(r"NEEDED.*\[(.*)\]", text)) - bundled:
             assert re.match(r"ld-linux|lib(c|dl|gcc_s|m|pthread|rt)\.so", library), program
+
+
+def test_it_works_from_a_plain_folder(wheel, tmp_path, monkeypatch):
+    tools.command(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path, wheel)
+    monkeypatch.chdir(tmp_path)
+    script = "import nn_mlir, sys; print(nn_mlir.compile(sys.argv[1]).inputs[0].name)"
+    assert tools.command(sys.executable, "-c", script, digits_example.MODEL) == "pixels\n"
 
 
 def test_the_runtime_builds_from_its_sources(unpacked, tmp_path):
