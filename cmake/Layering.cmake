@@ -4,7 +4,7 @@
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Empty.c CONTENT "int main(void) {}\n")
 
 function(nn_check_layering library)
-  if(NOT NN_BUILD_TESTS OR SKBUILD OR NN_CONDA OR NOT NN_HOSTED)
+  if(NOT NN_BUILD_TESTS OR SKBUILD OR NN_CONDA OR NOT NN_HOSTED OR IOS)
     return()
   endif()
   add_executable(${library}-alone ${PROJECT_BINARY_DIR}/Empty.c $<TARGET_OBJECTS:${library}>)

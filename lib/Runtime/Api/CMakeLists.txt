@@ -26,5 +26,3 @@ endif()
 target_compile_options(NNRuntimeApi BEFORE PRIVATE -Os)
 # Each overrides a weak definition, and so cannot share a unit with it.
 set_source_files_properties(DeviceHandles.cpp DirectApi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# It replaces a weak definition.
-set_source_files_properties(LibraryApi.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

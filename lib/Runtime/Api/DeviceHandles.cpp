@@ -1,10 +1,6 @@
 #include "DeviceHandles.h"
 
-#include "LibraryApi.h"
-
 namespace nn::runtime {
-
-[[gnu::weak]] ModelOrigin findOrigin(const nn_model *) { return {}; }
 
 Compilation *newCompilation(const nn_model *model) {
   return new DeviceCompilation(findOrigin(model));

@@ -1,7 +1,6 @@
-#include "LibraryApi.h"
-
 #include "DeviceHandles.h"
 #include "Runtime/Drivers/BuiltIn.h"
+#include "Runtime/Execution/Devices/DeviceCompilation.h"
 #include "Runtime/Model/ModelTables.h"
 #include "Runtime/Model/WeightsFile.h"
 #include "Runtime/Platform/LibraryProbe.h"

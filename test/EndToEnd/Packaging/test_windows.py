@@ -82,6 +82,17 @@ def test_a_dll_calls_the_c_library(runner, tmp_path):
     np.testing.assert_array_equal(y, x @ w @ w)
 
 
+@pytest.mark.parametrize("target", [TARGET, "--target=x86_64-windows-msvc"])
+def test_a_large_frame_probes_the_stack(target, runner, tmp_path):
+    names = [f"x{i}" for i in range(200)]
+    ports = ", ".join(f"float[N] {name}" for name in names)
+    text = f"g ({ports}) => (float[M] y) {{ y = Concat <axis = 0> ({', '.join(names)}) }}"
+    library = tools.compile_model(onnx_text.save(text, tmp_path), tmp_path / "m.so", target)
+    assert "__chkstk" in read(library, "--coff-imports")
+    (y,) = tools.run_model(library, list(floats(200, 3)), runner=runner).outputs
+    np.testing.assert_array_equal(y, floats(200, 3).ravel())
+
+
 def test_state_goes_from_run_to_run(runner, tmp_path):
     text = "g (float[9] x, float[9] s) => (float[9] y, float[9] t) { t = Add(x, s) y = Neg(t) }"
     library = tools.compile_model(

@@ -14,7 +14,11 @@ inline double parseDecimal(const char *text) {
       number = 10 * number + (*text++ - '0');
     return count;
   };
-  auto skip = [&](char letter) { return *text == letter && ++text; };
+  auto skip = [&](char letter) {
+    bool isThere = *text == letter;
+    text += isThere;
+    return isThere;
+  };
   double value = 0, exponent = 0, power = 1;
   int whole = readDigits(value), places = skip('.') ? readDigits(value) : 0;
   if (skip('e') || skip('E')) {

@@ -193,6 +193,7 @@ uint32_t DeviceCompilation::findPlanToFix(const Entry &entry) const {
   return index;
 }
 
+[[gnu::weak]] ModelOrigin findOrigin(const nn_model *) { return {}; }
 [[gnu::weak]] bool canBeIsolated(const DriverSource &) { return false; }
 
 nn_status DeviceCompilation::configureDevices() {

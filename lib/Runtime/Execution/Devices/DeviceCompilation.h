@@ -17,6 +17,10 @@ struct ModelOrigin {
   const nn_driver *(*findDriver)(const char *name) = nullptr;
 };
 
+/// Api/LibraryApi.cpp defines it. A program that never opens a library has only
+/// a weak stand-in.
+ModelOrigin findOrigin(const nn_model *model);
+
 /// Sets `fault` in `faults`, which has an nn_fault for each step, for one
 /// device step of `entry`'s first plan or for NN_ALL_DEVICE_STEPS.
 nn_status setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
