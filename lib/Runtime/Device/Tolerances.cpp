@@ -24,8 +24,9 @@ nn_status Tolerances::readOverrides(const nn_device &device) {
     for (uint32_t type = NN_FLOAT32; type < byType.size(); ++type) {
       for (bool isAbsolute : {true, false}) {
         char known[48];
-        formatText(known, "%s%s.%s", tolerancePrefix.data(),
-                   nn_dtype_name(type), isAbsolute ? "absolute" : "relative");
+        formatText(known, "%.*s%s.%s", int(tolerancePrefix.size()),
+                   tolerancePrefix.data(), nn_dtype_name(type),
+                   isAbsolute ? "absolute" : "relative");
         if (key == known)
           target = isAbsolute ? &byType[type].absolute : &byType[type].relative;
       }
