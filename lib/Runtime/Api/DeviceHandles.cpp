@@ -3,7 +3,7 @@
 namespace nn::runtime {
 
 Compilation *newCompilation(const nn_model *model) {
-  return new DeviceCompilation(findOrigin(model));
+  return DeviceCompilation::create(model);
 }
 
 DeviceCompilation &devicesOf(const nn_compilation *compilation) {

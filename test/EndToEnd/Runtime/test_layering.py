@@ -29,8 +29,8 @@ def includes(*folders):
 
 def usable_from(folder):
     """It and what its library links, directly or not."""
-    linked = re.search(r"LINK ([^)]*)", (RUNTIME[0] / folder / "CMakeLists.txt").read_text())
-    names = re.findall(r"NNRuntime(\w+)", linked[1]) if linked else []
+    text = (RUNTIME[0] / folder / "CMakeLists.txt").read_text()
+    names = re.findall(r"NNRuntime(\w+)", " ".join(re.findall(r"(?:LINK|PUBLIC) ([^)]*)", text)))
     return {folder}.union(*(usable_from(name) for name in names if name in FOLDERS))
 
 

@@ -193,7 +193,13 @@ uint32_t DeviceCompilation::findPlanToFix(const Entry &entry) const {
   return index;
 }
 
+// GNU ld for Windows finds a weak definition only for callers in its own file.
 [[gnu::weak]] ModelOrigin findOrigin(const nn_model *) { return {}; }
+
+DeviceCompilation *DeviceCompilation::create(const nn_model *model) {
+  return new DeviceCompilation(findOrigin(model));
+}
+
 [[gnu::weak]] bool canBeIsolated(const DriverSource &) { return false; }
 
 nn_status DeviceCompilation::configureDevices() {

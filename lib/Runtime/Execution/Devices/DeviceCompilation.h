@@ -47,6 +47,8 @@ struct StepRecord {
 class DeviceCompilation final : public Compilation {
 public:
   explicit DeviceCompilation(ModelOrigin origin) : origin(std::move(origin)) {}
+  /// With the origin that `findOrigin` gives.
+  static DeviceCompilation *create(const nn_model *model);
   ~DeviceCompilation() override;
 
   nn_status load(const nn_model *source) override;
