@@ -19,6 +19,7 @@ nn_runtime_library(NNRuntimeApi
   StateApi.cpp
   LINK NNRuntimeExecution)
 if(NN_HOSTED)
+  nn_runtime_sources(NNRuntimeApi CORE FaultApi.cpp)
   target_link_libraries(NNRuntimeApi PUBLIC NNRuntimeCache NNRuntimeDrivers)
 else()
   nn_runtime_sources(NNRuntimeApi CORE DirectApi.cpp)

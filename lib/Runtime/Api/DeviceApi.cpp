@@ -34,33 +34,6 @@ nn_status nn_compilation_disable_device(nn_compilation *compilation,
   });
 }
 
-nn_status nn_compilation_inject_fault(nn_compilation *compilation,
-                                      nn_fault fault, uint32_t step) {
-  NN_REQUIRE(compilation);
-  return changeDevices(compilation, [&](DeviceCompilation &open) {
-    return open.injectFault(fault, step);
-  });
-}
-
-nn_status nn_execution_inject_fault(nn_execution *execution, nn_fault fault,
-                                    uint32_t step) {
-  NN_REQUIRE(execution);
-  if (fault == NN_FAULT_PREPARE)
-    return fail(NN_INVALID_ARGUMENT,
-                "an execution's steps are prepared already: use "
-                "nn_compilation_inject_fault");
-  return exclusively(
-      execution, [&] { return lanesOf(execution).injectFault(fault, step); });
-}
-
-nn_status nn_execution_clear_faults(nn_execution *execution) {
-  NN_REQUIRE(execution);
-  return exclusively(execution, [&] {
-    lanesOf(execution).clearFaults();
-    return NN_OK;
-  });
-}
-
 nn_status nn_compilation_fix_plan(nn_compilation *compilation) {
   NN_REQUIRE(compilation);
   return changeDevices(compilation, [&](DeviceCompilation &open) {

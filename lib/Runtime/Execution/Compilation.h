@@ -37,6 +37,7 @@ public:
   nn_status setWeightsFile(const char *path);
   void setThreads(ThreadOptions options) { threadOptions = options; }
   void disableCpuFeatures(uint64_t features) { cpuFeatures &= ~features; }
+  virtual void injectFault(nn_fault /*fault*/, uint32_t /*step*/) {}
   nn_status finish();
 
   // ---- Once finished ----

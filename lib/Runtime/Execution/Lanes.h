@@ -39,6 +39,12 @@ public:
   /// The caller has bound a plain buffer to it.
   virtual void unbind(uint32_t /*slot*/) {}
 
+  /// A device that is absent has failed already.
+  virtual nn_status injectFault(nn_fault /*fault*/, uint32_t /*step*/) {
+    return NN_OK;
+  }
+  virtual void clearFaults() {}
+
   // These are for a step whose device is switched on.
 
   virtual bool isQuarantined(uint32_t /*step*/) const { return false; }

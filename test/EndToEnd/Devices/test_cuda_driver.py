@@ -35,6 +35,7 @@ def test_ptxas_takes_the_models_kernels(golden, compiled, all_gpu_tests, tmp_pat
     assert sum(assemble(compiled(golden(name).path, *CUDA), tmp_path) for name in names) >= 2
 
 
+@pytest.mark.long(unless=lambda part: part == 0, option="--all-gpu-tests")
 @pytest.mark.parametrize("part", range(4))
 def test_ptxas_takes_every_ops_kernels(part, all_gpu_tests, tmp_path):
     programs = 0

@@ -84,6 +84,7 @@ def test_an_onnx_node(case, sizes, gpu):
     case.check(gpu.run(case.path, case.load("input"), *options).outputs)
 
 
+@pytest.mark.long(option="--all-gpu-tests")
 def test_the_driver_conforms(gpu):
     assert_conforms(gpu.devices)
 

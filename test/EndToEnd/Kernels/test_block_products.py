@@ -42,6 +42,7 @@ def write(folder, matrices, rows="N"):
     return onnx_text.write(text, folder, **weights)
 
 
+@pytest.mark.long(unless=lambda name: "avx512" not in name or isas.ISAS[name].is_native())
 @pytest.mark.parametrize("name", BYTE_BITS)
 def test_results_match_numpy(name, runtime, request, tmp_path):
     isa = isas.ISAS[name]

@@ -10,6 +10,7 @@ from Kernels import isas
 from support import tools
 
 
+@pytest.mark.long(unless=lambda name, isa: "vww" not in name or isas.ISAS[isa].is_native())
 @pytest.mark.parametrize(
     ("name", "isa"),
     [

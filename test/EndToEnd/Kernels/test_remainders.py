@@ -73,6 +73,13 @@ def choose_cases(family, kinds, isa, is_long):
             yield from (make(maker) for make in chosen)
 
 
+def is_quick(family, isa):
+    """An emulated set is slow on these, whose inner loops are those of the other products."""
+    slow = cases.convolutions, cases.transposed_convolutions, cases.deep_products
+    return isa.is_native() or family not in slow
+
+
+@pytest.mark.long(unless=is_quick)
 @pytest.mark.parametrize(("family", "kinds", "kernel", "isa", "precision"), list(list_tests()))
 def test_results_match_numpy(
     family, kinds, kernel, isa, precision, is_long, runtime, request, tmp_path

@@ -94,6 +94,7 @@ def test_nothing_installed_points_into_the_checkout(installed):
         assert str(REPOSITORY) not in file.read_text()
 
 
+@pytest.mark.long
 def test_the_deb_names_its_libraries_and_runs_a_model(tmp_path):
     packages.need_debians("MLIR and dpkg")
     settings = ["--config", tools.BUILD / "CPackConfig.cmake", "-B", tmp_path]

@@ -82,9 +82,11 @@ function(nn_sanitized_copy copy sanitizer)
     EXPORT_COMPILE_COMMANDS OFF RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${sanitizer})
 endfunction()
 
-# It overrides a weak definition, and so cannot share a unit with it.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/lib/Runtime/Api/DeviceHandles.cpp
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# These override weak definitions, and so cannot share a unit with them.
+foreach(source Api/DeviceHandles.cpp Api/LibraryApi.cpp Drivers/DriverFactory.cpp)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/lib/Runtime/${source}
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endforeach()
 get_target_property(runtime_libraries nnrt NN_LIBRARIES)
 foreach(sanitizer thread address)
   set(host nn-driver-host-${sanitizer})

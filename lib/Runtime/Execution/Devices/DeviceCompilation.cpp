@@ -8,27 +8,12 @@
 
 namespace nn::runtime {
 
-nn_status setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
-                   uint32_t step, std::span<uint8_t> faults) {
-  if (!findFault(fault))
-    return fail(NN_INVALID_ARGUMENT, "%d is not a kind of fault", fault);
-  if (step == NN_ALL_DEVICE_STEPS) {
-    for (size_t i = 0; i < model.steps.size(); ++i)
-      if (model.steps[i].isForDevice())
-        faults[i] = fault;
-    return NN_OK;
-  }
-  if (uint32_t count = entry.planList.front().step_count; step >= count)
-    return fail(NN_INVALID_ARGUMENT,
-                "cannot inject a fault: there is no step %u, the model has %u",
-                step, count);
-  if (!model.steps[entry.first_step + step].isForDevice())
-    return fail(NN_INVALID_ARGUMENT,
-                "cannot inject a fault: step %u is planned for the CPU, and "
-                "only a device step can have one",
-                step);
-  faults[entry.first_step + step] = fault;
-  return NN_OK;
+void setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
+              uint32_t step, std::span<uint8_t> faults) {
+  for (size_t i = 0; i < model.steps.size(); ++i)
+    if (step == NN_ALL_DEVICE_STEPS ? model.steps[i].isForDevice()
+                                    : i == entry.first_step + step)
+      faults[i] = fault;
 }
 
 nn_status DeviceCompilation::checkSurvivable(nn_fault fault,
@@ -125,10 +110,10 @@ void DeviceCompilation::setDriver(const char *name, const nn_driver *driver) {
       devices[i].driver = {tables.devices[i].driver_name, driver, ""};
 }
 
-nn_status DeviceCompilation::injectFault(nn_fault fault, uint32_t step) {
-  return setFault(tables, tables.entry(), fault, step,
-                  fault == NN_FAULT_PREPARE ? deviceSettings.prepareFaults
-                                            : runFaultByStep);
+void DeviceCompilation::injectFault(nn_fault fault, uint32_t step) {
+  setFault(tables, tables.entry(), fault, step,
+           fault == NN_FAULT_PREPARE ? deviceSettings.prepareFaults
+                                     : runFaultByStep);
 }
 
 nn_status DeviceCompilation::startDevices() {

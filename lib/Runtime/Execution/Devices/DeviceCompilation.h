@@ -23,8 +23,8 @@ ModelOrigin findOrigin(const nn_model *model);
 
 /// Sets `fault` in `faults`, which has an nn_fault for each step, for one
 /// device step of `entry`'s first plan or for NN_ALL_DEVICE_STEPS.
-nn_status setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
-                   uint32_t step, std::span<uint8_t> faults);
+void setFault(const ModelTables &model, const Entry &entry, nn_fault fault,
+              uint32_t step, std::span<uint8_t> faults);
 
 struct CheckOptions {
   bool areOn = true;
@@ -64,7 +64,7 @@ public:
   DeviceSettings &settings() { return deviceSettings; }
   HealthPolicy &healthPolicy() { return policy; }
   CheckOptions &checks() { return checkOptions; }
-  nn_status injectFault(nn_fault fault, uint32_t step);
+  void injectFault(nn_fault fault, uint32_t step) override;
 
   // ---- Once finished ----
 

@@ -21,7 +21,7 @@ nn_status DeviceLanes::injectFault(nn_fault fault, uint32_t step) {
   NN_TRY(compilation.checkSurvivable(
       fault,
       step == NN_ALL_DEVICE_STEPS ? step : tensors.entry->first_step + step));
-  NN_TRY(setFault(model, *tensors.entry, fault, step, faultByStep));
+  setFault(model, *tensors.entry, fault, step, faultByStep);
   hasFaults = true;
   return NN_OK;
 }

@@ -14,8 +14,8 @@ public:
   DeviceLanes(const DeviceCompilation &compilation, const RunParts &parts);
 
   /// As `setFault`, for the execution's entry.
-  nn_status injectFault(nn_fault fault, uint32_t step);
-  void clearFaults();
+  nn_status injectFault(nn_fault fault, uint32_t step) override;
+  void clearFaults() override;
   BoundMemories &memories() {
     return memoriesByEntry[tensors.entry - model.entries.data()];
   }
