@@ -10,7 +10,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Generic)
   add_compile_options(-Wno-format "SHELL:-include sys/types.h")
 endif()
 
-set(core_options -fno-exceptions $<IF:$<CXX_COMPILER_ID:GNU>,-Os,-Oz>)
+set(core_options -fno-exceptions -fno-rtti $<IF:$<CXX_COMPILER_ID:GNU>,-Os,-Oz>)
 # These tables would be a quarter of the core. Windows cannot do without them.
 if(NOT WIN32)
   list(APPEND core_options -fno-asynchronous-unwind-tables -fno-unwind-tables)
@@ -23,7 +23,7 @@ function(nn_runtime_objects name)
   add_library(${name} STATIC ${ARGN})
   set_target_properties(${name} PROPERTIES
     POSITION_INDEPENDENT_CODE "${NN_HOSTED}" ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections -fno-rtti)
+  target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections)
 endfunction()
 
 # nn_runtime_sources(<name> [<sources>...] [CORE <sources>...])

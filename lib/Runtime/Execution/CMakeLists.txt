@@ -24,7 +24,8 @@ nn_runtime_library(NNRuntimeExecution
   Tensors.cpp
   ThreadGovernor.cpp
   LINK NNRuntimeDevice)
-target_compile_options(NNRuntimeExecution BEFORE PRIVATE -Os)
+# Its classes derive from the core's, which have no type information.
+target_compile_options(NNRuntimeExecution BEFORE PRIVATE -Os -fno-rtti)
 if(NN_HOSTED)
   nn_runtime_sources(NNRuntimeExecution CORE ThreadPool.cpp)
   # Only these take any time.

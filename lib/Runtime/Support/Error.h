@@ -37,7 +37,7 @@ nn_status guarded(Body body) {
 #ifdef __cpp_exceptions
   try {
     return body();
-  } catch (const std::exception &) {
+  } catch (...) {
     return failWithException();
   }
 #else
