@@ -24,10 +24,14 @@ nn_runtime_library(NNRuntimeExecution
   Tensors.cpp
   ThreadGovernor.cpp
   LINK NNRuntimeDevice)
-# Its classes derive from the core's, which have no type information.
-target_compile_options(NNRuntimeExecution BEFORE PRIVATE -Os -fno-rtti)
+target_compile_options(NNRuntimeExecution BEFORE PRIVATE -Os)
 if(NN_HOSTED)
   nn_runtime_sources(NNRuntimeExecution CORE ThreadPool.cpp)
+  if(NOT CMAKE_UNITY_BUILD)
+    # Their classes derive from the core's, which have no type information.
+    set_property(SOURCE Devices/DeviceCompilation.cpp Devices/DeviceLanes.cpp
+      APPEND PROPERTY COMPILE_OPTIONS -fno-rtti)
+  endif()
   # Only these take any time.
   set_property(SOURCE Devices/ResultComparator.cpp APPEND PROPERTY COMPILE_OPTIONS -O2)
   set_property(SOURCE ThreadPool.cpp APPEND PROPERTY COMPILE_OPTIONS -Os)

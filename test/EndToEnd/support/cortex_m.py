@@ -48,7 +48,13 @@ def link(
 
 
 def compile_model(model: Path, folder: Path, cpu: str, *options: tools.Argument) -> Path:
-    target: list[tools.Argument] = ["--target=thumbv7em-none-eabihf", "--cpu", cpu, "--header", folder / "model.h"]
+    target: list[tools.Argument] = [
+        "--target=thumbv7em-none-eabihf",
+        "--cpu",
+        cpu,
+        "--header",
+        folder / "model.h",
+    ]
     return tools.compile_model(model, folder / "model.o", *target, *options)
 
 
