@@ -82,7 +82,7 @@ struct CPULowerToLLVM : nn::impl::CPULowerToLLVMBase<CPULowerToLLVM> {
       const Isa *isa = getIsa(function);
       if (!isa)
         continue;
-      isa = &finishForSmallTarget(function, *isa);
+      isa = finishForSmallTarget(function, isa);
       function.setLinkage(LLVM::Linkage::Internal);
       function.setNoUnwind(true);
       function.setTargetFeaturesAttr(LLVM::TargetFeaturesAttr::get(

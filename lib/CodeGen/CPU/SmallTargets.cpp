@@ -95,12 +95,12 @@ void nn::cpu::prepareForSmallTarget(func::FuncOp function, const Isa &isa) {
     });
 }
 
-const Isa &nn::cpu::finishForSmallTarget(Operation *function, const Isa &isa) {
-  if (isa.name != "helium")
+const Isa *nn::cpu::finishForSmallTarget(Operation *function, const Isa *isa) {
+  if (isa->name != "helium")
     return isa;
   // Helium has no float64, and LLVM 22 may never finish with such vectors.
   if (hasDoubles(function))
-    return *findIsa("dsp");
+    return findIsa("dsp");
   fenceConversions(function);
   return isa;
 }

@@ -10,7 +10,7 @@ namespace nn::cpu {
 void prepareForSmallTarget(mlir::func::FuncOp function, const Isa &isa);
 /// For a function whose body is in the LLVM dialect. Gives the instruction set
 /// to compile it for.
-const Isa &finishForSmallTarget(mlir::Operation *function, const Isa &isa);
+const Isa *finishForSmallTarget(mlir::Operation *function, const Isa *isa);
 
 } // namespace nn::cpu
 

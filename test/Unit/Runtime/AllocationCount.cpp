@@ -4,6 +4,21 @@ static thread_local size_t count = 0;
 
 size_t allocationCount() { return count; }
 
+#if !__has_feature(address_sanitizer)
+
+#include <cerrno>
+#include <malloc.h>
+
+// The runtime's core allocates through this. ThreadSanitizer's calls no hook.
+extern "C" int posix_memalign(void **memory, size_t alignment,
+                              size_t bytes) noexcept {
+  ++count;
+  *memory = memalign(alignment, bytes);
+  return *memory ? 0 : ENOMEM;
+}
+
+#endif
+
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
 
 // Sanitizers bring their own operator new, and call this from it.
@@ -14,17 +29,8 @@ extern "C" void __sanitizer_malloc_hook(const volatile void *, size_t) {
 
 #else
 
-#include <cerrno>
 #include <cstdlib>
 #include <new>
-
-// The runtime's core allocates through this.
-extern "C" int posix_memalign(void **memory, size_t alignment,
-                              size_t bytes) noexcept {
-  ++count;
-  *memory = std::aligned_alloc(alignment, bytes);
-  return *memory ? 0 : ENOMEM;
-}
 
 void *operator new(size_t bytes, std::align_val_t alignment) {
   ++count;
