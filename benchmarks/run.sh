@@ -2,7 +2,8 @@
 # Races nn-mlir against LiteRT, ONNX Runtime and OpenVINO, and prints Markdown tables. See --help.
 # A first word picks another benchmark: `plans` times objects with devices, `growth` shows how
 # costs grow with a model, `accuracy` holds results against float64, and `language` and `speech`
-# race SmolLM2 and Whisper. `web` races WebAssembly against onnxruntime-web.
+# race SmolLM2 and Whisper. `web` races WebAssembly against onnxruntime-web, and
+# `python_times` times the package's cache and its calls.
 set -euo pipefail
 source "$(dirname "$0")/../scripts/common.sh"
 
@@ -10,9 +11,12 @@ scripts/build.sh nn-compile nn-run >&2
 install_debian_packages time >&2
 install_python_packages >&2
 program=race
-if [[ ${1-} =~ ^(plans|growth|accuracy|language|speech|web)$ ]]; then
+if [[ ${1-} =~ ^(plans|growth|accuracy|language|speech|web|python_times)$ ]]; then
   program=$1
   shift
+fi
+if [[ $program == python_times ]]; then
+  install_nn_mlir .venv >&2
 fi
 if [[ $program == web ]]; then
   install_debian_packages libc++-22-dev-wasm32 libclang-rt-22-dev-wasm32 >&2

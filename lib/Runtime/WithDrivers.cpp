@@ -18,14 +18,14 @@
 
 // It has one symbol, since a linker for Mach-O may move what follows each.
 asm(".section " NN_SECTION "\n"
-    ".balign 8\n"
+    ".balign 4\n"
     "nn_host_image:\n"
-    ".8byte 2f - 1f\n"
+    ".4byte 2f - 1f\n"
     "1: .incbin \"" NN_HOST_PROGRAM "\"\n"
     "2: .text");
 
 /// Its length, and then its bytes.
-extern "C" [[gnu::visibility("hidden")]] const uint64_t
+extern "C" [[gnu::visibility("hidden")]] const uint32_t
     hostImageWords[] asm("nn_host_image");
 
 nn::runtime::Bytes nn::runtime::hostImage() {

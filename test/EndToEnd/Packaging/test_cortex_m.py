@@ -38,8 +38,8 @@ def test_a_model_matches_its_goldens(cpu, name, prefix, golden, tmp_path):
     symbols = tools.command("arm-none-eabi-nm", tmp_path / "firmware")
     assert not re.findall(r"malloc|sbrk|__cxa_|_Znw|_Unwind", symbols)
     if name in SMALL:
-        code = tools.command("arm-none-eabi-objdump", "-d", tmp_path / "firmware")
-        assert re.search(r"\bsmlad\b" if cpu == M4 else r"\bvmla\.\w32\s+q", code)
+        code = tools.command("llvm-objdump-22", "-d", "--mattr=+mve.fp,+dsp", tmp_path / "model.o")
+        assert re.search(r"\bsmlad\b" if cpu == M4 else r"\bvmul\.i32\s+q", code)
 
 
 @pytest.mark.long

@@ -5,15 +5,14 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 
-from support import REPOSITORY, onnx_text, tools
-from support.digits_example import MODEL, PIXELS
+from support import onnx_text, tools
+from support.digits_example import MODEL
 
 SCALE = "g (float[300] x) => (float[300] y) { y = Mul(x, w) }"
 
@@ -116,29 +115,3 @@ def test_progress_is_shown_and_an_interrupt_ends_the_compiler(site, tmp_path):
         python.send_signal(signal.SIGINT)
         assert "KeyboardInterrupt" in python.communicate(timeout=30)[1]
     assert not Path("/proc", compiler).exists()
-
-
-@pytest.mark.long
-def test_resnet50_comes_from_the_cache_quickly(nn, cache, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(REPOSITORY / "benchmarks")
-    __import__("networks").write_resnet50(path := tmp_path / "resnet50.onnx")
-    times = []
-    for _ in range(8):
-        start = time.perf_counter()
-        nn.compile(path)
-        times.append(time.perf_counter() - start)
-    print(f"{times[0]:.1f} s, then {min(times):.3f} s")
-    assert min(times) < 0.3
-
-
-@pytest.mark.long
-def test_a_call_adds_little(nn, tmp_path):
-    path = onnx_text.save("g (float[1,8,8,1] x) => (float[1,8,8,1] y) { y = Neg(x) }", tmp_path)
-    model, times = nn.compile(path), []
-    for _ in range(200):
-        start = time.perf_counter()
-        for _ in range(100):
-            model.run(PIXELS)
-        times.append((time.perf_counter() - start) / 100)
-    print(f"{min(times) * 1e6:.2f} us for a whole run")
-    assert min(times) < 3e-6
