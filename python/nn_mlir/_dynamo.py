@@ -15,7 +15,6 @@ from ._runtime import ArgumentError
 
 # Dynamo gives one graph to all modules of a class, such as a network's layers.
 _KEPT_VERSIONS = 64
-_SAMPLED_BYTES = 31
 
 
 def _is_weight(node: Any, value: Any) -> bool:
@@ -23,10 +22,8 @@ def _is_weight(node: Any, value: Any) -> bool:
     return isinstance(value, torch.nn.Parameter) or bool(is_buffer)
 
 
-def _sample(tensor: Any) -> Any:
-    """A view of some of its bytes, since a write through `.data` leaves its version as it was."""
-    storage = torch.empty(0, dtype=torch.uint8).set_(tensor.untyped_storage()).numpy()
-    return storage[:: storage.size // _SAMPLED_BYTES | 1]
+def _memory_of(tensor: Any) -> memoryview:
+    return memoryview(torch.empty(0, dtype=torch.uint8).set_(tensor.untyped_storage()).numpy())
 
 
 def _version_of(tensor: Any) -> int:
@@ -73,8 +70,9 @@ class _Version:
 
     def __init__(self, owner: "_Graph", arguments: Sequence[Any]) -> None:
         # They keep their memory, so no other tensor takes an address that is in our key.
-        self._samples = [_sample(arguments[index]) for index in owner.weights]
-        self._sampled = [sample.tobytes() for sample in self._samples]
+        self._memories = [_memory_of(arguments[index]) for index in owner.weights]
+        # A write through `.data` leaves a tensor's version as it was.
+        self._copies = [] if owner.is_frozen else [bytearray(each) for each in self._memories]
         inputs = tuple(arguments[index].detach().contiguous().clone() for index in owner.inputs)
         shapes = tuple(dict.fromkeys(axes, torch.export.Dim.AUTO) for axes in owner.dynamic_axes)
         self.model = compile(
@@ -85,12 +83,13 @@ class _Version:
         )
 
     def is_stale(self) -> bool:
-        return [sample.tobytes() for sample in self._samples] != self._sampled
+        return any(map(bytearray.__ne__, self._copies, self._memories))
 
 
 class _Graph:
     def __init__(self, graph: Any, examples: Sequence[Any], options: Mapping[str, Any]) -> None:
-        self.graph, self.options = graph.forward, options
+        self.graph, self.options = graph.forward, dict(options)
+        self.is_frozen = self.options.pop("frozen", False)
         self.weights: list[int] = []
         self.inputs: list[int] = []
         self.dynamic_axes: list[list[int]] = []
@@ -165,5 +164,5 @@ class _Graph:
 
 
 def backend(graph: Any, examples: Sequence[Any], options: Mapping[str, Any] | None = None) -> Any:
-    """`options` are keywords of `nn_mlir.compile`."""
+    """`options` are keywords of `nn_mlir.compile`, and `frozen`."""
     return _Graph(graph, examples, options or {}).__call__

@@ -139,9 +139,11 @@ def backend():
         check(fast, module, batch, versions)
     module.load_state_dict(small().state_dict())
     check(fast, module, 7, 3)
-    module[0].weight.data.mul_(2)
+    module[0].weight.data[1, 1] += 2
     check(fast, module, 7, 4)
     check(torch.compile(other, backend="nn_mlir", options={"cpu": "native"}), other, 7, 5)
+    options = {"cpu": "native", "frozen": True}
+    check(torch.compile(other, backend="nn_mlir", options=options), other, 7, 6)
     fails(RuntimeError, "no gradients", lambda: fast(torch.randn(7, 8)).sum().backward())
 
     def broken(x, scale):
