@@ -1,6 +1,7 @@
 #include "DeviceSession.h"
 
 #include "DriverFactory.h"
+#include "DriverTable.h"
 #include "Runtime/Platform/CpuFeatures.h"
 #include "Runtime/Support/Error.h"
 #include "Tolerances.h"
@@ -96,21 +97,10 @@ nn_status DeviceSession::prepare(uint32_t index, const Limit &limit) {
     missingFeatures = payload.cpu_features & ~settings.cpuFeatures;
     if (missingFeatures)
       continue;
-    std::vector<nn_driver_bytes> constants(payload.constant_count);
-    for (uint32_t i = 0; i < payload.constant_count; ++i)
-      constants[i] = {sizeof(nn_driver_bytes),
-                      model.address(payload.constantList[i]),
-                      payload.constantList[i].bytes};
-    nn_driver_payload offer{.struct_size = sizeof offer,
-                            .preference = settings.preference,
-                            .data = payload.data,
-                            .bytes = payload.bytes,
-                            .scratch_bytes = payload.scratch_bytes,
-                            .input_count = step.input_count,
-                            .output_count = step.output_count,
-                            .constant_count = payload.constant_count,
-                            .constants = constants.data(),
-                            .priority = settings.priority};
+    PayloadOffer offer{};
+    NN_TRY(offer.fill(model, step, payload));
+    offer.preference = settings.preference;
+    offer.priority = settings.priority;
     NN_TRY(
         explain("cannot prepare the step", prepareOrLoad(index, offer, limit)));
     if (programs[index].handle) {

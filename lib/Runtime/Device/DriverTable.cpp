@@ -18,4 +18,25 @@ nn_status verifyDriver(const char *name, const nn_driver *driver) {
   return NN_OK;
 }
 
+nn_status PayloadOffer::fill(const ModelTables &model, const Step &step,
+                             const Payload &payload) {
+  NN_TRY(constantList.create(payload.constant_count));
+  for (size_t i = 0; i < constantList.size(); ++i)
+    constantList[i] = {sizeof(nn_driver_bytes),
+                       model.address(payload.constantList[i]),
+                       payload.constantList[i].bytes};
+  static_cast<nn_driver_payload &>(*this) = {
+      .struct_size = sizeof(nn_driver_payload),
+      .preference = model.header.preference,
+      .data = payload.data,
+      .bytes = payload.bytes,
+      .scratch_bytes = payload.scratch_bytes,
+      .input_count = step.input_count,
+      .output_count = step.output_count,
+      .constant_count = payload.constant_count,
+      .constants = constantList.data(),
+      .priority = NN_PRIORITY_MEDIUM};
+  return NN_OK;
+}
+
 } // namespace nn::runtime

@@ -1,6 +1,7 @@
 #include "DirectCompilation.h"
 
 #include "DirectLanes.h"
+#include "Runtime/Device/DriverTable.h"
 
 namespace nn::runtime {
 
@@ -67,22 +68,8 @@ nn_status DirectCompilation::prepare(uint32_t index) const {
   const Step &step = tables.steps[index];
   DirectDevice &device = deviceOf(index);
   for (const Payload &payload : step.payloadList) {
-    Array<nn_driver_bytes> constants;
-    NN_TRY(constants.create(payload.constant_count));
-    for (size_t i = 0; i < constants.size(); ++i)
-      constants[i] = {sizeof(nn_driver_bytes),
-                      tables.address(payload.constantList[i]),
-                      payload.constantList[i].bytes};
-    nn_driver_payload offer{.struct_size = sizeof offer,
-                            .preference = tables.header.preference,
-                            .data = payload.data,
-                            .bytes = payload.bytes,
-                            .scratch_bytes = payload.scratch_bytes,
-                            .input_count = step.input_count,
-                            .output_count = step.output_count,
-                            .constant_count = payload.constant_count,
-                            .constants = constants.data(),
-                            .priority = NN_PRIORITY_MEDIUM};
+    PayloadOffer offer{};
+    NN_TRY(offer.fill(tables, step, payload));
     if (!device.driver.supports(device.handle, &offer))
       continue;
     void *handle = nullptr;
