@@ -25,7 +25,7 @@ nn_status Tolerances::compare(const Slot &slot, const void *onDevice,
   Elements got(slot.dtype, onDevice, bytes), expected(slot.dtype, onCpu, bytes);
   ErrorBound allowed = errorBound(slot.dtype, expected);
   for (size_t i = 0; i < got.size(); ++i)
-    if (!allowed.admits(got[i], expected[i]))
+    if (!allowed.admits(got, expected, i))
       return explain("mismatch",
                      describeMismatch(slot, i, got[i], expected[i], allowed));
   return NN_OK;

@@ -25,6 +25,13 @@ struct ErrorBound {
            (std::isnan(onDevice) && std::isnan(onCpu));
   }
 
+  bool admits(const Elements &onDevice, const Elements &onCpu,
+              size_t index) const {
+    std::optional<uint64_t> gap = onDevice.findWideGap(onCpu, index);
+    return gap ? Number(*gap) <= at(onCpu[index])
+               : admits(onDevice[index], onCpu[index]);
+  }
+
   Number absolute = 0, relative = 0, scale = 0;
 };
 

@@ -64,6 +64,21 @@ Number Elements::operator[](size_t index) const {
   }
 }
 
+std::optional<uint64_t> Elements::findWideGap(const Elements &other,
+                                              size_t index) const {
+  if (dtype != NN_INT64 && dtype != NN_UINT64)
+    return std::nullopt;
+  // Flipping the sign bit orders signed numbers as unsigned ones.
+  auto read = [&](const void *tensor) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, static_cast<const char *>(tensor) + index * sizeof bits,
+                sizeof bits);
+    return bits ^ uint64_t(dtype == NN_INT64) << 63;
+  };
+  uint64_t own = read(data), theirs = read(other.data);
+  return std::max(own, theirs) - std::min(own, theirs);
+}
+
 void Elements::store(void *tensor, size_t index, Number value) const {
   auto write = [&]<typename Element>(Element) {
     using Limits = std::numeric_limits<Element>;

@@ -3,9 +3,11 @@
 
 #include "nn/Runtime/Model/DataType.h"
 
+#include <optional>
+
 namespace nn::runtime {
 
-/// It holds every 64-bit integer exactly.
+/// On some targets it is a double, and rounds large 64-bit integers.
 using Number = long double;
 
 /// A tensor of any type, as numbers. A complex number counts as two real ones.
@@ -15,6 +17,9 @@ public:
 
   size_t size() const { return count; }
   Number operator[](size_t index) const;
+  /// Exact, if the elements are 64-bit integers.
+  std::optional<uint64_t> findWideGap(const Elements &other,
+                                      size_t index) const;
   /// The largest finite magnitude, but for a mask's. Models hide scores under
   /// values from -10,000 down, beside which any error would look small.
   Number scale() const;

@@ -79,7 +79,7 @@ void ResultComparator::findOutliers(const Step &step) {
     const ErrorBound &allowed = errorBounds[output] =
         tolerances.errorBound(model.slots[slot].dtype, onCpu);
     for (size_t i = 0; i < onCpu.size(); ++i)
-      if (!allowed.admits(onDevice[i], onCpu[i]))
+      if (!allowed.admits(onDevice, onCpu, i))
         outliers.push_back({i, output, !std::isfinite(onCpu[i])});
   }
 }

@@ -157,7 +157,7 @@ nn_status DirectLanes::check(uint32_t step,
     ErrorBound allowed = compilation.deviceOf(step).tolerances.errorBound(
         outputs[i].dtype, expected);
     for (size_t index = 0; index < got.size(); ++index) {
-      if (allowed.admits(got[index], expected[index]))
+      if (allowed.admits(got, expected, index))
         continue;
       compilation.program(step).wasWrong = true;
       return fail(NN_DEVICE_FAILED,

@@ -484,4 +484,16 @@ TEST(Elements, StoreEveryFiniteHalfAsItWasRead) {
   }
 }
 
+TEST(ErrorBound, TellsLargeIntegersApart) {
+  const int64_t left[] = {INT64_MAX, INT64_MIN, -1},
+                right[] = {INT64_MAX - 1, INT64_MAX, 1};
+  nn::runtime::Elements got(NN_INT64, left, sizeof left),
+      wanted(NN_INT64, right, sizeof right);
+  EXPECT_EQ(got.findWideGap(wanted, 0), 1U);
+  EXPECT_EQ(got.findWideGap(wanted, 1), UINT64_MAX);
+  EXPECT_EQ(got.findWideGap(wanted, 2), 2U);
+  EXPECT_FALSE(nn::runtime::ErrorBound().admits(got, wanted, 0));
+  EXPECT_TRUE(nn::runtime::ErrorBound{.absolute = 1}.admits(got, wanted, 0));
+}
+
 } // namespace
