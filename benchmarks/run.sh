@@ -2,8 +2,8 @@
 # Races nn-mlir against LiteRT, ONNX Runtime and OpenVINO, and prints Markdown tables. See --help.
 # A first word picks another benchmark: `plans` times objects with devices, `growth` shows how
 # costs grow with a model, `accuracy` holds results against float64, and `language` and `speech`
-# race SmolLM2 and Whisper. `web` races WebAssembly against onnxruntime-web, and
-# `python_times` times the package's cache and its calls.
+# race SmolLM2 and Whisper. `web` races WebAssembly against onnxruntime-web, `loops` asks llvm-mca
+# about the inner loops, and `python_times` times the package's cache and its calls.
 set -euo pipefail
 source "$(dirname "$0")/../scripts/common.sh"
 
@@ -11,7 +11,7 @@ scripts/build.sh nn-compile nn-run >&2
 install_debian_packages time >&2
 install_python_packages >&2
 program=race
-if [[ ${1-} =~ ^(plans|growth|accuracy|language|speech|web|python_times)$ ]]; then
+if [[ ${1-} =~ ^(plans|growth|accuracy|language|speech|web|loops|python_times)$ ]]; then
   program=$1
   shift
 fi
@@ -26,12 +26,12 @@ fi
 if [[ $program == race ]]; then
   # Its one other dependency only reports its use.
   .venv/bin/pip install --quiet --disable-pip-version-check --no-deps openvino==2026.5.1 >&2
-  if [[ ! -d build/exports ]]; then
-    install_exporters >&2
-    mkdir -p build/exports.partial
-    build/exporters/bin/python benchmarks/export.py build/exports.partial >&2
-    mv build/exports.partial build/exports
-  fi
+fi
+if [[ $program =~ ^(race|loops)$ && ! -d build/exports ]]; then
+  install_exporters >&2
+  mkdir -p build/exports.partial
+  build/exporters/bin/python benchmarks/export.py build/exports.partial >&2
+  mv build/exports.partial build/exports
 fi
 if [[ $program =~ ^(language|speech)$ ]]; then
   install_exporters >&2

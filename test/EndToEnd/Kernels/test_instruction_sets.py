@@ -6,8 +6,9 @@ import re
 import numpy as np
 import pytest
 
-from Kernels import isas
-from support import tools
+from Kernels import cases, isas
+from Kernels.tester import Model
+from support import mca, tools
 
 
 @pytest.mark.long(unless=lambda name, isa: "vww" not in name or isas.ISAS[isa].is_native())
@@ -88,17 +89,42 @@ def test_a_portable_bfloat16_object_is_near_the_goldens(golden, compiled, isa, t
     np.testing.assert_allclose(run.outputs[0], model.outputs[0], 0, 10 * 2**-8)
 
 
-@pytest.mark.parametrize("name", ["resnet8_f32", "kws_dscnn_int8"])
-def test_the_innermost_loops_of_products_keep_their_sums_in_registers(golden, compiled, name):
-    code = tools.command("llvm-objdump-22", "-d", "--no-show-raw-insn", compiled(golden(name).path))
-    loops = []
-    for jump in re.finditer(r"\tj\w+\t0x(\w+) <kernel\d+\.avx\w+", code):
-        body = code[code.find(f" {jump[1]}:") : jump.start()]
-        products = re.findall("fmadd|pmaddwd|dpwssd|dpbusd", body)
-        stores_results = re.search(r"mm\d+, \S*\((?!%rsp)", body)
-        if "\tj" not in body and len(products) >= 20 and not stores_results:
-            loops.append(body)
+@pytest.mark.parametrize(
+    ("name", "mnemonic"),
+    [
+        ("resnet8_f32", r"vfmadd\w+"),
+        ("kws_dscnn_int8", "(vpmaddwd|vpdpwssd|vpdpbusd)"),
+    ],
+)
+def test_the_innermost_loops_of_products_keep_their_sums_in_registers(
+    golden, compiled, name, mnemonic
+):
+    products = mca.find_products(compiled(golden(name).path), mnemonic)
+    loops = [loop for loop in products if len(mca.keep(loop, mnemonic)) >= 20]
     assert len(loops) >= 6
-    for body in loops:
-        assert not re.search(r"mm\d+, \S*\(%rsp\)", body), body
-        assert not ("dpwssd" in body and "pmaddwd" in body), body
+    for loop in loops:
+        assert not mca.spills(loop), loop
+        assert not (mca.keep(loop, "vpdpwssd") and mca.keep(loop, "vpmaddwd")), loop
+
+
+@pytest.mark.parametrize(
+    ("kind", "cpu", "mnemonic"),
+    [
+        ("float32", "neoverse-v2", "fmla"),
+        ("q8", "neoverse-n1", "sdot"),
+        ("q8", "neoverse-v2", "smmla"),
+        ("float16", "neoverse-v2", "fmlal"),
+        ("bfloat16", "neoverse-v2", "bfmmla"),
+    ],
+)
+def test_arm_tiles_do_nothing_to_vectors_but_load_and_multiply(kind, cpu, mnemonic, tmp_path):
+    case = cases.multiply([(1, 120, 256, 96)], is_constant=True)(cases.Maker(kind))
+    (path := tmp_path / "m.mlir").write_text(Model([case]).text)
+    precision = kind if "float" in kind else "float32"
+    options = "--target=aarch64-linux-gnu", "--cpu", cpu, "--precision", precision
+    loops = mca.find_products(tools.compile_model(path, tmp_path / "m.o", *options), mnemonic)
+    assert loops
+    for loop in loops:
+        on_vectors = {each.split()[0] for each in loop if re.search(r"\b[vqds]\d", each)}
+        assert on_vectors <= {mnemonic, "ldr", "ldur"}, loop
+        assert len(loop) <= 1.6 * len(mca.keep(loop, mnemonic)), loop

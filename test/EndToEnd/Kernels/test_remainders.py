@@ -45,7 +45,7 @@ def has_kernels_of_its_own(isa, family):
     if family in (cases.depthwise_convolutions, cases.winograd_convolutions):
         return "i16xi8" in isa.kinds
     if family == cases.attentions:
-        return isa.name == "avx512bf16"
+        return isa.name in ("avx512bf16", "bf16")
     return FAMILIES[family][1] == "conv" and isa.name != "amx"
 
 

@@ -18,7 +18,7 @@ struct Factors {
   bool hasSmallPairs = false;
   /// It is large enough for a matrix unit.
   bool fillsMatrices = false;
-  /// Only a multiplier of `Form::Lanes` can read its inputs.
+  /// Only a multiplier of `Form::Lanes` suits its inputs.
   bool needsLanes = false;
 };
 
@@ -60,6 +60,10 @@ struct Isa {
     return llvm::is_contained(
         {llvm::Triple::aarch64, llvm::Triple::arm, llvm::Triple::thumb},
         architecture);
+  }
+  /// Whether a multiplier can take one lane of a register for all of them.
+  bool multipliesByLane() const {
+    return architecture == llvm::Triple::aarch64;
   }
   /// Memory is then scarcer than time, and there are no caches to fill.
   bool isForMicrocontrollers() const {

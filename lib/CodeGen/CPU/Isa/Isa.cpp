@@ -10,6 +10,8 @@ using enum Multiplier::Form;
 
 /// Without it, LLVM splits half of the VNNI instructions in two again.
 constexpr StringLiteral kKeepDotProducts = ",+fast-dpwssd";
+/// Pairs of loads would undo a tile's order, and load no more in a cycle.
+constexpr StringLiteral kKeepLoadsApart = ",+disable-ldp";
 
 static constexpr Isa extend(const Isa &base, StringLiteral name,
                             StringLiteral features, uint64_t runtimeFeatures,
@@ -20,8 +22,8 @@ static constexpr Isa extend(const Isa &base, StringLiteral name,
   isa.runtimeFeatures |= runtimeFeatures;
   isa.multipliers = multipliers;
   isa.base = &base;
-  isa.tuning =
-      base.architecture == llvm::Triple::x86_64 ? kKeepDotProducts : "";
+  isa.tuning = base.architecture == llvm::Triple::x86_64 ? kKeepDotProducts
+                                                         : base.tuning;
   return isa;
 }
 
@@ -108,7 +110,8 @@ constexpr Isa kNeon{.name = "neon",
                     .hasRounding = true,
                     .hasMaskedLoads = false,
                     .hasHalfConversions = true,
-                    .multipliers = kNeonMultipliers};
+                    .multipliers = kNeonMultipliers,
+                    .tuning = kKeepLoadsApart};
 
 constexpr Multiplier kDotProdMultipliers[] = {
     {S8, S8, 4, "llvm.aarch64.neon.sdot"}};
@@ -126,7 +129,8 @@ constexpr Isa kI8mm =
     extend(kFp16, "i8mm", "+i8mm", NN_CPU_ARM_I8MM, kI8mmMultipliers);
 
 constexpr Multiplier kBf16Multipliers[] = {
-    {BF16, BF16, 4, "llvm.aarch64.neon.bfmmla", true, Squares}};
+    {BF16, BF16, 4, "llvm.aarch64.neon.bfmmla", true, Squares},
+    {BF16, BF16, 2, "llvm.aarch64.neon.bfdot"}};
 constexpr Isa kBf16 =
     extend(kI8mm, "bf16", "+bf16", NN_CPU_ARM_BF16, kBf16Multipliers);
 

@@ -276,7 +276,7 @@ private:
               weight = toBytes(codes[vector], step % stepsInWord);
             }
             for (auto [i, row] : llvm::enumerate(tile.rows)) {
-              Value x = quantized->getFourBytes(row, first + 4 * step);
+              Value x = quantized->getFourBytes(row, first, step);
               for (auto [vector, weight] : llvm::enumerate(weights)) {
                 if (product.multiplier.accumulates)
                   product.multiplyAdd(sums[vector * height + i], weight, x,

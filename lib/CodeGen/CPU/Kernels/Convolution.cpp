@@ -99,8 +99,10 @@ private:
 
   bool unpacks() {
     constexpr int64_t minPixels = 32;
-    return factors.weight != product.multiplier.weight && packed.isStatic() &&
-           packed[0] == 1 && !b.isa.isForMicrocontrollers() &&
+    return (factors.weight != product.multiplier.weight ||
+            product.makesSquares()) &&
+           packed.isStatic() && packed[0] == 1 &&
+           !b.isa.isForMicrocontrollers() &&
            estimateSize(resultShape.dropBack().product()) >= minPixels &&
            getBlockBytes().getStatic() <= 2 * kMaxSetBytes;
   }
@@ -140,12 +142,15 @@ private:
   Dim fitRowsToTiles() {
     int64_t vectors = blockWidth / lanes, most = product.getMaxPixels(vectors);
     if (columns.inputSize.isStatic()) {
-      auto estimate = [&](int64_t pixels) {
-        return llvm::divideCeil(columns.inputSize.getStatic(), pixels) *
-               estimateStepCycles(pixels, vectors);
+      int64_t unit = product.getPixelUnit();
+      auto estimate = [&](int64_t units) {
+        return llvm::divideCeil(columns.inputSize.getStatic(), units * unit) *
+               product.estimateCycles(units * unit, vectors);
       };
-      most = tilePixels = std::ranges::min(
-          llvm::to_vector(llvm::seq_inclusive<int64_t>(1, most)), {}, estimate);
+      most = tilePixels =
+          unit * std::ranges::min(llvm::to_vector(llvm::seq_inclusive<int64_t>(
+                                      1, most / unit)),
+                                  {}, estimate);
       // An even number of equal pieces.
       rowPixels = ceilDiv(columns.inputSize,
                           2 * maxOf(floorDiv(columns.inputSize + rowPixels,
@@ -155,6 +160,12 @@ private:
     }
     rowPixels = llvm::alignTo(rowPixels, most);
     return ceilDiv(columns.inputSize, rowPixels);
+  }
+
+  /// Of the long row's last tile, which may end with half a pair.
+  Dim getLastStart() {
+    int64_t unit = product.getPixelUnit();
+    return ceilDiv(columns.inputSize, unit) * unit - tilePixels;
   }
 
   /// Every block reads a row again, so one that exceeds L2 is cut
@@ -271,7 +282,7 @@ private:
     groupOffset = group * depth;
     Index start = row * rowPixels;
     if (tilePixels)
-      start = b.min(start, columns.inputSize - tilePixels);
+      start = b.min(start, getLastStart());
     if (strip)
       strip->moveTo(start, b.min(start + rowPixels, columns.inputSize), group);
     withBlock(block, [&](const Index &first, int64_t channels) {
@@ -361,14 +372,15 @@ private:
     };
     if (!tilePixels)
       return forEachTile(first, product.getMaxPixels(std::ssize(vectorOffsets)),
-                         emitTile);
+                         emitTile, product.getPixelUnit());
     Index length = getRowEnd(first) - first.column;
     b.loop(0, b.divide(length + (tilePixels - 1), tilePixels),
            [&](const Index &i) {
              Tile tile = first;
              tile.pixels = tilePixels;
-             tile.column = b.min(first.column + i * tilePixels,
-                                 columns.inputSize - tilePixels);
+             tile.column = b.min(first.column + i * tilePixels, getLastStart());
+             if (getLastStart() + tilePixels != columns.inputSize)
+               tile.present = Index(columns.inputSize) - tile.column;
              emitTile(tile, TapGroup{0, 1, 0, tilePixels});
            });
   }
@@ -391,9 +403,11 @@ private:
       bool isUnpacked = unpacked && !(tile.present && readsPackedAtEnds());
       auto prefetch = [&](const Index &steps) {
         if (setBytes != 0)
-          prefetchWeights(tile,
-                          firstStep +
-                              b.divide(steps, isUnpacked ? product.passes : 1));
+          prefetchWeights(
+              tile,
+              firstStep +
+                  (isUnpacked ? b.divide(steps * product.multiplier.depth, step)
+                              : steps));
       };
       TileProduct::Operands operands{.pixels =
                                          locatePixels(tile, tapRow, tap, taps),
@@ -424,7 +438,9 @@ private:
     Dim distance = columns.stride * inputChannels;
     for (int64_t pixel = taps.firstPixel; pixel < taps.endPixel; ++pixel) {
       if (strip) {
-        pixels[pixel] = strip->locate(getColumn(tile, pixel));
+        pixels[pixel] =
+            strip->locate(product.makesSquares() ? tile.column + pixel
+                                                 : getColumn(tile, pixel));
       } else if (tile.present && columns.isPadded()) {
         Index column = (tile.column + pixel) * columns.stride +
                        tap * columns.dilation - columns.padBefore;

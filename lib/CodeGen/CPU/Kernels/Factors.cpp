@@ -10,9 +10,15 @@ using namespace nn::cpu;
 using namespace nn::kernel;
 
 Factors nn::cpu::getFactors(ConvOp op) {
+  // Fewer pixels do not repay rearranging the weights.
+  constexpr int64_t minPixels = 4;
   return {getOperand(elementTypeOf(op.getInput()), op.getIsUnsigned()),
-          getOperand(elementTypeOf(op.getWeights())), op.getMayRound(),
-          op.getSmallPairs(), MatrixProduct::suits(op)};
+          getOperand(elementTypeOf(op.getWeights())),
+          op.getMayRound(),
+          op.getSmallPairs(),
+          MatrixProduct::suits(op),
+          /*needsLanes=*/estimateSize(dimsOf(op).dropBack().product()) <
+              minPixels};
 }
 
 static bool canStackRows(DepthwiseOp op) {

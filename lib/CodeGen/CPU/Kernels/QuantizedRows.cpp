@@ -73,12 +73,15 @@ void QuantizedRows::quantize(Value input, const Index &source,
           corrections, block);
 }
 
-Value QuantizedRows::getFourBytes(const Index &row, const Index &k) {
-  Value four =
-      b.load(VectorType::get(4, b.getI8Type()), bytes, row * depth + k);
-  return b.splat(
-      b.op<vector::ExtractOp>(b.reinterpret(four, b.getI32Type()), 0),
-      b.isa.lanes);
+Value QuantizedRows::getFourBytes(const Index &row, const Index &first,
+                                  int64_t step) {
+  int64_t sharers = b.isa.multipliesByLane() ? b.isa.lanes : 1,
+          lane = step % sharers;
+  Value words =
+      b.reinterpret(b.load(VectorType::get(4 * sharers, b.getI8Type()), bytes,
+                           row * depth + first + 4 * (step - lane)),
+                    b.getI32Type());
+  return b.shuffle(words, words, b.isa.lanes, [&](int64_t) { return lane; });
 }
 
 Value QuantizedRows::getScale(const Index &row, const Index &block) {

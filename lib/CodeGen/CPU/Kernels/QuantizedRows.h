@@ -20,7 +20,8 @@ public:
   void moveTo(Value input, const Index &first, const Index &count);
 
   // Each gives the same in all lanes. `row` counts from the first.
-  Value getFourBytes(const Index &row, const Index &k);
+  /// These are `step` fours past `first`, a multiple of 16.
+  Value getFourBytes(const Index &row, const Index &first, int64_t step);
   Value getScale(const Index &row, const Index &block);
   Value getCorrection(const Index &row, const Index &block);
 

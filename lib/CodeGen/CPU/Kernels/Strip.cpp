@@ -36,11 +36,22 @@ Strip::Strip(Kernel &kernel, ConvOp op, TileProduct &product, int64_t capacity)
   }
   if (op.getWeightOffset())
     corrections = kernel.allocate(capacity * sizeof(int32_t));
-  if (rows || corrections)
+  if (product.makesSquares()) {
+    pairedDepth = llvm::alignTo(depth, product.multiplier.depth);
+    // A last tile reads past the last row, and drops those sums.
+    pairs = kernel.allocate((capacity + kMaxTilePixels) * pairedDepth *
+                            getElementBytes(stagedType));
+  }
+  if (rows || corrections || pairs)
     tag = kernel.makeTags();
 }
 
 Address Strip::locate(const Index &pixel) {
+  return pairs ? Address{pairs, (pixel - first) * pairedDepth}
+               : locateRow(pixel);
+}
+
+Address Strip::locateRow(const Index &pixel) {
   return rows ? Address{rows, (pixel - first) * pitch}
               : Address{input, pixel * pitch + groupOffset};
 }
@@ -63,7 +74,7 @@ void Strip::moveTo(const Index &start, const Index &end, const Index &group) {
       b.loop(first, end, [&](const Index &pixel) {
         b.forEachPiece(
             depth, 2 * b.isa.lanes, [&](const Index &k, int64_t count) {
-              Index offset = locate(pixel).offset + k;
+              Index offset = locateRow(pixel).offset + k;
               b.store(product.reorder(b.load(VectorType::get(count, stagedType),
                                              rows, offset)),
                       rows, offset);
@@ -71,6 +82,8 @@ void Strip::moveTo(const Index &start, const Index &end, const Index &group) {
       });
     if (corrections)
       b.loop(first, end, [&](const Index &pixel) { sumRow(pixel); });
+    if (pairs)
+      pairRows(end);
   });
 }
 
@@ -141,8 +154,8 @@ Address Strip::startRow(const Index &pixel) {
   int64_t step = shapeOf(op.getWeights())[7];
   if (depth != down.taps * across.taps * channels)
     b.store(b.zero(VectorType::get(step, stagedType)), rows,
-            locate(pixel).offset + depth - step);
-  return locate(pixel);
+            locateRow(pixel).offset + depth - step);
+  return locateRow(pixel);
 }
 
 Value Strip::getPadding(int64_t taps) {
@@ -228,7 +241,7 @@ void Strip::copy(const Address &source, const Address &target, int64_t count) {
 
 void Strip::sumRow(const Index &pixel) {
   constexpr int64_t piece = 128;
-  Address row = locate(pixel);
+  Address row = locateRow(pixel);
   auto add = [&](Value sum, const Index &k, int64_t count) {
     Value inputs =
         b.load(VectorType::get(count, stagedType), row.base, row.offset + k);
@@ -246,4 +259,24 @@ void Strip::sumRow(const Index &pixel) {
   b.store(b.op<arith::MulIOp>(
               sum, b.op<arith::ConstantIntOp>(op.getWeightOffset(), 32)),
           corrections, pixel - first);
+}
+
+void Strip::pairRows(const Index &end) {
+  int64_t unit = product.multiplier.depth;
+  b.loop(0, b.divide(end - first + 1, 2), [&](const Index &pair) {
+    Index pixel = first + pair * 2;
+    std::array sources{locateRow(pixel), locateRow(b.min(pixel + 1, end - 1))};
+    b.forEachPiece(depth, 4 * unit, [&](const Index &k, int64_t count) {
+      int64_t units = llvm::divideCeil(count, unit);
+      auto halves = llvm::map_to_vector(sources, [&](const Address &row) {
+        Value inputs = b.load(VectorType::get(count, stagedType), row.base,
+                              row.offset + k);
+        return b.reinterpret(b.resize(inputs, units * unit), b.getI64Type());
+      });
+      Value both = b.shuffle(halves[0], halves[1], 2 * units,
+                             [&](int64_t i) { return i % 2 * units + i / 2; });
+      b.store(b.reinterpret(both, stagedType), pairs,
+              locate(pixel).offset + k * 2);
+    });
+  });
 }

@@ -21,6 +21,7 @@ public:
 
   /// Whether it has rows of its own. If not, they are the input's.
   bool isCopy() const { return rows != nullptr; }
+  /// As `TileProduct::Operands` has it.
   Address locate(const Index &pixel);
   /// What the weights' offset adds to each sum of a pixel. Null if nothing.
   mlir::Value getCorrection(const Index &pixel);
@@ -32,6 +33,7 @@ public:
 private:
   using Value = mlir::Value;
 
+  Address locateRow(const Index &pixel);
   void gather(const Index &end);
   /// The columns from `begin` to `end` of the row whose first pixel is `start`.
   void gatherRow(const Index &number, const Index &y, const Index &start,
@@ -45,6 +47,7 @@ private:
                 int64_t endTap);
   void copy(const Address &source, const Address &target, int64_t count);
   void sumRow(const Index &pixel);
+  void pairRows(const Index &end);
 
   Kernel &kernel;
   Emitter &b;
@@ -57,6 +60,9 @@ private:
   int64_t groups, channels;
   bool reorders;
   Value input, rows, corrections, tag;
+  /// For squares: the rows two by two, with this many inputs of each.
+  Value pairs;
+  int64_t pairedDepth = 0;
   Index first, groupOffset;
 };
 

@@ -68,71 +68,98 @@ TileProduct::TileProduct(Emitter &b, const Multiplier &multiplier,
 
 int64_t TileProduct::getMaxVectors() const { return b.isa.registers - 2; }
 
+// On a core that starts two loads and two multiplies a cycle. It is also bound
+// by the multiplies' latency, and the largest Arm cores by their decoders.
+double TileProduct::estimateCycles(double pixels, double vectors) const {
+  double sums = pixels * vectors;
+  if (b.isa.multipliesByLane()) {
+    double loads =
+        makesSquares() ? pixels / 2 + 2 * vectors : pixels / 4 + vectors;
+    return std::max({sums / 2, (sums + loads) / 3, 8.0}) +
+           (pixels + vectors) / 10;
+  }
+  // Weights stream from further out than inputs do, so they break ties.
+  double loads = pixels + 2 * vectors;
+  bool isDotProduct = multiplier.accumulates && multiplier.depth > 1 &&
+                      b.isa.architecture == llvm::Triple::x86_64;
+  return std::max({sums / 2, loads / 2, isDotProduct ? 5.0 : 4.0}) + loads / 20;
+}
+
 int64_t TileProduct::getMaxPixels(int64_t vectors) const {
   bool isFused =
       multiplier.intrinsic.empty() ? b.isa.hasFma : multiplier.accumulates;
-  // Beside the sums, the tile's shorter side stays in registers, the other
-  // passes through one, and a product that is not fused needs one more.
+  // Beside the sums, one side of the tile stays in registers, the other passes
+  // through one, and a product that is not fused needs one more.
   int64_t spare = 1 + !isFused + !multiplier.widening.empty();
-  bool takesPairs = multiplier.form == Multiplier::Form::Squares;
   auto fits = [&](int64_t pixels) {
-    int64_t kept = takesPairs ? std::min(pixels / 2, 2 * vectors) + 2
-                              : std::min(pixels, vectors);
+    int64_t kept = b.isa.multipliesByLane() ? pixels / getPixelUnit() + 2
+                                            : std::min(pixels, vectors);
     return pixels * vectors + kept + spare <= b.isa.registers;
   };
-  int64_t pixels = 12;
-  while (pixels > 1 + takesPairs && !fits(pixels))
-    pixels -= 1 + takesPairs;
+  int64_t pixels = kMaxTilePixels;
+  while (pixels > getPixelUnit() && !fits(pixels))
+    pixels -= getPixelUnit();
   return pixels;
 }
 
 Sums TileProduct::multiply(const Operands &given, Sums sums) {
   Operands operands = given;
-  bool takesPairs = multiplier.form == Multiplier::Form::Squares;
-  if (takesPairs) {
-    if (operands.pixels.size() % 2)
-      operands.pixels.push_back(operands.pixels.back());
+  if (makesSquares()) {
+    operands.pixels.resize(llvm::alignTo(given.pixels.size(), 2));
     sums = swapHalves(sums, given.pixels.size(), operands.pixels.size());
   }
   int64_t unit = std::max(step, multiplier.depth);
-  auto add = [&](const Index &k, int64_t count, Sums sums) {
-    if (takesPairs)
-      addSquares(operands, k * (unit / step), count, sums);
-    else
-      addStep(operands, k, count, sums);
-    return sums;
-  };
   Dim units = floorDiv(operands.depth, unit);
   int64_t known = units.getStatic();
-  int64_t unrolled = passes > 1                                   ? 1
+  int64_t unrolled = b.isa.multipliesByLane() ? llvm::divideCeil(lanes, passes)
+                     : passes > 1             ? 1
                      : known >= 0 && known % 3 == 0 && known < 24 ? 3
                                                                   : 2;
   auto addUnits = [&](const Index &first, Dim count, Sums sums) {
-    int64_t emitted = 0;
-    return b.unrolledLoop(count, unrolled, std::move(sums),
-                          [&](const Index &k, Sums sums) {
-                            if (operands.onPass && emitted++ == 0)
-                              operands.onPass((first + k) * (unit / step));
-                            return add(first + k, unit, std::move(sums));
-                          });
+    return addPasses(operands, first, count, unrolled, std::move(sums));
   };
   sums = operands.isLong ? addInBlocks(units, std::move(sums), addUnits)
                          : addUnits(0, units, std::move(sums));
   if (int64_t rest = floorMod(operands.depth, unit).getStatic())
-    sums = add(units, rest, std::move(sums));
-  return takesPairs
+    addProducts(operands, units * (unit / step), rest, sums);
+  return makesSquares()
              ? swapHalves(sums, operands.pixels.size(), given.pixels.size())
              : sums;
 }
 
 Sums TileProduct::multiplySteps(const Operands &operands, const Index &steps,
                                 const Sums &initial) {
-  return b.loop(0, steps, initial, [&](const Index &k, Sums sums) {
+  return addPasses(operands, 0, steps, b.isa.multipliesByLane() ? lanes : 1,
+                   initial);
+}
+
+/// `first` and `count` are in steps or in instructions, whichever are deeper.
+Sums TileProduct::addPasses(const Operands &operands, const Index &first,
+                            const Index &count, int64_t unrolled, Sums sums) {
+  int64_t unit = std::max(step, multiplier.depth);
+  Index whole = b.divide(count, unrolled);
+  sums = b.loop(0, whole, sums, [&](const Index &pass, Sums sums) {
+    Index k = (first + pass * unrolled) * (unit / step);
     if (operands.onPass)
       operands.onPass(k);
-    addStep(operands, k, step, sums);
+    addProducts(operands, k, unrolled * unit, sums);
     return sums;
   });
+  Index done = whole * unrolled, rest = count - done;
+  if (!rest.isConstant())
+    return addPasses(operands, first + done, rest, 1, std::move(sums));
+  addProducts(operands, (first + done) * (unit / step),
+              rest.constant.getStatic() * unit, sums);
+  return sums;
+}
+
+/// Adds `count` products, from step `k` on.
+void TileProduct::addProducts(const Operands &operands, const Index &k,
+                              int64_t count, Sums &sums) {
+  if (b.isa.multipliesByLane())
+    return addByLane(operands, k, count, sums);
+  for (int64_t done = 0; done < count; done += step)
+    addStep(operands, k + done / step, std::min(step, count - done), sums);
 }
 
 Sums TileProduct::addInBlocks(Dim steps, Sums totals, Steps addSteps) {
@@ -151,13 +178,21 @@ Sums TileProduct::addInBlocks(Dim steps, Sums totals, Steps addSteps) {
   return addBlock(steps - rest, rest, std::move(totals));
 }
 
-/// One instruction's inputs, of which `count` are there, and then zeros.
-Value TileProduct::loadInputs(const Address &pixel, const Index &offset,
-                              int64_t count) {
-  auto type = VectorType::get(std::min(count, multiplier.depth),
-                              getMemoryType(b, multiplier.input));
-  return b.resize(b.load(type, pixel.base, pixel.offset + offset),
-                  multiplier.depth);
+static SmallVector<int64_t> findPresent(const TileProduct::Operands &operands) {
+  return llvm::filter_to_vector(
+      llvm::seq(std::ssize(operands.pixels)),
+      [&](int64_t pixel) { return operands.pixels[pixel].base; });
+}
+
+/// `count` inputs, and then zeros. What a lane multiplies is one element.
+Value TileProduct::loadInputs(const Address &first, int64_t count) {
+  Value inputs =
+      b.load(VectorType::get(count, getMemoryType(b, multiplier.input)),
+             first.base, first.offset);
+  if (multiplier.depth == 1)
+    return b.reinterpret(inputs, getNumberType(b, multiplier.input));
+  return b.reinterpret(b.resize(inputs, llvm::alignTo(count, multiplier.depth)),
+                       b.getI32Type());
 }
 
 Value TileProduct::reorder(Value inputs) {
@@ -207,9 +242,7 @@ Value TileProduct::loadWeights(const Address &step, int64_t pass) {
 /// Adds the first `count` products of step `k`.
 void TileProduct::addStep(const Operands &operands, const Index &k,
                           int64_t count, Sums &sums) {
-  auto present = llvm::filter_to_vector(
-      llvm::seq(std::ssize(operands.pixels)),
-      [&](int64_t pixel) { return operands.pixels[pixel].base; });
+  SmallVector<int64_t> present = findPresent(operands);
   int64_t pixels = std::ssize(present), vectors = std::ssize(operands.vectors);
   for (int64_t first = 0; first < count; first += multiplier.depth) {
     Emitter::Values inputs(operands.pixels.size()), weights(vectors);
@@ -219,11 +252,9 @@ void TileProduct::addStep(const Operands &operands, const Index &k,
             loadWeights(operands.vectors[vector] + k * operands.weightStride,
                         first / multiplier.depth);
       if (!inputs[pixel]) {
-        Value x = loadInputs(operands.pixels[pixel],
-                             (k * step + first) * operands.inputStride,
-                             count - first);
-        if (multiplier.depth > 1)
-          x = b.reinterpret(x, b.getI32Type());
+        Value x = loadInputs(operands.pixels[pixel] +
+                                 (k * step + first) * operands.inputStride,
+                             std::min(count - first, multiplier.depth));
         inputs[pixel] = b.splat(b.op<vector::ExtractOp>(x, 0), lanes);
       }
       multiplyAdd(sums[vector * inputs.size() + pixel], inputs[pixel],
@@ -237,6 +268,84 @@ void TileProduct::addStep(const Operands &operands, const Index &k,
       else
         add(present[i % pixels], i / pixels);
     }
+  }
+}
+
+/// Each pixel's operand for the instructions that share a load, from product
+/// `first` of step `k` on, for each of those instructions.
+SmallVector<Emitter::Values> TileProduct::loadLanes(const Operands &operands,
+                                                    const Index &k,
+                                                    int64_t first,
+                                                    int64_t count) {
+  int64_t pixels = std::ssize(operands.pixels), depth = multiplier.depth;
+  bool isAcross = operands.inputStride != 1;
+  count = std::min(count, isAcross || makesSquares() ? depth : lanes * depth);
+  SmallVector<Emitter::Values> inputs(llvm::divideCeil(count, depth),
+                                      Emitter::Values(pixels));
+  Value loaded;
+  for (int64_t pixel : findPresent(operands)) {
+    Address own = operands.pixels[pixel] +
+                  (k * step + first) * (operands.inputStride * getPixelUnit());
+    if (makesSquares()) {
+      if (pixel % 2 == 0)
+        loaded = loadInputs(own, 2 * depth);
+      inputs[0][pixel] = loaded;
+      continue;
+    }
+    if (!isAcross || pixel % lanes == 0)
+      loaded = loadInputs(
+          own, isAcross ? std::min(pixels - pixel, lanes) * depth : count);
+    // fmlal takes a whole register, and reads half of it.
+    for (auto [i, each] : llvm::enumerate(inputs))
+      each[pixel] =
+          b.shuffle(loaded, loaded, multiplier.input == F16 ? 2 * lanes : lanes,
+                    [&, i = i](int64_t) -> int64_t {
+                      return isAcross ? pixel % lanes : i;
+                    });
+  }
+  return inputs;
+}
+
+// The inputs stay in registers, and the weights pass through two. Each is
+// loaded a turn early, for cores that run in order.
+void TileProduct::addByLane(const Operands &operands, const Index &k,
+                            int64_t count, Sums &sums) {
+  int64_t pixels = std::ssize(operands.pixels), depth = multiplier.depth;
+  int64_t unit = getPixelUnit(), columns = std::ssize(operands.vectors) * unit;
+  int64_t turns = llvm::divideCeil(count, depth) * columns;
+  auto loadColumn = [&](int64_t turn) {
+    int64_t first = turn / columns * depth;
+    Address own = operands.vectors[turn % columns / unit] +
+                  (k + first / step) * operands.weightStride;
+    return makesSquares()
+               ? loadSquare(own, operands.weightStride,
+                            llvm::divideCeil(count - first, step), turn % 2)
+               : loadWeights(own, first / depth % passes);
+  };
+  SmallVector<Emitter::Values> inputs;
+  Value next;
+  for (int64_t turn = 0; turn < turns; ++turn) {
+    int64_t column = turn % columns, first = turn / columns * depth;
+    if (inputs.empty())
+      inputs = loadLanes(operands, k, first, count - first);
+    Value weights = turn ? next : loadColumn(0);
+    if (turn + 1 < turns)
+      next = loadColumn(turn + 1);
+    Value *last = nullptr;
+    for (int64_t pixel = 0; pixel < pixels; pixel += unit) {
+      if (!inputs[0][pixel])
+        continue;
+      last = &sums[column / unit * pixels + pixel + column % unit];
+      // Only the last operand can be a lane.
+      if (makesSquares())
+        multiplyAdd(*last, inputs[0][pixel], weights, /*isCrowded=*/false);
+      else
+        multiplyAdd(*last, weights, inputs[0][pixel], /*isCrowded=*/false);
+    }
+    if (last && 2 * std::ssize(sums) > b.isa.registers)
+      *last = pin(*last, {});
+    if (column == columns - 1)
+      inputs.erase(inputs.begin());
   }
 }
 
@@ -254,34 +363,18 @@ Sums TileProduct::swapHalves(const Sums &sums, int64_t from, int64_t to) {
   return swapped;
 }
 
-/// Adds the first `count` products of the steps `k` and `k + 1`.
-void TileProduct::addSquares(const Operands &operands, const Index &k,
-                             int64_t count, Sums &sums) {
-  int64_t pixels = std::ssize(operands.pixels);
-  Emitter::Values inputs(pixels / 2);
-  for (int64_t vector = 0; vector < std::ssize(operands.vectors); ++vector) {
-    auto load = [&](int64_t which) {
-      return b.reinterpret(loadStep(operands.vectors[vector] +
-                                    (k + which) * operands.weightStride),
-                           b.getI32Type());
-    };
-    Value first = load(0),
-          second = count > step ? load(1) : b.zero(first.getType());
-    for (int64_t half : {0, 1}) {
-      Value weights = b.shuffle(first, second, 4, [&](int64_t lane) {
-        return lane % 2 * 4 + half * 2 + lane / 2;
-      });
-      for (auto [pair, x] : llvm::enumerate(inputs)) {
-        if (!x) {
-          Value upper = loadInputs(operands.pixels[2 * pair], k * step, count);
-          x = b.join({upper, loadInputs(operands.pixels[2 * pair + 1], k * step,
-                                        count)});
-        }
-        multiplyAdd(sums[vector * pixels + 2 * pair + half], x, weights,
-                    /*isCrowded=*/false);
-      }
-    }
-  }
+Value TileProduct::loadSquare(const Address &first, Dim stride, int64_t count,
+                              int64_t half) {
+  if (step == multiplier.depth)
+    return b.load(sumType.clone(b.getI32Type()),
+                  b.address(first.base, getMemoryType(b, packed), first.offset),
+                  half * lanes);
+  Value weights = b.reinterpret(loadStep(first), b.getI32Type());
+  Value second = count > 1
+                     ? b.reinterpret(loadStep(first + stride), b.getI32Type())
+                     : b.zero(weights.getType());
+  return b.shuffle(weights, second, lanes,
+                   [&](int64_t i) { return i % 2 * lanes + half * 2 + i / 2; });
 }
 
 Value TileProduct::call(StringRef intrinsic, Type result, ValueRange operands) {
@@ -313,9 +406,13 @@ void TileProduct::multiplyAdd(Value &sum, Value x, Value weight,
   SmallVector<Value> rivals;
   if (!multiplier.intrinsic.empty()) {
     Type number = getNumberType(b, multiplier.input);
-    for (Value *operand : {&x, &weight})
-      *operand = b.resize(b.reinterpret(*operand, number),
-                          lanes * sizeof(float) / getElementBytes(number));
+    for (Value *operand : {&x, &weight}) {
+      *operand = b.reinterpret(*operand, number);
+      // What fmlal does not read may be anything.
+      if (cast<VectorType>(operand->getType()).getNumElements() == lanes)
+        *operand = b.shuffle(*operand, *operand, 2 * lanes,
+                             [&](int64_t i) { return i < lanes ? i : -1; });
+    }
   }
   if (multiplier.intrinsic.empty() && isInteger(multiplier.input)) {
     x = b.extend(x, b.getI32Type());
@@ -342,7 +439,6 @@ void TileProduct::multiplyAdd(Value &sum, Value x, Value weight,
     if (!b.isa.hasFma)
       rivals = {product};
   }
-  // Arm's cores may run in order, and so need LLVM to move loads up.
   if (isCrowded && b.isa.architecture == llvm::Triple::x86_64)
     sum = pin(sum, rivals);
 }
@@ -366,7 +462,7 @@ Value TileProduct::widenPairs(Value pairs) {
 // lets the rivals live on.
 Value TileProduct::pin(Value sum, ValueRange rivals) {
   SmallVector<Value> operands{sum};
-  std::string constraints = "=v,0";
+  std::string constraints = b.isa.multipliesByLane() ? "=w,0" : "=v,0";
   for (Value rival : rivals) {
     operands.push_back(rival);
     constraints += ",v";

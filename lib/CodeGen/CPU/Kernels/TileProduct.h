@@ -27,18 +27,22 @@ mlir::Type getMemoryType(mlir::Builder &b, Operand operand);
 /// Between vectors of those types. Only floats become narrower.
 mlir::Value convert(Emitter &b, mlir::Value vector, Operand from, Operand to);
 
+inline constexpr int64_t kMaxTilePixels = 12;
+
 class TileProduct {
 public:
   struct Operands {
     /// Each pixel's first input, as the multiplier takes it. A pixel without a
-    /// base is left out.
+    /// base is left out. In squares, each even pixel stands for two, whose
+    /// inputs alternate an instruction's depth at a time.
     llvm::SmallVector<Address> pixels;
     /// Each vector's first weights.
     llvm::SmallVector<Address> vectors;
     Dim depth = 0;
     /// From one step of a vector's weights to the next.
     Dim weightStride;
-    /// From one of a pixel's inputs to the next.
+    /// From one of a pixel's inputs to the next. Unless it is 1, the pixels lie
+    /// side by side.
     Dim inputStride = 1;
     /// Called once in each pass of the loop, with the steps done so far.
     llvm::function_ref<void(const Index &)> onPass = nullptr;
@@ -57,6 +61,17 @@ public:
   /// One instruction's share of a step's weights: every `passes`th, from number
   /// `pass` on.
   mlir::Value loadWeights(const Address &step, int64_t pass);
+  /// For squares: one half of a vector's channels, from `count` steps of the
+  /// packing.
+  mlir::Value loadSquare(const Address &first, Dim stride, int64_t count,
+                         int64_t half);
+  bool makesSquares() const {
+    return multiplier.form == Multiplier::Form::Squares;
+  }
+  /// A tile's pixels start at a multiple of this.
+  int64_t getPixelUnit() const { return makesSquares() ? 2 : 1; }
+  /// Of one instruction for each of a tile's sums.
+  double estimateCycles(double pixels, double vectors) const;
   /// How many pixels of `vectors` vectors fit in the registers.
   int64_t getMaxPixels(int64_t vectors) const;
   int64_t getMaxVectors() const;
@@ -87,15 +102,22 @@ private:
   using Steps = llvm::function_ref<Sums(const Index &, Dim, Sums)>;
 
   Sums addInBlocks(Dim steps, Sums totals, Steps addSteps);
+  Sums addPasses(const Operands &operands, const Index &first,
+                 const Index &count, int64_t unrolled, Sums sums);
+  void addProducts(const Operands &operands, const Index &k, int64_t count,
+                   Sums &sums);
   void addStep(const Operands &operands, const Index &k, int64_t count,
                Sums &sums);
-  void addSquares(const Operands &operands, const Index &k, int64_t count,
-                  Sums &sums);
+  llvm::SmallVector<Emitter::Values> loadLanes(const Operands &operands,
+                                               const Index &k, int64_t first,
+                                               int64_t count);
   Sums swapHalves(const Sums &sums, int64_t from, int64_t to);
-  Value loadInputs(const Address &pixel, const Index &offset, int64_t count);
+  Value loadInputs(const Address &first, int64_t count);
   Value loadStep(const Address &first);
   Value call(llvm::StringRef intrinsic, mlir::Type result,
              mlir::ValueRange operands);
+  void addByLane(const Operands &operands, const Index &k, int64_t count,
+                 Sums &sums);
   Value pin(Value sum, mlir::ValueRange rivals);
 
   Emitter &b;

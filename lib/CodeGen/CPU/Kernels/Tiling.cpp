@@ -32,12 +32,14 @@ static SmallVector<TapGroup> groupTaps(const WindowAxis &axis, int64_t start,
 }
 
 SmallVector<TileRun> nn::cpu::planRow(const WindowAxis &columns,
-                                      int64_t maxPixels) {
+                                      int64_t maxPixels, int64_t unit) {
   int64_t width = columns.getOutputSize().getStatic();
   int64_t tiles = divideCeil(width, maxPixels);
+  int64_t units = divideCeil(width, unit);
   SmallVector<TileRun> runs;
   for (int64_t tile = 0, start = 0; tile < tiles; ++tile) {
-    int64_t pixels = width / tiles + (tile < width % tiles);
+    int64_t pixels = std::min((units / tiles + (tile < units % tiles)) * unit,
+                              width - start);
     SmallVector<TapGroup> taps = groupTaps(columns, start, pixels);
     if (!runs.empty() && runs.back().pixels == pixels &&
         runs.back().taps == taps)
@@ -49,35 +51,25 @@ SmallVector<TileRun> nn::cpu::planRow(const WindowAxis &columns,
   return runs;
 }
 
-// On a core that starts two loads and two multiply-adds a cycle, and takes four
-// cycles over a multiply-add.
-double nn::cpu::estimateStepCycles(double pixels, double vectors) {
-  // Weights stream from further out than inputs do, so they break ties.
-  double loads = pixels + 2 * vectors;
-  return std::max({pixels * vectors / 2, loads / 2, 4.0}) + loads / 20;
-}
-
-static double estimateBlockCycles(const TileProduct &product, int64_t pixels,
-                                  int64_t channels) {
-  if (channels == 0)
-    return 0;
-  int64_t vectors = divideCeil(channels, product.sumType.getNumElements());
-  double tiles = divideCeil(pixels, product.getMaxPixels(vectors));
-  return tiles * estimateStepCycles(pixels / tiles, vectors);
-}
-
 int64_t nn::cpu::chooseTileWidth(const TileProduct &product, int64_t pixels,
                                  int64_t channels) {
+  int64_t lanes = product.sumType.getNumElements();
   auto cycles = [&](int64_t width) {
+    double tiles = divideCeil(pixels, product.getMaxPixels(divideCeil(
+                                          std::min(width, channels), lanes)));
+    auto ofBlock = [&](int64_t count) {
+      return count ? tiles * product.estimateCycles(pixels / tiles,
+                                                    divideCeil(count, lanes))
+                   : 0;
+    };
     int64_t fullBlocks = channels / width;
-    return fullBlocks * estimateBlockCycles(product, pixels, width) +
-           estimateBlockCycles(product, pixels, channels % width);
+    return fullBlocks * ofBlock(width) + ofBlock(channels % width);
   };
-  int64_t best = product.sumType.getNumElements();
+  int64_t best = lanes;
   // The widest suit only a pixel or two, which need that many sums in flight.
   for (int64_t vectors : {2, 3, 4, 6, 8})
     if ((vectors <= 4 || pixels <= 2) && vectors <= product.getMaxVectors() &&
-        cycles(vectors * product.sumType.getNumElements()) < cycles(best))
-      best = vectors * product.sumType.getNumElements();
+        cycles(vectors * lanes) < cycles(best))
+      best = vectors * lanes;
   return best;
 }

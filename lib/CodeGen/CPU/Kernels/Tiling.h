@@ -26,11 +26,9 @@ struct TileRun {
 };
 
 /// Cuts a static row into tiles of nearly equal size, of at most `maxPixels`.
-llvm::SmallVector<TileRun> planRow(const WindowAxis &columns,
-                                   int64_t maxPixels);
-
-/// Of one step of a tile.
-double estimateStepCycles(double pixels, double vectors);
+/// Each starts at a multiple of `unit`.
+llvm::SmallVector<TileRun> planRow(const WindowAxis &columns, int64_t maxPixels,
+                                   int64_t unit = 1);
 
 /// The number of output channels in a tile that computes rows of `pixels` by
 /// `channels` soonest.

@@ -13,7 +13,8 @@ UnpackedWeights::UnpackedWeights(Kernel &kernel, TileProduct &packed,
               packed.multiplier.depth),
       kernel(kernel), b(kernel.b), packed(packed), step(step), steps(steps),
       vectorSize(b.isa.lanes * packed.multiplier.depth),
-      blockSize(steps * packed.passes * vectors * vectorSize),
+      blockSize(llvm::divideCeil(steps * step, packed.multiplier.depth) *
+                vectors * vectorSize),
       memory(kernel.allocate(
           blocks * blockSize *
           getElementBytes(getMemoryType(b, packed.multiplier.weight)))),
@@ -23,14 +24,27 @@ void UnpackedWeights::moveTo(const Index &own, const Index &number,
                              ArrayRef<Address> vectors) {
   slot = own;
   kernel.refill(b.address(tags, b.getI64Type(), slot), number, [&] {
-    b.loop(0, steps, [&](const Index &k) {
-      Index offset = slot * blockSize +
-                     k * (packed.passes * std::ssize(vectors) * vectorSize);
-      for (int64_t pass = 0; pass < packed.passes; ++pass)
-        for (const Address &vector : vectors)
-          b.store(packed.loadWeights(vector + k * (kPanelWidth * step), pass),
-                  memory, std::exchange(offset, offset + vectorSize));
-    });
+    int64_t depth = packed.multiplier.depth, stride = kPanelWidth * step;
+    b.forEachPiece(
+        steps, llvm::divideCeil(depth, step),
+        [&](const Index &k, int64_t count) {
+          Index offset =
+              slot * blockSize + k * (step * std::ssize(vectors) * b.isa.lanes);
+          for (int64_t pass = 0; pass < packed.passes; ++pass) {
+            for (const Address &vector : vectors) {
+              Address own = vector + k * stride;
+              Value weights =
+                  packed.makesSquares()
+                      ? b.reinterpret(
+                            b.join({packed.loadSquare(own, stride, count, 0),
+                                    packed.loadSquare(own, stride, count, 1)}),
+                            getMemoryType(b, packed.multiplier.weight))
+                      : packed.loadWeights(own, pass);
+              b.store(weights, memory,
+                      std::exchange(offset, offset + vectorSize));
+            }
+          }
+        });
   });
 }
 

@@ -134,11 +134,12 @@ Index WindowEmitter::getRowEnd(const Tile &first) {
                    : columns.getOutputSize();
 }
 
-void WindowEmitter::forEachTile(Tile tile, int64_t maxPixels, TileBody body) {
+void WindowEmitter::forEachTile(Tile tile, int64_t maxPixels, TileBody body,
+                                int64_t unit) {
   if (!columns.inputSize.isStatic() || (rowPixels && !isPointwise()))
     return forEachDynamicTile(tile, getRowEnd(tile), maxPixels, body);
   Index origin = tile.column;
-  for (const TileRun &run : planRow(columns, maxPixels)) {
+  for (const TileRun &run : planRow(columns, maxPixels, unit)) {
     b.loop(0, run.tiles, [&](const Index &i) {
       tile.column = origin + run.start + i * run.pixels;
       tile.pixels = run.pixels;

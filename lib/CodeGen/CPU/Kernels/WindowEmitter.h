@@ -75,7 +75,8 @@ protected:
   Index getRowEnd(const Tile &first);
 
   /// Moves `tile` along its row from where it is, calling `body` at each place.
-  void forEachTile(Tile tile, int64_t maxPixels, TileBody body);
+  void forEachTile(Tile tile, int64_t maxPixels, TileBody body,
+                   int64_t unit = 1);
   /// For a depthwise convolution. Where it saves code, the tiles all slide, and
   /// the last overlaps the one before.
   void forEachSlidingTile(Tile tile, int64_t maxPixels, TileBody body);

@@ -4,7 +4,6 @@
 
 #include "Factors.h"
 #include "FilterTransform.h"
-#include "Tiling.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -102,12 +101,13 @@ private:
   void chooseTile() {
     int64_t count = estimateSize(squares.count());
     double least = INFINITY;
-    for (int64_t vectors : {1, 2}) {
+    int64_t maxVectors = b.isa.multipliesByLane() ? 4 : 2;
+    for (int64_t vectors = 1; vectors <= maxVectors; vectors *= 2) {
       for (int64_t height = 1; height <= product.getMaxPixels(vectors);
            ++height) {
         double tiles = llvm::divideCeil(count, height) *
                        llvm::divideCeil(outputs, vectors * lanes);
-        if (double cycles = tiles * estimateStepCycles(height, vectors);
+        if (double cycles = tiles * product.estimateCycles(height, vectors);
             cycles < least)
           std::tie(pixels, width, least) =
               std::tuple(height, vectors * lanes, cycles);
