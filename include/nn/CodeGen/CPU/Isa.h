@@ -20,6 +20,8 @@ struct Factors {
   bool fillsMatrices = false;
   /// Only a multiplier of `Form::Lanes` suits its inputs.
   bool needsLanes = false;
+  /// Enough pixels use the weights to repay unpacking them.
+  bool reusesWeights = false;
 };
 
 /// An instruction that multiplies. Its sums have 32 bits, or are float64.
@@ -47,6 +49,9 @@ struct Multiplier {
   /// If it works on one lane, with the sum as its last operand: the intrinsic
   /// that widens the even bytes of a lane.
   llvm::StringLiteral scalarUnpacking = "";
+  /// It multiplies the weights' magnitudes by inputs that took their signs, so
+  /// that no pair can saturate.
+  bool movesSigns = false;
 };
 
 struct Isa {

@@ -44,6 +44,8 @@ constexpr Isa kSse2{.name = "sse2",
 constexpr Multiplier kAvx2Multipliers[] = {
     {U8, S8, 4, "llvm.x86.avx2.pmadd.ub.sw", false, Lanes,
      "llvm.x86.avx2.pmadd.wd"},
+    {U8, S8, 4, "llvm.x86.avx2.pmadd.ub.sw", false, Lanes,
+     "llvm.x86.avx2.pmadd.wd", "", /*movesSigns=*/true},
     {I16, I16, 2, "llvm.x86.avx2.pmadd.wd", false}};
 constexpr Isa kAvx2{.name = "avx2",
                     .architecture = llvm::Triple::x86_64,
@@ -210,7 +212,9 @@ std::string Isa::getFeatures() const {
 }
 
 static bool serves(const Multiplier &multiplier, const Factors &factors) {
-  if ((!multiplier.widening.empty() && !factors.hasSmallPairs) ||
+  if ((!multiplier.widening.empty() &&
+       !(multiplier.movesSigns ? factors.reusesWeights
+                               : factors.hasSmallPairs)) ||
       (multiplier.form == Matrices && !factors.fillsMatrices) ||
       (multiplier.form != Lanes && factors.needsLanes))
     return false;

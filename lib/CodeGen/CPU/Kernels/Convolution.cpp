@@ -98,17 +98,16 @@ private:
   Dim getBlockBytes() { return floorDiv(getBytes(3), panelWidth) * blockWidth; }
 
   bool unpacks() {
-    constexpr int64_t minPixels = 32;
-    return (factors.weight != product.multiplier.weight ||
-            product.makesSquares()) &&
-           packed.isStatic() && packed[0] == 1 &&
-           !b.isa.isForMicrocontrollers() &&
-           estimateSize(resultShape.dropBack().product()) >= minPixels &&
-           getBlockBytes().getStatic() <= 2 * kMaxSetBytes;
+    return !product.takesWeightsAsPacked() && factors.reusesWeights &&
+           !b.isa.isForMicrocontrollers();
   }
 
   bool readsPackedAtEnds() {
     return isPointwise() && !columns.inputSize.isStatic();
+  }
+
+  bool readsUnpacked(const Tile &tile) {
+    return unpacked && !(tile.present && readsPackedAtEnds());
   }
 
   void readFromStrips() {
@@ -352,6 +351,9 @@ private:
 
   Sums startCorrectedSums(const Tile &tile) {
     Sums sums = startSums(tile);
+    if (product.multiplier.movesSigns && readsUnpacked(tile))
+      for (auto [i, sum] : llvm::enumerate(sums))
+        sum = b.op<arith::SubIOp>(sum, unpacked->getExcess(i / tile.pixels));
     for (int64_t pixel = 0; strip && pixel < tile.pixels; ++pixel)
       if (Value correction = strip->getCorrection(getColumn(tile, pixel)))
         for (size_t i = pixel; i < sums.size(); i += tile.pixels)
@@ -400,7 +402,7 @@ private:
     return b.loop(firstRun, endRun, initial, [&](const Index &run, Sums sums) {
       Index tap = run + taps.firstTap;
       Index firstStep = linearize({tapRow, tap, 0}, packed.slice(3, 3));
-      bool isUnpacked = unpacked && !(tile.present && readsPackedAtEnds());
+      bool isUnpacked = readsUnpacked(tile);
       auto prefetch = [&](const Index &steps) {
         if (setBytes != 0)
           prefetchWeights(

@@ -10,15 +10,22 @@ using namespace nn::cpu;
 using namespace nn::kernel;
 
 Factors nn::cpu::getFactors(ConvOp op) {
-  // Fewer pixels do not repay rearranging the weights.
-  constexpr int64_t minPixels = 4;
-  return {getOperand(elementTypeOf(op.getInput()), op.getIsUnsigned()),
-          getOperand(elementTypeOf(op.getWeights())),
-          op.getMayRound(),
-          op.getSmallPairs(),
-          MatrixProduct::suits(op),
-          /*needsLanes=*/estimateSize(dimsOf(op).dropBack().product()) <
-              minPixels};
+  // Fewer pixels do not repay pairing the factors, or unpacking the weights.
+  constexpr int64_t minPaired = 4, minUnpacked = 32;
+  // An unpacked block should stay in L2.
+  constexpr int64_t maxDepth = 8192;
+  int64_t pixels = estimateSize(dimsOf(op).dropBack().product());
+  Dims packed = dimsOf(op.getWeights());
+  return {.input = getOperand(elementTypeOf(op.getInput()), op.getIsUnsigned()),
+          .weight = getOperand(elementTypeOf(op.getWeights())),
+          .mayRound = op.getMayRound(),
+          .hasSmallPairs = op.getSmallPairs(),
+          .fillsMatrices = MatrixProduct::suits(op),
+          .needsLanes = pixels < minPaired,
+          .reusesWeights =
+              pixels >= minUnpacked && packed.isStatic() && packed[0] == 1 &&
+              (packed.slice(3, 3).product() * packed[7]).getStatic() <=
+                  maxDepth};
 }
 
 static bool canStackRows(DepthwiseOp op) {

@@ -145,7 +145,9 @@ void FilterTransform::transformWith(
     }
   };
   Index steps = b.divide(countSteps(), unpacker.passes);
-  b.loop(0, vectors, [&](const Index &vector) {
-    b.loop(0, steps, [&](const Index &k) { transformVector(k, vector); });
+  // A step's vectors share their cache lines.
+  b.loop(0, steps, [&](const Index &k) {
+    for (int64_t vector = 0; vector < vectors; ++vector)
+      transformVector(k, vector);
   });
 }

@@ -1,6 +1,7 @@
 #include "TileProduct.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -90,7 +91,8 @@ int64_t TileProduct::getMaxPixels(int64_t vectors) const {
       multiplier.intrinsic.empty() ? b.isa.hasFma : multiplier.accumulates;
   // Beside the sums, one side of the tile stays in registers, the other passes
   // through one, and a product that is not fused needs one more.
-  int64_t spare = 1 + !isFused + !multiplier.widening.empty();
+  int64_t spare =
+      1 + !isFused + !multiplier.widening.empty() + multiplier.movesSigns;
   auto fits = [&](int64_t pixels) {
     int64_t kept = b.isa.multipliesByLane() ? pixels / getPixelUnit() + 2
                                             : std::min(pixels, vectors);
@@ -247,19 +249,21 @@ void TileProduct::addStep(const Operands &operands, const Index &k,
   for (int64_t first = 0; first < count; first += multiplier.depth) {
     Emitter::Values inputs(operands.pixels.size()), weights(vectors);
     auto add = [&](int64_t pixel, int64_t vector) {
+      Address own = operands.vectors[vector] + k * operands.weightStride;
       if (!weights[vector])
-        weights[vector] =
-            loadWeights(operands.vectors[vector] + k * operands.weightStride,
-                        first / multiplier.depth);
+        weights[vector] = loadWeights(own, first / multiplier.depth);
       if (!inputs[pixel]) {
         Value x = loadInputs(operands.pixels[pixel] +
                                  (k * step + first) * operands.inputStride,
                              std::min(count - first, multiplier.depth));
         inputs[pixel] = b.splat(b.op<vector::ExtractOp>(x, 0), lanes);
       }
-      multiplyAdd(sums[vector * inputs.size() + pixel], inputs[pixel],
-                  weights[vector],
-                  /*isCrowded=*/2 * std::ssize(sums) > b.isa.registers);
+      Value &sum = sums[vector * inputs.size() + pixel];
+      bool isCrowded = 2 * std::ssize(sums) > b.isa.registers;
+      if (multiplier.movesSigns)
+        addWithSigns(sum, inputs[pixel], weights[vector], own, isCrowded);
+      else
+        multiplyAdd(sum, inputs[pixel], weights[vector], isCrowded);
     };
     // The shorter side is the inner loop, and so the one kept in registers.
     for (int64_t i = 0; i < pixels * vectors; ++i) {
@@ -269,6 +273,29 @@ void TileProduct::addStep(const Operands &operands, const Index &k,
         add(present[i % pixels], i / pixels);
     }
   }
+}
+
+// An input x becomes x - 128 for a weight that is not negative, and else 127 -
+// x. What that adds to a sum does not depend on x.
+std::pair<Value, Value> TileProduct::splitSigns(Value weights) {
+  Value signs = b.op<arith::ShRSIOp>(weights, b.like(weights, 7));
+  return {b.op<math::AbsIOp>(weights),
+          b.op<arith::XOrIOp>(signs, b.like(signs, INT8_MIN))};
+}
+
+void TileProduct::addWithSigns(Value &sum, Value x, Value weights,
+                               const Address &step, bool isCrowded) {
+  if (packed == U8) {
+    // No registers are left to keep the flips in.
+    Value flips = b.reinterpret(loadStep(step + lanes * multiplier.depth),
+                                b.getI32Type());
+    return multiplyAdd(sum, weights, b.op<arith::XOrIOp>(x, flips), isCrowded);
+  }
+  // As they are packed, one of each pair at a time cannot saturate either.
+  weights = b.reinterpret(weights, b.getI16Type());
+  for (int kept : {UINT8_MAX, ~UINT8_MAX})
+    multiplyAdd(sum, x, b.op<arith::AndIOp>(weights, b.like(weights, kept)),
+                isCrowded);
 }
 
 /// Each pixel's operand for the instructions that share a load, from product

@@ -72,6 +72,13 @@ public:
   int64_t getPixelUnit() const { return makesSquares() ? 2 : 1; }
   /// Of one instruction for each of a tile's sums.
   double estimateCycles(double pixels, double vectors) const;
+  bool takesWeightsAsPacked() const {
+    return packed == multiplier.weight && !makesSquares() &&
+           !multiplier.movesSigns;
+  }
+  /// For a multiplier that moves signs: the weights' magnitudes, and the bits
+  /// to flip in their inputs. Unpacked weights are these two in turn, as `U8`.
+  std::pair<mlir::Value, mlir::Value> splitSigns(mlir::Value weights);
   /// How many pixels of `vectors` vectors fit in the registers.
   int64_t getMaxPixels(int64_t vectors) const;
   int64_t getMaxVectors() const;
@@ -116,6 +123,8 @@ private:
   Value loadStep(const Address &first);
   Value call(llvm::StringRef intrinsic, mlir::Type result,
              mlir::ValueRange operands);
+  void addWithSigns(Value &sum, Value x, Value weights, const Address &step,
+                    bool isCrowded);
   void addByLane(const Operands &operands, const Index &k, int64_t count,
                  Sums &sums);
   Value pin(Value sum, mlir::ValueRange rivals);

@@ -20,16 +20,22 @@ public:
               llvm::ArrayRef<Address> vectors);
   /// Sets the operands' weights, from a step of the packing on.
   void locate(TileProduct::Operands &operands, const Index &firstStep);
+  /// What a multiplier that moves signs adds to each sum of a vector.
+  mlir::Value getExcess(int64_t vector);
 
   /// It takes them.
   TileProduct product;
 
 private:
+  void convert(llvm::ArrayRef<Address> vectors);
+  void splitSigns(llvm::ArrayRef<Address> vectors);
+
   Kernel &kernel;
   Emitter &b;
   TileProduct &packed;
-  int64_t step, steps, vectorSize, blockSize;
-  mlir::Value memory, tags;
+  mlir::Type element;
+  int64_t step, steps, vectorSize, blockSize, excessSize;
+  mlir::Value memory, tags, excess;
   Index slot;
 };
 

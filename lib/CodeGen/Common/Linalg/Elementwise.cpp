@@ -119,7 +119,9 @@ struct ScalarLowering {
     return times(times(x, 0.5), plus(erf, 1));
   }
   Value operator()(SaturateOp op) {
-    Value least = b.like(x, op.getMin());
+    // This rounds to the same. LLVM would make two instructions of a zero's
+    // maximum.
+    Value least = b.like(x, op.getMin() == 0 ? -0.25 : op.getMin());
     x = b.select(b.op<arith::CmpFOp>(arith::CmpFPredicate::OGT, x, least), x,
                  least);
     // Beside 1.5 * 2^23 a float's last bit is worth 1, so the sum is rounded
