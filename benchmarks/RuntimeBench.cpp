@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
 #include <list>
 
 constexpr uint32_t stepCount = 32;
@@ -82,7 +83,12 @@ void pinApartFrom(pid_t host) {
   CPU_SET(cpu, &own);
   CPU_CLR(cpu, &others);
   EXPECT_EQ(sched_setaffinity(0, sizeof own, &own), 0);
-  EXPECT_EQ(sched_setaffinity(host, sizeof others, &others), 0);
+  // A burst has a thread of its own there.
+  for (const auto &thread : std::filesystem::directory_iterator(
+           "/proc/" + std::to_string(host) + "/task"))
+    EXPECT_EQ(sched_setaffinity(std::stoi(thread.path().filename()),
+                                sizeof others, &others),
+              0);
 }
 
 } // namespace

@@ -64,6 +64,8 @@ nn_status CpuRunner::callOnPool(nn_region_fn function, uint32_t step) {
   threadsInUse = shares ? worker_count : 1;
   nn_status status = call(function, step);
   threadsInUse = worker_count;
+  if (shares && !hasBegunRun && governor.isTiming())
+    governor.skipTrial();
   endRun();
   if (governor.isTiming())
     governor.record(now() - start);

@@ -17,6 +17,9 @@ public:
   /// Whether that run's time is wanted.
   bool isTiming() const { return runsUntilTrial == 0; }
   void record(int64_t nanoseconds);
+  /// In its place, if the run had nothing to share: both ways are then the
+  /// same.
+  void skipTrial() { runsUntilTrial = runsBetweenTrials; }
 
 private:
   static constexpr int firstRuns = 32, runsBetweenTrials = 1024;
