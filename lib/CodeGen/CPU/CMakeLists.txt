@@ -34,6 +34,7 @@ nn_compiler_library(NNCodeGenCPU
   Kernels/KernelLibrary.cpp
   Kernels/LoopNest.cpp
   Kernels/MatrixProduct.cpp
+  Kernels/Operands.cpp
   Kernels/Procedure.cpp
   Kernels/QuantizedRows.cpp
   Kernels/Reduction.cpp
@@ -41,6 +42,8 @@ nn_compiler_library(NNCodeGenCPU
   Kernels/Squares.cpp
   Kernels/StoredWinograd.cpp
   Kernels/Strip.cpp
+  Kernels/TileByLane.cpp
+  Kernels/TileInstructions.cpp
   Kernels/TileProduct.cpp
   Kernels/Tiling.cpp
   Kernels/UnpackedWeights.cpp

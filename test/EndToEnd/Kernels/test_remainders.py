@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from Kernels import cases, isas
-from Kernels.tester import Model
+from Kernels.tester import Model, Operand
 from support import REPOSITORY, tools
 from support.runtime import Execution
 
@@ -117,6 +117,27 @@ def test_no_tile_reaches_into_another_threads_pixels(arm_runner, tmp_path):
         lambda inputs: tools.run_model(library, inputs, "--threads", 3, runner=arm_runner).outputs,
         count=10,
     )
+
+
+@pytest.mark.parametrize("name", ["avx2", "dotprod", "i8mm"])
+def test_products_of_extreme_bytes_are_exact(name, request, tmp_path):
+    """Nothing rounds the sums. The rows end in half a pair, and the depth in half a step."""
+    isa, picker = isas.ISAS[name], np.random.default_rng(0)
+
+    def draw(shape, scale):
+        return Operand(picker.choice(np.int8([-128, -127, -1, 0, 127]), shape), encoding=(scale, 0))
+
+    weights, result = draw((35, 27), 0.25).constant(), Operand(np.zeros(0, np.float32))
+    model = Model(
+        [
+            cases.Case("nn.matmul %", [[draw((n, 35), 0.5), weights] for n in rows], np.dot, result)
+            for rows in ([3], [7], [33], [131], [1, 2, 7, 53])
+        ]
+    )
+    (path := tmp_path / "m.mlir").write_text(model.text)
+    library = isas.build(path, isa, tmp_path / "m.so")
+    runner = request.getfixturevalue("arm_runner") if isa.is_arm() else None
+    model.check(lambda x: tools.run_model(library, x, "--threads", 3, runner=runner).outputs)
 
 
 def test_transposed_convolution_of_bytes_with_a_stride_far_past_its_filter(runtime, tmp_path):

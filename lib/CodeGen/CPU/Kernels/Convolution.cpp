@@ -99,7 +99,8 @@ private:
 
   bool unpacks() {
     return !product.takesWeightsAsPacked() && factors.reusesWeights &&
-           !b.isa.isForMicrocontrollers();
+           !b.isa.isForMicrocontrollers() &&
+           getBlockBytes().getStatic() <= 2 * kMaxSetBytes;
   }
 
   bool readsPackedAtEnds() {

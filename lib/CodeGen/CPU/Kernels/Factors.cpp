@@ -12,7 +12,7 @@ using namespace nn::kernel;
 Factors nn::cpu::getFactors(ConvOp op) {
   // Fewer pixels do not repay pairing the factors, or unpacking the weights.
   constexpr int64_t minPaired = 4, minUnpacked = 32;
-  // An unpacked block should stay in L2.
+  // An unpacked block must stay in L2.
   constexpr int64_t maxDepth = 8192;
   int64_t pixels = estimateSize(dimsOf(op).dropBack().product());
   Dims packed = dimsOf(op.getWeights());

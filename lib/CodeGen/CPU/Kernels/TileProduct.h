@@ -4,7 +4,7 @@
 #ifndef NN_CODEGEN_CPU_KERNELS_TILEPRODUCT_H
 #define NN_CODEGEN_CPU_KERNELS_TILEPRODUCT_H
 
-#include "Emitter.h"
+#include "Operands.h"
 
 namespace nn::cpu {
 
@@ -20,12 +20,6 @@ struct Address {
   /// In elements.
   Index offset;
 };
-
-Operand getOperand(mlir::Type element, bool isUnsigned = false);
-/// Floats of 16 bits are their bits, which LLVM leaves alone on any target.
-mlir::Type getMemoryType(mlir::Builder &b, Operand operand);
-/// Between vectors of those types. Only floats become narrower.
-mlir::Value convert(Emitter &b, mlir::Value vector, Operand from, Operand to);
 
 inline constexpr int64_t kMaxTilePixels = 12;
 
@@ -103,8 +97,6 @@ public:
   int64_t passes;
 
 private:
-  mlir::Value callOnEachLane(llvm::StringRef intrinsic,
-                             mlir::ValueRange vectors);
   using Value = mlir::Value;
   using Steps = llvm::function_ref<Sums(const Index &, Dim, Sums)>;
 
@@ -123,6 +115,7 @@ private:
   Value loadStep(const Address &first);
   Value call(llvm::StringRef intrinsic, mlir::Type result,
              mlir::ValueRange operands);
+  Value callOnEachLane(llvm::StringRef intrinsic, mlir::ValueRange vectors);
   void addWithSigns(Value &sum, Value x, Value weights, const Address &step,
                     bool isCrowded);
   void addByLane(const Operands &operands, const Index &k, int64_t count,
