@@ -70,12 +70,15 @@ def test_op_matches_litert(op, scheme, cpu, seed, is_long, tmp_path):
     check_op(op, scheme, f"{scheme} {cpu} {seed}", tmp_path, ["--cpu", cpu], most)
 
 
-def check_op(op, scheme, seed, folder, options, most=None):
+def check_op(op, scheme, seed, folder, options, most=None, runner=None):
     cases = write_cases(op, seed, folder / "model.tflite", only_float32=True, most=most)
     model = QuantizedCases(cases, scheme)
     library = tools.compile_model(model.path, folder / "model.so", *options)
+    run = tools.run_model(
+        library, model.inputs, "--no-fallback", "--step-timeout-ms=0", runner=runner
+    )
     for ours, integer, real, encoding, what in zip(
-        tools.run_model(library, model.inputs, "--no-fallback", "--step-timeout-ms=0").outputs,
+        run.outputs,
         litert.expected_outputs(model.path, model.inputs),
         litert.expected_outputs(model.float_path, model.float_inputs),
         model.output_encodings,

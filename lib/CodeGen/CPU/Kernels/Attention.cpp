@@ -199,7 +199,15 @@ static int64_t findTeam(FlashAttentionOp op, int64_t group) {
 Work nn::cpu::emitAttention(Kernel &kernel, FlashAttentionOp op) {
   Emitter &b = kernel.b;
   Dims sizes = op.getSizes();
-  int64_t lanes = b.isa.lanes, vectors = llvm::divideCeil(b.isa.registers, 8),
+  // Each block of queries reads all keys, which for so many lie beyond L2.
+  constexpr int64_t manyQueries = 512;
+  int64_t lanes = b.isa.lanes,
+          vectors =
+              std::max<int64_t>(llvm::divideCeil(b.isa.registers, 8),
+                                b.isa.registers == 16 && b.isa.hasFma &&
+                                        sizes[1].getStatic() >= manyQueries
+                                    ? 3
+                                    : 1),
           blockSize = vectors * lanes;
   // So few would leave most lanes empty.
   int64_t few = std::max<int64_t>(lanes / 4, 2), group = findGroup(op),
