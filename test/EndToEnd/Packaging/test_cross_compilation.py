@@ -34,7 +34,7 @@ MODELS = goldens.model_names() if goldens.MANIFEST.exists() else ["resnet8_f32"]
 def test_a_portable_object_computes_the_goldens_on_each_cpu(arm_prefix, golden, compiled, name):
     model = golden(name)
     library = compiled(model.path, "--target=aarch64-linux-gnu")
-        code = tools.command("llvm-objdump-22", "-d", "--mattr=+i8mm,+dotprod", library)
+    code = tools.command("llvm-objdump-22", "-d", "--mattr=+i8mm,+dotprod", library)
     assert "smmla" in code or name != "vww_mobilenet_int8"
     # A lone row gains nothing from i8mm.
     best = "i8mm" if "smmla" in code else "dotprod"
@@ -43,7 +43,7 @@ def test_a_portable_object_computes_the_goldens_on_each_cpu(arm_prefix, golden, 
         if "sdot" in code
         else {"max": "neon"}
     )
-for cpu, variant in variants.items():
+    for cpu, variant in variants.items():
         runner = [*QEMU, "-cpu", cpu, arm_prefix / "bin/nn-run"]
         run = tools.run_model(library, model.inputs, runner=runner)
         assert run.report["variant"] == variant
