@@ -21,6 +21,8 @@ ROW_PIECE, ELEMENT_PIECE, TERM_PIECE = 48, 512, 2048
 WINDOWS = [(3, 1, 1, (1, 1)), (1, 1, 1, (0, 0)), (3, 2, 1, (0, 1)), (3, 1, 2, (0, 0))]
 WINDOWS += [(1, 2, 1, (0, 0)), (9, 3, 1, (4, 6))]
 
+NUMBERS = ["int8", "uint8", "int16", "int32", "int64", "float32", "float64"]
+
 
 def up_to(last):
     return range(1, last + 1)
@@ -407,6 +409,23 @@ def elementwise_ops(lanes, is_dynamic, kind):
     if kind.startswith("float"):
         ops.append(apply("nn.tanh %", np.tanh, lambda n: [n], tolerance=1e-6))
     return sweep(is_dynamic, sizes, *ops)
+
+
+def casts(lanes, is_dynamic, kind):
+    """LLVM has a way of its own for many a pair of types and odd number of lanes."""
+
+    def cast_to(dtype):
+        def for_sizes(sizes):
+            def make(maker):
+                runs = [[Operand(abs(maker.data(size).values))] for size in sizes]
+                return Case("nn.cast %", runs, lambda x: x, Operand(np.zeros(0, dtype)))
+
+            return make
+
+        return for_sizes
+
+    others = [dtype for dtype in NUMBERS if dtype != kind]
+    return sweep(is_dynamic, up_to(2 * lanes + 1), *map(cast_to, others))
 
 
 def reductions(lanes, is_dynamic, kind):

@@ -31,6 +31,7 @@ FAMILIES = {
     cases.attentions: (["float32", "bfloat16"], "attention"),
     cases.row_chains: (["float32"], "rows"),
     cases.elementwise_ops: (["float32", "q8", "float64", "int8", "int64"], "elementwise"),
+    cases.casts: (cases.NUMBERS, "elementwise"),
     cases.reductions: (["float32", "q8", "int32"], "reduction"),
     cases.pools: (["float32", "q8"], "reduction"),
     cases.concatenations: (["float32", "int8"], "concat"),
@@ -138,6 +139,14 @@ def test_products_of_extreme_bytes_are_exact(name, request, tmp_path):
     library = isas.build(path, isa, tmp_path / "m.so")
     runner = request.getfixturevalue("arm_runner") if isa.is_arm() else None
     model.check(lambda x: tools.run_model(library, x, "--threads", 3, runner=runner).outputs)
+
+
+def test_three_wide_integers_narrow_to_bytes_on_arm(arm_runner, tmp_path):
+    runs = [[Operand(np.int64([136, 198, 250]))]]
+    model = Model([cases.Case("nn.cast %", runs, lambda x: x, Operand(np.zeros(0, np.uint8)))])
+    (path := tmp_path / "m.mlir").write_text(model.text)
+    library = isas.build(path, isas.ISAS["neon"], tmp_path / "m.so")
+    model.check(lambda inputs: tools.run_model(library, inputs, runner=arm_runner).outputs)
 
 
 def test_transposed_convolution_of_bytes_with_a_stride_far_past_its_filter(runtime, tmp_path):

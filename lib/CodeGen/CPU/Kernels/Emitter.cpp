@@ -290,6 +290,12 @@ void Emitter::store(Value value, Value base, const Index &offset) {
   Type stored = getStoredType(value.getType());
   if (stored != value.getType())
     value = op<arith::ExtUIOp>(stored, value);
+  // LLVM 22 stores the wrong three bytes if they were narrowed from 64 bits.
+  if (isa.architecture == llvm::Triple::aarch64 &&
+      stored == VectorType::get(3, getI8Type())) {
+    store(resize(value, 2), base, offset);
+    return store(op<vector::ExtractOp>(value, 2), base, offset + 2);
+  }
   LLVM::StoreOp::create(*this, value, address(base, element, offset),
                         getElementBytes(element));
 }

@@ -175,9 +175,11 @@ class QuantizedCases:
         activations = self.scheme.activations
         is_constant = self.cases.graph.table.tensors[weights].buffer != 0
         if activations is np.float32:
-            # LiteRT takes the wrong rows' scales where only some batch axes broadcast.
+            # LiteRT takes the wrong rows' scales where only some batch axes broadcast, or where
+            # there are several. It is then far from its own float kernel.
             batches = [self.values[index].shape[:-2] for index in (source, weights)]
-            if is_constant and (axis is not None or batches[1] in ((), batches[0])):
+            is_plain = batches[1] in ((), batches[0]) and len(batches[0]) <= 1
+            if is_constant and (axis is not None or is_plain):
                 self._choose_for_weights(weights, axis)
             if hasattr(op.builtinOptions, "asymmetricQuantizeInputs"):
                 op.builtinOptions.asymmetricQuantizeInputs = self.cases.flag()
