@@ -40,6 +40,10 @@ def compare_norms(limit: float, expected: list[Array], outputs: Sequence[Array])
         assert distance <= limit, f"output {index} is {distance:.1%} from the reference"
 
 
+def compare_near(limit: float, model: GoldenModel, outputs: Sequence[Array]) -> None:
+    compare_norms(limit, model.keep_compared(model.outputs), model.keep_compared(outputs))
+
+
 def make_entry(name: str, path: Path, inputs: list[Array], limit: float | None) -> Entry:
     """For a model without goldens, whose peer's plainest kernels stand in."""
     reference = ort.Session(path) if path.suffix == ".onnx" else litert.Session(path)
@@ -107,5 +111,7 @@ def load(name: str, folder: Path, precision: str = "float32") -> Entry:
     if name in MAKERS:
         return make_entry(name, *MAKERS[name](folder), limit)
     model = GoldenModel(name)
-    check = functools.partial(compare_norms, limit, model.outputs) if limit else model.check
-    return Entry(name, model.path, model.inputs, check)
+    # A precision does not reach 8-bit products, so those models keep their goldens' tolerances.
+    if limit and all(output.dtype.kind == "f" for output in model.outputs):
+        return Entry(name, model.path, model.inputs, functools.partial(compare_near, limit, model))
+    return Entry(name, model.path, model.inputs, model.check)

@@ -189,12 +189,16 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    races, costs = {}, []
+    races, costs, wrong = {}, [], []
     for name in arguments.models:
         print(name, file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
             entry = entries.load(name, Path(folder), arguments.precision)
-            racer = Racer(entry, Path(folder), arguments)
+            try:
+                racer = Racer(entry, Path(folder), arguments)
+            except AssertionError as error:
+                wrong.append(f"{name} is left out, since nn-mlir is wrong: {error}")
+                continue
             races[name] = [racer.against_peer(threads) for threads in arguments.threads]
             if arguments.costs:
                 costs.append([f"`{name}`", *racer.costs(races[name][-1])])
@@ -211,6 +215,8 @@ def main() -> None:
     if arguments.chart:
         speeds = {name: [race.ratio() for race in own] for name, own in races.items()}
         arguments.chart.write_text(chart.draw(speeds, arguments.threads))
+    if wrong:
+        sys.exit("\n".join(wrong))
 
 
 if __name__ == "__main__":

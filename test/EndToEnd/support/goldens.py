@@ -42,12 +42,17 @@ class GoldenModel:
         count = len(self.entry[f"{kind}s"])
         return [np.load(self.path.parent / f"{kind}_{index}.npy") for index in range(count)]
 
+    def keep_compared(self, outputs: Sequence[Array]) -> list[Array]:
+        """Of some outputs, the manifest compares only a part."""
+        kept = []
+        for actual, golden, port in zip(outputs, self.outputs, self.entry["outputs"], strict=True):
+            ranges = port.get("compare") if actual.shape == golden.shape else None
+            kept.append(actual[tuple(slice(*each) for each in ranges)] if ranges else actual)
+        return kept
+
     def check(self, outputs: Sequence[Array]) -> None:
         """Raises AssertionError unless `outputs` are within the manifest's tolerances."""
-        for index, (actual, golden) in enumerate(zip(outputs, self.outputs, strict=True)):
+        pairs = zip(self.keep_compared(outputs), self.keep_compared(self.outputs), strict=True)
+        for index, (actual, golden) in enumerate(pairs):
             what = f"output {index} of {self.name}"
-            ranges = self.entry["outputs"][index].get("compare")
-            if ranges and actual.shape == golden.shape:
-                part = tuple(slice(start, stop) for start, stop in ranges)
-                actual, golden = actual[part], golden[part]
             assert_close(actual, golden, self.entry["atol"][index], self.entry["rtol"], what)
