@@ -291,6 +291,8 @@ def attentions(lanes, is_dynamic, kind):
         yield from (attend([*sizes, (3, 0), (0, 3), (20, 0)], **form) for form in forms)
     else:
         yield from (attend([size], **form) for size in sizes for form in forms)
+        # So many go in wider blocks.
+        yield from (attend([(count, 101)], **form) for count in (513, 523) for form in forms)
 
 
 def row_chains(lanes, is_dynamic, kind):

@@ -103,6 +103,22 @@ def check_dynamic_range(ours, theirs, what):
     assert np.median(np.abs(ours - theirs)) <= 5e-5 * max(np.abs(theirs).max(), 1), what
 
 
+@pytest.mark.parametrize("weight_batch", [(), (2, 3, 2)])
+def test_a_hybrid_product_with_several_batch_axes(weight_batch, tmp_path):
+    """LiteRT is wrong here. Each row is whole steps of its own scale, so nothing rounds."""
+    generator = np.random.default_rng(0)
+    steps = generator.integers(-127, 128, [2, 3, 2, 5, 7])
+    steps[..., 0] = 127
+    x = np.float32(steps * 2.0 ** generator.integers(-8, 0, [2, 3, 2, 5, 1]))
+    weights = generator.integers(-127, 128, [*weight_batch, 7, 9], np.int8)
+    model = Model()
+    graph = model.add_graph()
+    operands = graph.input(x.shape), graph.constant(weights, quantization=Quantization([0.25], [0]))
+    graph.output(graph.op("BATCH_MATMUL", operands, schema.BatchMatMulOptionsT()))
+    (y,) = tools.run_model(model.save(tmp_path / "model.tflite"), [x]).outputs
+    assert_close(y, np.float32(x @ (weights * 0.25)), 0, 1e-6, "the product")
+
+
 def blockwise_model(path, steps, scales, block_size):
     model = Model()
     graph = model.add_graph()

@@ -196,18 +196,20 @@ static int64_t findTeam(FlashAttentionOp op, int64_t group) {
   return groups * group;
 }
 
+/// Each block of queries reads all keys, which in a long sequence lie beyond
+/// L2. A wider block then pays, if its tile has no products to hold beside the
+/// sums.
+static int64_t countQueryVectors(const Isa &isa, Dim queries) {
+  constexpr int64_t manyQueries = 512;
+  if (isa.registers == 16 && isa.hasFma && queries.getStatic() >= manyQueries)
+    return 3;
+  return llvm::divideCeil(isa.registers, 8);
+}
+
 Work nn::cpu::emitAttention(Kernel &kernel, FlashAttentionOp op) {
   Emitter &b = kernel.b;
   Dims sizes = op.getSizes();
-  // Each block of queries reads all keys, which for so many lie beyond L2.
-  constexpr int64_t manyQueries = 512;
-  int64_t lanes = b.isa.lanes,
-          vectors =
-              std::max<int64_t>(llvm::divideCeil(b.isa.registers, 8),
-                                b.isa.registers == 16 && b.isa.hasFma &&
-                                        sizes[1].getStatic() >= manyQueries
-                                    ? 3
-                                    : 1),
+  int64_t lanes = b.isa.lanes, vectors = countQueryVectors(b.isa, sizes[1]),
           blockSize = vectors * lanes;
   // So few would leave most lanes empty.
   int64_t few = std::max<int64_t>(lanes / 4, 2), group = findGroup(op),
