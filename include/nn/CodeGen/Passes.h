@@ -21,11 +21,16 @@ struct CPUOptions {
 /// From a module with regions to one that also holds their CPU code.
 void buildCPUPipeline(mlir::OpPassManager &pm, const CPUOptions &options);
 
+struct KernelOptions {
+  PackWeightsOptions packing;
+  /// As for `nn-expand-quantization`.
+  bool usesNearest = false;
+  /// As for `nn-fuse-elementwise`.
+  unsigned maxTensors = 0;
+};
+
 /// From regions of graph ops to fused kernels, for the CPU or for a GPU.
-/// `maxTensors` is that of `nn-fuse-elementwise`.
-void buildKernelPipeline(mlir::OpPassManager &pm,
-                         const PackWeightsOptions &options,
-                         unsigned maxTensors = 0);
+void buildKernelPipeline(mlir::OpPassManager &pm, const KernelOptions &options);
 
 } // namespace nn
 

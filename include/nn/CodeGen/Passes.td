@@ -50,7 +50,10 @@ def ExpandQuantization : NN_ModulePass<"nn-expand-quantization"> {
     the other ops compute in float32. An 8-bit tensor stays bytes, with the sign
     that the target multiplies.
   }];
-  let options = [NN_SignedBytes];
+  let options = [NN_SignedBytes,
+                 Option<"usesNearest", "nearest", "bool", "false",
+                        "The target rounds a float to an integer in one "
+                        "instruction, and saturates as it narrows">];
 }
 
 def ConvertToLinalg : NN_RegionPass<"nn-convert-to-linalg"> {
@@ -62,6 +65,7 @@ def ConvertToLinalg : NN_RegionPass<"nn-convert-to-linalg"> {
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::linalg::LinalgDialect",
+                           "::mlir::LLVM::LLVMDialect",
                            "::mlir::math::MathDialect",
                            "::mlir::memref::MemRefDialect",
                            "::mlir::scf::SCFDialect",

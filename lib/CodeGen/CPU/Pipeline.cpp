@@ -32,7 +32,8 @@ void nn::buildCPUPipeline(mlir::OpPassManager &pm, const CPUOptions &options) {
   pm.addPass(
       createCPUSelectIsas({options.target, options.cpu, options.movesWeights}));
   mlir::OpPassManager &cpu = pm.nest<mlir::ModuleOp>();
-  buildKernelPipeline(cpu, packing);
+  buildKernelPipeline(
+      cpu, {packing, /*usesNearest=*/getTriple(options.target).isX86()});
   cpu.addNestedPass<RegionOp>(createCPUFormBands());
   cpu.addNestedPass<RegionOp>(createCPUFormRows());
   cpu.addNestedPass<RegionOp>(createPlanScratch());

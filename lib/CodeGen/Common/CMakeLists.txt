@@ -22,5 +22,6 @@ nn_compiler_library(NNCodeGenCommon
   Quantization/Centred.cpp
   Quantization/ExactProduct.cpp
   Quantization/ExpandQuantization.cpp
+  Quantization/Magnitude.cpp
   Tolerances.cpp
   LINK NNDialect)

@@ -57,7 +57,8 @@ struct GPUEmitKernels : nn::impl::GPUEmitKernelsBase<GPUEmitKernels> {
     OpPassManager pm(ModuleOp::getOperationName());
     PackWeightsOptions packing{.winograd = false, .signedBytes = true};
     packing.precision = precision;
-    buildKernelPipeline(pm, packing, kMaxFusedTensors);
+    buildKernelPipeline(pm,
+                        {.packing = packing, .maxTensors = kMaxFusedTensors});
     pm.addNestedPass<RegionOp>(createGPUStoreHalves());
     pm.addNestedPass<RegionOp>(createGPUFormRows());
     pm.addNestedPass<RegionOp>(createPlanScratch());

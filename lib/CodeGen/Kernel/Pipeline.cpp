@@ -4,16 +4,17 @@
 #include "nn/Dialect/IR/Ops.h"
 
 void nn::buildKernelPipeline(mlir::OpPassManager &pm,
-                             const PackWeightsOptions &options,
-                             unsigned maxTensors) {
+                             const KernelOptions &options) {
+  const PackWeightsOptions &packing = options.packing;
   pm.addPass(createCheckSizes());
   pm.addPass(createPackBlocks());
-  pm.addPass(createExpandQuantization({options.signedBytes}));
-  pm.addPass(createFormAttention({options.precision == "bfloat16"}));
+  pm.addPass(
+      createExpandQuantization({packing.signedBytes, options.usesNearest}));
+  pm.addPass(createFormAttention({packing.precision == "bfloat16"}));
   pm.addPass(createExpandComposites());
-  pm.addPass(createPackWeights(options));
+  pm.addPass(createPackWeights(packing));
   pm.addPass(mlir::createCanonicalizerPass());
   pm.addNestedPass<RegionOp>(createConvertToLinalg());
-  pm.addNestedPass<RegionOp>(createFuseElementwise({maxTensors}));
+  pm.addNestedPass<RegionOp>(createFuseElementwise({options.maxTensors}));
   pm.addNestedPass<RegionOp>(createFormKernels());
 }

@@ -56,4 +56,18 @@ def NN_SaturateOp : NN_ElementwiseOp<"saturate",
   let hasVerifier = 1;
 }
 
+def NN_NearestOp : NN_ElementwiseOp<"nearest",
+    "The nearest integer, of a number that is known to have one", []> {
+  let details = [{
+    It rounds as `nn.saturate` does. For NaN, or beyond the range of i32, the
+    result may be any integer.
+  }];
+  let example = [{
+    %y = nn.nearest %x : (tensor<4xf32>) -> tensor<4xi32>
+  }];
+  let arguments = (ins RankedTensorOf<[F32]>:$input);
+  let results = (outs RankedTensorOf<[I32]>:$result);
+  let assemblyFormat = "$input" # typeFormat;
+}
+
 #endif // NN_DIALECT_IR_QUANTIZATIONOPS_TD

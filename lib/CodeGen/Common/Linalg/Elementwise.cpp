@@ -1,5 +1,7 @@
 #include "Lowering.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
 #include <numbers>
 
 using namespace mlir;
@@ -136,6 +138,7 @@ struct ScalarLowering {
     return b.op<arith::SubIOp>(bits,
                                b.like(bits, std::bit_cast<int32_t>(shift)));
   }
+  Value operator()(NearestOp) { return b.op<LLVM::LrintOp>(b.getI32Type(), x); }
   Value operator()(ClampOp op) {
     return numbers.clamp(x, op.getMin().convertToFloat(),
                          op.getMax().convertToFloat());

@@ -1,4 +1,5 @@
 #include "Centred.h"
+#include "Magnitude.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 #include "nn/CodeGen/Passes.h"
@@ -12,6 +13,9 @@ namespace nn {
 using namespace mlir;
 using namespace nn;
 
+/// It leaves room in an i32 for a zero point, and for the floats' rounding.
+constexpr double kMaxNearest = 0x1.8p30;
+
 static bool isQuantizedTensor(Value tensor) {
   return isQuantized(elementTypeOf(tensor));
 }
@@ -20,8 +24,8 @@ namespace {
 /// Builds a region's ops again, with only plain tensors.
 class Expander {
 public:
-  Expander(RegionOp region, bool signedBytes)
-      : region(region), b(region), signedBytes(signedBytes) {}
+  Expander(RegionOp region, const ExpandQuantizationOptions &options)
+      : region(region), b(region), options(options) {}
 
   LogicalResult run() {
     Block &old = region.front();
@@ -206,6 +210,15 @@ private:
                                 range.min, range.max);
     };
     auto [min, max] = getBounds(activation);
+    // With the zero point added first, narrowing often does the clamping.
+    if (Holding holding = hold(type);
+        options.usesNearest && steps && boundMagnitude(steps) <= kMaxNearest) {
+      Value held =
+          add(b.makeAs<NearestOp>(b.getI32Type(), steps), holding.zero);
+      return convert(b.clamp(held, toSteps(min) + holding.zero,
+                             toSteps(max) + holding.zero),
+                     holding.element);
+    }
     Value centred = b.makeAs<SaturateOp>(range.getElementType(b), steps,
                                          static_cast<int32_t>(toSteps(min)),
                                          static_cast<int32_t>(toSteps(max)));
@@ -227,7 +240,9 @@ private:
                : b.makeAs<CastOp>(element, integers);
   }
 
-  Holding hold(const Quantization &type) const { return {type, signedBytes}; }
+  Holding hold(const Quantization &type) const {
+    return {type, options.signedBytes};
+  }
 
   Value fromStored(Value stored, const Quantization &type) {
     return add(convert(stored, hold(type).element),
@@ -287,7 +302,7 @@ private:
 
   RegionOp region;
   GraphBuilder b;
-  bool signedBytes;
+  ExpandQuantizationOptions options;
   /// Each old value's new one, in its `Holding` if the old is quantised.
   IRMapping plain;
   DenseMap<Value, Centred> weights;
@@ -299,7 +314,7 @@ struct ExpandQuantization
 
   void runOnOperation() override {
     for (RegionOp region : getOperation().getOps<RegionOp>())
-      if (failed(Expander(region, signedBytes).run()))
+      if (failed(Expander(region, {signedBytes, usesNearest}).run()))
         return signalPassFailure();
   }
 };
