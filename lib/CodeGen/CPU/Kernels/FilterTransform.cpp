@@ -15,9 +15,12 @@ FilterTransform::FilterTransform(Kernel &kernel, ConvOp op, Square square,
       packed(kernel.pointers.at(op.getWeights())) {
   int64_t inputBytes =
       placesAtOnce * maxVectors * b.isa.lanes * getElementBytes(element);
-  depth = llvm::alignTo(
-      llvm::divideCeil(inputs, llvm::divideCeil(inputs * inputBytes, bytes)),
-      step);
+  // No vector of inputs lies in two passes.
+  depth = std::min<int64_t>(
+      inputs,
+      llvm::alignTo(llvm::divideCeil(
+                        inputs, llvm::divideCeil(inputs * inputBytes, bytes)),
+                    b.isa.lanes * sizeof(float) / getElementBytes(element)));
   transformed = kernel.allocate((depth + step) * inputBytes);
 }
 

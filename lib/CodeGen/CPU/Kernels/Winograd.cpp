@@ -67,14 +67,16 @@ public:
       return (llvm::divideCeil(count * size, kCacheLineBytes) | 1) *
              kCacheLineBytes / size;
     };
-    inputPitch =
-        inputs * size > 4 * kCacheLineBytes ? spread(inputs, size) : inputs;
-    inputPlace = spread(most * pixels * inputPitch, size);
-    sumPlace = spread(most * pixels * width, sizeof(float));
-    transformed = kernel.allocate(places * inputPlace * size);
-    sums = kernel.allocate(places * sumPlace * sizeof(float));
     filter.emplace(kernel, op, shape, unpacker, width / lanes,
                    most * pixels > kFewSquares ? kFarBytes : kNearBytes);
+    inputPitch = filter->depth * size > 4 * kCacheLineBytes
+                     ? spread(filter->depth, size)
+                     : filter->depth;
+    inputPlace = spread(most * pixels * inputPitch, size);
+    sumPlace = spread(most * pixels * width, sizeof(float));
+    transformed = kernel.allocate(llvm::divideCeil(inputs, filter->depth) *
+                                  places * inputPlace * size);
+    sums = kernel.allocate(places * sumPlace * sizeof(float));
     Value tag = kernel.makeTags();
     Dim items = kernel.forEachItem({ranges, blocks}, [&](const Position &item) {
       Index firstTile = b.divide(item[0] * tiles, ranges);
@@ -123,6 +125,13 @@ private:
                                op.getFill());
   }
 
+  /// They lie in the order in which the products read them.
+  Index locateTransformed(const Index &pass, const Index &place,
+                          const Index &square) {
+    return (pass * shape.countPlaces() + place) * inputPlace +
+           square * inputPitch;
+  }
+
   void transformInputs() {
     b.loop(0, tileCount * pixels, [&](const Index &square) {
       // The last tile's spare rows repeat the last square.
@@ -136,6 +145,7 @@ private:
       b.forEachPiece(
           inputs, lanes * sizeof(float) / getElementBytes(element),
           [&](const Index &channel, int64_t count) {
+            Index pass = b.divide(channel, filter->depth);
             squares.transformInput(
                 [&](int64_t i) {
                   Value x = b.load(
@@ -146,7 +156,8 @@ private:
                 },
                 [&](int64_t place, Value x) {
                   b.store(x, transformed,
-                          square * inputPitch + place * inputPlace + channel);
+                          locateTransformed(pass, place, square) + channel -
+                              pass * filter->depth);
                 });
           });
     });
@@ -176,9 +187,8 @@ private:
                                                    .onPass = prefetch};
                     for (int64_t i = 0; i < pixels; ++i)
                       operands.pixels.push_back(
-                          {transformed, place * inputPlace +
-                                            (tile * pixels + i) * inputPitch +
-                                            pass * filter->depth});
+                          {transformed,
+                           locateTransformed(pass, place, tile * pixels + i)});
                     for (int64_t i = 0; i < vectors; ++i)
                       operands.vectors.push_back(filter->locate(own, i));
                     Sums fresh = product.multiplySteps(
@@ -295,7 +305,8 @@ private:
   int64_t lanes, inputs, outputs;
   /// Of a tile.
   int64_t pixels = 0, width = 0;
-  /// Both are [places, squares, channels], with these distances.
+  /// Both are [places, squares, channels], with these distances. The inputs
+  /// have that for each pass over some of their channels.
   Value transformed, sums;
   int64_t inputPitch = 0, inputPlace = 0, sumPlace = 0;
   /// Of the range that is being emitted.
