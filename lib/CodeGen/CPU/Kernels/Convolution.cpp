@@ -47,12 +47,11 @@ public:
     if (op.getWindow())
       readFromStrips();
     Dim rowCount = isPointwise() ? joinPixels() : cutLongRows();
-    blockWidth =
-        matrices ? MatrixProduct::kTileSide
-        : groupChannels.isStatic()
-            ? chooseTileWidth(product, estimateSize(columns.getOutputSize()),
-                              groupChannels.getStatic())
-            : 2 * lanes;
+    blockWidth = matrices ? MatrixProduct::kTileSide
+                 : groupChannels.isStatic()
+                     ? chooseTileWidth(product, columns.getOutputSize(),
+                                       groupChannels.getStatic())
+                     : 2 * lanes;
     if (isPointwise() && !matrices && (rowCount != 1 || isWorthHalving()))
       rowCount = fitRowsToTiles();
     if (op.getWindow())
@@ -285,6 +284,39 @@ private:
       start = b.min(start, getLastStart());
     if (strip)
       strip->moveTo(start, b.min(start + rowPixels, columns.inputSize), group);
+    int64_t team = countTeam();
+    if (team == 1)
+      return emitBlock(image, row, group, block, start);
+    // The first item of a team does the work of all.
+    Index leader = b.divide(block, team);
+    auto emitForTeam = [&] {
+      b.withPiece(leader, groupChannels, team * blockWidth,
+                  [&](const Index &first, int64_t channels) {
+                    locateWeights(image, group, first, channels);
+                    Tile tile{image, 0,        0, group * groupChannels + first,
+                              1,     channels, 1};
+                    finish(tile, accumulate(tile, 0, {0, 1, 0, 1},
+                                            startCorrectedSums(tile)));
+                  });
+    };
+    b.when(
+        b.isLess(1, columns.inputSize),
+        [&] { emitBlock(image, row, group, block, start); },
+        [&] { b.when(b.isLess(block - leader * team, 1), emitForTeam); });
+  }
+
+  /// A dynamic batch is often one pixel, which needs the sums of this many
+  /// blocks to keep the core and its memory busy.
+  int64_t countTeam() {
+    if (!isPointwise() || columns.inputSize.isStatic() || matrices ||
+        product.makesSquares() || groupChannels.getStatic() <= blockWidth)
+      return 1;
+    return std::max<int64_t>(
+        chooseTileWidth(product, 1, groupChannels.getStatic()) / blockWidth, 1);
+  }
+
+  void emitBlock(const Index &image, const Index &row, const Index &group,
+                 const Index &block, const Index &start) {
     withBlock(block, [&](const Index &first, int64_t channels) {
       locateWeights(image, group, first, channels);
       auto unpack = [&] {

@@ -1,5 +1,7 @@
 #include "Tiling.h"
 
+#include "nn/Dialect/Shape/Estimate.h"
+
 using namespace llvm;
 using namespace nn::cpu;
 
@@ -51,9 +53,9 @@ SmallVector<TileRun> nn::cpu::planRow(const WindowAxis &columns,
   return runs;
 }
 
-int64_t nn::cpu::chooseTileWidth(const TileProduct &product, int64_t pixels,
+int64_t nn::cpu::chooseTileWidth(const TileProduct &product, Dim row,
                                  int64_t channels) {
-  int64_t lanes = product.sumType.getNumElements();
+  int64_t lanes = product.sumType.getNumElements(), pixels = estimateSize(row);
   auto cycles = [&](int64_t width) {
     double tiles = divideCeil(pixels, product.getMaxPixels(divideCeil(
                                           std::min(width, channels), lanes)));
@@ -67,8 +69,10 @@ int64_t nn::cpu::chooseTileWidth(const TileProduct &product, int64_t pixels,
   };
   int64_t best = lanes;
   // The widest suit only a pixel or two, which need that many sums in flight.
+  // A dynamic row may be longer than it seems.
   for (int64_t vectors : {2, 3, 4, 6, 8})
-    if ((vectors <= 4 || pixels <= 2) && vectors <= product.getMaxVectors() &&
+    if ((vectors <= 4 || (row.isStatic() && pixels <= 2)) &&
+        vectors <= product.getMaxVectors() &&
         cycles(vectors * lanes) < cycles(best))
       best = vectors * lanes;
   return best;

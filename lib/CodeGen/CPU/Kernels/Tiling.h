@@ -30,10 +30,9 @@ struct TileRun {
 llvm::SmallVector<TileRun> planRow(const WindowAxis &columns, int64_t maxPixels,
                                    int64_t unit = 1);
 
-/// The number of output channels in a tile that computes rows of `pixels` by
+/// The number of output channels in a tile that computes a `row` of pixels by
 /// `channels` soonest.
-int64_t chooseTileWidth(const TileProduct &product, int64_t pixels,
-                        int64_t channels);
+int64_t chooseTileWidth(const TileProduct &product, Dim row, int64_t channels);
 
 } // namespace nn::cpu
 
