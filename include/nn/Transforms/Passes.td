@@ -34,7 +34,8 @@ def FuseOps : Pass<"nn-fuse-ops", "::mlir::ModuleOp"> {
   let summary = "Recognises ops that are written out as smaller ones";
   let description = [{
     It finds layer normalisation, GELU, attention and rotary embeddings, and folds
-    constant scales and biases into the product before them.
+    constant scales and biases into the product before them. A product of one-hot
+    rows becomes a gather, and a pointwise convolution moves above an upsampling.
   }];
 }
 

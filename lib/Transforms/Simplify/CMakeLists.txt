@@ -6,6 +6,7 @@ nn_compiler_library(NNSimplify
   FuseQuantization.cpp
   HoistElementwise.cpp
   InferShapes.cpp
+  ProductPatterns.cpp
   ReleaseWeights.cpp
   TieState.cpp
   TrimOutputs.cpp

@@ -26,6 +26,7 @@ struct FuseOps : nn::impl::FuseOpsBase<FuseOps> {
     apply(addCompositePatterns);
     hoistElementwiseOps(getOperation());
     apply(addAffinePatterns);
+    apply(addProductPatterns);
   }
 
   void apply(void (*addPatterns)(RewritePatternSet &)) {

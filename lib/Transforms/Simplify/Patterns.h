@@ -25,6 +25,8 @@ Op getPlainOp(mlir::Value tensor) {
 void hoistElementwiseOps(mlir::ModuleOp module);
 /// Folds constant scales and biases into the product or normalisation before.
 void addAffinePatterns(mlir::RewritePatternSet &patterns);
+/// Looks up one-hot products, and convolves an image before it is enlarged.
+void addProductPatterns(mlir::RewritePatternSet &patterns);
 /// Recognises GELU, layer normalisation and attention.
 void addCompositePatterns(mlir::RewritePatternSet &patterns);
 
