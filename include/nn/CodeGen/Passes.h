@@ -25,6 +25,8 @@ struct KernelOptions {
   PackWeightsOptions packing;
   /// As for `nn-expand-quantization`.
   bool usesNearest = false;
+  /// Whether to run `nn-chain-steps`.
+  bool chainsSteps = false;
   /// As for `nn-fuse-elementwise`.
   unsigned maxTensors = 0;
 };

@@ -95,6 +95,14 @@ def PackWeights : NN_ModulePass<"nn-pack-weights"> {
   let dependentDialects = ["::nn::kernel::KernelDialect"];
 }
 
+def ChainSteps : NN_ModulePass<"nn-chain-steps"> {
+  let summary = "Finds which steps of an 8-bit product can add up in 16 bits";
+  let description = [{
+    It is for instruction sets that multiply bytes into saturating 16-bit sums.
+    The weights stay as they are, and the product gets an order to read them in.
+  }];
+}
+
 def FormKernels : NN_RegionPass<"nn-form-kernels"> {
   let summary = "Groups ops into kernels, each with its elementwise epilogue";
   let dependentDialects = ["::mlir::linalg::LinalgDialect",

@@ -43,6 +43,7 @@ nn_compiler_library(NNCodeGenCPU
   Kernels/StoredWinograd.cpp
   Kernels/Strip.cpp
   Kernels/TileByLane.cpp
+  Kernels/TileChains.cpp
   Kernels/TileInstructions.cpp
   Kernels/TileProduct.cpp
   Kernels/Tiling.cpp

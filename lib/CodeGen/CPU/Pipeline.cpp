@@ -7,33 +7,36 @@
 #include "nn/Dialect/IR/Ops.h"
 
 /// Rounding is of use only where an instruction set multiplies the type.
-static nn::PackWeightsOptions choosePacking(const nn::CPUOptions &options) {
+static nn::KernelOptions chooseKernels(const nn::CPUOptions &options) {
   using namespace nn::cpu;
   Operand wanted =
       options.precision == "float16" ? Operand::F16 : Operand::BF16;
   bool isOfUse =
       !llvm::is_contained({"float16", "bfloat16"}, options.precision);
-  nn::PackWeightsOptions packing;
-  for (const Isa *isa :
-       findIsasFor(nn::getTriple(options.target), options.cpu)) {
-    packing.signedBytes = isa->takesSignedBytes();
+  llvm::Triple triple = nn::getTriple(options.target);
+  nn::KernelOptions kernels{.packing = {}, .usesNearest = triple.isX86()};
+  for (const Isa *isa : findIsasFor(triple, options.cpu)) {
+    kernels.packing.signedBytes = isa->takesSignedBytes();
+    kernels.chainsSteps |= !isa->chooseMultiplier({.input = Operand::U8,
+                                                   .weight = Operand::S8,
+                                                   .hasSmallPairs = true})
+                                .widening.empty();
     for (const Isa *part = isa; part; part = part->base)
       for (const Multiplier &multiplier : part->multipliers)
         isOfUse |= multiplier.input == wanted;
   }
   if (isOfUse)
-    packing.precision = options.precision;
-  return packing;
+    kernels.packing.precision = options.precision;
+  return kernels;
 }
 
 void nn::buildCPUPipeline(mlir::OpPassManager &pm, const CPUOptions &options) {
-  PackWeightsOptions packing = choosePacking(options);
-  pm.addPass(createCPUWidenTolerances({packing.precision}));
+  KernelOptions kernels = chooseKernels(options);
+  pm.addPass(createCPUWidenTolerances({kernels.packing.precision}));
   pm.addPass(
       createCPUSelectIsas({options.target, options.cpu, options.movesWeights}));
   mlir::OpPassManager &cpu = pm.nest<mlir::ModuleOp>();
-  buildKernelPipeline(
-      cpu, {packing, /*usesNearest=*/getTriple(options.target).isX86()});
+  buildKernelPipeline(cpu, kernels);
   cpu.addNestedPass<RegionOp>(createCPUFormBands());
   cpu.addNestedPass<RegionOp>(createCPUFormRows());
   cpu.addNestedPass<RegionOp>(createPlanScratch());

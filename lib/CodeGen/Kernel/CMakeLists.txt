@@ -3,6 +3,7 @@ nn_dialect(CodeGen/Kernel nnkernel)
 nn_compiler_library(NNCodeGenKernel
   Attributes.cpp
   Bytes.cpp
+  ChainSteps.cpp
   FormAttention.cpp
   FormKernels.cpp
   Ops.cpp

@@ -26,6 +26,12 @@ ArrayRef<int64_t> ConvOp::getTaps() {
   return getWindow().value_or(shapeOf(getWeights()).slice(3, 2));
 }
 
+int64_t ConvOp::countWholeSteps() {
+  ArrayRef<int64_t> packed = shapeOf(getWeights());
+  return shapeOf(getInput())[3] / std::max<int64_t>(packed[1], 1) *
+         countElements(getTaps()) / packed[7];
+}
+
 ArrayRef<int64_t> DepthwiseOp::getTaps() {
   return shapeOf(getWeights()).slice(1, 2);
 }
@@ -70,7 +76,7 @@ static LogicalResult verifyWindow(Op op) {
            << "gives " << pixels.str() << " pixels, which shape "
            << formatList(result) << " does not hold";
   if (Value bias = op.getBias();
-      bias && (elementTypeOf(bias) != sum ||
+      bias && (elementTypeOf(bias) != sum || rankOf(bias) != 1 ||
                !rules.equal(dimsOf(bias)[0], result.back())))
     return op.emitOpError(
         "needs a bias of the result's type, with an element for each channel");
@@ -82,6 +88,17 @@ static int64_t getStep(ConvOp op) {
   if (input.isInteger())
     return 32 / input.getIntOrFloatBitWidth();
   return op.getMayRound() && elementTypeOf(op.getWeights()).isBF16() ? 2 : 1;
+}
+
+static bool hasFittingOrder(ConvOp op) {
+  if (!op.getChain())
+    return op.getExtras().size() < 2;
+  if (op.getExtras().size() != 2 || !op.getIsUnsigned())
+    return false;
+  ArrayRef<int64_t> packed = shapeOf(op.getWeights());
+  return elementTypeOf(op.getOrder()).isInteger(16) &&
+         dimsOf(op.getOrder()) ==
+             Dims{packed[1], packed[2], 1 + op.countWholeSteps()};
 }
 
 LogicalResult ConvOp::verify() {
@@ -111,6 +128,9 @@ LogicalResult ConvOp::verify() {
       !rules.atMost(depth, packed[1] * packed[5] * packed[7]))
     return emitOpError() << "weights of shape " << formatList(packed)
                          << " are not packed for its input and result";
+  if (!hasFittingOrder(*this))
+    return emitOpError("needs an order of its steps just if it has a chain, "
+                       "and then unsigned bytes");
   if (getWinograd() && !fitsWinograd(*this, Square(*this, *getWinograd())))
     return emitOpError("has no Winograd squares of that size");
   return success();
@@ -120,6 +140,8 @@ LogicalResult DepthwiseOp::verify() {
   ArrayRef<int64_t> shape = shapeOf(getWeights());
   if (failed(verifyWindow(*this)))
     return failure();
+  if (getOrder())
+    return emitOpError("takes nothing after its bias");
   SizeRules rules;
   Dim channels = dimsOf(getInput())[3];
   if (shape[0] != 1 || !rules.equal(dimsOf(getWeights())[3], channels) ||

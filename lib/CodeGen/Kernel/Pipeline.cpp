@@ -14,6 +14,8 @@ void nn::buildKernelPipeline(mlir::OpPassManager &pm,
   pm.addPass(createExpandComposites());
   pm.addPass(createPackWeights(packing));
   pm.addPass(mlir::createCanonicalizerPass());
+  if (options.chainsSteps)
+    pm.addPass(createChainSteps());
   pm.addNestedPass<RegionOp>(createConvertToLinalg());
   pm.addNestedPass<RegionOp>(createFuseElementwise({options.maxTensors}));
   pm.addNestedPass<RegionOp>(createFormKernels());

@@ -14,7 +14,8 @@ struct Factors {
   Operand input, weight;
   /// The input may be rounded to the weights' type.
   bool mayRound = false;
-  /// No two neighbouring products can overflow an i16.
+  /// No two neighbouring products can overflow an i16, or it is known which
+  /// can.
   bool hasSmallPairs = false;
   /// It is large enough for a matrix unit.
   bool fillsMatrices = false;

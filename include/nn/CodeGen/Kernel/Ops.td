@@ -42,7 +42,7 @@ class Kernel_WindowOp<string mnemonic, int weightRank, dag attributes = (ins)>
     : Kernel_Op<mnemonic, [Pure, Kernel_Root, Kernel_TakesEpilogue]> {
   let arguments = !con((ins 4DTensorOf<[AnyType]>:$input,
                             TensorRankOf<[AnyType], [weightRank]>:$weights,
-                            Optional<1DTensorOf<[AnyType]>>:$bias,
+                            Variadic<AnyRankedTensor>:$extras,
                             Kernel_Ints<2>:$strides, Kernel_Ints<2>:$dilations,
                             Kernel_Ints<4>:$padding, Kernel_Zero:$fill,
                             UnitAttr:$is_unsigned),
@@ -66,16 +66,21 @@ class Kernel_WindowOp<string mnemonic, int weightRank, dag attributes = (ins)>
     own.dilations = $_builder.getDenseI64ArrayAttr(dilations);
     own.padding = $_builder.getDenseI64ArrayAttr(padding);
   }]>];
-  let extraClassDeclaration = [{
+  code windowDeclaration = [{
     /// The filter's rows and columns.
     ::llvm::ArrayRef<int64_t> getTaps();
+    /// The extras are a bias and then an order. Either is null if it is absent.
+    ::mlir::Value getBias() { return getExtras().empty() ? nullptr : getExtras()[0]; }
+    ::mlir::Value getOrder() { return getExtras().size() < 2 ? nullptr : getExtras()[1]; }
   }];
+  let extraClassDeclaration = windowDeclaration;
 }
 
 def Kernel_ConvOp : Kernel_WindowOp<"conv", 8, (ins
     Kernel_Zero:$weight_offset, UnitAttr:$small_pairs, UnitAttr:$may_round,
     OptionalAttr<Kernel_Ints<2>>:$window,
-    OptionalAttr<Kernel_WinogradTile>:$winograd)> {
+    OptionalAttr<Kernel_WinogradTile>:$winograd,
+    OptionalAttr<ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<4>]>>:$chain)> {
   let summary = "A convolution or matrix product, with packed weights";
   let description = [{
     The weights are [images, groups, panels, KH, KW, steps, panel width, step].
@@ -91,12 +96,20 @@ def Kernel_ConvOp : Kernel_WindowOp<"conv", 8, (ins
     `weight_offset` is added to each weight. With `small_pairs`, the sum of two
     neighbouring weights, each times any unsigned byte, fits in an i16.
 
+    A `chain` is that many steps whose pairs still fit in an i16 when they are
+    added up. It comes with an order, a ui16 [groups, panels, 1 + whole steps].
+    Each row has a count of chains, their steps, and then all the other steps.
+
     With `winograd`, the weights allow Winograd's method with squares of that many
     pixels a side. An instruction set takes it if it has no faster multiplier.
 
     The result's last axis is the channels. The others may have any shape that
     holds the N * OH * OW pixels. A dynamic number of channels is a multiple of
     the panel's width, and a dynamic depth one of the step.
+  }];
+  let extraClassDeclaration = windowDeclaration # [{
+    /// With a `window`: the steps that do not end in padding.
+    int64_t countWholeSteps();
   }];
 }
 

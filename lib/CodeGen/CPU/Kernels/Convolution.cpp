@@ -47,7 +47,8 @@ public:
     if (op.getWindow())
       readFromStrips();
     Dim rowCount = isPointwise() ? joinPixels() : cutLongRows();
-    blockWidth = matrices ? MatrixProduct::kTileSide
+    blockWidth = matrices      ? MatrixProduct::kTileSide
+                 : isChained() ? panelWidth
                  : groupChannels.isStatic()
                      ? chooseTileWidth(product, columns.getOutputSize(),
                                        groupChannels.getStatic())
@@ -95,6 +96,11 @@ private:
     return packed.dropFront(axis).product() * getElementBytes(weightElement);
   }
   Dim getBlockBytes() { return floorDiv(getBytes(3), panelWidth) * blockWidth; }
+
+  /// Each panel then has an order of its own, and so is a block.
+  bool isChained() {
+    return op.getChain() && !product.multiplier.widening.empty();
+  }
 
   bool unpacks() {
     return !product.takesWeightsAsPacked() && factors.reusesWeights &&
@@ -272,6 +278,9 @@ private:
           locate(panel, isAligned ? channel % panelWidth
                                   : first + channel - panel * panelWidth));
     }
+    if (isChained())
+      orderOffset = linearize({group, b.divide(first, panelWidth), 0},
+                              dimsOf(op.getOrder()));
     twinOffset = locate(0, 0) * getElementBytes(weightElement) +
                  first * floorDiv(getBytes(3), panelWidth) + setBytes;
   }
@@ -452,7 +461,12 @@ private:
                                                          : depth,
                                      .weightStride = panelWidth * step,
                                      .onPass = prefetch,
-                                     .isLong = isLong};
+                                     .isLong = isLong,
+                                     .hasLargePairs = !op.getSmallPairs()};
+      if (isChained() && tile.channels <= panelWidth)
+        return product.multiplyInChains(
+            operands, {kernel.pointers.at(op.getOrder()), orderOffset},
+            op.countWholeSteps(), *op.getChain(), std::move(sums));
       if (isUnpacked)
         unpacked->locate(operands, firstStep);
       return (isUnpacked ? unpacked->product : product)
@@ -505,7 +519,7 @@ private:
   /// Both are 0 unless weights are prefetched.
   Dim setBytes, sharingPixels;
   /// For the item that is being emitted.
-  Index blockInSet, slot, groupOffset, twinOffset;
+  Index blockInSet, slot, groupOffset, twinOffset, orderOffset;
   Position vectorOffsets;
 };
 } // namespace

@@ -19,7 +19,7 @@ Factors nn::cpu::getFactors(ConvOp op) {
   return {.input = getOperand(elementTypeOf(op.getInput()), op.getIsUnsigned()),
           .weight = getOperand(elementTypeOf(op.getWeights())),
           .mayRound = op.getMayRound(),
-          .hasSmallPairs = op.getSmallPairs(),
+          .hasSmallPairs = op.getSmallPairs() || op.getChain(),
           .fillsMatrices = MatrixProduct::suits(op),
           .needsLanes = pixels < minPaired,
           .reusesWeights =

@@ -87,13 +87,15 @@ std::pair<Value, Value> TileProduct::splitSigns(Value weights) {
 
 void TileProduct::addWithSigns(Value &sum, Value x, Value weights,
                                const Address &step, bool isCrowded) {
-  if (packed == U8) {
-    // No registers are left to keep the flips in.
-    Value flips = b.reinterpret(loadStep(step + lanes * multiplier.depth),
-                                b.getI32Type());
-    return multiplyAdd(sum, weights, b.op<arith::XOrIOp>(x, flips), isCrowded);
-  }
-  // As they are packed, one of each pair at a time cannot saturate either.
+  // No registers are left to keep the flips in.
+  Value flips =
+      b.reinterpret(loadStep(step + lanes * multiplier.depth), b.getI32Type());
+  multiplyAdd(sum, weights, b.op<arith::XOrIOp>(x, flips), isCrowded);
+}
+
+// One of each pair at a time cannot saturate.
+void TileProduct::addInHalves(Value &sum, Value x, Value weights,
+                              bool isCrowded) {
   weights = b.reinterpret(weights, b.getI16Type());
   for (int kept : {UINT8_MAX, ~UINT8_MAX})
     multiplyAdd(sum, x, b.op<arith::AndIOp>(weights, b.like(weights, kept)),

@@ -212,8 +212,10 @@ void TileProduct::addStep(const Operands &operands, const Index &k,
       }
       Value &sum = sums[vector * inputs.size() + pixel];
       bool isCrowded = 2 * std::ssize(sums) > b.isa.registers;
-      if (multiplier.movesSigns)
+      if (multiplier.movesSigns && packed == U8)
         addWithSigns(sum, inputs[pixel], weights[vector], own, isCrowded);
+      else if (operands.hasLargePairs && !multiplier.widening.empty())
+        addInHalves(sum, inputs[pixel], weights[vector], isCrowded);
       else
         multiplyAdd(sum, inputs[pixel], weights[vector], isCrowded);
     };

@@ -42,6 +42,9 @@ public:
     llvm::function_ref<void(const Index &)> onPass = nullptr;
     /// A float32 sum is then made of blocks, so that it does not drift.
     bool isLong = false;
+    /// A multiplier with a `widening` must then take one of each pair at a
+    /// time.
+    bool hasLargePairs = false;
   };
 
   /// The weights are `packed`, with `step` of them together for each channel.
@@ -81,6 +84,10 @@ public:
   /// For a number of whole steps that only the loop can tell, not for `depth`.
   Sums multiplySteps(const Operands &operands, const Index &steps,
                      const Sums &initial);
+  /// For a multiplier with a `widening`, and the vectors of one panel. `order`
+  /// is that panel's row of an `nnkernel.conv`'s, and has that many `steps`.
+  Sums multiplyInChains(const Operands &operands, const Address &order,
+                        int64_t steps, int64_t length, Sums sums);
   /// One instruction's work. `isCrowded` says that sums fill most registers.
   void multiplyAdd(mlir::Value &sum, mlir::Value x, mlir::Value weight,
                    bool isCrowded);
@@ -118,6 +125,9 @@ private:
   Value callOnEachLane(llvm::StringRef intrinsic, mlir::ValueRange vectors);
   void addWithSigns(Value &sum, Value x, Value weights, const Address &step,
                     bool isCrowded);
+  void addInHalves(Value &sum, Value x, Value weights, bool isCrowded);
+  void addChain(const Operands &operands, llvm::ArrayRef<Index> steps,
+                Sums &sums);
   void addByLane(const Operands &operands, const Index &k, int64_t count,
                  Sums &sums);
   Value pin(Value sum, mlir::ValueRange rivals);
