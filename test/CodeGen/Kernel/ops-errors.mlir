@@ -171,3 +171,13 @@ func.func @f(%x: tensor<1x32xf32>, %w: tensor<2x4x16xi32>, %s: tensor<2x1x16xf32
       : (tensor<1x32xf32>, tensor<2x4x16xi32>, tensor<2x1x16xf32>) -> tensor<2x32xf32>
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<1x1x4x8xui8>, %w: tensor<1x1x1x1x1x2x16x4xi8>, %b: tensor<8xi32>, %order: tensor<1x1x2xui16>) {
+  // expected-error @+1 {{needs an order of its steps just if it has a chain}}
+  %0 = nnkernel.conv %x, %w, %b, %order strides [1, 1] dilations [1, 1] padding [0, 0, 0, 0]
+      {chain = 2, is_unsigned, window = array<i64: 1, 1>}
+      : (tensor<1x1x4x8xui8>, tensor<1x1x1x1x1x2x16x4xi8>, tensor<8xi32>, tensor<1x1x2xui16>) -> tensor<1x1x4x8xi32>
+  return
+}

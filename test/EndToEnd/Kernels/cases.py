@@ -20,6 +20,9 @@ ROW_PIECE, ELEMENT_PIECE, TERM_PIECE = 48, 512, 2048
 # Size, stride, dilation, and the padding before and after.
 WINDOWS = [(3, 1, 1, (1, 1)), (1, 1, 1, (0, 0)), (3, 2, 1, (0, 1)), (3, 1, 2, (0, 0))]
 WINDOWS += [(1, 2, 1, (0, 0)), (9, 3, 1, (4, 6))]
+# Bytes stack two or four rows, and the columns of a row that is left over.
+DEPTHWISE_WINDOWS = [*WINDOWS, (5, 1, 1, (2, 2)), (5, 2, 3, (6, 5)), (3, 5, 1, (1, 2))]
+DEPTHWISE_WINDOWS += [(2, 1, 1, (0, 1)), (7, 3, 1, (3, 3))]
 
 NUMBERS = ["int8", "uint8", "int16", "int32", "int64", "float32", "float64"]
 
@@ -211,13 +214,13 @@ def transposed_convolutions(lanes, is_dynamic, kind):
 
 def depthwise_convolutions(lanes, is_dynamic, kind):
     if is_dynamic:
-        for index, window in enumerate(WINDOWS):
+        for index, window in enumerate(DEPTHWISE_WINDOWS):
             channels = [lanes + 3, lanes - 1, 2 * lanes][index % 3]
             images = dynamic_images(DEPTHWISE_PIXELS)
             yield convolve(images, 1, channels, window, is_depthwise=True, is_constant=index % 2)
         return
     widths = up_to(2 * DEPTHWISE_PIXELS + 1)
-    for window in WINDOWS:
+    for window in DEPTHWISE_WINDOWS:
         for channels, width in spread(
             max(2 * lanes + 1, len(widths)), up_to(2 * lanes + 1), widths
         ):
@@ -357,7 +360,7 @@ def matrix_products(lanes, is_dynamic, kind):
     last, depths = (TILE_VECTORS + 1) * lanes, up_to(7)
     flags, takes_more = ["", "transpose_rhs"], kind in ("float32", "i16xi8")
     if is_dynamic:
-        for flag, columns in zip(flags, [lanes + 1, 4 * lanes - 1], strict=True):
+        for flag, columns in zip(flags, [lanes + 1, 11 * lanes - 1], strict=True):
             yield multiply([(1, count, 5, columns) for count in [0, *rows]], flag, is_constant=True)
         # The other kinds' weights are constants.
         sizes = spread(last, [1, 2], [0, *rows], range(9), up_to(last))

@@ -141,6 +141,56 @@ def test_products_of_extreme_bytes_are_exact(name, request, tmp_path):
     model.check(lambda x: tools.run_model(library, x, "--threads", 3, runner=runner).outputs)
 
 
+@pytest.mark.parametrize("name", ["avx2", "avx512"])
+@pytest.mark.parametrize("length", [1, 2, 3, 4])
+def test_sums_at_the_limit_of_16_bits_are_exact(name, length, tmp_path):
+    """That many steps just fit, but for the few weights that are one more or far more."""
+    picker = np.random.default_rng(length)
+
+    def draw_weights(*shape):
+        """The first axis is the channels, and each has weights of one sign."""
+        sizes = np.full(shape, 64 // length)
+        sizes += (picker.random(shape) < 0.001) * (1 + 64 % length * 2)
+        sizes[picker.random(shape) < 0.0003] = 127
+        signed = (sizes.T * picker.choice([-1, 1], shape[0])).T
+        return Operand(signed.astype(np.int8), True, (0.25, 0))
+
+    def draw_input(*shape):
+        return Operand(picker.choice(np.uint8([255] * 30 + [0, 7]), shape), encoding=(0.5, 0))
+
+    def convolve(x, weights):
+        halves = zip(np.split(cases.slide(x, 3, 2, 1, (1, 1)), 2, 3), np.split(weights, 2), strict=True)
+        return np.concatenate([np.einsum("nhwcij,oijc->nhwo", *half) for half in halves], 3)
+
+    result, matrix = Operand(np.zeros(0, np.float32)), draw_weights(83, 403)
+    products = [
+        cases.Case(
+            "nn.matmul % transpose_rhs",
+            [[draw_input(count, 403), matrix] for count in rows],
+            lambda x, weights: x @ weights.T,
+            result,
+        )
+        for rows in ([4], [131], [1, 2, 7, 53])
+    ]
+    op = "nn.conv2d % strides [2, 2] dilations [1, 1] padding [1, 1, 1, 1]"
+    runs = [[draw_input(1, 9, 13, 46), draw_weights(42, 3, 3, 23)]]
+    model = Model([*products, cases.Case(op, runs, convolve, result)])
+    (path := tmp_path / "m.mlir").write_text(model.text)
+    library = isas.build(path, isas.ISAS[name], tmp_path / "m.so")
+    model.check(lambda x: tools.run_model(library, x, "--threads", 3).outputs)
+
+
+@pytest.mark.parametrize("scale", [2.0**-40, 2.0**-20, 2.0**-3, 0.25, 64.0])
+def test_requantised_sums_saturate_however_far_out_they_lie(scale, runtime, tmp_path):
+    """Some are more steps than an i32 holds, and some are ties beside an odd zero point."""
+    maker = cases.Maker("q8")
+    result = Operand(np.zeros(0, np.int8), encoding=(scale, -5))
+    runs = [[maker.data(40, 1), maker.weights(1, 50)]]
+    model = Model([cases.Case("nn.matmul %", runs, np.dot, result)])
+    (path := tmp_path / "m.mlir").write_text(model.text)
+    model.check(Execution(runtime, tools.compile_model(path, tmp_path / "m.so", *tools.NATIVE)).run)
+
+
 def test_three_wide_integers_narrow_to_bytes_on_arm(arm_runner, tmp_path):
     runs = [[Operand(np.int64([136, 198, 250]))]]
     model = Model([cases.Case("nn.cast %", runs, lambda x: x, Operand(np.zeros(0, np.uint8)))])
