@@ -294,8 +294,9 @@ def attentions(lanes, is_dynamic, kind):
         yield from (attend([*sizes, (3, 0), (0, 3), (20, 0)], **form) for form in forms)
     else:
         yield from (attend([size], **form) for size in sizes for form in forms)
-        # So many go in wider blocks.
-        yield from (attend([(count, 101)], **form) for count in (513, 523) for form in forms)
+        # Keys beyond the cache are shared by several blocks of queries.
+        for extra, form in zip([1, 4 * lanes + 3, 15 * lanes - 1], forms[:3], strict=True):
+            yield attend([(128 * lanes + extra, 501)], 65, 67, form.get("mask"))
 
 
 def row_chains(lanes, is_dynamic, kind):

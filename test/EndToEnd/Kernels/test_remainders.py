@@ -214,9 +214,10 @@ def test_transposed_convolution_of_bytes_with_a_stride_far_past_its_filter(runti
     model.check(Execution(runtime, tools.compile_model(path, tmp_path / "m.so", *tools.NATIVE)).run)
 
 
-def test_attention_of_a_long_sequence_matches_numpy(tmp_path):
-    isa = isas.ISAS["avx2"]
-    longest = list(cases.attentions(isa.lanes, False, "float32"))[-5:]
+@pytest.mark.parametrize("name", ["avx2", "avx512"])
+def test_attention_of_a_long_sequence_matches_numpy(name, tmp_path):
+    isa = isas.ISAS[name]
+    longest = list(cases.attentions(isa.lanes, False, "float32"))[-3:]
     model = Model([make(cases.Maker("float32")) for make in longest])
     (path := tmp_path / "m.mlir").write_text(model.text)
     library = isas.build(path, isa, tmp_path / "m.so")

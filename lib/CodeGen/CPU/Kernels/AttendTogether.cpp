@@ -17,13 +17,11 @@ constexpr int64_t kKeysInBlock = 96;
 constexpr int64_t kConflictingStride = 512;
 
 namespace {
-class QueryBlock {
+class QueryBlocks {
 public:
-  QueryBlock(Kernel &kernel, Head &head, Index first, Index count,
-             int64_t vectors)
-      : b(kernel.b), head(head), first(std::move(first)),
-        count(std::move(count)), lanes(b.isa.lanes), vectors(vectors),
-        width(vectors * lanes),
+  QueryBlocks(Kernel &kernel, Head &head, int64_t vectors, int64_t blocks)
+      : b(kernel.b), head(head), blocks(blocks), lanes(b.isa.lanes),
+        vectors(vectors), width(vectors * lanes),
         multiplier(b.isa.chooseMultiplier(getFactors(head.op))),
         step(multiplier.depth), product(b, multiplier, multiplier.weight, step),
         keyDepth(llvm::alignTo(head.keySize, step)) {
@@ -31,10 +29,8 @@ public:
       return kernel.allocate(llvm::alignTo(rows, lanes) * width *
                              sizeof(float));
     };
-    queries = allocateRows(keyDepth / step);
     scores = allocateRows(kKeysInBlock);
-    sums = allocateRows(head.valueSize);
-    state = allocateRows(kStateRows);
+    blockMemory = allocateRows(blocks * countOwnRows());
     if (head.mask.base && head.mask.rowStride != 0)
       maskTerms = allocateRows(kKeysInBlock);
     if (step > 1)
@@ -44,8 +40,54 @@ public:
           kernel.allocate(kKeysInBlock * head.valueSize * sizeof(float) / step);
   }
 
-  void emit() {
-    loadQueries();
+  /// The blocks of queries take turns on each block of keys, while it is in the
+  /// cache.
+  void emit(const Index &begin, const Index &total) {
+    auto forEachTurn = [&](function_ref<void()> body) {
+      b.loop(0, blocks, [&](const Index &block) {
+        first = begin + block * width;
+        count = blocks == 1 ? total : b.min(total - block * width, width);
+        auto locate = [&](int64_t row) {
+          return b.address(blockMemory, b.getF32Type(),
+                           (block * countOwnRows() + row) * width);
+        };
+        state = locate(0);
+        sums = locate(kStateRows);
+        queries = locate(kStateRows + llvm::alignTo(head.valueSize, lanes));
+        body();
+      });
+    };
+    forEachTurn([&] {
+      loadQueries();
+      clearSums();
+    });
+    head.forEachBlock(begin, begin + total - 1, kKeysInBlock,
+                      [&](const Index &key, const Index &size) {
+                        firstKey = key;
+                        keyCount = size;
+                        Head::Matrix keys = getKeys(), values = getValues();
+                        forEachTurn([&] {
+                          if (maskTerms)
+                            loadMask();
+                          score(keys);
+                          weigh();
+                          mix(values);
+                        });
+                      });
+    forEachTurn([&] { storeResults(); });
+  }
+
+private:
+  /// `Former` is `Greatest` before the block, and `Factor` scales the old sums.
+  enum State { Greatest, Former, Factor, Total, kStateRows };
+
+  /// Of a block's state, its sums and its queries.
+  int64_t countOwnRows() const {
+    return kStateRows + llvm::alignTo(head.valueSize, lanes) +
+           llvm::alignTo(keyDepth / step, lanes);
+  }
+
+  void clearSums() {
     forEachVector([&](const Index &column) {
       setState(Greatest, column,
                head.fill(std::numeric_limits<float>::lowest()));
@@ -54,22 +96,7 @@ public:
         b.store(head.fill(0), sums, row * width + column);
       });
     });
-    head.forEachBlock(first, first + count - 1, kKeysInBlock,
-                      [&](const Index &key, const Index &keys) {
-                        firstKey = key;
-                        keyCount = keys;
-                        if (maskTerms)
-                          loadMask();
-                        score();
-                        weigh();
-                        mix();
-                      });
-    storeResults();
   }
-
-private:
-  /// `Former` is `Greatest` before the block, and `Factor` scales the old sums.
-  enum State { Greatest, Former, Factor, Total, kStateRows };
 
   Value getState(State row, const Index &column) {
     return head.load(state, column + row * width);
@@ -180,8 +207,7 @@ private:
     });
   }
 
-  void score() {
-    Head::Matrix keys = getKeys();
+  void score(const Head::Matrix &keys) {
     forEachVector([&](const Index &column) {
       setState(Former, column, getState(Greatest, column));
     });
@@ -271,8 +297,7 @@ private:
     return {valueCopy, head.valueSize};
   }
 
-  void mix() {
-    Head::Matrix values = getValues();
+  void mix(const Head::Matrix &values) {
     Index steps = countSteps();
     b.forEachPiece(
         head.valueSize, product.getMaxPixels(vectors),
@@ -321,19 +346,20 @@ private:
   Emitter &b;
   Head &head;
   Index first, count, firstKey, keyCount;
-  int64_t lanes, vectors, width;
+  int64_t blocks, lanes, vectors, width;
   const Multiplier &multiplier;
   int64_t step;
   TileProduct product;
   int64_t keyDepth;
   /// Each has rows of `width`.
-  Value queries, scores, sums, state, maskTerms;
+  Value blockMemory, queries, scores, sums, state, maskTerms;
   /// Of a block, if they are not read where they lie.
   Value keyCopy, valueCopy;
 };
 } // namespace
 
 void nn::cpu::attendTogether(Kernel &kernel, Head &head, const Index &first,
-                             const Index &count, int64_t vectors) {
-  QueryBlock(kernel, head, first, count, vectors).emit();
+                             const Index &count, int64_t vectors,
+                             int64_t blocks) {
+  QueryBlocks(kernel, head, vectors, blocks).emit(first, count);
 }

@@ -196,21 +196,27 @@ static int64_t findTeam(FlashAttentionOp op, int64_t group) {
   return groups * group;
 }
 
-/// Each block of queries reads all keys, which in a long sequence lie beyond
-/// L2. A wider block then pays, if its tile has no products to hold beside the
-/// sums.
-static int64_t countQueryVectors(const Isa &isa, Dim queries) {
-  constexpr int64_t manyQueries = 512;
-  if (isa.registers == 16 && isa.hasFma && queries.getStatic() >= manyQueries)
-    return 3;
-  return llvm::divideCeil(isa.registers, 8);
+/// Where a head's keys and values exceed L2, several blocks of queries share
+/// the reading of them. With a window, they would not need the same keys.
+static int64_t countQueryBlocks(FlashAttentionOp op, int64_t width) {
+  constexpr int64_t cachedBytes = 256 * 1024, enoughItems = 64,
+                    maxQueries = 128;
+  Dims sizes = op.getSizes();
+  if (op.getWindow() || !sizes[1].isStatic() ||
+      estimateSize(sizes[2] * (sizes[3] + sizes[4])) <=
+          cachedBytes / int64_t{sizeof(float)})
+    return 1;
+  int64_t items = estimateSize(sizes[0] * floorDiv(sizes[1], width));
+  return std::max<int64_t>(std::min(items / enoughItems, maxQueries / width),
+                           1);
 }
 
 Work nn::cpu::emitAttention(Kernel &kernel, FlashAttentionOp op) {
   Emitter &b = kernel.b;
   Dims sizes = op.getSizes();
-  int64_t lanes = b.isa.lanes, vectors = countQueryVectors(b.isa, sizes[1]),
-          blockSize = vectors * lanes;
+  int64_t lanes = b.isa.lanes, vectors = llvm::divideCeil(b.isa.registers, 8),
+          width = vectors * lanes,
+          blockSize = width * countQueryBlocks(op, width);
   // So few would leave most lanes empty.
   int64_t few = std::max<int64_t>(lanes / 4, 2), group = findGroup(op),
           team = findTeam(op, group);
@@ -222,8 +228,10 @@ Work nn::cpu::emitAttention(Kernel &kernel, FlashAttentionOp op) {
         auto attend = [&](const Index &first, const Index &count,
                           int64_t atMost) {
           if (atMost > few)
-            return attendTogether(kernel, head, first, count,
-                                  llvm::divideCeil(atMost, lanes));
+            return attendTogether(
+                kernel, head, first, count,
+                llvm::divideCeil(std::min(atMost, width), lanes),
+                llvm::divideCeil(atMost, width));
           // The first item of a team does the work of all.
           b.when(b.isLess(item[1] - b.divide(item[1], team) * team, 1), [&] {
             b.loop(first, first + count, [&](const Index &query) {

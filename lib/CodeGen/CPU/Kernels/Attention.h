@@ -72,9 +72,10 @@ private:
   Value cachedKeys, cachedValues, isCached;
 };
 
-/// With the lanes along the queries, for `count` of them in `vectors` vectors.
+/// With the lanes along the queries, for `count` of them in `blocks` blocks of
+/// `vectors` vectors.
 void attendTogether(Kernel &kernel, Head &head, const Index &first,
-                    const Index &count, int64_t vectors);
+                    const Index &count, int64_t vectors, int64_t blocks);
 /// With the lanes along the head, for one query of `count` heads from `head`
 /// on. Each `group` of them share their keys and values.
 void attendAlone(Kernel &kernel, Head &head, int64_t count, int64_t group,
