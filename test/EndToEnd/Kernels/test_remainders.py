@@ -159,7 +159,9 @@ def test_sums_at_the_limit_of_16_bits_are_exact(name, length, tmp_path):
         return Operand(picker.choice(np.uint8([255] * 30 + [0, 7]), shape), encoding=(0.5, 0))
 
     def convolve(x, weights):
-        halves = zip(np.split(cases.slide(x, 3, 2, 1, (1, 1)), 2, 3), np.split(weights, 2), strict=True)
+        halves = zip(
+            np.split(cases.slide(x, 3, 2, 1, (1, 1)), 2, 3), np.split(weights, 2), strict=True
+        )
         return np.concatenate([np.einsum("nhwcij,oijc->nhwo", *half) for half in halves], 3)
 
     result, matrix = Operand(np.zeros(0, np.float32)), draw_weights(83, 403)
