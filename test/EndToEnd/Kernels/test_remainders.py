@@ -193,6 +193,16 @@ def test_requantised_sums_saturate_however_far_out_they_lie(scale, runtime, tmp_
     model.check(Execution(runtime, tools.compile_model(path, tmp_path / "m.so", *tools.NATIVE)).run)
 
 
+@pytest.mark.parametrize("name", ["sse2", "neon"])
+def test_the_nearest_integer_of_a_tie_is_even(name, request, tmp_path):
+    isa, runs = isas.ISAS[name], [[Operand(np.arange(-15, 16, dtype=np.float32) / 4)]]
+    model = Model([cases.Case("nn.nearest %", runs, np.rint, Operand(np.zeros(0, np.int32)))])
+    (path := tmp_path / "m.mlir").write_text(model.text)
+    library = isas.build(path, isa, tmp_path / "m.so")
+    runner = request.getfixturevalue("arm_runner") if isa.is_arm() else None
+    model.check(lambda x: tools.run_model(library, x, runner=runner).outputs)
+
+
 def test_three_wide_integers_narrow_to_bytes_on_arm(arm_runner, tmp_path):
     runs = [[Operand(np.int64([136, 198, 250]))]]
     model = Model([cases.Case("nn.cast %", runs, lambda x: x, Operand(np.zeros(0, np.uint8)))])

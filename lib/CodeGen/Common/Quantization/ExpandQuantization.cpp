@@ -59,6 +59,10 @@ private:
       b.setLoc(op.getLoc());
       if (isa<ControlFlowOp>(op))
         expandControlFlow(&op);
+      else if (isa<NearestOp>(op) && !options.usesNearest)
+        plain.map(op.getResult(0),
+                  convert(b.make<RoundOp>(plain.lookup(op.getOperand(0))),
+                          b.getI32Type()));
       else if (llvm::none_of(
                    llvm::concat<Value>(op.getOperands(), op.getResults()),
                    isQuantizedTensor))

@@ -1,4 +1,5 @@
 // RUN: nn-opt %s --nn-expand-quantization=nearest | nn-opt | FileCheck %s
+// RUN: nn-opt %s --nn-expand-quantization | FileCheck %s --check-prefix=OTHER --implicit-check-not=nn.nearest
 
 !in = !quant.uniform<u8:f32, 0.5:100>
 !out = !quant.uniform<u8:f32, 0.25:8>
@@ -27,4 +28,15 @@ nn.region @beyond_i32(%x: tensor<4x!in>) -> tensor<4x!fine> attributes {device =
 nn.region @any_float(%x: tensor<4xf32>) -> tensor<4x!out> attributes {device = "cpu"} {
   %0 = nn.quantize %x : (tensor<4xf32>) -> tensor<4x!out>
   nn.yield %0 : tensor<4x!out>
+}
+
+// Other targets would call a library for it, or have no form of it.
+// CHECK-LABEL: @in_the_model
+// CHECK-NEXT: nn.nearest
+// OTHER-LABEL: @in_the_model
+// OTHER-NEXT: nn.round
+// OTHER-NEXT: nn.cast {{.*}} -> tensor<4xi32>
+nn.region @in_the_model(%x: tensor<4xf32>) -> tensor<4xi32> attributes {device = "cpu"} {
+  %0 = nn.nearest %x : (tensor<4xf32>) -> tensor<4xi32>
+  nn.yield %0 : tensor<4xi32>
 }
