@@ -3,6 +3,8 @@
 #include "nn/Dialect/Shape/Estimate.h"
 #include "nn/Dialect/Utils/Constants.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace nn;
 using namespace nn::kernel;
@@ -17,36 +19,38 @@ ArrayRef<double> Square::getPoints() const {
                                  : eight;
 }
 
-SmallVector<double> Square::getAllPoints(int axis) const {
+/// Of Lagrange's polynomial for each place of a row.
+static SmallVector<double> getDivisors(const Square &square) {
   SmallVector<double> points{0};
-  if (getPlaces(axis) == 1)
-    return points;
-  for (double point : getPoints())
+  for (double point : square.getPoints())
     points.append({point, -point});
-  points.push_back(INFINITY);
-  return points;
-}
-
-SmallVector<double> Square::getDivisors() const {
-  auto getDivisor = [&](double point, int axis) {
+  auto divisors = llvm::map_to_vector(points, [&](double point) {
     double divisor = 1;
-    for (double other : getAllPoints(axis))
-      if (other != point && std::isfinite(point - other))
-        divisor *= point - other;
+    for (double other : points)
+      divisor *= other == point ? 1 : point - other;
     return divisor;
-  };
-  SmallVector<double> divisors;
-  for (double y : getAllPoints(0))
-    for (double x : getAllPoints(1))
-      divisors.push_back(getDivisor(y, 0) * getDivisor(x, 1));
+  });
+  // For infinity.
+  divisors.push_back(1);
   return divisors;
 }
 
-int Square::getExcessBits() const {
-  int bits = 0;
-  for (double divisor : getDivisors())
-    bits = std::max(bits, llvm::countr_zero<uint64_t>(std::abs(divisor)));
-  return bits;
+static uint32_t getCommonMultiple(const Square &square) {
+  int multiple = 1;
+  for (double divisor : getDivisors(square))
+    multiple = std::lcm(multiple, static_cast<int>(divisor));
+  return multiple;
+}
+
+SmallVector<double> Square::getScales() const {
+  double numerator = isInteger ? getCommonMultiple(*this) : 1;
+  return llvm::map_to_vector(
+      getDivisors(*this), [&](double divisor) { return numerator / divisor; });
+}
+
+uint32_t Square::getExcess() const {
+  uint32_t multiple = getCommonMultiple(*this);
+  return taps[0] == 1 ? multiple : multiple * multiple;
 }
 
 bool nn::kernel::fitsWinograd(ConvOp op, Square square) {
@@ -131,9 +135,9 @@ void nn::kernel::allowWinograd(ConvOp op) {
     Square square(op, tile);
     if (!fitsWinograd(op, square) ||
         !(estimateWinogradShare(op, square) < least) ||
-        !(square.isInteger
-              ? boundSums(op, weights) <= INT32_MAX >> square.getExcessBits()
-              : hasTameFloats(weights)))
+        !(square.isInteger ? boundSums(op, weights) <= INT32_MAX >>
+                                 llvm::countr_zero(square.getExcess())
+                           : hasTameFloats(weights)))
       continue;
     least = estimateWinogradShare(op, square);
     op.setWinograd(tile);

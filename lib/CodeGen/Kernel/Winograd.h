@@ -33,12 +33,11 @@ struct Square {
 
   /// The positive one of each pair.
   llvm::ArrayRef<double> getPoints() const;
-  /// All of an axis, in order.
-  llvm::SmallVector<double> getAllPoints(int axis) const;
-  /// What interpolation divides each place's product by, row by row.
-  llvm::SmallVector<double> getDivisors() const;
-  /// Integer sums come out 2 to this power times too large, and must not wrap.
-  int getExcessBits() const;
+  /// What interpolation multiplies each place of a row or a column by.
+  llvm::SmallVector<double> getScales() const;
+  /// Integers have whole scales, so their sums come out this many times too
+  /// large. Its power of two must not make them wrap.
+  uint32_t getExcess() const;
 
   int64_t tile;
   std::array<int64_t, 2> taps;

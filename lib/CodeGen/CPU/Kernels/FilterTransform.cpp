@@ -6,7 +6,7 @@ using namespace nn::cpu;
 
 FilterTransform::FilterTransform(Kernel &kernel, ConvOp op, Square square,
                                  TileProduct &unpacker, int64_t maxVectors,
-                                 int64_t bytes)
+                                 int64_t maxSteps)
     : placesAtOnce(std::min<int64_t>(square.getPlaces(0), 2) *
                    square.getPlaces(1)),
       b(kernel.b), op(op), square(square), unpacker(unpacker),
@@ -18,9 +18,11 @@ FilterTransform::FilterTransform(Kernel &kernel, ConvOp op, Square square,
   // No vector of inputs lies in two passes.
   depth = std::min<int64_t>(
       inputs,
-      llvm::alignTo(llvm::divideCeil(
-                        inputs, llvm::divideCeil(inputs * inputBytes, bytes)),
-                    b.isa.lanes * sizeof(float) / getElementBytes(element)));
+      llvm::alignTo(
+          llvm::divideCeil(
+              inputs,
+              llvm::divideCeil(inputs, maxSteps * unpacker.multiplier.depth)),
+          b.isa.lanes * sizeof(float) / getElementBytes(element)));
   transformed = kernel.allocate((depth + step) * inputBytes);
 }
 
@@ -29,6 +31,11 @@ void FilterTransform::moveTo(const Index &channel, int64_t count,
   firstChannel = channel;
   vectors = count;
   firstInput = input;
+  Index isLast = b.divide(input + depth, inputs);
+  next = b.materialize(
+      locatePacked(channel + isLast * (count * b.isa.lanes), 0,
+                   input + depth - isLast * llvm::alignTo(inputs, depth))
+          .offset);
 }
 
 // A step more than the depth spreads the places over the cache's sets.
@@ -55,21 +62,33 @@ Address FilterTransform::locatePacked(const Index &channel, const Index &tap,
                       (channel - panel * kPanelWidth) * step};
 }
 
-void FilterTransform::prefetch(const Index &turn, const Index &k) {
-  int64_t taps = countElements(square.taps), width = vectors * b.isa.lanes;
-  // Each tap of each panel is a run of its own.
-  int64_t runs = taps * llvm::divideCeil(width, kPanelWidth),
-          places = square.countPlaces();
-  Index run = b.divide(turn * runs, places), panel = b.divide(run, taps);
-  Index isLast = b.divide(firstInput + depth, inputs);
-  Index input = firstInput + depth - isLast * llvm::alignTo(inputs, depth) +
-                b.divide((turn * runs - run * places) * depth, places);
-  Address next =
-      locatePacked(firstChannel + isLast * width + panel * kPanelWidth,
-                   run - panel * taps, input);
+/// Each tap of each panel is a run of its own.
+int64_t FilterTransform::countRuns() const {
+  return countElements(square.taps) *
+         llvm::divideCeil(vectors * b.isa.lanes, kPanelWidth);
+}
+
+Index FilterTransform::locateShare(const Index &turn) {
+  int64_t places = square.countPlaces();
+  auto offsets =
+      llvm::map_to_vector(llvm::seq(places), [&](int64_t i) -> double {
+        auto [run, part] = std::div(i * countRuns(), places);
+        int64_t input = run * inputs + part * depth / places;
+        return input * kPanelWidth;
+      });
+  return next + Index(b.op<arith::IndexCastOp>(
+                    b.getIndexType(), b.lookUp(b.getI32Type(), offsets, turn)));
+}
+
+void FilterTransform::prefetch(const Index &share, const Index &k,
+                               int64_t count) {
+  Type type = elementTypeOf(op.getWeights());
   int64_t stride =
-      llvm::divideCeil(unpacker.multiplier.depth * kPanelWidth * runs, places);
-  b.prefetch(packed, elementTypeOf(op.getWeights()), next.offset + k * stride);
+      llvm::divideCeil(unpacker.multiplier.depth * kPanelWidth * countRuns(),
+                       square.countPlaces());
+  for (int64_t i = 0; i < count * stride;
+       i += kCacheLineBytes / getElementBytes(type))
+    b.prefetch(packed, type, share + k * stride + i);
 }
 
 /// The polynomial of `terms`, at each place of a row.
@@ -89,9 +108,9 @@ Emitter::Values FilterTransform::evaluate(ArrayRef<Value> terms) {
 }
 
 // The groups are the pairs of opposite points, and then infinity and 0.
-Index FilterTransform::getPlace(const Index &group, const Index &own) {
-  Index place = group * placesAtOnce + own + square.getPlaces(1);
-  return place - b.divide(place, square.countPlaces()) * square.countPlaces();
+int64_t FilterTransform::getTurn(int64_t place) const {
+  return (place + square.countPlaces() - square.getPlaces(1)) %
+         square.countPlaces();
 }
 
 void FilterTransform::transform(const Index &group) {

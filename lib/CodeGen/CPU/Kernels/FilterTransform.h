@@ -11,17 +11,18 @@ namespace nn::cpu {
 
 class FilterTransform {
 public:
-  /// `unpacker` reads the op's weights. It takes about `bytes` of the
-  /// workspace.
+  /// `unpacker` reads the op's weights. A pass has about `maxSteps`
+  /// instructions.
   FilterTransform(Kernel &kernel, ConvOp op, Square square,
-                  TileProduct &unpacker, int64_t maxVectors, int64_t bytes);
+                  TileProduct &unpacker, int64_t maxVectors, int64_t maxSteps);
 
   /// Moves to `depth` inputs from `firstInput` on, or those that are left.
   void moveTo(const Index &firstChannel, int64_t vectors,
               const Index &firstInput);
   /// Makes a group of `placesAtOnce` places.
   void transform(const Index &group);
-  Index getPlace(const Index &group, const Index &own);
+  /// When a place is made, counting over all groups.
+  int64_t getTurn(int64_t place) const;
 
   /// In the op's own weights.
   Address locatePacked(const Index &channel, const Index &tap,
@@ -33,8 +34,10 @@ public:
   }
   /// The instructions that the inputs take.
   Index countSteps();
-  /// Over all turns and steps, it fetches the weights that come next.
-  void prefetch(const Index &turn, const Index &k);
+  /// A turn's share of the weights that come next.
+  Index locateShare(const Index &turn);
+  /// Fetches the part of it that falls to `count` steps from `k` on.
+  void prefetch(const Index &share, const Index &k, int64_t count);
 
   int64_t placesAtOnce, depth;
 
@@ -45,6 +48,7 @@ private:
 
   void transformWith(
       llvm::function_ref<Emitter::Values(Weight, int64_t)> transformColumn);
+  int64_t countRuns() const;
   Emitter::Values evaluate(llvm::ArrayRef<Value> terms);
 
   Emitter &b;
@@ -54,7 +58,7 @@ private:
   mlir::Type element;
   int64_t inputs, step, vectors = 0;
   Value packed, transformed;
-  Index firstChannel, firstInput;
+  Index firstChannel, firstInput, next;
 };
 
 } // namespace nn::cpu

@@ -4,9 +4,7 @@ using namespace mlir;
 using namespace nn;
 using namespace nn::cpu;
 using Values = Emitter::Values;
-using Transform = Values (*)(Emitter &, ArrayRef<double> points, int64_t tile,
-                             ArrayRef<Value>);
-
+using Transform = function_ref<Values(ArrayRef<Value>)>;
 Value nn::cpu::addScaled(Emitter &b, Value sum, double factor, Value x) {
   bool isFloat = getElementTypeOrSelf(x).isFloat();
   if (factor == 1 && !sum)
@@ -36,7 +34,7 @@ static Value applyRoots(Emitter &b, ArrayRef<double> points, double skipped,
   return sum;
 }
 
-static Values evaluate(Emitter &b, ArrayRef<double> points, int64_t,
+static Values evaluate(Emitter &b, ArrayRef<double> points,
                        ArrayRef<Value> pixels) {
   Values values{applyRoots(b, points, 0, pixels)};
   for (double point : points) {
@@ -49,24 +47,26 @@ static Values evaluate(Emitter &b, ArrayRef<double> points, int64_t,
   return values;
 }
 
-static Values interpolate(Emitter &b, ArrayRef<double> points, int64_t tile,
+static Values interpolate(Emitter &b, Square square, ArrayRef<double> scales,
                           ArrayRef<Value> values) {
-  Values pixels(tile);
-  pixels.front() = values.front();
-  pixels.back() = values.back();
-  for (auto [pair, point] : llvm::enumerate(points)) {
+  Values pixels(square.tile);
+  pixels.front() = addScaled(b, {}, scales.front(), values.front());
+  pixels.back() = addScaled(b, {}, scales.back(), values.back());
+  for (auto [pair, point] : llvm::enumerate(square.getPoints())) {
     Value plus = values[2 * pair + 1], minus = values[2 * pair + 2];
     std::array parts{addScaled(b, plus, 1, minus),
                      addScaled(b, plus, -1, minus)};
+    // Opposite points have the same scale.
     for (auto [power, pixel] : llvm::enumerate(pixels))
-      pixel = addScaled(b, pixel, std::pow(point, power), parts[power % 2]);
+      pixel = addScaled(b, pixel, scales[2 * pair + 1] * std::pow(point, power),
+                        parts[power % 2]);
   }
   return pixels;
 }
 
 /// Transforms each column that `load` gives, and then each row, which `use`
 /// gets.
-static void transformSquare(Emitter &b, Square square, Transform transform,
+static void transformSquare(Square square, Transform transform,
                             function_ref<Value(int64_t)> load,
                             function_ref<void(int64_t, ArrayRef<Value>)> use) {
   SmallVector<Values> columns;
@@ -75,15 +75,11 @@ static void transformSquare(Emitter &b, Square square, Transform transform,
         llvm::map_to_vector(llvm::seq(square.getPlaces(0)), [&](int64_t y) {
           return load(y * square.getPlaces(1) + x);
         });
-    columns.push_back(column.size() == 1 ? column
-                                         : transform(b, square.getPoints(),
-                                                     square.tile, column));
+    columns.push_back(column.size() == 1 ? column : transform(column));
   }
   for (int64_t y : llvm::seq(std::ssize(columns.front())))
-    use(y, transform(b, square.getPoints(), square.tile,
-                     llvm::map_to_vector(columns, [&](const Values &column) {
-                       return column[y];
-                     })));
+    use(y, transform(llvm::map_to_vector(
+               columns, [&](const Values &column) { return column[y]; })));
 }
 
 Position Squares::locate(const Index &square) {
@@ -106,15 +102,19 @@ Value Squares::locateInput(Value image, const Position &at, int32_t fill) {
 
 void Squares::transformInput(function_ref<Value(int64_t)> load,
                              function_ref<void(int64_t, Value)> store) {
-  transformSquare(b, shape, evaluate, load,
-                  [&](int64_t y, ArrayRef<Value> row) {
-                    for (auto [x, value] : llvm::enumerate(row))
-                      store(y * row.size() + x, value);
-                  });
+  transformSquare(
+      shape,
+      [&](ArrayRef<Value> row) { return evaluate(b, shape.getPoints(), row); },
+      load,
+      [&](int64_t y, ArrayRef<Value> row) {
+        for (auto [x, value] : llvm::enumerate(row))
+          store(y * row.size() + x, value);
+      });
 }
 
 Value Squares::transformOutput(
-    const Position &corner, function_ref<Value(int64_t)> load,
+    const Position &corner, ArrayRef<double> scales,
+    function_ref<Value(int64_t)> load,
     function_ref<void(const Position &, Value)> store) {
   // The last square on an axis may reach past the image.
   auto ifInside = [&](int axis, int64_t pixel, function_ref<void()> body) {
@@ -125,7 +125,10 @@ Value Squares::transformOutput(
   };
   Value corners;
   transformSquare(
-      b, shape, interpolate, load, [&](int64_t y, ArrayRef<Value> row) {
+      shape,
+      [&](ArrayRef<Value> row) { return interpolate(b, shape, scales, row); },
+      load,
+      [&](int64_t y, ArrayRef<Value> row) {
         if (y == 0 || y == shape.getPixels(0) - 1)
           corners = addScaled(b, corners, 1,
                               addScaled(b, row.front(), 1, row.back()));

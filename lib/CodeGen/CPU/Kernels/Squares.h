@@ -36,7 +36,7 @@ public:
   /// `store` gets the pixels that lie inside the result. Gives a sum of some,
   /// to which every place adds.
   Value
-  transformOutput(const Position &corner,
+  transformOutput(const Position &corner, llvm::ArrayRef<double> scales,
                   llvm::function_ref<Value(int64_t)> load,
                   llvm::function_ref<void(const Position &, Value)> store);
   void forEachPixel(const Position &corner,

@@ -56,8 +56,9 @@ Work nn::cpu::emitWinogradOutput(Kernel &kernel, WinogradOutputOp op) {
       kernel, op, channels,
       [&](Squares &squares, const Index &square, const Position &corner,
           const Index &channel, VectorType type) {
+        // The scales are in the stored weights.
         squares.transformOutput(
-            corner,
+            corner, SmallVector<double>(op.getTile() + 2, 1),
             [&](int64_t place) {
               return kernel.b.load(type, kernel.pointers.at(op.getInput()),
                                    square * dimsOf(op.getInput())[3] +

@@ -86,9 +86,9 @@ Sums TileProduct::multiply(const Operands &given, Sums sums) {
 }
 
 Sums TileProduct::multiplySteps(const Operands &operands, const Index &steps,
-                                const Sums &initial) {
-  return addPasses(operands, 0, steps, b.isa.multipliesByLane() ? lanes : 1,
-                   initial);
+                                const Sums &initial, int64_t unrolled) {
+  return addPasses(operands, 0, steps,
+                   b.isa.multipliesByLane() ? lanes : unrolled, initial);
 }
 
 /// `first` and `count` are in steps or in instructions, whichever are deeper.

@@ -83,7 +83,7 @@ public:
   Sums multiply(const Operands &operands, Sums sums);
   /// For a number of whole steps that only the loop can tell, not for `depth`.
   Sums multiplySteps(const Operands &operands, const Index &steps,
-                     const Sums &initial);
+                     const Sums &initial, int64_t unrolled = 1);
   /// For a multiplier with a `widening`, and the vectors of one panel. `order`
   /// is that panel's row of an `nnkernel.conv`'s, and has that many `steps`.
   Sums multiplyInChains(const Operands &operands, const Address &order,

@@ -14,10 +14,10 @@ using namespace nn::cpu;
 
 /// Each range transforms the weights again, but should stay in the caches.
 constexpr int64_t kMinRange = 24, kMaxRange = 64, kRangeBytes = 1 << 20;
-/// Weights that few squares use must stay in L1. For more, L2 is near enough,
-/// and the sums go through memory less often.
-constexpr int64_t kFewSquares = 32, kNearBytes = 24 * 1024,
-                  kFarBytes = 192 * 1024;
+/// Weights that few squares use must stay in L1 beside their source and the
+/// sums. For more, L2 is near enough, and the sums go through memory less
+/// often.
+constexpr int64_t kFewSquares = 32, kNearSteps = 16, kFarSteps = 64;
 
 static const Multiplier &chooseMultiplier(ConvOp op, const Isa &isa) {
   Operand type = elementTypeOf(op).isInteger() ? Operand::I16 : Operand::F32;
@@ -68,7 +68,7 @@ public:
              kCacheLineBytes / size;
     };
     filter.emplace(kernel, op, shape, unpacker, width / lanes,
-                   most * pixels > kFewSquares ? kFarBytes : kNearBytes);
+                   most * pixels > kFewSquares ? kFarSteps : kNearSteps);
     inputPitch = filter->depth * size > 4 * kCacheLineBytes
                      ? spread(filter->depth, size)
                      : filter->depth;
@@ -126,9 +126,9 @@ private:
   }
 
   /// They lie in the order in which the products read them.
-  Index locateTransformed(const Index &pass, const Index &place,
+  Index locateTransformed(const Index &pass, const Index &turn,
                           const Index &square) {
-    return (pass * shape.countPlaces() + place) * inputPlace +
+    return (pass * shape.countPlaces() + turn) * inputPlace +
            square * inputPitch;
   }
 
@@ -155,77 +155,65 @@ private:
                   return unpacker.reordersInputs() ? unpacker.reorder(x) : x;
                 },
                 [&](int64_t place, Value x) {
-                  b.store(x, transformed,
-                          locateTransformed(pass, place, square) + channel -
-                              pass * filter->depth);
+                  b.store(
+                      x, transformed,
+                      locateTransformed(pass, filter->getTurn(place), square) +
+                          channel - pass * filter->depth);
                 });
           });
     });
   }
 
   void multiply(const Index &channel, int64_t vectors) {
-    b.loop(
-        0, llvm::divideCeilSigned(inputs, filter->depth),
-        [&](const Index &pass) {
-          filter->moveTo(channel, vectors, pass * filter->depth);
-          b.loop(
-              0, shape.countPlaces() / filter->placesAtOnce,
-              [&](const Index &group) {
-                filter->transform(group);
-                b.loop(0, filter->placesAtOnce, [&](const Index &own) {
-                  Index place = filter->getPlace(group, own);
-                  Value factor = b.splat(
-                      b.lookUp(elementTypeOf(op), getScales(), place), lanes);
-                  b.loop(0, tileCount, [&](const Index &tile) {
-                    auto prefetch = [&](const Index &k) {
-                      filter->prefetch(group * filter->placesAtOnce + own, k);
-                    };
-                    TileProduct::Operands operands{.pixels = {},
-                                                   .vectors = {},
-                                                   .weightStride =
-                                                       filter->getStride(),
-                                                   .onPass = prefetch};
-                    for (int64_t i = 0; i < pixels; ++i)
-                      operands.pixels.push_back(
-                          {transformed,
-                           locateTransformed(pass, place, tile * pixels + i)});
-                    for (int64_t i = 0; i < vectors; ++i)
-                      operands.vectors.push_back(filter->locate(own, i));
-                    Sums fresh = product.multiplySteps(
-                        operands, filter->countSteps(),
-                        Sums(pixels * vectors, b.zero(product.sumType)));
-                    addSums(fresh, factor,
-                            place * sumPlace + tile * pixels * width, pass);
-                  });
-                });
-              });
-        });
+    int64_t passes = llvm::divideCeil(inputs, filter->depth);
+    b.loop(0, passes, [&](const Index &pass) {
+      filter->moveTo(channel, vectors, pass * filter->depth);
+      b.loop(0, shape.countPlaces() / filter->placesAtOnce,
+             [&](const Index &group) {
+               filter->transform(group);
+               b.loop(0, filter->placesAtOnce, [&](const Index &own) {
+                 multiplyPlace(pass, group * filter->placesAtOnce + own, own,
+                               vectors);
+               });
+             });
+    });
   }
 
-  /// Each place's inverse divisor. An integer's is modulo 2^32, where only the
-  /// odd part has an inverse, and so has `getExcessBits`.
-  SmallVector<double> getScales() {
-    return llvm::map_to_vector(
-        shape.getDivisors(), [&](double divisor) -> double {
-          if (!shape.isInteger)
-            return 1 / divisor;
-          APInt whole(32, static_cast<int64_t>(divisor), /*isSigned=*/true);
-          unsigned bits = whole.countr_zero();
-          return (whole.ashr(bits).multiplicativeInverse()
-                  << (shape.getExcessBits() - bits))
-              .getSExtValue();
-        });
+  void multiplyPlace(const Index &pass, const Index &turn, const Index &own,
+                     int64_t vectors) {
+    // Unrolled integer tiles spill.
+    int64_t unrolled = b.isa.multipliesByLane() ? lanes
+                       : shape.isInteger        ? 1
+                                                : 4;
+    Index share = filter->locateShare(turn);
+    auto prefetch = [&](const Index &k) {
+      filter->prefetch(share, k, unrolled);
+    };
+    b.loop(0, tileCount, [&](const Index &tile) {
+      TileProduct::Operands operands{.pixels = {},
+                                     .vectors = {},
+                                     .weightStride = filter->getStride(),
+                                     .onPass = prefetch};
+      for (int64_t i = 0; i < pixels; ++i)
+        operands.pixels.push_back(
+            {transformed, locateTransformed(pass, turn, tile * pixels + i)});
+      for (int64_t i = 0; i < vectors; ++i)
+        operands.vectors.push_back(filter->locate(own, i));
+      Sums zeros(pixels * vectors, b.zero(product.sumType));
+      addSums(product.multiplySteps(operands, filter->countSteps(), zeros,
+                                    unrolled),
+              turn * sumPlace + tile * pixels * width, pass);
+    });
   }
 
-  void addSums(const Sums &fresh, Value factor, const Index &offset,
-               const Index &pass) {
+  void addSums(const Sums &fresh, const Index &offset, const Index &pass) {
     auto store = [&](bool adds) {
       for (auto [i, sum] : llvm::enumerate(fresh)) {
         Index own = offset + i % pixels * width + i / pixels * lanes;
-        b.store(
-            b.multiplyAdd(sum, factor,
-                          adds ? b.load(product.sumType, sums, own) : Value()),
-            sums, own);
+        b.store(addScaled(b,
+                          adds ? b.load(product.sumType, sums, own) : Value(),
+                          1, sum),
+                sums, own);
       }
     };
     if (pass.isConstant())
@@ -246,17 +234,17 @@ private:
                              : Value();
             auto finish = [&](Position at, Value sum) {
               if (shape.isInteger)
-                sum = b.op<arith::ShRSIOp>(sum,
-                                           b.like(sum, shape.getExcessBits()));
+                sum = removeExcess(sum);
               at.push_back(channel + Index::lane());
               kernel.finish(at, count,
                             addScaled(b, bias, 1, b.resize(sum, count)));
             };
             Value probe = squares.transformOutput(
-                corner,
+                corner, shape.getScales(),
                 [&](int64_t place) {
                   return b.load(product.sumType, sums,
-                                square * width + place * sumPlace + own);
+                                square * width +
+                                    filter->getTurn(place) * sumPlace + own);
                 },
                 finish);
             // The transforms spread a NaN or an infinity over its square.
@@ -268,6 +256,15 @@ private:
               });
           });
         });
+  }
+
+  /// Sums are modulo 2^32, where an odd number has an inverse.
+  Value removeExcess(Value sum) {
+    APInt excess(32, shape.getExcess());
+    unsigned bits = excess.countr_zero();
+    sum = addScaled(
+        b, {}, excess.lshr(bits).multiplicativeInverse().getSExtValue(), sum);
+    return b.op<arith::ShRSIOp>(sum, b.like(sum, bits));
   }
 
   Value isNotFinite(Value vector) {
@@ -305,7 +302,7 @@ private:
   int64_t lanes, inputs, outputs;
   /// Of a tile.
   int64_t pixels = 0, width = 0;
-  /// Both are [places, squares, channels], with these distances. The inputs
+  /// Both are [turns, squares, channels], with these distances. The inputs
   /// have that for each pass over some of their channels.
   Value transformed, sums;
   int64_t inputPitch = 0, inputPlace = 0, sumPlace = 0;
