@@ -36,6 +36,7 @@ def FuseOps : Pass<"nn-fuse-ops", "::mlir::ModuleOp"> {
     It finds layer normalisation, GELU, attention and rotary embeddings, and folds
     constant scales and biases into the product before them. A product of one-hot
     rows becomes a gather, and a pointwise convolution moves above an upsampling.
+    A counted loop's products with each row of a sequence become one, before it.
   }];
 }
 

@@ -5,6 +5,7 @@ nn_compiler_library(NNSimplify
   FuseOps.cpp
   FuseQuantization.cpp
   HoistElementwise.cpp
+  HoistProducts.cpp
   InferShapes.cpp
   ProductPatterns.cpp
   ReleaseWeights.cpp

@@ -27,6 +27,7 @@ struct FuseOps : nn::impl::FuseOpsBase<FuseOps> {
     hoistElementwiseOps(getOperation());
     apply(addAffinePatterns);
     apply(addProductPatterns);
+    hoistProducts(getOperation());
   }
 
   void apply(void (*addPatterns)(RewritePatternSet &)) {

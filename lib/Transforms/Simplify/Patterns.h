@@ -23,6 +23,8 @@ Op getPlainOp(mlir::Value tensor) {
 
 /// Moves those that follow a product above any reshape between them.
 void hoistElementwiseOps(mlir::ModuleOp module);
+/// Multiplies all the rows that a loop reads in turn before that loop.
+void hoistProducts(mlir::ModuleOp module);
 /// Folds constant scales and biases into the product or normalisation before.
 void addAffinePatterns(mlir::RewritePatternSet &patterns);
 /// Looks up one-hot products, and convolves an image before it is enlarged.
