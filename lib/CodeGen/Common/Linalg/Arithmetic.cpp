@@ -91,6 +91,16 @@ Value Arithmetic::saturate(Value x, Type target) {
   bool hasSign = !target.isUnsignedInteger();
   double end = std::ldexp(1.0, stored.getIntOrFloatBitWidth() - hasSign);
   Value low = b.like(x, hasSign ? -end : 0), zero = b.like(x, 0);
+  // A float holds both ends of a narrow type, so it is clamped as it is.
+  if (stored.getIntOrFloatBitWidth() <= 16) {
+    if (hasSign)
+      x = b.select(compare(x, Comparison::Equal, x), x, zero);
+    // Without a sign, this takes NaN to 0.
+    x = b.select(compare(x, Comparison::Greater, low), x, low);
+    x = b.clamp(x, -INFINITY, static_cast<float>(end - 1));
+    return b.op<arith::TruncIOp>(stored,
+                                 b.op<arith::FPToSIOp>(b.getI32Type(), x));
+  }
   Value fits = compare(x, Comparison::Less, b.like(x, end));
   Value safe = b.select(fits, x, zero);
   safe = b.select(compare(safe, Comparison::Less, low), low, safe);
