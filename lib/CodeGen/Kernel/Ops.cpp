@@ -68,9 +68,7 @@ static LogicalResult verifyWindow(Op op) {
     return op.emitOpError("has a fill or a sign, which only bytes can have");
   SizeRules rules;
   Dims result = dimsOf(op);
-  Dim pixels = dimsOf(op.getInput())[0] *
-               WindowAxis::of(op, 0).getOutputSize() *
-               WindowAxis::of(op, 1).getOutputSize();
+  Dim pixels = getPixels(op).product();
   if (result.empty() || !rules.equal(result.dropBack().product(), pixels))
     return op.emitOpError()
            << "gives " << pixels.str() << " pixels, which shape "

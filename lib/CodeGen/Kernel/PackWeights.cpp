@@ -73,11 +73,9 @@ public:
     Window window{b.reshape(repeated, shape), Shape(op.getStrides()),
                   Shape(op.getDilations()), Shape(op.getPadding())};
     Value filter = weights;
-    Dims result = dimsOf(op);
-    if (turnColumn(window, filter))
-      std::swap(result[1], result[2]);
+    turnColumn(window, filter);
     return create<DepthwiseOp>(
-        getTensorType(result, element), window,
+        op.getType(), window,
         {.values = filter, .sums = bytes ? sumTaps(filter) : nullptr},
         op.getBias());
   }
@@ -252,9 +250,7 @@ private:
     Dims image = dimsOf(window.input), shape = dimsOf(filter);
     Dims result{image[0], getAxis(window, 0, filter).getOutputSize(),
                 getAxis(window, 1, filter).getOutputSize(), shape[0]};
-    Dims turned = result;
-    if (turnColumn(window, filter))
-      std::swap(turned[1], turned[2]);
+    turnColumn(window, filter);
     if (b.hasFailed())
       return {};
     WindowAxis rows = getAxis(window, 0, filter),
@@ -268,17 +264,16 @@ private:
                         {1, rows.stride, columns.stride, 1})};
     filter = b.reshape(filter, {1, groups, floorDiv(shape[0], groups),
                                 rows.taps, columns.taps, shape[3]});
-    return b.reshape(create<ConvOp>(getTensorType(turned, element), window,
-                                    pack({filter}), bias),
-                     result);
+    return create<ConvOp>(getTensorType(result, element), window,
+                          pack({filter}), bias);
   }
 
   /// Tiles lie along rows, so an image of one column is turned on its side.
-  bool turnColumn(Window &window, Value &filter) {
+  void turnColumn(Window &window, Value &filter) {
     if (b.hasFailed() || shapeOf(window.input)[2] != 1 ||
         shapeOf(filter)[2] != 1 || shapeOf(filter)[1] == 1 ||
         window.padding[2] || window.padding[3])
-      return false;
+      return;
     for (Value *tensor : {&window.input, &filter}) {
       Dims shape = dimsOf(*tensor);
       std::swap(shape[1], shape[2]);
@@ -288,7 +283,6 @@ private:
               {1, window.strides[0]},
               {1, window.dilations[0]},
               {0, 0, window.padding[0], window.padding[1]}};
-    return true;
   }
 
   static WindowAxis getAxis(const Window &window, int axis, Value filter) {

@@ -36,6 +36,14 @@ struct WindowAxis {
   bool isPointwise() const { return taps == 1 && stride == 1 && !isPadded(); }
 };
 
+/// The [N, OH, OW] that a window op computes. Its result may have another
+/// shape.
+template <typename Op>
+Dims getPixels(Op op) {
+  return {dimsOf(op.getInput())[0], WindowAxis::of(op, 0).getOutputSize(),
+          WindowAxis::of(op, 1).getOutputSize()};
+}
+
 } // namespace nn::kernel
 
 #endif // NN_CODEGEN_KERNEL_WINDOW_H

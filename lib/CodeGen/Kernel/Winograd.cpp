@@ -68,15 +68,12 @@ bool nn::kernel::fitsWinograd(ConvOp op, Square square) {
          llvm::all_of(op.getDilations(), isOne) &&
          dimsOf(op.getWeights()).isStatic() && packed[0] * packed[1] == 1 &&
          shapeOf(op.getInput())[3] > 0 &&
-         shapeOf(op.getInput())[3] % packed[7] == 0 && shapeOf(op).back() > 0 &&
-         dimsOf(op).dropBack() == Dims{dimsOf(op.getInput())[0],
-                                       WindowAxis::of(op, 0).getOutputSize(),
-                                       WindowAxis::of(op, 1).getOutputSize()};
+         shapeOf(op.getInput())[3] % packed[7] == 0 && shapeOf(op).back() > 0;
 }
 
 // In multiply-adds.
 double nn::kernel::estimateWinogradShare(ConvOp op, Square square) {
-  Dims pixels = dimsOf(op).dropBack();
+  Dims pixels = getPixels(op);
   if (!pixels[0].isStatic())
     pixels[0] = 1;
   double outputs = llvm::alignTo(shapeOf(op).back(), 8),

@@ -38,3 +38,35 @@ def test_a_pointwise_convolution_of_an_enlarged_image(mode, sampling, tmp_path):
     path, x = write(text, tmp_path, w=floats(4, 3, 1, 1), bias=floats(4)), floats(1, 6, 5, 4)
     compare(path, [x])
     assert "conv 1x1 of [3] to f32 [1, 5, 4, 4]" in read_trace(path, [x])
+
+
+@pytest.mark.parametrize(("passes", "products"), [(6, 1), (5, 5)])
+def test_a_loop_multiplies_its_sequence_at_once_if_it_reads_every_row(passes, products, tmp_path):
+    text = f"""g (float[6, 2, 5] x, float[2, 7] h) => (y) <int64 n = {{{passes}}}> {{
+        y = Loop(n, , h) <body = step (int64 i, bool go, float[2, 7] old)
+            => (bool on, float[2, 7] new) {{
+            on = Identity(go)
+            row = Gather(x, i)
+            fresh = Gemm(row, w, bias)
+            kept = MatMul(old, u)
+            sum = Add(fresh, kept)
+            new = Tanh(sum) }}> }}"""
+    path = write(text, tmp_path, w=floats(5, 7), u=floats(7, 7) / 4, bias=floats(7))
+    inputs = [floats(6, 2, 5), floats(2, 7)]
+    compare(path, inputs)
+    assert read_trace(path, inputs).count("conv 1x1 of [5]") == products
+
+
+@pytest.mark.parametrize(("channels", "groups"), [(5, 1), (48, 1), (12, 12)])
+def test_a_convolution_of_one_column_keeps_its_epilogue(channels, groups, tmp_path):
+    text = f"""g (float[2, 90, 1, {channels}] x) => (y) {{
+        planes = Transpose<perm=[0, 3, 1, 2]>(x)
+        sums = Conv<group={groups}, pads=[1, 0, 1, 0]>(planes, w)
+        pixels = Transpose<perm=[0, 2, 3, 1]>(sums)
+        shifted = Add(pixels, positions)
+        y = Relu(shifted) }}"""
+    w = floats(channels, channels // groups, 3, 1) / channels
+    path = write(text, tmp_path, w=w, positions=floats(90, 1, 1))
+    x = floats(2, 90, 1, channels)
+    compare(path, [x])
+    assert "elementwise" not in read_trace(path, [x])

@@ -446,7 +446,8 @@ private:
       Index firstStep = linearize({tapRow, tap, 0}, packed.slice(3, 3));
       bool isUnpacked = readsUnpacked(tile);
       auto prefetch = [&](const Index &steps) {
-        if (setBytes != 0)
+        // A team reads each weight once, so it has no time to fetch others.
+        if (setBytes != 0 && tile.channels <= blockWidth)
           prefetchWeights(
               tile,
               firstStep +

@@ -32,6 +32,14 @@ void Kernel::finish(ArrayRef<Index> position, int64_t lanes, Value rootValue) {
   b.store(result, output, linearize(position, dimsOf(last->getResult(0))));
 }
 
+void Kernel::finishPixel(Position at, const Dims &pixels, const Index &channel,
+                         int64_t lanes, Value rootValue) {
+  if (Dims own = dimsOf(root->getResult(0)).dropBack(); own != pixels)
+    at = b.delinearize(linearize(at, pixels), own);
+  at.push_back(channel + Index::lane());
+  finish(at, lanes, rootValue);
+}
+
 void Kernel::finishInterleaved(Position position, int64_t lanes, unsigned axis,
                                int64_t count) {
   Index offset = linearize(position, dimsOf(epilogue.getResult(0)));

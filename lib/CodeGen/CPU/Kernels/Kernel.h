@@ -46,6 +46,9 @@ public:
   /// `rootValue` holds the root's results there, if there is a root.
   void finish(llvm::ArrayRef<Index> position, int64_t lanes,
               mlir::Value rootValue = {});
+  /// The same for the channels of a pixel, which lies `at` a place in `pixels`.
+  void finishPixel(Position at, const Dims &pixels, const Index &channel,
+                   int64_t lanes, mlir::Value rootValue);
   /// For a kernel that is only an epilogue: stores `lanes` pixels of `count`
   /// channels, which lie along the last axis that is not 1.
   void finishInterleaved(Position position, int64_t lanes, unsigned axis,

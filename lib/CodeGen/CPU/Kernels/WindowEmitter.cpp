@@ -49,11 +49,6 @@ Sums WindowEmitter::startSums(const Tile &tile) {
 void WindowEmitter::finishPixel(const Tile &tile, const Index &pixel,
                                 ArrayRef<Value> vectors) {
   Dims pixelShape{images, rows.getOutputSize(), columns.getOutputSize()};
-  Position position{tile.image, tile.row, tile.column + pixel};
-  if (resultShape.dropBack() != pixelShape)
-    position =
-        b.delinearize(linearize(position, pixelShape), resultShape.dropBack());
-  position.emplace_back();
   // Narrow results of several vectors are packed and stored together.
   int64_t most =
       getElementBytes(element) / getElementBytes(kernel.getResultElement());
@@ -62,9 +57,10 @@ void WindowEmitter::finishPixel(const Tile &tile, const Index &pixel,
         std::max<int64_t>(llvm::bit_floor<uint64_t>(
                               std::min(most, (tile.channels - done) / lanes)),
                           1);
-    position.back() = tile.channel + done + Index::lane();
-    kernel.finish(position, std::min(count * lanes, tile.channels - done),
-                  b.join(vectors.slice(done / lanes, count)));
+    kernel.finishPixel({tile.image, tile.row, tile.column + pixel}, pixelShape,
+                       tile.channel + done,
+                       std::min(count * lanes, tile.channels - done),
+                       b.join(vectors.slice(done / lanes, count)));
     done += count * lanes;
   }
 }

@@ -13,7 +13,8 @@ using namespace nn;
 using namespace nn::cpu;
 
 /// Each range transforms the weights again, but should stay in the caches.
-constexpr int64_t kMinRange = 24, kMaxRange = 64, kRangeBytes = 1 << 20;
+constexpr int64_t kMinRange = 24, kMaxRange = 96, kRangeBytes = 1 << 20;
+constexpr int64_t kSumBytes = 4;
 /// Weights that few squares use must stay in L1 beside their source and the
 /// sums. For more, L2 is near enough, and the sums go through memory less
 /// often.
@@ -40,7 +41,7 @@ class WinogradEmitter {
 public:
   WinogradEmitter(Kernel &kernel, ConvOp op)
       : kernel(kernel), b(kernel.b), op(op), shape(op, *op.getWinograd()),
-        squares(kernel, shape, dimsOf(op).dropBack()),
+        squares(kernel, shape, getPixels(op)),
         multiplier(chooseMultiplier(op, b.isa)),
         product(b, multiplier, multiplier.weight, multiplier.depth),
         unpacker(b, multiplier, getFactors(op).weight,
@@ -52,9 +53,10 @@ public:
     chooseTile();
     int64_t places = shape.countPlaces(), size = getElementBytes(element);
     int64_t blocks = llvm::divideCeil(outputs, width);
-    int64_t most = std::clamp(kRangeBytes / (places * inputs * size), kMinRange,
-                              kMaxRange) /
-                   pixels;
+    int64_t most =
+        std::clamp(kRangeBytes / (places * (inputs * size + width * kSumBytes)),
+                   kMinRange, kMaxRange) /
+        pixels;
     Dim tiles = ceilDiv(squares.count(), pixels), ranges = ceilDiv(tiles, most);
     if (tiles.isStatic()) {
       // Two threads should get as much each.
@@ -73,10 +75,10 @@ public:
                      ? spread(filter->depth, size)
                      : filter->depth;
     inputPlace = spread(most * pixels * inputPitch, size);
-    sumPlace = spread(most * pixels * width, sizeof(float));
+    sumPlace = spread(most * pixels * width, kSumBytes);
     transformed = kernel.allocate(llvm::divideCeil(inputs, filter->depth) *
                                   places * inputPlace * size);
-    sums = kernel.allocate(places * sumPlace * sizeof(float));
+    sums = kernel.allocate(places * sumPlace * kSumBytes);
     Value tag = kernel.makeTags();
     Dim items = kernel.forEachItem({ranges, blocks}, [&](const Position &item) {
       Index firstTile = b.divide(item[0] * tiles, ranges);
@@ -232,12 +234,11 @@ private:
                              ? b.load(VectorType::get(count, elementTypeOf(op)),
                                       kernel.pointers.at(op.getBias()), channel)
                              : Value();
-            auto finish = [&](Position at, Value sum) {
+            auto finish = [&](const Position &at, Value sum) {
               if (shape.isInteger)
                 sum = removeExcess(sum);
-              at.push_back(channel + Index::lane());
-              kernel.finish(at, count,
-                            addScaled(b, bias, 1, b.resize(sum, count)));
+              kernel.finishPixel(at, getPixels(op), channel, count,
+                                 addScaled(b, bias, 1, b.resize(sum, count)));
             };
             Value probe = squares.transformOutput(
                 corner, shape.getScales(),
