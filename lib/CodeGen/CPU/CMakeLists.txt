@@ -37,6 +37,7 @@ nn_compiler_library(NNCodeGenCPU
   Kernels/Operands.cpp
   Kernels/Procedure.cpp
   Kernels/QuantizedRows.cpp
+  Kernels/Recurrence.cpp
   Kernels/Reduction.cpp
   Kernels/SizeEvaluator.cpp
   Kernels/Squares.cpp

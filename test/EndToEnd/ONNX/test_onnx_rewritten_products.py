@@ -70,3 +70,11 @@ def test_a_convolution_of_one_column_keeps_its_epilogue(channels, groups, tmp_pa
     x = floats(2, 90, 1, channels)
     compare(path, [x])
     assert "elementwise" not in read_trace(path, [x])
+
+
+@pytest.mark.parametrize(("steps", "batch"), [(5, 1), (41, 3), ("T", "N")])
+def test_a_recurrent_product_that_reads_its_weights_in_both_directions(steps, batch, tmp_path):
+    text = f"g (float[{steps}, {batch}, 4] x) => (y) {{ y = RNN<hidden_size=150>(x, w, r) }}"
+    path = write(text, tmp_path, w=floats(1, 150, 4) / 8, r=floats(1, 150, 150) / 64)
+    sizes = [(4, 1), (5, 8), (3, 9)] if batch == "N" else [(steps, batch)]
+    compare(path, *([floats(*size, 4)] for size in sizes))

@@ -1,6 +1,7 @@
 #include "Launcher.h"
 
 #include "CodeGen/CPU/Kernels/Factors.h"
+#include "CodeGen/CPU/Kernels/Recurrence.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -21,8 +22,11 @@ Launcher::Launcher(RegionFunction &f, Libraries &libraries,
   int64_t workspaceBytes = 0;
   for (Operation *op : ops) {
     op->walk([&](KernelOp kernel) {
-      // Its result, and either its workspace or its place among others.
-      constexpr size_t extra = 5;
+      // Its result, its direction, and its workspace or its place among others.
+      constexpr size_t extra = 6;
+      if (Value weights = findRecurrentWeights(kernel);
+          weights && !reads.contains(weights))
+        b.store(f.integer(0), reads[weights] = f.makeVariable(), 0);
       count = (sharesRowsWithNext(kernel->getPrevNode()) ? count : 0) +
               kernel.getInputs().size() + getUsedSymbols(kernel).size() + extra;
       most = std::max(most, count);
@@ -57,6 +61,14 @@ Value Launcher::passArguments(KernelOp kernel) {
     pass(f.getAddress(tensor));
   for (const Atom *symbol : getUsedSymbols(kernel))
     pass(f.evaluate(symbol->asDim()));
+  if (Value count = reads.lookup(findRecurrentWeights(kernel))) {
+    Value before = b.load(b.getI64Type(), count, 0);
+    Value isFew = b.op<arith::CmpIOp>(
+        Predicate::sle, f.evaluate(dimsOf(kernel).dropBack().product()),
+        f.integer(kMaxRecurrentRows));
+    pass(b.op<arith::SelectOp>(isFew, before, f.integer(0)));
+    b.store(b.op<arith::AddIOp>(before, f.integer(1)), count, 0);
+  }
   return first;
 }
 

@@ -37,6 +37,8 @@ private:
   Libraries &libraries;
   Value arguments;
   int64_t passed = 0;
+  /// How often each recurrent product's weights have been read.
+  llvm::DenseMap<Value, Value> reads;
   std::optional<Workspaces> workspaces;
 };
 

@@ -15,8 +15,13 @@ Kernel::Kernel(Emitter &b, KernelOp op, Pointers pointers, Value output,
 
 Dim Kernel::forEachItem(const Dims &shape,
                         function_ref<void(const Position &)> body) {
-  b.loop(begin, end,
-         [&](const Index &item) { body(b.delinearize(item, shape)); });
+  b.loop(begin, end, [&](Index item) {
+    if (isBackwards)
+      item = b.op<arith::SelectOp>(isBackwards,
+                                   b.materialize(Index(begin) + end - 1 - item),
+                                   b.materialize(item));
+    body(b.delinearize(item, shape));
+  });
   return shape.product();
 }
 

@@ -75,6 +75,8 @@ public:
   /// launch.
   std::function<std::pair<mlir::Value, mlir::Value>()> openWorkspace;
   int64_t workspaceBytes = 0;
+  /// If it is set, an i1 that says to take the items last to first.
+  mlir::Value isBackwards;
 
 private:
   mlir::Value begin, end, workspace, isFirstCall;

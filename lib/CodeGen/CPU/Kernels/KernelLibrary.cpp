@@ -1,6 +1,7 @@
 #include "KernelLibrary.h"
 
 #include "Factors.h"
+#include "Recurrence.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -40,7 +41,10 @@ KernelFunction KernelLibrary::get(KernelOp op) {
   OwningOpRef<Operation *> key = op->clone();
   key.get()->setOperands({});
   renameSymbols(*key, toKey);
-  auto [entry, isNew] = functions[op->hasAttr(kRowsAttr)].try_emplace(*key);
+  auto [entry, isNew] = functions[op->hasAttr(kRowsAttr)     ? Rows
+                                  : findRecurrentWeights(op) ? Recurrent
+                                                             : Plain]
+                            .try_emplace(*key);
   if (isNew) {
     entry->second = withSymbols(emit(op), toKey);
     keys.push_back(std::move(key));
@@ -158,6 +162,9 @@ KernelFunction KernelLibrary::emit(KernelOp op) {
   Value output = loadArgument(pointer);
   for (const Atom *symbol : getUsedSymbols(op))
     b.sizes.bind(symbol, loadArgument(integer));
+  Value isBackwards;
+  if (findRecurrentWeights(op))
+    isBackwards = b.op<arith::TruncIOp>(b.getI1Type(), loadArgument(integer));
   auto range = llvm::map_to_vector(
       function.getArguments().slice(1, 2), [&](Value bound) {
         return b.op<arith::IndexCastOp>(b.getIndexType(), bound);
@@ -165,6 +172,7 @@ KernelFunction KernelLibrary::emit(KernelOp op) {
   b.computeSizesBefore(range.back().getDefiningOp());
 
   Kernel kernel(b, op, std::move(pointers), output, range[0], range[1]);
+  kernel.isBackwards = isBackwards;
   kernel.openWorkspace = [&] {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(range.front().getDefiningOp());

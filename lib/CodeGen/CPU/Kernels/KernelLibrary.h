@@ -41,9 +41,10 @@ private:
   /// Copies of kernels, whose symbols are numbered in the order of their use.
   /// The work of `functions` is in those symbols too.
   std::vector<mlir::OwningOpRef<mlir::Operation *>> keys;
-  /// The second has those whose items are rows.
+  /// Kernels with equal bodies still differ in how they take their items.
+  enum Kind { Plain, Rows, Recurrent, kKinds };
   std::array<llvm::DenseMap<mlir::Operation *, KernelFunction, KernelBodyInfo>,
-             2>
+             kKinds>
       functions;
   mlir::func::FuncOp launcher, alternator;
 };
