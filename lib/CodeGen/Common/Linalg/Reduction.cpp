@@ -9,6 +9,10 @@ template <typename Op>
 static Value reduceWindows(LinalgBuilder &b, Op op, Combiner combiner) {
   Dims shape = dimsOf(op);
   ArrayRef<int64_t> padding = op.getPadding();
+  // A plain reduction fuses with what makes its terms, so they are not stored.
+  if (dimsOf(op.getInput()).slice(1, 2) == Dims(op.getWindow()) &&
+      *llvm::max_element(padding) == 0)
+    return b.reduce(op.getInput(), {1, 2}, combiner);
   Type element = getStorageType(elementTypeOf(op));
   // The channels come last, since the last axis is the one that is vectorised.
   Dims space{shape[0],          shape[1],          shape[2],

@@ -139,12 +139,6 @@ private:
     if (auto pool = dyn_cast<MaxPool2DOp>(op);
         pool && isQuantizedTensor(pool.getInput()))
       return findMaxima(pool);
-    if (auto pool = dyn_cast<AvgPool2DOp>(op);
-        pool && dimsOf(pool.getInput()).slice(1, 2) == Dims(pool.getWindow()) &&
-        *llvm::max_element(pool.getPadding()) == 0)
-      // A reduction converts as it reads, where a pool would need a copy.
-      return {b.make<ReduceOp>(getScaled(pool.getInput()).evaluate(b),
-                               Reduction::Mean, Shape{1, 2})};
     if (op->hasTrait<Contraction>())
       if (auto product = multiplyExactly(
               b, op, [&](Value input) { return getCentred(input); },

@@ -12,6 +12,15 @@ nn.region @chain(%x: !t) -> tensor<4x1xf32> attributes {device = "cpu"} {
   nn.yield %2 : tensor<4x1xf32>
 }
 
+// CHECK-LABEL: @global_pool
+// CHECK: math.exp
+// CHECK-NEXT: arith.addf
+nn.region @global_pool(%x: tensor<1x3x5x8xf32>) -> tensor<1x1x1x8xf32> attributes {device = "cpu"} {
+  %0 = nn.exp %x : (tensor<1x3x5x8xf32>) -> tensor<1x3x5x8xf32>
+  %1 = nn.avg_pool2d %0 window [3, 5] strides [1, 1] padding [0, 0, 0, 0] : (tensor<1x3x5x8xf32>) -> tensor<1x1x1x8xf32>
+  nn.yield %1 : tensor<1x1x1x8xf32>
+}
+
 // Fused, the exponential would be computed once for each row.
 // CHECK-LABEL: @broadcast_stays_apart
 // CHECK-COUNT-2: linalg.generic

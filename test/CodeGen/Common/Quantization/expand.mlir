@@ -71,7 +71,7 @@ nn.region @shared_weights(%x: tensor<1x4x!byte>) -> tensor<1x4x!byte> attributes
 
 // CHECK-LABEL: @pools
 // CHECK: nn.max_pool2d %arg0 {{.*}} -> tensor<1x2x2x3xui8>
-// CHECK: nn.reduce mean {{.*}} axes [1, 2]
+// CHECK: nn.avg_pool2d {{.*}} -> tensor<1x1x1x3xf32>
 nn.region @pools(%x: tensor<1x4x4x3x!in>) -> tensor<1x1x1x3x!out> attributes {device = "cpu"} {
   %0 = nn.max_pool2d %x window [2, 2] strides [2, 2] padding [0, 0, 0, 0] : (tensor<1x4x4x3x!in>) -> tensor<1x2x2x3x!in>
   %1 = nn.avg_pool2d %0 window [2, 2] strides [1, 1] padding [0, 0, 0, 0] : (tensor<1x2x2x3x!in>) -> tensor<1x1x1x3x!out>
