@@ -138,8 +138,11 @@ static Value roundToStorage(Expr quotient, Value zeroPoint,
   Expr steps = quotient.apply<RoundOp>().toReal();
   if (zeroPoint)
     steps = steps + steps.with(zeroPoint).toReal();
-  return steps.with(steps.getBuilder().clamp(steps, storage.min, storage.max))
-      .as(storage.storage);
+  // The cast saturates, but integers of 4 bits lie in a wider type.
+  if (storage.max - storage.min < UINT8_MAX)
+    steps =
+        steps.with(steps.getBuilder().clamp(steps, storage.min, storage.max));
+  return steps.as(storage.storage);
 }
 
 Value encode(Node &node, Value real, const Encoding &encoding, DataType type) {
