@@ -9,6 +9,17 @@ using namespace mlir;
 using namespace nn;
 using namespace nn::kernel;
 
+Dims Square::getGrid(const Dims &pixels) const {
+  auto count = [&](int axis) {
+    Dim size = pixels[1 + axis];
+    int64_t apart = dilations[axis], span = getPixels(axis) * apart;
+    return apart == 1 ? ceilDiv(size, span)
+                      : floorDiv(size, span) * apart +
+                            minOf(floorMod(size, span), apart);
+  };
+  return {pixels[0], count(0), count(1)};
+}
+
 ArrayRef<double> Square::getPoints() const {
   // In floats, `six` lose less to rounding than the textbook's 1 and 2.
   static constexpr double whole[] = {1, 2}, six[] = {0.625, 1.5},
@@ -65,10 +76,22 @@ bool nn::kernel::fitsWinograd(ConvOp op, Square square) {
                             square.getPlaces(1)) &&
          (input.isF32() || input.isInteger(8)) &&
          llvm::all_of(op.getStrides(), isOne) &&
-         llvm::all_of(op.getDilations(), isOne) &&
          dimsOf(op.getWeights()).isStatic() && packed[0] * packed[1] == 1 &&
          shapeOf(op.getInput())[3] > 0 &&
          shapeOf(op.getInput())[3] % packed[7] == 0 && shapeOf(op).back() > 0;
+}
+
+/// A plain convolution skips the padding, which is much of a dilated window.
+static double estimateTaps(const WindowAxis &axis) {
+  double outputs = estimateSize(axis.getOutputSize()), inside = 0;
+  if (axis.dilation == 1 || !axis.inputSize.isStatic())
+    return axis.taps;
+  for (int64_t tap = 0; tap < axis.taps; ++tap) {
+    double first = axis.padBefore - tap * axis.dilation;
+    inside += std::clamp(first + axis.inputSize.getStatic(), 0.0, outputs) -
+              std::clamp(first, 0.0, outputs);
+  }
+  return inside / outputs;
 }
 
 // In multiply-adds.
@@ -85,8 +108,8 @@ double nn::kernel::estimateWinogradShare(ConvOp op, Square square) {
   double transforms =
       squares * (inputs + outputs) * (square.isInteger ? 10 : 6.4);
   return square.countPlaces() * (products + transforms) /
-         (estimateSize(pixels.product()) * countElements(square.taps) *
-          outputs * inputs);
+         (estimateSize(pixels.product()) * estimateTaps(WindowAxis::of(op, 0)) *
+          estimateTaps(WindowAxis::of(op, 1)) * outputs * inputs);
 }
 
 /// The transforms could turn a larger weight into infinity, and that into NaN.

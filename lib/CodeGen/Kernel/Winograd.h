@@ -20,16 +20,16 @@ struct Square {
       : tile(static_cast<int64_t>(tile)), taps{taps[0], taps[1]},
         isInteger(isInteger) {}
   Square(ConvOp op, uint64_t tile)
-      : Square(tile, op.getTaps(), elementTypeOf(op).isInteger()) {}
+      : Square(tile, op.getTaps(), elementTypeOf(op).isInteger()) {
+    for (int axis : {0, 1})
+      dilations[axis] = taps[axis] == 1 ? 1 : op.getDilations()[axis];
+  }
 
   int64_t getPixels(int axis) const { return taps[axis] == 1 ? 1 : tile; }
   int64_t getPlaces(int axis) const { return getPixels(axis) + taps[axis] - 1; }
   int64_t countPlaces() const { return getPlaces(0) * getPlaces(1); }
   /// The images, and the squares down and across each, for [N, H, W] pixels.
-  Dims getGrid(const Dims &pixels) const {
-    return {pixels[0], ceilDiv(pixels[1], getPixels(0)),
-            ceilDiv(pixels[2], tile)};
-  }
+  Dims getGrid(const Dims &pixels) const;
 
   /// The positive one of each pair.
   llvm::ArrayRef<double> getPoints() const;
@@ -42,6 +42,8 @@ struct Square {
   int64_t tile;
   std::array<int64_t, 2> taps;
   bool isInteger;
+  /// A square's pixels lie this far apart, with other squares' between them.
+  std::array<int64_t, 2> dilations{1, 1};
 };
 
 /// Whether the op's shapes and types allow it.

@@ -39,3 +39,17 @@ func.func @bytes(%x: tensor<1x28x28x128xui8>) -> (!sums, !sums) {
   %1 = nn.conv2d %wide, %large strides [1, 1] dilations [1, 1] padding [1, 1, 1, 1] : (!wide, !bytes) -> !sums
   return %0, %1 : !sums, !sums
 }
+
+!deep = tensor<1x33x33x64xf32>
+!cube = tensor<64x3x3x64xf32>
+
+// The second reads mostly padding, which a plain convolution skips.
+// CHECK-LABEL: @dilated
+// CHECK: nnkernel.conv {{.*}}winograd = 4
+// CHECK-NOT: winograd =
+func.func @dilated(%x: !deep) -> !deep {
+  %w = nn.constant dense<1.0> : !cube
+  %0 = nn.conv2d %x, %w strides [1, 1] dilations [2, 2] padding [2, 2, 2, 2] : (!deep, !cube) -> !deep
+  %1 = nn.conv2d %0, %w strides [1, 1] dilations [18, 18] padding [18, 18, 18, 18] : (!deep, !cube) -> !deep
+  return %1 : !deep
+}

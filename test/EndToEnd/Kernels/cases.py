@@ -228,9 +228,9 @@ def depthwise_convolutions(lanes, is_dynamic, kind):
 
 
 def winograd_convolutions(lanes, is_dynamic, kind):
-    def case(images, depth, channels, pad):
+    def case(images, depth, channels, pad, dilation=1):
         def make(maker):
-            direct = convolve(images, depth, channels, (3, 1, 1, pad))(maker)
+            direct = convolve(images, depth, channels, (3, 1, dilation, pad))(maker)
             return replace(direct, tolerance=0 if maker.is_quantized else 1e-5)
 
         return make
@@ -239,7 +239,10 @@ def winograd_convolutions(lanes, is_dynamic, kind):
     step, least = (1, 32) if "float" in kind else (4, 96)
     if is_dynamic:
         yield case(dynamic_images(TILE_PIXELS), least - 3 * step, least + 5, (2, 0))
+        yield case(dynamic_images(TILE_PIXELS), least, least, (3, 3), dilation=3)
         return
+    for dilation, rows, columns in (2, 32, 33), (3, 37, 35), (5, 40, 43):
+        yield case([(1, rows, columns)], least, least + 1, (dilation, 1), dilation)
     pads = [(1, 1), (0, 0), (2, 0)]
     # Squares of 4, which a large image takes, and then of 2.
     for extra, (rows, columns), pad in spread(16, range(lanes), list(np.ndindex(4, 4)), pads):

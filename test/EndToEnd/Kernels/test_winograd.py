@@ -11,12 +11,13 @@ from support.tflite_writer import Model, schema
 RANDOM = np.random.default_rng(0)
 
 
-def write(path, image, outputs, padding, taps=(3, 3)):
+def write(path, image, outputs, padding, taps=(3, 3), dilation=1):
     """A convolution with a bias and an epilogue."""
     model = Model()
     graph = model.add_graph()
     weights = RANDOM.standard_normal([outputs, *taps, image[3]], np.float32)
     options = schema.Conv2DOptionsT(padding=getattr(schema.Padding, padding), strideW=1, strideH=1)
+    options.dilationHFactor, options.dilationWFactor = np.broadcast_to(dilation, 2).tolist()
     y = graph.op("CONV_2D", [graph.input(image, name="x"), weights, weights[:, 0, 0, 0]], options)
     graph.output(graph.op("ABS", [y]))
     return model.save(path)
@@ -51,9 +52,34 @@ def test_it_matches_litert(image, outputs, padding, taps, cpu, runtime, tmp_path
     assert_close(Execution(runtime, library).run([x])[0], expected, 1e-5 * expected.max(), 0, "y")
 
 
-@pytest.mark.parametrize("image", [[2, 22, 23, 32], [24, 2, 5, 67]], ids=str)
-def test_a_value_that_is_not_finite_reaches_only_the_outputs_that_read_it(image, runtime, tmp_path):
-    path = write(tmp_path / "m.tflite", image, 70, "SAME")
+@pytest.mark.parametrize(
+    ("image", "taps", "dilation"),
+    [
+        ([1, 47, 45, 40], (3, 3), (6, 6)),
+        ([2, 31, 45, 32], (3, 3), (2, 5)),
+        ([1, 2, 499, 64], (1, 3), (7, 64)),
+        ([1, 401, 1, 96], (7, 1), (3, 1)),
+    ],
+    ids=str,
+)
+def test_a_dilated_one_matches_litert(image, taps, dilation, runtime, tmp_path):
+    path = write(tmp_path / "m.tflite", image, 96, "SAME", taps, dilation)
+    library = tools.compile_model(path, tmp_path / "m.so", "--cpu=native")
+    assert "winograd" in kernels_of(library)
+    x = RANDOM.standard_normal(image, np.float32) + 1
+    (expected,) = litert.expected_outputs(path, [x])
+    assert_close(Execution(runtime, library).run([x])[0], expected, 1e-5 * expected.max(), 0, "y")
+
+
+@pytest.mark.parametrize(
+    ("image", "dilation"),
+    [([2, 22, 23, 32], 1), ([24, 2, 5, 67], 1), ([2, 22, 25, 32], 3)],
+    ids=str,
+)
+def test_a_value_that_is_not_finite_reaches_only_the_outputs_that_read_it(
+    image, dilation, runtime, tmp_path
+):
+    path = write(tmp_path / "m.tflite", image, 70, "SAME", dilation=dilation)
     library = tools.compile_model(path, tmp_path / "m.so", "--cpu=native")
     assert "winograd" in kernels_of(library)
     x = RANDOM.standard_normal(image, np.float32)
@@ -64,7 +90,11 @@ def test_a_value_that_is_not_finite_reaches_only_the_outputs_that_read_it(image,
         batch, row, column = index % 2, *RANDOM.integers(image[1:3])
         changed, wanted = x.copy(), expected.copy()
         changed[batch, row, column, index] = special
-        wanted[batch, max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = abs(special)
+        rows, columns = (
+            np.isin(abs(np.arange(size) - at), [0, dilation])
+            for size, at in zip(image[1:3], (row, column), strict=True)
+        )
+        wanted[batch, np.outer(rows, columns)] = abs(special)
         np.testing.assert_allclose(Execution(runtime, library).run([changed])[0], wanted, 0, atol)
 
 

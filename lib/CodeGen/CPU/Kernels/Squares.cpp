@@ -84,7 +84,18 @@ static void transformSquare(Square square, Transform transform,
 
 Position Squares::locate(const Index &square) {
   Position at = b.delinearize(square, shape.getGrid(pixels));
-  return {at[0], at[1] * shape.getPixels(0), at[2] * shape.getPixels(1)};
+  for (int axis : {0, 1}) {
+    int64_t apart = shape.dilations[axis];
+    at[1 + axis] = at[1 + axis] + b.divide(at[1 + axis], apart) *
+                                      (apart * (shape.getPixels(axis) - 1));
+  }
+  return at;
+}
+
+Position Squares::move(const Position &at, const Index &rows,
+                       const Index &columns) {
+  return {at[0], at[1] + rows * shape.dilations[0],
+          at[2] + columns * shape.dilations[1]};
 }
 
 Value Squares::locateInput(Value image, const Position &at, int32_t fill) {
@@ -118,10 +129,12 @@ Value Squares::transformOutput(
     function_ref<void(const Position &, Value)> store) {
   // The last square on an axis may reach past the image.
   auto ifInside = [&](int axis, int64_t pixel, function_ref<void()> body) {
-    if (pixel == 0 ||
-        isAlwaysAtMost(pixel, floorMod(pixels[axis] - 1, shape.tile)))
+    int64_t apart = shape.dilations[axis - 1];
+    if (pixel == 0 || floorMod(pixels[axis], shape.tile * apart) == 0 ||
+        (apart == 1 &&
+         isAlwaysAtMost(pixel, floorMod(pixels[axis] - 1, shape.tile))))
       return body();
-    b.when(b.isLess(corner[axis] + pixel, pixels[axis]), body);
+    b.when(b.isLess(corner[axis] + pixel * apart, pixels[axis]), body);
   };
   Value corners;
   transformSquare(
@@ -134,9 +147,7 @@ Value Squares::transformOutput(
                               addScaled(b, row.front(), 1, row.back()));
         ifInside(1, y, [&] {
           for (int64_t x : llvm::seq(shape.tile))
-            ifInside(2, x, [&] {
-              store({corner[0], corner[1] + y, corner[2] + x}, row[x]);
-            });
+            ifInside(2, x, [&] { store(move(corner, y, x), row[x]); });
         });
       });
   return corners;
@@ -144,11 +155,13 @@ Value Squares::transformOutput(
 
 void Squares::forEachPixel(const Position &corner,
                            function_ref<void(const Position &)> body) {
-  auto getEnd = [&](int axis) {
-    return b.min(corner[axis] + shape.getPixels(axis - 1), pixels[axis]);
+  auto count = [&](int axis) {
+    int64_t apart = shape.dilations[axis];
+    return b.min(
+        b.divide(Index(pixels[1 + axis] + apart - 1) - corner[1 + axis], apart),
+        shape.getPixels(axis));
   };
-  b.loop(corner[1], getEnd(1), [&](const Index &y) {
-    b.loop(corner[2], getEnd(2),
-           [&](const Index &x) { body({corner[0], y, x}); });
+  b.loop(0, count(0), [&](const Index &y) {
+    b.loop(0, count(1), [&](const Index &x) { body(move(corner, y, x)); });
   });
 }

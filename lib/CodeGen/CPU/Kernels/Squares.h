@@ -25,6 +25,8 @@ public:
   Dim count() const { return shape.getGrid(pixels).product(); }
   /// The first pixel of a square.
   Position locate(const Index &square);
+  /// By that many of a square's pixels.
+  Position move(const Position &at, const Index &rows, const Index &columns);
 
   /// The address of a pixel's channels, or of as many of `fill`.
   Value locateInput(Value image, const Position &at, int32_t fill);

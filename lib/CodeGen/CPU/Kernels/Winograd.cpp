@@ -121,10 +121,11 @@ private:
 
   Value locateInput(const Position &pixel, const Index &row,
                     const Index &column) {
-    return squares.locateInput(op.getInput(),
-                               {pixel[0], pixel[1] + row - op.getPadding()[0],
-                                pixel[2] + column - op.getPadding()[2]},
-                               op.getFill());
+    Position at = squares.move(pixel, row, column);
+    return squares.locateInput(
+        op.getInput(),
+        {at[0], at[1] - op.getPadding()[0], at[2] - op.getPadding()[2]},
+        op.getFill());
   }
 
   /// They lie in the order in which the products read them.
