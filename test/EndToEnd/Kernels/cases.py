@@ -413,6 +413,9 @@ def elementwise_ops(lanes, is_dynamic, kind):
             for k in (2, 3, 4)
         ),
         apply("nn.transpose % permutation [1, 0]", np.transpose, lambda n: [n, 5]),
+        # Squares are transposed in registers.
+        apply("nn.transpose % permutation [1, 0]", np.transpose, lambda n: [n, 2 * lanes + 1]),
+        apply("nn.transpose % permutation [2, 1, 0]", np.transpose, lambda n: [lanes + 3, 2, n]),
         apply(pad, lambda x: np.pad(x, [(1, 0), (2, 1)]), lambda n: [2, n]),
     ]
     if kind.startswith("float"):

@@ -38,19 +38,90 @@ static Loops joinLoops(linalg::GenericOp generic, ArrayRef<Loop> loops) {
   return joined;
 }
 
-Work nn::cpu::emitElementwise(Kernel &kernel) {
+namespace {
+/// An input that lies in order along another loop than the innermost.
+struct Transposed {
+  OpOperand *input;
+  size_t across;
+};
+} // namespace
+
+static std::optional<Transposed> findTransposed(Kernel &kernel,
+                                                ArrayRef<Loop> loops) {
+  // Nearer elements come from one load. A longer body hides the loads, and is
+  // too much to repeat for each row.
+  constexpr int64_t maxNear = 4, maxOps = 16;
   linalg::GenericOp generic = kernel.epilogue;
-  Loops loops = getLoops(generic, utils::IteratorType::parallel);
-  if (!kernel.takesRows)
-    loops = joinLoops(generic, loops);
+  if (kernel.takesRows || kernel.b.isa.isForMicrocontrollers() ||
+      loops.size() < 2 ||
+      estimateSize(loops.back().size) < kernel.b.isa.lanes ||
+      generic.getBody()->getOperations().size() > maxOps)
+    return std::nullopt;
+  for (OpOperand *input : generic.getDpsInputOperands())
+    if (kernel.pointers.contains(input->get()) &&
+        !elementTypeOf(input->get()).isInteger(1) &&
+        estimateSize(getStride(generic, *input, loops.back().axis)) > maxNear)
+      for (auto [i, loop] : llvm::enumerate(loops.drop_back()))
+        if (getStride(generic, *input, loop.axis) == 1)
+          return Transposed{input, i};
+  return std::nullopt;
+}
+
+/// Loads squares along the input's rows, and transposes them in registers.
+static Dim emitInSquares(Kernel &kernel, Loops loops, Transposed transposed) {
+  Emitter &b = kernel.b;
+  linalg::GenericOp generic = kernel.epilogue;
+  auto [axis, size] = loops[transposed.across];
+  int64_t side = b.isa.lanes,
+          rows = size.isStatic() ? std::min(size.getStatic(), side) : side;
+  loops[transposed.across].size = ceilDiv(size, rows);
+  Value source = transposed.input->get();
+
+  auto emitSquare = [&](Position at, int64_t lanes) {
+    Index offset = linearize(Vectorizer(b, kernel.pointers, generic, at, lanes)
+                                 .locate(*transposed.input),
+                             dimsOf(source));
+    auto columns = llvm::map_to_vector(llvm::seq(side), [&](int64_t lane) {
+      return b.resize(b.load(VectorType::get(rows, elementTypeOf(source)),
+                             kernel.pointers.at(source),
+                             offset.at(std::min(lane, lanes - 1))),
+                      side);
+    });
+    for (Emitter::Values square = b.transpose(columns);
+         Value row : ArrayRef(square).take_front(rows)) {
+      Vectorizer vectorizer(b, kernel.pointers, generic, at, lanes);
+      vectorizer.supply(*transposed.input, b.resize(row, lanes));
+      b.store(vectorizer.getVector(generic.getBody()->back().getOperand(0)),
+              kernel.output, linearize(at, dimsOf(generic.getResult(0))));
+      at[axis] = at[axis] + 1;
+    }
+  };
+  return emitParallelLoops(kernel, loops, generic.getNumLoops(), side,
+                           kElementsPerItem, [&](Position at, int64_t lanes) {
+                             Index first = at[axis] = at[axis] * rows;
+                             if (floorMod(size, rows) == 0)
+                               return emitSquare(at, lanes);
+                             b.when(
+                                 b.isLess(first + (rows - 1), size),
+                                 [&] { emitSquare(at, lanes); },
+                                 [&] {
+                                   b.loop(first, size, [&](const Index &row) {
+                                     at[axis] = row;
+                                     kernel.finish(at, lanes);
+                                   });
+                                 });
+                           });
+}
+
+static Dim emitInRows(Kernel &kernel, Loops loops) {
   // A last axis that would leave most lanes empty is unrolled instead.
   constexpr int64_t maxUnrolled = 4;
   int64_t last = loops.size() < 2 ? 0 : loops.back().size.getStatic();
   bool interleaves = !kernel.takesRows && last > 1 && last <= maxUnrolled &&
                      estimateSize(loops.end()[-2].size) > maxUnrolled;
   unsigned unrolled = interleaves ? loops.pop_back_val().axis : 0;
-  Dim items = emitParallelLoops(
-      kernel, loops, generic.getNumLoops(),
+  return emitParallelLoops(
+      kernel, loops, kernel.epilogue.getNumLoops(),
       (interleaves ? 1 : 2) * kernel.b.isa.lanes, kElementsPerItem,
       [&](const Position &position, int64_t lanes) {
         if (interleaves)
@@ -58,6 +129,16 @@ Work nn::cpu::emitElementwise(Kernel &kernel) {
         else
           kernel.finish(position, lanes);
       });
+}
+
+Work nn::cpu::emitElementwise(Kernel &kernel) {
+  linalg::GenericOp generic = kernel.epilogue;
+  Loops loops = getLoops(generic, utils::IteratorType::parallel);
+  if (!kernel.takesRows)
+    loops = joinLoops(generic, loops);
+  std::optional<Transposed> transposed = findTransposed(kernel, loops);
+  Dim items = transposed ? emitInSquares(kernel, loops, *transposed)
+                         : emitInRows(kernel, loops);
   return {items, kernel.estimateEpilogueCycles(), "elementwise",
           countOperations(generic)};
 }

@@ -428,12 +428,14 @@ Value Emitter::join(ArrayRef<Value> vectors) {
 // Each round shuffles the two halves of the rows into each other.
 Emitter::Values Emitter::transpose(Values rows) {
   int64_t size = std::ssize(rows);
-  for (int64_t round = 1; round < size; round *= 2)
+  // Each round swaps one bit of the row with that of the lane, and so most stay
+  // within 128 bits.
+  for (int64_t bit = 1; bit < size; bit *= 2)
     rows = llvm::map_to_vector(llvm::seq(size), [&](int64_t row) {
-      return shuffle(rows[row / 2], rows[(row + size) / 2], size,
-                     [&](int64_t lane) {
-                       return lane % 2 * size + (row % 2 * size + lane) / 2;
-                     });
+      return shuffle(
+          rows[row & ~bit], rows[row | bit], size, [&](int64_t lane) {
+            return (lane & bit ? size : 0) + (lane & ~bit) + (row & bit);
+          });
     });
   return rows;
 }

@@ -29,7 +29,11 @@ Position Vectorizer::locate(OpOperand &operand) {
 void Vectorizer::supply(Value tensor, Value vector) {
   for (OpOperand *input : generic.getDpsInputOperands())
     if (input->get() == tensor)
-      values[generic.getMatchingBlockArgument(input)] = vector;
+      supply(*input, vector);
+}
+
+void Vectorizer::supply(OpOperand &input, Value vector) {
+  values[generic.getMatchingBlockArgument(&input)] = vector;
 }
 
 Value Vectorizer::getVector(Value scalar) {

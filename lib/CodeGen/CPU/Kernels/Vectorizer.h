@@ -26,6 +26,8 @@ public:
 
   /// Uses `vector` for the elements of the input `tensor`, not memory.
   void supply(mlir::Value tensor, mlir::Value vector);
+  /// The same, for only one of the ways in which it is read.
+  void supply(mlir::OpOperand &input, mlir::Value vector);
   /// The vector for a value of the body. Emits only what it depends on.
   mlir::Value getVector(mlir::Value scalar);
   /// The coordinates of the operand's elements.
