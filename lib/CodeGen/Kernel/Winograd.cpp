@@ -24,7 +24,7 @@ ArrayRef<double> Square::getPoints() const {
   // In floats, `six` lose less to rounding than the textbook's 1 and 2.
   static constexpr double whole[] = {1, 2}, six[] = {0.625, 1.5},
                           eight[] = {0.5, 1, 2};
-  int64_t pairs = getPlaces(1) / 2 - 1;
+  int64_t pairs = getSide() / 2 - 1;
   return pairs == 1 || isInteger ? ArrayRef(whole, pairs)
          : pairs == 2            ? ArrayRef(six)
                                  : eight;
@@ -61,7 +61,7 @@ SmallVector<double> Square::getScales() const {
 
 uint32_t Square::getExcess() const {
   uint32_t multiple = getCommonMultiple(*this);
-  return taps[0] == 1 ? multiple : multiple * multiple;
+  return isLine() ? multiple : multiple * multiple;
 }
 
 bool nn::kernel::fitsWinograd(ConvOp op, Square square) {
@@ -69,11 +69,14 @@ bool nn::kernel::fitsWinograd(ConvOp op, Square square) {
   ArrayRef<int64_t> packed = shapeOf(op.getWeights());
   Type input = elementTypeOf(op.getInput());
   auto isOne = [](int64_t value) { return value == 1; };
-  return (rows == 1 || (rows == 3 && columns == 3)) && columns > 1 &&
-         columns <= 7 &&
-         // More places would take i16 past its range.
-         llvm::is_contained({4, 6, square.isInteger ? 6 : 8},
-                            square.getPlaces(1)) &&
+  // More taps or places would take i16 past its range, or cost floats too many
+  // digits.
+  bool isWide = !square.isInteger && square.isLine();
+  return (square.isLine()
+              ? rows * columns > 1 && rows * columns <= 7
+              : rows == columns &&
+                    (rows == 3 || (rows == 5 && !square.isInteger))) &&
+         llvm::is_contained({4, 6, isWide ? 8 : 6}, square.getSide()) &&
          (input.isF32() || input.isInteger(8)) &&
          llvm::all_of(op.getStrides(), isOne) &&
          dimsOf(op.getWeights()).isStatic() && packed[0] * packed[1] == 1 &&

@@ -1,4 +1,4 @@
-// Winograd's minimal filtering, for convolutions of 3x3 or of one row.
+// Winograd's minimal filtering, for convolutions of 3x3, 5x5 or one line.
 //
 // A square of the input and the filter are both evaluated, as polynomials, at
 // 0, at pairs of opposite points and at infinity, in that order. The products
@@ -27,6 +27,10 @@ struct Square {
 
   int64_t getPixels(int axis) const { return taps[axis] == 1 ? 1 : tile; }
   int64_t getPlaces(int axis) const { return getPixels(axis) + taps[axis] - 1; }
+  /// Whether it is one row or one column.
+  bool isLine() const { return taps[0] == 1 || taps[1] == 1; }
+  /// The places along a transformed axis.
+  int64_t getSide() const { return std::max(getPlaces(0), getPlaces(1)); }
   int64_t countPlaces() const { return getPlaces(0) * getPlaces(1); }
   /// The images, and the squares down and across each, for [N, H, W] pixels.
   Dims getGrid(const Dims &pixels) const;

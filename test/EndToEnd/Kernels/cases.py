@@ -228,9 +228,9 @@ def depthwise_convolutions(lanes, is_dynamic, kind):
 
 
 def winograd_convolutions(lanes, is_dynamic, kind):
-    def case(images, depth, channels, pad, dilation=1):
+    def case(images, depth, channels, pad, dilation=1, size=3):
         def make(maker):
-            direct = convolve(images, depth, channels, (3, 1, dilation, pad))(maker)
+            direct = convolve(images, depth, channels, (size, 1, dilation, pad))(maker)
             return replace(direct, tolerance=0 if maker.is_quantized else 1e-5)
 
         return make
@@ -241,6 +241,8 @@ def winograd_convolutions(lanes, is_dynamic, kind):
         yield case(dynamic_images(TILE_PIXELS), least - 3 * step, least + 5, (2, 0))
         yield case(dynamic_images(TILE_PIXELS), least, least, (3, 3), dilation=3)
         return
+    if step == 1:
+        yield case([(1, 15, 18)], least + 3, least + 9, (2, 1), size=5)
     for dilation, rows, columns in (2, 32, 33), (3, 37, 35), (5, 40, 43):
         yield case([(1, rows, columns)], least, least + 1, (dilation, 1), dilation)
     pads = [(1, 1), (0, 0), (2, 0)]

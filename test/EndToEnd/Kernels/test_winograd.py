@@ -1,9 +1,9 @@
-"""Float convolutions with constant weights, which Winograd's method computes."""
+"""Convolutions with constant weights, which Winograd's method computes."""
 
 import numpy as np
 import pytest
 
-from support import litert, tools
+from support import litert, onnx_text, tools
 from support.goldens import assert_close
 from support.runtime import Execution
 from support.tflite_writer import Model, schema
@@ -40,13 +40,17 @@ def kernels_of(library):
         ([2, 3, 90, 64], 33, "VALID", (1, 5)),
         ([1, 203, 1, 48], 64, "SAME", (5, 1)),
         ([1, 1, 400, 96], 96, "SAME", (1, 7)),
+        ([1, 19, 17, 96], 100, "SAME", (7, 1)),
+        ([2, 30, 5, 70], 64, "VALID", (3, 1)),
+        ([1, 15, 18, 43], 29, "SAME", (5, 5)),
+        ([2, 9, 14, 80], 48, "VALID", (5, 5)),
     ],
     ids=str,
 )
 def test_it_matches_litert(image, outputs, padding, taps, cpu, runtime, tmp_path):
     path = write(tmp_path / "m.tflite", image, outputs, padding, taps)
     library = tools.compile_model(path, tmp_path / "m.so", "--cpu", cpu)
-    assert "winograd {}x{}".format(*sorted(taps)) in kernels_of(library)
+    assert "winograd {}x{}".format(*(taps[::-1] if image[2] == 1 else taps)) in kernels_of(library)
     x = RANDOM.standard_normal(image, np.float32) + 1
     (expected,) = litert.expected_outputs(path, [x])
     assert_close(Execution(runtime, library).run([x])[0], expected, 1e-5 * expected.max(), 0, "y")
@@ -59,6 +63,8 @@ def test_it_matches_litert(image, outputs, padding, taps, cpu, runtime, tmp_path
         ([2, 31, 45, 32], (3, 3), (2, 5)),
         ([1, 2, 499, 64], (1, 3), (7, 64)),
         ([1, 401, 1, 96], (7, 1), (3, 1)),
+        ([1, 50, 9, 64], (5, 1), (2, 3)),
+        ([1, 30, 31, 32], (5, 5), (2, 2)),
     ],
     ids=str,
 )
@@ -72,14 +78,20 @@ def test_a_dilated_one_matches_litert(image, taps, dilation, runtime, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("image", "dilation"),
-    [([2, 22, 23, 32], 1), ([24, 2, 5, 67], 1), ([2, 22, 25, 32], 3)],
+    ("image", "dilation", "taps"),
+    [
+        ([2, 22, 23, 32], 1, (3, 3)),
+        ([24, 2, 5, 67], 1, (3, 3)),
+        ([2, 22, 25, 32], 3, (3, 3)),
+        ([2, 13, 14, 32], 1, (5, 5)),
+        ([2, 23, 9, 48], 1, (5, 1)),
+    ],
     ids=str,
 )
 def test_a_value_that_is_not_finite_reaches_only_the_outputs_that_read_it(
-    image, dilation, runtime, tmp_path
+    image, dilation, taps, runtime, tmp_path
 ):
-    path = write(tmp_path / "m.tflite", image, 70, "SAME", dilation=dilation)
+    path = write(tmp_path / "m.tflite", image, 70, "SAME", taps, dilation)
     library = tools.compile_model(path, tmp_path / "m.so", "--cpu=native")
     assert "winograd" in kernels_of(library)
     x = RANDOM.standard_normal(image, np.float32)
@@ -91,8 +103,8 @@ def test_a_value_that_is_not_finite_reaches_only_the_outputs_that_read_it(
         changed, wanted = x.copy(), expected.copy()
         changed[batch, row, column, index] = special
         rows, columns = (
-            np.isin(abs(np.arange(size) - at), [0, dilation])
-            for size, at in zip(image[1:3], (row, column), strict=True)
+            np.isin(abs(np.arange(size) - at), np.arange(count // 2 + 1) * dilation)
+            for size, at, count in zip(image[1:3], (row, column), taps, strict=True)
         )
         wanted[batch, np.outer(rows, columns)] = abs(special)
         np.testing.assert_allclose(Execution(runtime, library).run([changed])[0], wanted, 0, atol)
@@ -108,3 +120,15 @@ def test_a_large_image_goes_in_ranges(options, runtime, tmp_path):
         assert_close(
             Execution(runtime, library).run([x])[0], expected, 1e-5 * expected.max(), 0, "y"
         )
+
+
+@pytest.mark.parametrize("taps", [(3, 1), (5, 1), (1, 5)], ids=str)
+def test_a_line_of_bytes_is_exact(taps, tmp_path):
+    text = """g (uint8[1, 96, 22, 21] x) => (y) <uint8 zero = {128}> {
+        y = ConvInteger<auto_pad="SAME_UPPER">(x, w, zero, zero) }"""
+    path = onnx_text.write(text, tmp_path, w=RANDOM.integers(256, size=(96, 96, *taps), dtype="u1"))
+    library = tools.compile_model(path, tmp_path / "m.so", "--cpu=x86-64")
+    assert "winograd" in kernels_of(library)
+    inputs = [RANDOM.integers(256, size=(1, 96, 22, 21), dtype="u1")]
+    expected = onnx_text.run_reference(path, inputs)
+    onnx_text.assert_same(tools.run_model(library, inputs).outputs, expected)

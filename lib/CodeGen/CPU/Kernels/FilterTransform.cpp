@@ -7,9 +7,8 @@ using namespace nn::cpu;
 FilterTransform::FilterTransform(Kernel &kernel, ConvOp op, Square square,
                                  TileProduct &unpacker, int64_t maxVectors,
                                  int64_t maxSteps)
-    : placesAtOnce(std::min<int64_t>(square.getPlaces(0), 2) *
-                   square.getPlaces(1)),
-      b(kernel.b), op(op), square(square), unpacker(unpacker),
+    : placesAtOnce(square.getSide() * (square.isLine() ? 1 : 2)), b(kernel.b),
+      op(op), square(square), unpacker(unpacker),
       element(getMemoryType(b, unpacker.multiplier.weight)),
       inputs(shapeOf(op.getInput())[3]), step(shapeOf(op.getWeights())[7]),
       packed(kernel.pointers.at(op.getWeights())) {
@@ -109,26 +108,31 @@ Emitter::Values FilterTransform::evaluate(ArrayRef<Value> terms) {
 
 // The groups are the pairs of opposite points, and then infinity and 0.
 int64_t FilterTransform::getTurn(int64_t place) const {
-  return (place + square.countPlaces() - square.getPlaces(1)) %
+  return (place + square.countPlaces() - square.getSide()) %
          square.countPlaces();
 }
 
 void FilterTransform::transform(const Index &group) {
+  // A column's taps lie as a row's would.
+  if (square.isLine())
+    return transformWith([](Weight weight, int64_t tap) {
+      return Emitter::Values{weight(0, tap)};
+    });
+  int64_t last = square.taps[0] - 1;
   auto takeEnds = [&](Weight weight, int64_t column) {
-    return square.taps[0] == 1
-               ? Emitter::Values{weight(0, column)}
-               : Emitter::Values{weight(2, column), weight(0, column)};
+    return Emitter::Values{weight(last, column), weight(0, column)};
   };
-  if (square.taps[0] == 1)
-    return transformWith(takeEnds);
   auto takePair = [&] {
     Value point = b.splat(b.lookUp(element, square.getPoints(), group),
                           b.isa.lanes * unpacker.multiplier.depth);
     Value squared = b.multiplyAdd(point, point, Value());
     Value opposite = b.multiplyAdd(point, b.like(point, -1), Value());
     transformWith([&](Weight weight, int64_t column) {
-      Value first = weight(0, column), odd = weight(1, column);
-      Value even = b.multiplyAdd(weight(2, column), squared, first);
+      Value even = weight(last, column), odd = weight(last - 1, column);
+      for (int64_t row = last - 2; row >= 0; --row) {
+        Value &part = row % 2 ? odd : even;
+        part = b.multiplyAdd(part, squared, weight(row, column));
+      }
       return Emitter::Values{b.multiplyAdd(odd, point, even),
                              b.multiplyAdd(odd, opposite, even)};
     });
@@ -151,10 +155,9 @@ void FilterTransform::transformWith(
                                b.like(weight, op.getWeightOffset()))
                    : weight;
       };
-      auto columns =
-          llvm::map_to_vector(llvm::seq(square.taps[1]), [&](int64_t column) {
-            return transformColumn(load, column);
-          });
+      auto columns = llvm::map_to_vector(
+          llvm::seq(std::max(square.taps[0], square.taps[1])),
+          [&](int64_t column) { return transformColumn(load, column); });
       for (int64_t place = 0, row = 0; place < placesAtOnce; ++row) {
         for (Value value :
              evaluate(llvm::map_to_vector(columns, [&](ArrayRef<Value> column) {

@@ -69,16 +69,19 @@ static Values interpolate(Emitter &b, Square square, ArrayRef<double> scales,
 static void transformSquare(Square square, Transform transform,
                             function_ref<Value(int64_t)> load,
                             function_ref<void(int64_t, ArrayRef<Value>)> use) {
+  auto transformLine = [&](const Values &line) {
+    return line.size() == 1 ? line : transform(line);
+  };
   SmallVector<Values> columns;
   for (int64_t x : llvm::seq(square.getPlaces(1))) {
     Values column =
         llvm::map_to_vector(llvm::seq(square.getPlaces(0)), [&](int64_t y) {
           return load(y * square.getPlaces(1) + x);
         });
-    columns.push_back(column.size() == 1 ? column : transform(column));
+    columns.push_back(transformLine(column));
   }
   for (int64_t y : llvm::seq(std::ssize(columns.front())))
-    use(y, transform(llvm::map_to_vector(
+    use(y, transformLine(llvm::map_to_vector(
                columns, [&](const Values &column) { return column[y]; })));
 }
 
@@ -146,7 +149,7 @@ Value Squares::transformOutput(
           corners = addScaled(b, corners, 1,
                               addScaled(b, row.front(), 1, row.back()));
         ifInside(1, y, [&] {
-          for (int64_t x : llvm::seq(shape.tile))
+          for (int64_t x : llvm::seq(shape.getPixels(1)))
             ifInside(2, x, [&] { store(move(corner, y, x), row[x]); });
         });
       });
