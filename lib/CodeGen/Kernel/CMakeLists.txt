@@ -6,6 +6,7 @@ nn_compiler_library(NNCodeGenKernel
   ChainSteps.cpp
   FormAttention.cpp
   FormKernels.cpp
+  NarrowConvolutions.cpp
   Ops.cpp
   PackBlocks.cpp
   PackWeights.cpp

@@ -1,5 +1,6 @@
 """Products that the compiler replaces or moves give what ONNX Runtime gives for the originals."""
 
+import numpy as np
 import pytest
 
 from support import tools
@@ -78,3 +79,24 @@ def test_a_recurrent_product_that_reads_its_weights_in_both_directions(steps, ba
     path = write(text, tmp_path, w=floats(1, 150, 4) / 8, r=floats(1, 150, 150) / 64)
     sizes = [(4, 1), (5, 8), (3, 9)] if batch == "N" else [(steps, batch)]
     compare(path, *([floats(*size, 4)] for size in sizes))
+
+
+@pytest.mark.parametrize(
+    ("outputs", "taps", "attributes"),
+    [
+        (1, (3, 3), "pads=[1, 1, 1, 1]"),
+        (3, (5, 5), "pads=[2, 0, 1, 4]"),
+        (4, (2, 4), "pads=[0, 9, 0, 3], strides=[2, 1], dilations=[1, 3]"),
+        (2, (1, 7), 'auto_pad="SAME_LOWER"'),
+    ],
+)
+@pytest.mark.parametrize("sizes", ["2, 17, 9, 13", "N, 17, H, W"])
+def test_a_convolution_with_few_outputs(sizes, outputs, taps, attributes, tmp_path):
+    text = f"""g (float[{sizes}] x) => (y) {{
+        sums = Conv<{attributes}>(x, w, bias)
+        y = Relu(sums) }}"""
+    path = write(text, tmp_path, w=floats(outputs, 17, *taps) / 64, bias=floats(outputs))
+    x = floats(2, 17, 9, 13)
+    x[1, 3, 4, 12] = np.inf
+    compare(path, [x], *[[floats(1, 17, 3, 1)]] * ("N" in sizes))
+    assert f"conv {taps[0]}x1" in read_trace(path, [x])
