@@ -87,30 +87,26 @@ static Dim emitInSquares(Kernel &kernel, Loops loops, Transposed transposed) {
                              offset.at(std::min(lane, lanes - 1))),
                       side);
     });
-    for (Emitter::Values square = b.transpose(columns);
-         Value row : ArrayRef(square).take_front(rows)) {
-      Vectorizer vectorizer(b, kernel.pointers, generic, at, lanes);
-      vectorizer.supply(*transposed.input, b.resize(row, lanes));
-      b.store(vectorizer.getVector(generic.getBody()->back().getOperand(0)),
-              kernel.output, linearize(at, dimsOf(generic.getResult(0))));
+    Emitter::Values square = b.transpose(columns);
+    for (Value row : ArrayRef(square).take_front(rows)) {
+      kernel.finish(at, lanes, *transposed.input, row);
       at[axis] = at[axis] + 1;
     }
   };
+  auto emitRows = [&](Position at, int64_t lanes) {
+    Index first = at[axis] = at[axis] * rows;
+    auto emitWhole = [&] { emitSquare(at, lanes); };
+    if (floorMod(size, rows) == 0)
+      return emitWhole();
+    b.when(b.isLess(first + (rows - 1), size), emitWhole, [&] {
+      b.loop(first, size, [&](const Index &row) {
+        at[axis] = row;
+        kernel.finish(at, lanes);
+      });
+    });
+  };
   return emitParallelLoops(kernel, loops, generic.getNumLoops(), side,
-                           kElementsPerItem, [&](Position at, int64_t lanes) {
-                             Index first = at[axis] = at[axis] * rows;
-                             if (floorMod(size, rows) == 0)
-                               return emitSquare(at, lanes);
-                             b.when(
-                                 b.isLess(first + (rows - 1), size),
-                                 [&] { emitSquare(at, lanes); },
-                                 [&] {
-                                   b.loop(first, size, [&](const Index &row) {
-                                     at[axis] = row;
-                                     kernel.finish(at, lanes);
-                                   });
-                                 });
-                           });
+                           kElementsPerItem, emitRows);
 }
 
 static Dim emitInRows(Kernel &kernel, Loops loops) {

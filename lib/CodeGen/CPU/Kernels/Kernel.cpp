@@ -31,8 +31,23 @@ void Kernel::finish(ArrayRef<Index> position, int64_t lanes, Value rootValue) {
     Vectorizer vectorizer(b, pointers, epilogue, position, lanes);
     if (root)
       vectorizer.supply(root->getResult(0), result);
-    result = vectorizer.getVector(epilogue.getBody()->back().getOperand(0));
+    result = computeEpilogue(vectorizer);
   }
+  storeResult(position, result);
+}
+
+void Kernel::finish(ArrayRef<Index> position, int64_t lanes, OpOperand &input,
+                    Value vector) {
+  Vectorizer vectorizer(b, pointers, epilogue, position, lanes);
+  vectorizer.supply(input, b.resize(vector, lanes));
+  storeResult(position, computeEpilogue(vectorizer));
+}
+
+Value Kernel::computeEpilogue(Vectorizer &vectorizer) {
+  return vectorizer.getVector(epilogue.getBody()->back().getOperand(0));
+}
+
+void Kernel::storeResult(ArrayRef<Index> position, Value result) {
   Operation *last = epilogue ? epilogue : root;
   b.store(result, output, linearize(position, dimsOf(last->getResult(0))));
 }
@@ -51,8 +66,8 @@ void Kernel::finishInterleaved(Position position, int64_t lanes, unsigned axis,
   Value joined;
   for (int64_t channel = 0; channel < count; ++channel) {
     position[axis] = channel;
-    Value next = Vectorizer(b, pointers, epilogue, position, lanes)
-                     .getVector(epilogue.getBody()->back().getOperand(0));
+    Vectorizer vectorizer(b, pointers, epilogue, position, lanes);
+    Value next = computeEpilogue(vectorizer);
     joined = !joined ? next
                      : b.op<vector::ShuffleOp>(
                            joined, next,

@@ -46,6 +46,9 @@ public:
   /// `rootValue` holds the root's results there, if there is a root.
   void finish(llvm::ArrayRef<Index> position, int64_t lanes,
               mlir::Value rootValue = {});
+  /// The same, with `vector` in place of the epilogue's loads of `input`.
+  void finish(llvm::ArrayRef<Index> position, int64_t lanes,
+              mlir::OpOperand &input, mlir::Value vector);
   /// The same for the channels of a pixel, which lies `at` a place in `pixels`.
   void finishPixel(Position at, const Dims &pixels, const Index &channel,
                    int64_t lanes, mlir::Value rootValue);
@@ -79,6 +82,9 @@ public:
   mlir::Value isBackwards;
 
 private:
+  mlir::Value computeEpilogue(Vectorizer &vectorizer);
+  void storeResult(llvm::ArrayRef<Index> position, mlir::Value result);
+
   mlir::Value begin, end, workspace, isFirstCall;
 };
 
