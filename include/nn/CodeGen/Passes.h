@@ -29,6 +29,8 @@ struct KernelOptions {
   bool chainsSteps = false;
   /// As for `nn-fuse-elementwise`.
   unsigned maxTensors = 0;
+  /// Whether to run `nn-widen-convolutions`.
+  bool widensConvolutions = false;
 };
 
 /// From regions of graph ops to fused kernels, for the CPU or for a GPU.

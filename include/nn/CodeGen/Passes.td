@@ -78,6 +78,14 @@ def FuseElementwise : NN_RegionPass<"nn-fuse-elementwise"> {
                         "The most tensors that a fused op may read; any if 0">];
 }
 
+def WidenConvolutions : NN_ModulePass<"nn-widen-convolutions"> {
+  let summary = "Gives a convolution with few outputs more channels to compute";
+  let description = [{
+    Few output channels leave most lanes idle. So each column of the filter gets
+    channels of its own, and their shifted results are added.
+  }];
+}
+
 def PackWeights : NN_ModulePass<"nn-pack-weights"> {
   let summary = "Rewrites contractions as the two that kernels have";
   let description = [{

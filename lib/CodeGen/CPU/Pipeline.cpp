@@ -17,6 +17,8 @@ static nn::KernelOptions chooseKernels(const nn::CPUOptions &options) {
   nn::KernelOptions kernels{.packing = {}, .usesNearest = triple.isX86()};
   for (const Isa *isa : findIsasFor(triple, options.cpu)) {
     kernels.packing.signedBytes = isa->takesSignedBytes();
+    // A microcontroller has few lanes to fill, and no memory to spare.
+    kernels.widensConvolutions = !isa->isForMicrocontrollers();
     kernels.chainsSteps |= !isa->chooseMultiplier({.input = Operand::U8,
                                                    .weight = Operand::S8,
                                                    .hasSmallPairs = true})

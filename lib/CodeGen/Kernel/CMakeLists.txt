@@ -6,7 +6,6 @@ nn_compiler_library(NNCodeGenKernel
   ChainSteps.cpp
   FormAttention.cpp
   FormKernels.cpp
-  NarrowConvolutions.cpp
   Ops.cpp
   PackBlocks.cpp
   PackWeights.cpp
@@ -16,5 +15,6 @@ nn_compiler_library(NNCodeGenKernel
   Queries.cpp
   StridedView.cpp
   Tables.cpp
+  WidenConvolutions.cpp
   Winograd.cpp
   LINK NNCodeGenCommon)

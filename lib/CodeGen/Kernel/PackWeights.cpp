@@ -1,5 +1,4 @@
 #include "Bytes.h"
-#include "NarrowConvolutions.h"
 #include "Packing.h"
 #include "Tables.h"
 #include "Window.h"
@@ -393,8 +392,6 @@ struct PackWeights : nn::impl::PackWeightsBase<PackWeights> {
           << "' is not float32, bfloat16 or float16";
       return signalPassFailure();
     }
-    if (getOperation().walk(widenIfNarrow).wasInterrupted())
-      return signalPassFailure();
     if (!settings.precision)
       shareTables(getOperation());
     if (narrowWeights)

@@ -12,6 +12,8 @@ void nn::buildKernelPipeline(mlir::OpPassManager &pm,
       createExpandQuantization({packing.signedBytes, options.usesNearest}));
   pm.addPass(createFormAttention({packing.precision == "bfloat16"}));
   pm.addPass(createExpandComposites());
+  if (options.widensConvolutions)
+    pm.addPass(createWidenConvolutions());
   pm.addPass(createPackWeights(packing));
   pm.addPass(mlir::createCanonicalizerPass());
   if (options.chainsSteps)

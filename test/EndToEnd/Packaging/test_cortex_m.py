@@ -122,3 +122,10 @@ def test_what_needs_more_is_refused(output, options, message, tmp_path):
         tools.compile_model(
             digits_example.MODEL, tmp_path / output, "--target=thumbv7em-none-eabihf", *options
         )
+
+
+def test_a_narrow_convolution_is_not_widened_at_the_cost_of_memory(tmp_path):
+    text = "f (float[1, 16, 8, 8] x) => (y) { y = Conv(x, w) }"
+    model = onnx_text.write(text, tmp_path, w=onnx_text.floats(2, 16, 3, 3))
+    code = cortex_m.compile_model(model, tmp_path, M4)
+    assert b"conv 3x3 of [16] to f32 [1, 6, 6, 2]" in code.read_bytes()

@@ -1,10 +1,10 @@
-// RUN: nn-opt %s --nn-pack-weights | nn-opt | FileCheck %s
+// RUN: nn-opt %s --nn-widen-convolutions | nn-opt | FileCheck %s
 
 !image = tensor<1x6x7x16xf32>
 !filter = tensor<2x3x3x16xf32>
 
 // CHECK-LABEL: @narrow
-// CHECK: nnkernel.conv {{.*}} padding [1, 1, 0, 0] {{.*}} -> tensor<1x6x7x6xf32>
+// CHECK: nn.conv2d {{.*}} padding [1, 1, 0, 0] {{.*}} -> tensor<1x6x7x6xf32>
 // CHECK: nn.slice {{.*}} starts [0, 0, 0, 0] sizes [1, 6, 7, 2]
 // CHECK: nn.slice {{.*}} starts [0, 0, 1, 2] sizes [1, 6, 7, 2]
 // CHECK: nn.slice {{.*}} starts [0, 0, 2, 4] sizes [1, 6, 7, 2]

@@ -1,7 +1,11 @@
-#include "NarrowConvolutions.h"
-
+#include "nn/CodeGen/Passes.h"
 #include "nn/Dialect/Utils/Constants.h"
 #include "nn/Dialect/Utils/GraphBuilder.h"
+
+namespace nn {
+#define GEN_PASS_DEF_WIDENCONVOLUTIONS
+#include "nn/CodeGen/Passes.h.inc"
+} // namespace nn
 
 using namespace mlir;
 using namespace nn;
@@ -19,7 +23,7 @@ static bool isNarrow(Conv2DOp op) {
          dimsOf(op).product() != 0 && dimsOf(op.getInput()).product() != 0;
 }
 
-WalkResult nn::kernel::widenIfNarrow(Conv2DOp op) {
+static WalkResult widenIfNarrow(Conv2DOp op) {
   if (!isNarrow(op))
     return WalkResult::advance();
   GraphBuilder b(op);
@@ -45,3 +49,12 @@ WalkResult nn::kernel::widenIfNarrow(Conv2DOp op) {
   op.erase();
   return WalkResult::advance();
 }
+
+namespace {
+struct WidenConvolutions : nn::impl::WidenConvolutionsBase<WidenConvolutions> {
+  void runOnOperation() override {
+    if (getOperation().walk(widenIfNarrow).wasInterrupted())
+      signalPassFailure();
+  }
+};
+} // namespace
