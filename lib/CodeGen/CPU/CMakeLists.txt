@@ -33,8 +33,11 @@ nn_compiler_library(NNCodeGenCPU
   Kernels/Kernel.cpp
   Kernels/KernelLibrary.cpp
   Kernels/LoopNest.cpp
+  Kernels/MatrixAttention.cpp
+  Kernels/MatrixConvolution.cpp
   Kernels/MatrixProduct.cpp
   Kernels/Operands.cpp
+  Kernels/PaddedStrip.cpp
   Kernels/Procedure.cpp
   Kernels/QuantizedRows.cpp
   Kernels/Recurrence.cpp

@@ -15,7 +15,7 @@
 // NEW: nncpu.isas = ["avx2"], {{.*}} nncpu.tune = "znver3"
 // OLD: nncpu.isas = ["sse2"]
 // ARM: nncpu.isas = ["bf16", "i8mm", "fp16", "dotprod", "neon"]
-// AMX: nncpu.isas = ["amx", "avx512bf16"]
+// AMX: nncpu.isas = ["amx", "avx512vnni"]
 // ALIAS: nncpu.isas = ["fp16"]
 // TARGET: error: target 'riscv64-unknown-linux-gnu' is not supported
 // CPU: error: 'znver3' is not a known CPU for 'aarch64-unknown-linux-gnu'

@@ -173,19 +173,30 @@ def convolutions(lanes, is_dynamic, kind):
 
 def deep_products(lanes, is_dynamic, kind):
     """Deep enough for a matrix unit, and for weights to be narrowed and unpacked."""
-    strided, dilated = (3, 2, 1, (1, 1)), (2, 1, 3, (1, 2))
+    # Winograd takes none of these.
+    plain, strided, dilated = (4, 1, 1, (1, 2)), (3, 2, 1, (1, 1)), (2, 1, 3, (1, 2))
     if is_dynamic:
         rows = [0, 1, 2, 7, *around(16, 32, ROW_PIECE, 64), 131]
         yield multiply([(1, count, 64, 53) for count in rows], is_constant=True)
         yield convolve(dynamic_images(6), 16, 41, strided)
+        yield multiply([(1, count, 147, 79) for count in rows], is_constant=True)
+        yield convolve([(batch, 9, 10) for batch in (0, 1, 3)], 64, 33, plain)
         return
     rows, columns = [9, 16, 17, 33, 49, 95, 129, 200], [16, 17, 31, 33, 48, 79, 130]
-    for count, depth, width in spread(12, rows, [64, 96, 39, 128, 144], columns):
+    for count, depth, width in spread(12, rows, [64, 96, 39, 128, 144, 35, 73], columns):
         yield multiply([(1, count, depth, width)], is_constant=True)
     for side, depth, channels, window in spread(
         6, [3, 7, 12], [32, 7], columns, [strided, dilated]
     ):
         yield convolve([(1, side, side)], depth, channels, window, groups=1 + (side == 7))
+    # A padded strip takes a tap, or a row of them, in whole passes.
+    windows = [plain, strided, dilated, (5, 3, 1, (0, 2)), (2, 3, 1, (0, 0))]
+    images = [(1, 7, 7), (2, 19, 30), (1, 3, 17)]
+    for image, depth, channels, window in spread(20, images, [64, 16, 96, 48], columns, windows):
+        yield convolve([image], depth, channels, window)
+    # Several strips that are read where they lie, and several teams of blocks.
+    yield multiply([(1, 144, 192, 40)], is_constant=True)
+    yield multiply([(1, 48, 300, 330)], is_constant=True)
 
 
 def transposed_convolutions(lanes, is_dynamic, kind):
@@ -253,38 +264,41 @@ def winograd_convolutions(lanes, is_dynamic, kind):
         yield case([(24, 2, columns)], 64 + extra, 79 - extra, pad)
 
 
-def attentions(lanes, is_dynamic, kind):
-    def attend(sizes, key_size, value_size, mask=None, window=None, cap=0):
-        """`sizes` are the queries and the keys. `mask` gives a shape from those."""
+def attend(sizes, key_size, value_size, mask=None, window=None, cap=0):
+    """`sizes` are the queries and the keys. `mask` gives a shape from those."""
 
-        def reference(query, key, value, terms=0):
-            scores = query @ key.mT / 64
-            scores = (cap * np.tanh(scores / cap) if cap else scores) + terms
-            if window:
-                ahead = np.arange(key.shape[-2]) - np.arange(query.shape[-2])[:, None]
-                scores = np.where((ahead >= window[0]) & (ahead <= window[1]), scores, -np.inf)
-            weights = np.exp(scores - scores.max(-1, keepdims=True, initial=-1e30))
-            return weights @ value / np.maximum(weights.sum(-1, keepdims=True), 0.5)
+    def reference(query, key, value, terms=0):
+        scores = query @ key.mT / 64
+        scores = (cap * np.tanh(scores / cap) if cap else scores) + terms
+        if window:
+            ahead = np.arange(key.shape[-2]) - np.arange(query.shape[-2])[:, None]
+            scores = np.where((ahead >= window[0]) & (ahead <= window[1]), scores, -np.inf)
+        weights = np.exp(scores - scores.max(-1, keepdims=True, initial=-1e30))
+        return weights @ value / np.maximum(weights.sum(-1, keepdims=True), 0.5)
 
-        def make(maker):
-            runs = [
-                [
-                    maker.data(2, 2, queries, key_size),
-                    maker.data(2, 1, keys, key_size),
-                    maker.data(2, 1, keys, value_size),
-                ]
-                + ([maker.data(*mask(queries, keys))] if mask else [])
-                for queries, keys in sizes
+    def make(maker):
+        runs = [
+            [
+                maker.data(2, 2, queries, key_size),
+                maker.data(2, 1, keys, key_size),
+                maker.data(2, 1, keys, value_size),
             ]
-            op = (
-                "nn.attention % scale 0.015625"
-                + f" window {window} cap {cap:.1f} clears_hidden" * bool(window)
-            )
-            # Rounding a weight to bfloat16 changes it by up to 2^-8 of itself.
-            return Case(op, runs, reference, maker.result(), 2**-8 if kind == "bfloat16" else 1e-5)
+            + ([maker.data(*mask(queries, keys))] if mask else [])
+            for queries, keys in sizes
+        ]
+        op = (
+            "nn.attention % scale 0.015625"
+            + f" window {window} cap {cap:.1f} clears_hidden" * bool(window)
+        )
+        # Rounding a weight to bfloat16 changes it by up to 2^-8 of itself.
+        return Case(
+            op, runs, reference, maker.result(), 2**-8 if maker.kind == "bfloat16" else 1e-5
+        )
 
-        return make
+    return make
 
+
+def attentions(lanes, is_dynamic, kind):
     # Queries go in blocks of up to four vectors, or alone. Keys go 96 or 256 at a time.
     queries = [*up_to(6), *around(lanes, 2 * lanes, 4 * lanes), 5 * lanes + 3]
     sizes = spread(len(queries), queries, [257, 1, 5, 95, 96, 97, 2, 193, 30])
@@ -302,6 +316,21 @@ def attentions(lanes, is_dynamic, kind):
         # Keys beyond the cache are shared by several blocks of queries.
         for extra, form in zip([1, 4 * lanes + 3, 15 * lanes - 1], forms[:3], strict=True):
             yield attend([(128 * lanes + extra, 501)], 65, 67, form.get("mask"))
+
+
+def large_attentions(lanes, is_dynamic, kind):
+    """Large enough for a matrix unit, which takes up to 256 queries by 192 keys."""
+    sizes = spread(9, [16, 17, 33, 64, 257, 290], [191, 16, 33, 385, 192, 50, 193])
+    forms = [
+        {"key_size": 64, "value_size": 32},
+        {"key_size": 17, "value_size": 41, "mask": lambda _, keys: (2, 1, 1, keys)},
+        {"key_size": 40, "value_size": 16, "mask": lambda queries, keys: (queries, keys)},
+        {"key_size": 16, "value_size": 80, "window": [-100, -1], "cap": 2},
+    ]
+    if is_dynamic:
+        yield from (attend([(5, 1), (1, 9), (20, 0), *sizes], **form) for form in forms)
+    else:
+        yield from (attend([size], **form) for size in sizes for form in forms)
 
 
 def row_chains(lanes, is_dynamic, kind):

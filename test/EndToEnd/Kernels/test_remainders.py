@@ -29,6 +29,7 @@ FAMILIES = {
     cases.depthwise_convolutions: (["float32", "q8", "u8", "i16xi8"], "depthwise"),
     cases.winograd_convolutions: (["float32", "q8", "u8", *STORED], "winograd"),
     cases.attentions: (["float32", "bfloat16"], "attention"),
+    cases.large_attentions: (["bfloat16"], "attention"),
     cases.row_chains: (["float32"], "rows"),
     cases.elementwise_ops: (["float32", "q8", "float64", "int8", "int64"], "elementwise"),
     cases.casts: (cases.NUMBERS, "elementwise"),
@@ -41,7 +42,7 @@ CASES_IN_SLICE, CASES_IN_MODEL = 2, 64
 
 
 def has_kernels_of_its_own(isa, family):
-    if family == cases.deep_products or not isa.kinds:
+    if family in (cases.deep_products, cases.large_attentions) or not isa.kinds:
         return True
     if family in (cases.depthwise_convolutions, cases.winograd_convolutions):
         return "i16xi8" in isa.kinds
@@ -234,6 +235,20 @@ def test_attention_of_a_long_sequence_matches_numpy(name, tmp_path):
     (path := tmp_path / "m.mlir").write_text(model.text)
     library = isas.build(path, isa, tmp_path / "m.so")
     model.check(lambda inputs: tools.run_model(library, inputs, "--threads", 3).outputs)
+
+
+@pytest.mark.parametrize("name", ["avx512bf16", "amx"])
+def test_rounded_attention_keeps_each_nan_to_what_reads_it(name, tmp_path):
+    """With all bits set, a NaN turns into zero if it is rounded as an integer."""
+    model = Model([cases.attend([(40, 201)], 20, 17)(cases.Maker("bfloat16"))])
+    (path := tmp_path / "m.mlir").write_text(model.text)
+    query, key, value = (operand.values.copy() for operand in model.cases[0].runs[0])
+    for values, place in (query, (0, 1, 33, 2)), (value, (0, 0, 200, 16)), (key, (1, 0, 7, 19)):
+        values.view(np.int32)[place] = -1
+    library = isas.build(path, isas.ISAS[name], tmp_path / "m.so", "bfloat16")
+    (result,) = tools.run_model(library, [query, key, value]).outputs
+    with np.errstate(invalid="ignore"):
+        np.testing.assert_array_equal(np.isnan(result), np.isnan(query @ key.mT @ value))
 
 
 def test_attention_without_a_kernel_matches_numpy(runtime, tmp_path):

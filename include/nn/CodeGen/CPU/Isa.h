@@ -19,7 +19,7 @@ struct Factors {
   bool hasSmallPairs = false;
   /// It is large enough for a matrix unit.
   bool fillsMatrices = false;
-  /// Only a multiplier of `Form::Lanes` suits its inputs.
+  /// A multiplier of `Form::Squares` does not suit its inputs.
   bool needsLanes = false;
   /// Enough pixels use the weights to repay unpacking them.
   bool reusesWeights = false;

@@ -52,9 +52,9 @@ static SmallVector<Ops> cutIntoParts(ArrayRef<Operation *> ops) {
 }
 
 /// Leaves out the instruction sets that no kernel gains from.
-static SetVector<const Isa *> findUsefulIsas(ModuleOp module,
-                                             ArrayRef<const Isa *> isas) {
-  SetVector<const Isa *> useful;
+static SmallVector<const Isa *> findUsefulIsas(ModuleOp module,
+                                               ArrayRef<const Isa *> isas) {
+  DenseSet<const Isa *> useful;
   for (const Isa *isa : isas) {
     DenseSet<const Isa *> used;
     module.walk(
@@ -63,7 +63,8 @@ static SetVector<const Isa *> findUsefulIsas(ModuleOp module,
       isa = isa->base;
     useful.insert(isa);
   }
-  return useful;
+  return llvm::filter_to_vector(
+      getAllIsas(), [&](const Isa *isa) { return useful.contains(isa); });
 }
 
 namespace {

@@ -98,8 +98,11 @@ constexpr Isa kAvx512Bf16 = extend(kAvx512Vnni, "avx512bf16", "+avx512bf16",
 constexpr Multiplier kAmxMultipliers[] = {
     {U8, S8, 4, "llvm.x86.tdpbusd", true, Matrices},
     {BF16, BF16, 2, "llvm.x86.tdpbf16ps", true, Matrices}};
-constexpr Isa kAmx = extend(kAvx512Bf16, "amx", "+amx-tile,+amx-int8,+amx-bf16",
-                            NN_CPU_AMX, kAmxMultipliers);
+// On these CPUs `vdpbf16ps` is slower than two multiply-adds, so only its set's
+// rounding is of use.
+constexpr Isa kAmx =
+    extend(kAvx512Vnni, "amx", "+avx512bf16,+amx-tile,+amx-int8,+amx-bf16",
+           NN_CPU_AVX512_BF16 | NN_CPU_AMX, kAmxMultipliers);
 
 constexpr Multiplier kNeonMultipliers[] = {{I16, I16, 1}};
 constexpr Isa kNeon{.name = "neon",
@@ -216,7 +219,7 @@ static bool serves(const Multiplier &multiplier, const Factors &factors) {
        !(multiplier.movesSigns ? factors.reusesWeights
                                : factors.hasSmallPairs)) ||
       (multiplier.form == Matrices && !factors.fillsMatrices) ||
-      (multiplier.form != Lanes && factors.needsLanes))
+      (multiplier.form == Squares && factors.needsLanes))
     return false;
   // Any narrower integer widens to it.
   if (multiplier.input == I16)

@@ -47,8 +47,11 @@ SmallVector<const Isa *> nn::cpu::findIsasFor(const llvm::Triple &triple,
                               triple.isWasm() ||
                               info->checkFeatures(isa->getFeatures()));
   });
-  if (!cpu.empty() && !isas.empty())
-    isas.truncate(isas.front()->runtimeFeatures & NN_CPU_AMX ? 2 : 1);
+  if (cpu.empty() || isas.empty())
+    return isas;
+  isas.truncate(1);
+  if (isas.front()->runtimeFeatures & NN_CPU_AMX)
+    isas.push_back(isas.front()->base);
   return isas;
 }
 

@@ -2,8 +2,10 @@
 // no sum across lanes, and the keys and values are read where they lie, as the
 // pixels of two products.
 
-#include "Attention.h"
 #include "Factors.h"
+#include "MatrixAttention.h"
+
+#include "CodeGen/Common/Math/Lanes.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -25,14 +27,21 @@ public:
         multiplier(b.isa.chooseMultiplier(getFactors(head.op))),
         step(multiplier.depth), product(b, multiplier, multiplier.weight, step),
         keyDepth(llvm::alignTo(head.keySize, step)) {
+    // A matrix unit takes half as many queries, and so has room for more keys.
+    bool hasMatrices = multiplier.form == Multiplier::Form::Matrices;
+    capacity = hasMatrices ? 2 * kKeysInBlock : kKeysInBlock;
     auto allocateRows = [&](int64_t rows) {
       return kernel.allocate(llvm::alignTo(rows, lanes) * width *
                              sizeof(float));
     };
-    scores = allocateRows(kKeysInBlock);
+    scores = allocateRows(capacity);
     blockMemory = allocateRows(blocks * countOwnRows());
     if (head.mask.base && head.mask.rowStride != 0)
-      maskTerms = allocateRows(kKeysInBlock);
+      maskTerms = allocateRows(capacity);
+    if (hasMatrices) {
+      matrices.emplace(kernel, head, multiplier, capacity, width);
+      return;
+    }
     if (step > 1)
       keyCopy = kernel.allocate(kKeysInBlock * keyDepth * sizeof(float) / step);
     if (step > 1 || floorMod(head.values.rowStride, kConflictingStride) == 0)
@@ -43,8 +52,9 @@ public:
   /// The blocks of queries take turns on each block of keys, while it is in the
   /// cache.
   void emit(const Index &begin, const Index &total) {
+    Index turns = blocks == 1 ? 1 : b.divide(total + (width - 1), width);
     auto forEachTurn = [&](function_ref<void()> body) {
-      b.loop(0, blocks, [&](const Index &block) {
+      b.loop(0, turns, [&](const Index &block) {
         first = begin + block * width;
         count = blocks == 1 ? total : b.min(total - block * width, width);
         auto locate = [&](int64_t row) {
@@ -61,19 +71,24 @@ public:
       loadQueries();
       clearSums();
     });
-    head.forEachBlock(begin, begin + total - 1, kKeysInBlock,
-                      [&](const Index &key, const Index &size) {
-                        firstKey = key;
-                        keyCount = size;
-                        Head::Matrix keys = getKeys(), values = getValues();
-                        forEachTurn([&] {
-                          if (maskTerms)
-                            loadMask();
-                          score(keys);
-                          weigh();
-                          mix(values);
-                        });
-                      });
+    auto attendToBlock = [&](const Index &key, const Index &size) {
+      firstKey = key;
+      keyCount = size;
+      if (matrices) {
+        matrices->moveTo(key, size);
+        return forEachTurn([&] { attendOnMatrices(); });
+      }
+      Head::Matrix keys = getKeys(), values = getValues();
+      forEachTurn([&] {
+        startBlock();
+        score(keys);
+        weigh();
+        mix(values);
+      });
+    };
+    head.forEachBlock(begin, begin + total - 1, capacity, attendToBlock);
+    if (matrices)
+      matrices->release();
     forEachTurn([&] { storeResults(); });
   }
 
@@ -207,10 +222,69 @@ private:
     });
   }
 
-  void score(const Head::Matrix &keys) {
+  void startBlock() {
+    if (maskTerms)
+      loadMask();
     forEachVector([&](const Index &column) {
       setState(Former, column, getState(Greatest, column));
     });
+  }
+
+  void attendOnMatrices() {
+    startBlock();
+    matrices->score(queries, scores, [&](const Index &begin, const Index &end) {
+      adjustScores(begin, end);
+    });
+    weigh();
+    forEachVector([&](const Index &column) {
+      Value factor = getState(Factor, column);
+      b.unrolledLoop(head.valueSize, 4, {}, [&](const Index &row, Sums none) {
+        Index offset = row * width + column;
+        b.store(b.op<arith::MulFOp>(head.load(sums, offset), factor), sums,
+                offset);
+        return none;
+      });
+    });
+    matrices->mix(scores, sums);
+  }
+
+  /// Of scores that are in memory already.
+  void adjustScores(const Index &begin, const Index &end) {
+    // Each has a maximum of its own, to hide the latency.
+    constexpr int64_t keysAtOnce = 4;
+    Sums greatest;
+    for (int64_t column = 0; column < width; column += lanes)
+      greatest.append(keysAtOnce, getState(Greatest, column));
+    auto take = [&](const Index &key, int64_t own, Sums &best) {
+      for (int64_t column = 0; column < width; column += lanes) {
+        Value plain = head.load(scores, key * width + column),
+              score = adjust(plain, key, column);
+        if (score != plain)
+          b.store(score, scores, key * width + column);
+        Value &most = best[column / lanes * keysAtOnce + own];
+        most = head.keepGreater(most, score);
+      }
+    };
+    Index whole = b.divide(end - begin, keysAtOnce);
+    greatest = b.loop(0, whole, greatest, [&](const Index &i, Sums best) {
+      for (int64_t own = 0; own < keysAtOnce; ++own)
+        take(begin + i * keysAtOnce + own, own, best);
+      return best;
+    });
+    greatest = b.loop(begin + whole * keysAtOnce, end, greatest,
+                      [&](const Index &key, Sums best) {
+                        take(key, 0, best);
+                        return best;
+                      });
+    for (int64_t vector = 0; vector < vectors; ++vector) {
+      Value most = greatest[vector * keysAtOnce];
+      for (int64_t own = 1; own < keysAtOnce; ++own)
+        most = head.keepGreater(most, greatest[vector * keysAtOnce + own]);
+      setState(Greatest, vector * lanes, most);
+    }
+  }
+
+  void score(const Head::Matrix &keys) {
     int64_t pixels = product.getMaxPixels(vectors) / 6 * 6;
     pixels = pixels ? pixels : 4;
     b.loop(0, b.divide(keyCount + (pixels - 1), pixels),
@@ -252,25 +326,40 @@ private:
     return rows;
   }
 
+  /// Rounds to bfloat16. That may lose a NaN, but the total keeps it.
+  Value pairWeights(Value even, Value odd) {
+    MathBuilder math(b);
+    auto round = [&](Value x) { return Lanes(math, x).reinterpret() + 0x8000; };
+    return ((round(even) >> 16) | (round(odd) & -0x10000)).reinterpret();
+  }
+
   /// The weights take the place of the scores.
   void weigh() {
     Sums greatest, totals(vectors, head.fill(0));
     for (int64_t column = 0; column < width; column += lanes)
       greatest.push_back(getState(Greatest, column));
-    totals =
-        b.loop(0, countSteps(), totals, [&](const Index &number, Sums totals) {
-          for (int64_t vector = 0; vector < vectors; ++vector) {
-            Emitter::Values weights = forKeysOf(number, [&](const Index &key) {
-              return head.weigh(head.load(scores, key * width + vector * lanes),
-                                greatest[vector]);
-            });
-            for (Value weight : weights)
-              totals[vector] = b.op<arith::AddFOp>(totals[vector], weight);
-            b.store(interleave(weights), scores,
-                    (number * width + vector * lanes) * step);
-          }
-          return totals;
-        });
+    auto weighStep = [&](const Index &number, int64_t keys, Sums totals) {
+      for (int64_t vector = 0; vector < vectors; ++vector) {
+        Emitter::Values weights(step, head.fill(0));
+        for (int64_t i = 0; i < keys; ++i) {
+          weights[i] = head.weigh(
+              head.load(scores, (number * step + i) * width + vector * lanes),
+              greatest[vector], /*isRounded=*/step > 1);
+          totals[vector] = b.op<arith::AddFOp>(totals[vector], weights[i]);
+        }
+        b.store(step == 1 ? weights[0] : pairWeights(weights[0], weights[1]),
+                scores, number * width + vector * lanes);
+      }
+      return totals;
+    };
+    Index whole = b.divide(keyCount, step);
+    totals = b.loop(0, whole, totals, [&](const Index &number, Sums totals) {
+      return weighStep(number, step, std::move(totals));
+    });
+    totals = b.loop(whole, countSteps(), totals,
+                    [&](const Index &number, Sums totals) {
+                      return weighStep(number, 1, std::move(totals));
+                    });
     for (int64_t vector = 0; vector < vectors; ++vector) {
       int64_t column = vector * lanes;
       Value factor = head.weigh(getState(Former, column), greatest[vector]);
@@ -350,7 +439,8 @@ private:
   const Multiplier &multiplier;
   int64_t step;
   TileProduct product;
-  int64_t keyDepth;
+  int64_t keyDepth, capacity;
+  std::optional<MatrixAttention> matrices;
   /// Each has rows of `width`.
   Value blockMemory, queries, scores, sums, state, maskTerms;
   /// Of a block, if they are not read where they lie.

@@ -1,5 +1,8 @@
 #include "Attention.h"
 
+#include "Factors.h"
+#include "MatrixProduct.h"
+
 #include "CodeGen/Common/Math/Lanes.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -136,9 +139,9 @@ Value Head::adjust(Value scores, Value maskTerms,
   return scores;
 }
 
-Value Head::weigh(Value scores, Value most) {
+Value Head::weigh(Value scores, Value most, bool isRounded) {
   MathBuilder math(b);
-  return exponentialUpToZero(Lanes(math, scores) - most);
+  return exponentialUpToZero(Lanes(math, scores) - most, isRounded);
 }
 
 Value Head::keepGreater(Value best, Value next) {
@@ -211,12 +214,22 @@ static int64_t countQueryBlocks(FlashAttentionOp op, int64_t width) {
                            1);
 }
 
+/// Many queries must share the copying of keys and values for a matrix unit.
+/// With a window, each also takes the keys that only the others see.
+static int64_t countMatrixBlocks(FlashAttentionOp op) {
+  return (op.getWindow() ? 128 : 256) / kTileSide;
+}
+
 Work nn::cpu::emitAttention(Kernel &kernel, FlashAttentionOp op) {
   Emitter &b = kernel.b;
   Dims sizes = op.getSizes();
-  int64_t lanes = b.isa.lanes, vectors = llvm::divideCeil(b.isa.registers, 8),
-          width = vectors * lanes,
-          blockSize = width * countQueryBlocks(op, width);
+  bool hasMatrices =
+      b.isa.chooseMultiplier(getFactors(op)).form == Multiplier::Form::Matrices;
+  int64_t lanes = b.isa.lanes,
+          width = hasMatrices ? kTileSide
+                              : llvm::divideCeil(b.isa.registers, 8) * lanes,
+          blockSize = width * (hasMatrices ? countMatrixBlocks(op)
+                                           : countQueryBlocks(op, width));
   // So few would leave most lanes empty.
   int64_t few = std::max<int64_t>(lanes / 4, 2), group = findGroup(op),
           team = findTeam(op, group);
@@ -247,14 +260,16 @@ Work nn::cpu::emitAttention(Kernel &kernel, FlashAttentionOp op) {
         Index first = item[2] * blockSize,
               count = b.min(Index(sizes[1]) - first, blockSize);
         b.when(
-            b.isLess(blockSize / 2, count),
-            [&] { attend(first, count, blockSize); },
+            b.isLess(few, count),
             [&] {
+              if (blockSize > width)
+                return attend(first, count, blockSize);
               b.when(
-                  b.isLess(few, count),
-                  [&] { attend(first, count, blockSize / 2); },
-                  [&] { attend(first, count, few); });
-            });
+                  b.isLess(width / 2, count),
+                  [&] { attend(first, count, width); },
+                  [&] { attend(first, count, width / 2); });
+            },
+            [&] { attend(first, count, few); });
       });
   Dim products = sizes.takeFront(3).product() * (sizes[3] + sizes[4]);
   return {items, 0.5 * estimateSize(products) / lanes, "attention",

@@ -38,8 +38,8 @@ public:
   /// Caps and masks scaled products. `distances` are keys less queries.
   Value adjust(Value scores, Value maskTerms,
                llvm::function_ref<Value()> getDistances);
-  /// e^(scores - most)
-  Value weigh(Value scores, Value most);
+  /// e^(scores - most), with fewer digits if it `isRounded` to bfloat16 next.
+  Value weigh(Value scores, Value most, bool isRounded = false);
   /// It may drop a NaN, which `weigh` brings back.
   Value keepGreater(Value best, Value next);
   Value normalize(Value weightedSums, Value weights);

@@ -3,7 +3,6 @@
 // L2 form a set. All rows are computed with one set before the next, whose
 // weights are prefetched meanwhile.
 
-#include "MatrixProduct.h"
 #include "Strip.h"
 #include "UnpackedWeights.h"
 #include "WindowEmitter.h"
@@ -42,22 +41,18 @@ public:
     std::string name = describe("conv") + " of " + formatList({depth});
     Dim products = rows.taps * columns.taps * depth;
     isLong = element.isF32() && !isAlwaysAtMost(products, kMaxProductsInSum);
-    if (product.multiplier.form == Multiplier::Form::Matrices)
-      matrices.emplace(kernel, product.multiplier, op);
     if (op.getWindow())
       readFromStrips();
     Dim rowCount = isPointwise() ? joinPixels() : cutLongRows();
-    blockWidth = matrices      ? MatrixProduct::kTileSide
-                 : isChained() ? panelWidth
+    blockWidth = isChained() ? panelWidth
                  : groupChannels.isStatic()
                      ? chooseTileWidth(product, columns.getOutputSize(),
                                        groupChannels.getStatic())
                      : 2 * lanes;
-    if (isPointwise() && !matrices && (rowCount != 1 || isWorthHalving()))
+    if (isPointwise() && (rowCount != 1 || isWorthHalving()))
       rowCount = fitRowsToTiles();
     if (op.getWindow())
-      strip.emplace(kernel, op, product,
-                    llvm::alignTo(rowPixels, MatrixProduct::kSide));
+      strip.emplace(kernel, op, product, llvm::alignTo(rowPixels, kPanelWidth));
     Dim blocks = ceilDiv(groupChannels, blockWidth);
     auto [setGroups, setBlocks] = chooseSet(blocks);
     blocksInSet = setBlocks;
@@ -70,7 +65,7 @@ public:
     Dims items{ownImages,     groups / setGroups, floorDiv(blocks, setBlocks),
                sharingImages, rowCount,           setGroups,
                setBlocks};
-    if (items[1] * items[2] != 1 && !matrices)
+    if (items[1] * items[2] != 1)
       planPrefetch(setGroups, setBlocks, sharingImages);
     Dim count = kernel.forEachItem(items, [&](const Position &item) {
       blockInSet = item[6];
@@ -78,8 +73,6 @@ public:
       emitItem(item[0] + item[3], item[4], item[1] * setGroups + item[5],
                item[2] * setBlocks + item[6]);
     });
-    if (matrices)
-      matrices->release();
 
     return {
         .items = count,
@@ -127,9 +120,9 @@ private:
     images = packed[0];
     rows.inputSize = 1;
     int64_t known = columns.inputSize.getStatic();
-    int64_t usual =
-        matrices ? 2 * MatrixProduct::kTileSide : kPointwiseRowPixels;
-    rowPixels = known > 0 && known < 2 * usual ? known : usual;
+    rowPixels = known > 0 && known < 2 * kPointwiseRowPixels
+                    ? known
+                    : kPointwiseRowPixels;
     return ceilDiv(columns.inputSize, rowPixels);
   }
 
@@ -317,7 +310,7 @@ private:
   /// A dynamic batch is often one pixel, which needs the sums of this many
   /// blocks to keep the core and its memory busy.
   int64_t countTeam() {
-    if (!isPointwise() || columns.inputSize.isStatic() || matrices ||
+    if (!isPointwise() || columns.inputSize.isStatic() ||
         product.makesSquares() || groupChannels.getStatic() <= blockWidth)
       return 1;
     return std::max<int64_t>(
@@ -347,42 +340,9 @@ private:
       }
       tile.row = 0;
       tile.column = start;
-      if (matrices)
-        return emitMatrices(tile);
+
       emitRow(tile);
     });
-  }
-
-  void emitMatrices(Tile tile) {
-    constexpr int64_t side = MatrixProduct::kTileSide;
-    Index first = tile.column, end = getRowEnd(tile);
-    b.loop(0, b.divide(end - first + (side - 1), side), [&](const Index &i) {
-      tile.column = first + i * side;
-      tile.pixels = 1;
-      Index count = b.min(end - tile.column, side);
-      auto multiply = [&](int64_t pixels) {
-        return matrices->multiply(strip->locate(tile.column), strip->pitch,
-                                  pixels, locateVectors(0));
-      };
-      Value products = b.choose(
-          b.isLess(MatrixProduct::kSide, count), b.getPointerType(),
-          [&] { return multiply(side); },
-          [&] { return multiply(MatrixProduct::kSide); });
-      b.loop(0, count, [&](const Index &pixel) {
-        Tile one = tile;
-        one.column = tile.column + pixel;
-        Sums sums = startCorrectedSums(one);
-        for (auto [vector, sum] : llvm::enumerate(sums))
-          sum = add(sum, b.load(product.sumType, products,
-                                pixel * side + vector * lanes));
-        finish(one, sums);
-      });
-    });
-  }
-
-  Value add(Value x, Value y) {
-    return element.isFloat() ? b.op<arith::AddFOp>(x, y)
-                             : b.op<arith::AddIOp>(x, y);
   }
 
   /// The pixels that a guarded tile lacks read as its last.
@@ -513,7 +473,6 @@ private:
   int64_t tilePixels = 0;
   Dim depth, groupChannels, blocksInSet, rowPieces = 1;
   TileProduct product;
-  std::optional<MatrixProduct> matrices;
   std::optional<Strip> strip;
   std::optional<UnpackedWeights> unpacked;
   bool isLong = false;

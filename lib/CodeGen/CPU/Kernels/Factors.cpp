@@ -1,7 +1,6 @@
 #include "Factors.h"
 
-#include "MatrixProduct.h"
-
+#include "nn/Dialect/Shape/Estimate.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -14,13 +13,19 @@ Factors nn::cpu::getFactors(ConvOp op) {
   constexpr int64_t minPaired = 4, minUnpacked = 32;
   // An unpacked block must stay in L2.
   constexpr int64_t maxDepth = 8192;
+  // With less, vectors are done before the sums have been through memory.
+  constexpr int64_t minMatrixPixels = 8;
+  // There a step of floats takes two instructions, and one of bytes takes one.
+  int64_t minMatrixSteps = op.getMayRound() ? 4 : 8;
   int64_t pixels = estimateSize(dimsOf(op).dropBack().product());
   Dims packed = dimsOf(op.getWeights());
   return {.input = getOperand(elementTypeOf(op.getInput()), op.getIsUnsigned()),
           .weight = getOperand(elementTypeOf(op.getWeights())),
           .mayRound = op.getMayRound(),
           .hasSmallPairs = op.getSmallPairs() || op.getChain(),
-          .fillsMatrices = MatrixProduct::suits(op),
+          .fillsMatrices = op.getWindow() &&
+                           packed[5].getStatic() >= minMatrixSteps &&
+                           pixels >= minMatrixPixels,
           .needsLanes = pixels < minPaired,
           .reusesWeights =
               pixels >= minUnpacked && packed.isStatic() && packed[0] == 1 &&
@@ -49,9 +54,13 @@ Factors nn::cpu::getFactors(DepthwiseOp op) {
 }
 
 Factors nn::cpu::getFactors(FlashAttentionOp op) {
+  constexpr int64_t minMatrixSide = 16;
   return {.input = Operand::F32,
           .weight = op.getMayRound() ? Operand::BF16 : Operand::F32,
           .mayRound = op.getMayRound(),
+          .fillsMatrices = llvm::all_of(
+              op.getSizes().dropFront(),
+              [](Dim size) { return estimateSize(size) >= minMatrixSide; }),
           .needsLanes = true};
 }
 

@@ -91,6 +91,7 @@ private:
 double estimateCycles(mlir::linalg::GenericOp generic, const Isa &isa);
 
 Work emitConv(Kernel &kernel, ConvOp op);
+Work emitMatrixConv(Kernel &kernel, ConvOp op);
 /// Whether `emitWinograd` is faster than `emitConv`.
 bool prefersWinograd(ConvOp op, const Isa &isa);
 Work emitWinograd(Kernel &kernel, ConvOp op);

@@ -125,6 +125,9 @@ static Work emitBody(Kernel &kernel) {
     return emitElementwise(kernel);
   return TypeSwitch<Operation *, Work>(kernel.root)
       .Case([&](ConvOp root) {
+        if (kernel.b.isa.chooseMultiplier(getFactors(root)).form ==
+            Multiplier::Form::Matrices)
+          return emitMatrixConv(kernel, root);
         return prefersWinograd(root, kernel.b.isa) ? emitWinograd(kernel, root)
                                                    : emitConv(kernel, root);
       })

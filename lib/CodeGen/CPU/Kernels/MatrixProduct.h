@@ -1,38 +1,51 @@
-// The inner loop of a product on AMX: up to two by two matrices of sums.
+// The instructions of a product on AMX: up to two by two matrices of sums.
 
 #ifndef NN_CODEGEN_CPU_KERNELS_MATRIXPRODUCT_H
 #define NN_CODEGEN_CPU_KERNELS_MATRIXPRODUCT_H
 
-#include "Kernel.h"
 #include "TileProduct.h"
 
 namespace nn::cpu {
 
+/// The pixels and the channels of a tile, and of each of its matrices.
+inline constexpr int64_t kTileSide = 32, kMatrixSide = 16;
+/// The steps, of four bytes each, that one instruction can take.
+inline constexpr int64_t kMaxPassSteps = 16;
+
 class MatrixProduct {
 public:
-  /// The pixels and the channels of a tile, and of each of its matrices.
-  static constexpr int64_t kTileSide = 32, kSide = 16;
+  struct Rows {
+    Address first;
+    /// In elements.
+    int64_t pitch;
+  };
 
-  static bool suits(ConvOp op);
-
-  /// Sets up the unit, which is this thread's until `release`.
-  MatrixProduct(Kernel &kernel, const Multiplier &multiplier, ConvOp op);
+  /// Sets up the unit to take that many steps at once. It is this thread's
+  /// until `release`.
+  MatrixProduct(Emitter &b, const Multiplier &multiplier, int64_t steps);
   void release();
 
-  /// Gives the sums, in rows of `kTileSide`. It reads `pixels` rows of inputs,
-  /// rounded up to whole matrices, that lie `pitch` elements apart.
-  mlir::Value multiply(const Address &inputs, int64_t pitch, int64_t pixels,
-                       llvm::ArrayRef<Address> panels);
+  /// What follows reads and writes this much of a tile, rounded up to whole
+  /// matrices.
+  void resize(const Index &pixels, const Index &channels);
+  void clear();
+  void load(const Rows &sums);
+  void store(const Rows &sums);
+  /// Adds the products of one pass. `weights` has each half of the channels.
+  void add(const Rows &inputs, const std::array<Rows, 2> &weights);
 
 private:
+  void forEachSum(llvm::function_ref<void(int64_t, int64_t)> body);
+  void moveSums(llvm::StringRef intrinsic, const Rows &sums);
+  void move(llvm::StringRef intrinsic, int64_t matrix, mlir::Type element,
+            const Rows &rows, const Index &offset);
   /// Each of `matrices` is a register's number.
   void call(llvm::StringRef intrinsic, llvm::ArrayRef<int64_t> matrices,
-            mlir::Value memory = {}, int64_t pitchBytes = 0);
+            mlir::ValueRange others = {});
 
   Emitter &b;
   const Multiplier &multiplier;
-  int64_t steps, stepsAtOnce;
-  mlir::Value sums;
+  mlir::Value isTall, isWide;
 };
 
 } // namespace nn::cpu

@@ -12,7 +12,37 @@ using namespace nn::cpu;
 /// The inputs that `TileProduct::reorder` swaps among themselves.
 constexpr int64_t kReordered = 4;
 
-Strip::Strip(Kernel &kernel, ConvOp op, TileProduct &product, int64_t capacity)
+int64_t nn::cpu::spreadOverSets(int64_t bytes) {
+  return (llvm::divideCeil(bytes, kCacheLineBytes) | 1) * kCacheLineBytes;
+}
+
+// The last piece overlaps the one before, so all have a register's width.
+void nn::cpu::copyInputs(Emitter &b, const Address &source, Operand from,
+                         const Address &target, Operand to, int64_t count,
+                         function_ref<Value(Value)> change) {
+  int64_t piece = std::min<int64_t>(llvm::bit_floor<uint64_t>(count),
+                                    b.isa.lanes * sizeof(float) /
+                                        getElementBytes(getMemoryType(b, to)));
+  auto copyPiece = [&](const Index &start) {
+    Value inputs =
+        convert(b,
+                b.load(VectorType::get(piece, getMemoryType(b, from)),
+                       source.base, source.offset + start),
+                from, to);
+    b.store(change ? change(inputs) : inputs, target.base,
+            target.offset + start);
+  };
+  b.unrolledLoop(count / piece, 4, {},
+                 [&](const Index &i, Emitter::Values none) {
+                   copyPiece(i * piece);
+                   return none;
+                 });
+  if (count % piece != 0)
+    copyPiece(count - piece);
+}
+
+Strip::Strip(Kernel &kernel, ConvOp op, TileProduct &product, int64_t capacity,
+             int64_t copiedSteps)
     : kernel(kernel), b(kernel.b), op(op), product(product),
       stored(getFactors(op).input), staged(product.multiplier.input),
       storedType(getMemoryType(b, stored)),
@@ -25,12 +55,12 @@ Strip::Strip(Kernel &kernel, ConvOp op, TileProduct &product, int64_t capacity)
   depth = channels;
   pitch = image[3].getStatic();
   if (!down.isPointwise() || !across.isPointwise() || staged != stored ||
-      product.multiplier.form == Multiplier::Form::Matrices) {
-    depth = shapeOf(op.getWeights())[5] * shapeOf(op.getWeights())[7];
+      copiedSteps) {
+    depth = std::max(copiedSteps, shapeOf(op.getWeights())[5]) *
+            shapeOf(op.getWeights())[7];
     int64_t size = getElementBytes(stagedType), bytes = depth * size;
     if (bytes > kCacheLineBytes)
-      // An odd number of lines spreads the rows over the cache's sets.
-      bytes = (llvm::divideCeil(bytes, kCacheLineBytes) | 1) * kCacheLineBytes;
+      bytes = spreadOverSets(bytes);
     pitch = bytes / size;
     rows = kernel.allocate(capacity * bytes);
   }
@@ -151,10 +181,11 @@ void Strip::gatherRow(const Index &number, const Index &y, const Index &start,
 }
 
 Address Strip::startRow(const Index &pixel) {
-  int64_t step = shapeOf(op.getWeights())[7];
-  if (depth != down.taps * across.taps * channels)
-    b.store(b.zero(VectorType::get(step, stagedType)), rows,
-            locateRow(pixel).offset + depth - step);
+  if (int64_t zeros = depth - down.taps * across.taps * channels) {
+    zeros = llvm::PowerOf2Ceil(std::max(zeros, shapeOf(op.getWeights())[7]));
+    b.store(b.zero(VectorType::get(zeros, stagedType)), rows,
+            locateRow(pixel).offset + depth - zeros);
+  }
   return locateRow(pixel);
 }
 
@@ -216,27 +247,11 @@ void Strip::copyRuns(const Position &place, const Index &pixel,
       });
 }
 
-// The last piece overlaps the one before, so all have a register's width.
 void Strip::copy(const Address &source, const Address &target, int64_t count) {
-  int64_t piece = std::min<int64_t>(llvm::bit_floor<uint64_t>(count),
-                                    b.isa.lanes * sizeof(float) /
-                                        getElementBytes(stagedType));
-  auto copyPiece = [&](const Index &start) {
-    Value inputs = convert(b,
-                           b.load(VectorType::get(piece, storedType),
-                                  source.base, source.offset + start),
-                           stored, staged);
-    if (reorders && channels % kReordered == 0)
-      inputs = product.reorder(inputs);
-    b.store(inputs, target.base, target.offset + start);
-  };
-  b.unrolledLoop(count / piece, 4, {},
-                 [&](const Index &i, Emitter::Values none) {
-                   copyPiece(i * piece);
-                   return none;
-                 });
-  if (count % piece != 0)
-    copyPiece(count - piece);
+  copyInputs(b, source, stored, target, staged, count, [&](Value inputs) {
+    return reorders && channels % kReordered == 0 ? product.reorder(inputs)
+                                                  : inputs;
+  });
 }
 
 void Strip::sumRow(const Index &pixel) {

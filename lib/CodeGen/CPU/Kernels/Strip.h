@@ -12,9 +12,18 @@
 
 namespace nn::cpu {
 
+/// Makes a row an odd number of lines, so that rows use all of a cache's sets.
+int64_t spreadOverSets(int64_t bytes);
+/// Converts `count` inputs. `change`, if there is one, gets each piece.
+void copyInputs(Emitter &b, const Address &source, Operand from,
+                const Address &target, Operand to, int64_t count,
+                llvm::function_ref<mlir::Value(mlir::Value)> change = nullptr);
+
 class Strip {
 public:
-  Strip(Kernel &kernel, ConvOp op, TileProduct &product, int64_t capacity);
+  /// If `copiedSteps` is not 0 it is a copy, whose rows have that many steps.
+  Strip(Kernel &kernel, ConvOp op, TileProduct &product, int64_t capacity,
+        int64_t copiedSteps = 0);
 
   /// Moves to the pixels from `first` to `end` of a group, unless it is there.
   void moveTo(const Index &first, const Index &end, const Index &group);

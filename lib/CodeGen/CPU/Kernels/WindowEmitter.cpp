@@ -46,6 +46,11 @@ Sums WindowEmitter::startSums(const Tile &tile) {
   return sums;
 }
 
+Value WindowEmitter::add(Value sum, Value term) {
+  return element.isFloat() ? b.op<arith::AddFOp>(sum, term)
+                           : b.op<arith::AddIOp>(sum, term);
+}
+
 void WindowEmitter::finishPixel(const Tile &tile, const Index &pixel,
                                 ArrayRef<Value> vectors) {
   Dims pixelShape{images, rows.getOutputSize(), columns.getOutputSize()};

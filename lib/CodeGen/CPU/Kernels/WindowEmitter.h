@@ -61,6 +61,7 @@ protected:
                      int64_t count);
 
   Sums startSums(const Tile &tile);
+  Value add(Value sum, Value term);
   /// Stores the tile's channels of one of its pixels.
   void finishPixel(const Tile &tile, const Index &pixel,
                    llvm::ArrayRef<Value> vectors);

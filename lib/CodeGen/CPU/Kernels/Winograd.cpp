@@ -4,6 +4,7 @@
 
 #include "Factors.h"
 #include "FilterTransform.h"
+#include "Strip.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -64,10 +65,8 @@ public:
         ranges += 1;
       most = ceilDiv(tiles, ranges).getStatic();
     }
-    // An odd number of cache lines spreads rows over the cache's sets.
     auto spread = [](int64_t count, int64_t size) {
-      return (llvm::divideCeil(count * size, kCacheLineBytes) | 1) *
-             kCacheLineBytes / size;
+      return spreadOverSets(count * size) / size;
     };
     filter.emplace(kernel, op, shape, unpacker, width / lanes,
                    most * pixels > kFewSquares ? kFarSteps : kNearSteps);

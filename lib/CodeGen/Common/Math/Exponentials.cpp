@@ -19,6 +19,7 @@ constexpr double kShift = 0x1.8p23;
 /// Of e^r, for r within half of ln 2.
 constexpr std::array kExponential{1.0,         0.999999707,  0.499991483,
                                   0.166676376, 0.0418980979, 0.00829028367};
+constexpr std::array kRoughExponential{1.0, 1.000196, 0.504130, 0.165180};
 
 /// 2^n * e^r for a whole n and a small r, to within 3e-7. What would be a
 /// denormal is zero.
@@ -34,13 +35,14 @@ static Lanes exponentialOfFloats(const Lanes &x) {
   return result.unless(x < -87.3365, 0.0).where(x <= 88.7228, x * INFINITY);
 }
 
-Lanes exponentialUpToZero(const Lanes &x) {
+Lanes exponentialUpToZero(const Lanes &x, bool isRough) {
   // At the least power the biased exponent is 0, and so is the result.
   constexpr double bias = 127;
   Lanes power = x * std::numbers::log2e;
   power = power.unless(power < -bias, -bias);
   Lanes shifted = power + (kShift + bias);
-  std::array inPowersOfTwo = kExponential;
+  SmallVector<double> inPowersOfTwo(isRough ? ArrayRef(kRoughExponential)
+                                            : ArrayRef(kExponential));
   for (auto [i, coefficient] : llvm::enumerate(inPowersOfTwo))
     coefficient *= std::pow(std::numbers::ln2, i);
   return (power - (shifted - (kShift + bias))).evaluate(inPowersOfTwo) *

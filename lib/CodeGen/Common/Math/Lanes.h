@@ -115,8 +115,9 @@ DoubleDouble multiplyExactly(const Lanes &x, const Lanes &y);
 // All have the special cases of C's functions.
 Lanes exponential(const Lanes &x);
 /// Of floats that are at most 0, or NaN. It takes fewer instructions, and is
-/// within 3e-7, though a tiny result has fewer right digits.
-Lanes exponentialUpToZero(const Lanes &x);
+/// within 3e-7, though a tiny result has fewer right digits. A rough one is
+/// within 1.1e-4.
+Lanes exponentialUpToZero(const Lanes &x, bool isRough = false);
 Lanes logarithm(const Lanes &x);
 Lanes power(const Lanes &x, const Lanes &y);
 Lanes hyperbolicTangent(const Lanes &x);
