@@ -16,4 +16,9 @@ build=${NN_BUILD_DIR-build}
 options=(-DCMAKE_C_COMPILER_LAUNCHER=ccache -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 [[ $NN_PACKAGES == debian ]] || options+=(--toolchain "$PWD/cmake/Conda.cmake" "-DNN_CONDA=$conda")
 [[ -f $build/build.ninja ]] || cmake -G Ninja -B "$build" "${options[@]}"
+# An update of the C library keeps its headers' old dates, so Ninja misses it, and Clang then stops.
+precompiled=$build/CMakeFiles/NNPrecompiled.dir/cmake_pch.hxx.pch
+if [[ $NN_PACKAGES == debian && -f $precompiled ]]; then
+  find /usr/include/stdio.h -cnewer "$precompiled" -exec rm "$precompiled" \;
+fi
 ninja -C "$build" -j "$(nproc)" "$@"
