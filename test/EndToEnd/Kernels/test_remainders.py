@@ -8,6 +8,7 @@ import itertools
 import json
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -121,6 +122,16 @@ def test_no_tile_reaches_into_another_threads_pixels(arm_runner, tmp_path):
     )
 
 
+def check_on(isa, chosen, request, tmp_path):
+    """Gives the library."""
+    model = Model(chosen)
+    (path := tmp_path / "m.mlir").write_text(model.text)
+    library = isas.build(path, isa, tmp_path / "m.so")
+    runner = request.getfixturevalue("arm_runner") if isa.is_arm() else None
+    model.check(lambda x: tools.run_model(library, x, "--threads", 3, runner=runner).outputs)
+    return library
+
+
 @pytest.mark.parametrize("name", ["avx2", "dotprod", "i8mm"])
 def test_products_of_extreme_bytes_are_exact(name, request, tmp_path):
     """Nothing rounds the sums. The rows end in half a pair, and the depth in half a step."""
@@ -130,16 +141,11 @@ def test_products_of_extreme_bytes_are_exact(name, request, tmp_path):
         return Operand(picker.choice(np.int8([-128, -127, -1, 0, 127]), shape), encoding=(scale, 0))
 
     weights, result = draw((35, 27), 0.25).constant(), Operand(np.zeros(0, np.float32))
-    model = Model(
-        [
-            cases.Case("nn.matmul %", [[draw((n, 35), 0.5), weights] for n in rows], np.dot, result)
-            for rows in ([3], [7], [33], [131], [1, 2, 7, 53])
-        ]
-    )
-    (path := tmp_path / "m.mlir").write_text(model.text)
-    library = isas.build(path, isa, tmp_path / "m.so")
-    runner = request.getfixturevalue("arm_runner") if isa.is_arm() else None
-    model.check(lambda x: tools.run_model(library, x, "--threads", 3, runner=runner).outputs)
+    chosen = [
+        cases.Case("nn.matmul %", [[draw((n, 35), 0.5), weights] for n in rows], np.dot, result)
+        for rows in ([3], [7], [33], [131], [1, 2, 7, 53])
+    ]
+    check_on(isa, chosen, request, tmp_path)
 
 
 @pytest.mark.parametrize("name", ["avx2", "avx512"])
@@ -227,14 +233,39 @@ def test_transposed_convolution_of_bytes_with_a_stride_far_past_its_filter(runti
     model.check(Execution(runtime, tools.compile_model(path, tmp_path / "m.so", *tools.NATIVE)).run)
 
 
+@pytest.mark.parametrize("name", ["avxvnni", "avx512vnni", "dotprod"])
+def test_deep_taps_of_bytes_skip_their_padding(name, request, tmp_path):
+    isa, maker = isas.ISAS[name], cases.Maker("q8")
+    # With this zero point, the padding is bytes of 0.
+    maker.data = lambda *shape: maker.draw_bytes(shape, (0.5, 0 if isa.is_arm() else -128))
+    chosen = [
+        cases.convolve([(2, 7, 7)], 68, 49, (4, 1, 1, (1, 2))),
+        cases.convolve([(1, 3, 27)], 64, 33, (3, 2, 1, (1, 0))),
+        cases.convolve([(1, 5, 4)], 72, 17, (2, 1, 3, (5, 2)), groups=2),
+        cases.convolve([(batch, 4, 9) for batch in (0, 1, 3)], 64, 20, (1, 2, 1, (0, 0))),
+    ]
+    check_on(isa, [make(maker) for make in chosen], request, tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["float32", *STORED])
+def test_winograd_of_a_few_squares_matches_numpy(kind, request, tmp_path):
+    """Their weights never leave the registers."""
+    chosen = [
+        replace(
+            cases.convolve([image], depth, 75, (size, 1, 1, (1, 1)))(cases.Maker(kind)),
+            tolerance=1e-5,
+        )
+        for image, depth, size in [((1, 7, 7), 128, 3), ((3, 4, 4), 106, 3), ((1, 4, 4), 256, 5)]
+    ]
+    library = check_on(isas.ISAS["avx512"], chosen, request, tmp_path)
+    assert tools.tool("nn-run", library, "--profile").count("winograd") == len(chosen)
+
+
 @pytest.mark.parametrize("name", ["avx2", "avx512"])
-def test_attention_of_a_long_sequence_matches_numpy(name, tmp_path):
+def test_attention_of_a_long_sequence_matches_numpy(name, request, tmp_path):
     isa = isas.ISAS[name]
     longest = list(cases.attentions(isa.lanes, False, "float32"))[-3:]
-    model = Model([make(cases.Maker("float32")) for make in longest])
-    (path := tmp_path / "m.mlir").write_text(model.text)
-    library = isas.build(path, isa, tmp_path / "m.so")
-    model.check(lambda inputs: tools.run_model(library, inputs, "--threads", 3).outputs)
+    check_on(isa, [make(cases.Maker("float32")) for make in longest], request, tmp_path)
 
 
 @pytest.mark.parametrize("name", ["avx512bf16", "amx"])

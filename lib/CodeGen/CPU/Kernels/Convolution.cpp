@@ -41,8 +41,11 @@ public:
     std::string name = describe("conv") + " of " + formatList({depth});
     Dim products = rows.taps * columns.taps * depth;
     isLong = element.isF32() && !isAlwaysAtMost(products, kMaxProductsInSum);
-    if (op.getWindow())
+    bool hasStrips = op.getWindow() && !readsInPlace();
+    if (hasStrips)
       readFromStrips();
+    else if (op.getWindow())
+      splitStepsByTap();
     Dim rowCount = isPointwise() ? joinPixels() : cutLongRows();
     blockWidth = isChained() ? panelWidth
                  : groupChannels.isStatic()
@@ -51,7 +54,7 @@ public:
                      : 2 * lanes;
     if (isPointwise() && (rowCount != 1 || isWorthHalving()))
       rowCount = fitRowsToTiles();
-    if (op.getWindow())
+    if (hasStrips)
       strip.emplace(kernel, op, product, llvm::alignTo(rowPixels, kPanelWidth));
     Dim blocks = ceilDiv(groupChannels, blockWidth);
     auto [setGroups, setBlocks] = chooseSet(blocks);
@@ -107,6 +110,23 @@ private:
 
   bool readsUnpacked(const Tile &tile) {
     return unpacked && !(tile.present && readsPackedAtEnds());
+  }
+
+  /// Deep taps of bytes are read where they lie, as floats are. That saves the
+  /// copy, and skips the padding, which is much of a small image's windows.
+  bool readsInPlace() {
+    const Multiplier &multiplier = product.multiplier;
+    return multiplier.accumulates && multiplier.input == factors.input &&
+           product.takesWeightsAsPacked() && !op.getWeightOffset() &&
+           fill == 0 && !isPointwise() && columns.inputSize.isStatic() &&
+           std::max(columns.padBefore, columns.padAfter) <= kMaxTilePixels &&
+           floorMod(depth, step) == 0 && depth.getStatic() >= kCacheLineBytes;
+  }
+
+  void splitStepsByTap() {
+    packed[3] = rows.taps;
+    packed[4] = columns.taps;
+    packed[5] = floorDiv(depth, step);
   }
 
   void readFromStrips() {

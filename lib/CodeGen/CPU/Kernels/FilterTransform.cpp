@@ -141,19 +141,23 @@ void FilterTransform::transform(const Index &group) {
          [&] { transformWith(takeEnds); });
 }
 
+Value FilterTransform::loadTap(const Index &tap, const Index &vector,
+                               const Index &k, int64_t pass) {
+  Value weight =
+      unpacker.loadWeights(locatePacked(firstChannel + vector * b.isa.lanes,
+                                        tap, firstInput + k * step),
+                           pass);
+  return op.getWeightOffset()
+             ? addScaled(b, weight, 1, b.like(weight, op.getWeightOffset()))
+             : weight;
+}
+
 void FilterTransform::transformWith(
     function_ref<Emitter::Values(Weight, int64_t)> transformColumn) {
   auto transformVector = [&](const Index &k, const Index &vector) {
     for (int64_t pass = 0; pass < unpacker.passes; ++pass) {
       auto load = [&](int64_t row, int64_t column) {
-        Value weight = unpacker.loadWeights(
-            locatePacked(firstChannel + vector * b.isa.lanes,
-                         row * square.taps[1] + column, firstInput + k * step),
-            pass);
-        return op.getWeightOffset()
-                   ? addScaled(b, weight, 1,
-                               b.like(weight, op.getWeightOffset()))
-                   : weight;
+        return loadTap(row * square.taps[1] + column, vector, k, pass);
       };
       auto columns = llvm::map_to_vector(
           llvm::seq(std::max(square.taps[0], square.taps[1])),
@@ -174,5 +178,42 @@ void FilterTransform::transformWith(
   b.loop(0, steps, [&](const Index &k) {
     for (int64_t vector = 0; vector < vectors; ++vector)
       transformVector(k, vector);
+  });
+}
+
+void FilterTransform::forEachRow(
+    function_ref<void(const Index &, RowMaker)> body) {
+  int64_t width = square.taps[1], last = square.taps[0] - 1;
+  // Horner's rule, over the filter's rows from `top` down.
+  auto takeRow = [&](const Index &row, const Index &top, int64_t terms,
+                     Value point) {
+    int64_t runs = llvm::divideCeil(countRuns(), square.getSide());
+    auto shares = llvm::map_to_vector(llvm::seq(runs), [&](int64_t i) {
+      return next +
+             b.min(row * runs + i, countRuns() - 1) * inputs * kPanelWidth;
+    });
+    body(row, [&](const Index &k, int64_t pass) {
+      if (pass == 0)
+        for (const Index &share : shares)
+          b.prefetch(packed, elementTypeOf(op.getWeights()),
+                     share + k * step * kPanelWidth);
+      return evaluate(llvm::map_to_vector(llvm::seq(width), [&](int64_t x) {
+        Value sum = loadTap(top * width + x, 0, k, pass);
+        for (int64_t i = 1; i < terms; ++i)
+          sum = b.multiplyAdd(sum, point,
+                              loadTap((top - i) * width + x, 0, k, pass));
+        return sum;
+      }));
+    });
+  };
+  SmallVector<double> points;
+  for (double point : square.getPoints())
+    points.append({point, -point});
+  b.loop(0, std::ssize(points), [&](const Index &row) {
+    takeRow(row, last, last + 1,
+            b.splat(b.lookUp(element, points, row), b.isa.lanes));
+  });
+  b.loop(0, 2, [&](const Index &end) {
+    takeRow(end + std::ssize(points), (Index(1) - end) * last, 1, nullptr);
   });
 }

@@ -21,6 +21,11 @@ public:
               const Index &firstInput);
   /// Makes a group of `placesAtOnce` places.
   void transform(const Index &group);
+  /// Gives a row's places for one pass of a step of the packing.
+  using RowMaker = llvm::function_ref<Emitter::Values(const Index &, int64_t)>;
+  /// In place of that, for one vector of a float filter that is no line: calls
+  /// `body` with each row of turns, whose places stay in registers.
+  void forEachRow(llvm::function_ref<void(const Index &, RowMaker)> body);
   /// When a place is made, counting over all groups.
   int64_t getTurn(int64_t place) const;
 
@@ -48,6 +53,8 @@ private:
 
   void transformWith(
       llvm::function_ref<Emitter::Values(Weight, int64_t)> transformColumn);
+  Value loadTap(const Index &tap, const Index &vector, const Index &k,
+                int64_t pass);
   int64_t countRuns() const;
   Emitter::Values evaluate(llvm::ArrayRef<Value> terms);
 

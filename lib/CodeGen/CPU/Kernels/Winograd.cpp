@@ -20,6 +20,8 @@ constexpr int64_t kSumBytes = 4;
 /// sums. For more, L2 is near enough, and the sums go through memory less
 /// often.
 constexpr int64_t kFewSquares = 32, kNearSteps = 16, kFarSteps = 64;
+/// Weights that stay in registers leave more of L1 to their source.
+constexpr int64_t kRowSteps = 32;
 
 static const Multiplier &chooseMultiplier(ConvOp op, const Isa &isa) {
   Operand type = elementTypeOf(op).isInteger() ? Operand::I16 : Operand::F32;
@@ -69,7 +71,9 @@ public:
       return spreadOverSets(count * size) / size;
     };
     filter.emplace(kernel, op, shape, unpacker, width / lanes,
-                   most * pixels > kFewSquares ? kFarSteps : kNearSteps);
+                   holdsRows()                   ? kRowSteps
+                   : most * pixels > kFewSquares ? kFarSteps
+                                                 : kNearSteps);
     inputPitch = filter->depth * size > 4 * kCacheLineBytes
                      ? spread(filter->depth, size)
                      : filter->depth;
@@ -100,9 +104,24 @@ public:
   }
 
 private:
+  /// Whether the sums of all squares for a row of places fit in the registers.
+  /// So few use each weight that storing it would cost as much as using it.
+  bool holdsRows() const {
+    constexpr int64_t spare = 8;
+    return !shape.isInteger && !shape.isLine() && !b.isa.multipliesByLane() &&
+           squares.count().isStatic() &&
+           squares.count().getStatic() * shape.getSide() <=
+               b.isa.registers - spare;
+  }
+
   /// All tiles are whole, so their pixels should divide the squares.
   void chooseTile() {
     int64_t count = estimateSize(squares.count());
+    if (holdsRows()) {
+      pixels = count;
+      width = lanes;
+      return;
+    }
     double least = INFINITY;
     int64_t maxVectors = b.isa.multipliesByLane() ? 4 : 2;
     for (int64_t vectors = 1; vectors <= maxVectors; vectors *= 2) {
@@ -170,6 +189,8 @@ private:
     int64_t passes = llvm::divideCeil(inputs, filter->depth);
     b.loop(0, passes, [&](const Index &pass) {
       filter->moveTo(channel, vectors, pass * filter->depth);
+      if (holdsRows())
+        return multiplyRows(pass);
       b.loop(0, shape.countPlaces() / filter->placesAtOnce,
              [&](const Index &group) {
                filter->transform(group);
@@ -178,6 +199,32 @@ private:
                                vectors);
                });
              });
+    });
+  }
+
+  void multiplyRows(const Index &pass) {
+    int64_t side = shape.getSide();
+    Index steps = b.divide(filter->countSteps(), unpacker.passes);
+    filter->forEachRow([&](const Index &row, FilterTransform::RowMaker make) {
+      auto addStep = [&](const Index &k, Sums own) {
+        for (int64_t part = 0; part < unpacker.passes; ++part) {
+          Emitter::Values weights = make(k, part);
+          for (auto [i, sum] : llvm::enumerate(own)) {
+            Value x = b.load(
+                element, transformed,
+                locateTransformed(pass, row * side + i / pixels, i % pixels) +
+                    k * unpacker.passes + part);
+            product.multiplyAdd(sum, b.splat(x, lanes), weights[i / pixels],
+                                /*isCrowded=*/true);
+          }
+        }
+        return own;
+      };
+      Sums fresh = b.loop(
+          0, steps, Sums(side * pixels, b.zero(product.sumType)), addStep);
+      for (int64_t place = 0; place < side; ++place)
+        addSums(Sums(ArrayRef(fresh).slice(place * pixels, pixels)),
+                (row * side + place) * sumPlace, pass);
     });
   }
 
