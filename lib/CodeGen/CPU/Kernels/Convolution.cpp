@@ -16,6 +16,9 @@ using namespace nn::cpu;
 constexpr int64_t kPointwiseRowPixels = 48;
 /// Two sets and the current rows share L2.
 constexpr int64_t kMaxSetBytes = 128 * 1024;
+/// Each set copies the strips again, so there it takes most of the megabyte
+/// that AVX-512's cores have.
+constexpr int64_t kMaxStripSetBytes = 640 * 1024;
 
 /// A longer float32 sum would drift, so it is made of blocks of products.
 constexpr int64_t kMaxProductsInSum = 8192;
@@ -202,8 +205,11 @@ private:
 
   /// How many groups, and how many blocks of each.
   std::pair<int64_t, Dim> chooseSet(Dim blocks) {
-    int64_t fitting =
-        kMaxSetBytes / estimateSize(getBlockBytes()) / (unpacks() ? 2 : 1);
+    int64_t bytes = unpacks() ? kMaxSetBytes / 2
+                    : strip && strip->isCopy() && b.isa.lanes >= 16
+                        ? kMaxStripSetBytes
+                        : kMaxSetBytes;
+    int64_t fitting = bytes / estimateSize(getBlockBytes());
     if (fitting >= estimateSize(blocks))
       return {findDivisor(groups, fitting / estimateSize(blocks)), blocks};
     return {1,
