@@ -30,9 +30,8 @@ class Row:
 ROWS = [
     Row(X86, "alderlake", "vpdpbusd"),
     Row(X86, "icelake-server", "vpdpbusd"),
-    Row(X86, "sapphirerapids", "vpdpbusd"),
     Row(X86, "znver4", "vpdpbusd"),
-    Row(X86, "sapphirerapids", "vdpbf16ps", "bfloat16"),
+    Row(X86, "cooperlake", "vdpbf16ps", "bfloat16"),
     Row(X86, "znver4", "vdpbf16ps", "bfloat16"),
     Row(ARM, "neoverse-n1", "fmla", "float32"),
     Row(ARM, "neoverse-v2", "fmla", "float32"),

@@ -4,6 +4,7 @@ A dynamic case is compiled once and runs at all sizes. Each fixed size is code o
 without --long only a few are taken, and others for each instruction set.
 """
 
+import functools
 import itertools
 import json
 import random
@@ -15,7 +16,7 @@ import pytest
 
 from Kernels import cases, isas
 from Kernels.tester import Model, Operand
-from support import REPOSITORY, tools
+from support import REPOSITORY, onnx_text, tools
 from support.runtime import Execution
 
 PRECISIONS = ["bfloat16", "float16"]
@@ -259,6 +260,18 @@ def test_winograd_of_a_few_squares_matches_numpy(kind, request, tmp_path):
     ]
     library = check_on(isas.ISAS["avx512"], chosen, request, tmp_path)
     assert tools.tool("nn-run", library, "--profile").count("winograd") == len(chosen)
+
+
+@pytest.mark.parametrize("name", ["avx2", "avx512"])
+def test_a_signal_of_any_short_length_is_exact(name, runtime, tmp_path):
+    text = """g (float[1, 5, n] x) => (y) { z = Conv<pads=[1, 1]>(x, w)
+        y = Conv<pads=[2, 0], group=37>(z, d) }"""
+    draw = functools.partial(cases.Maker("float32").draw, np.float32, limit=11)
+    path = onnx_text.write(text, tmp_path, w=draw((37, 5, 3)), d=draw((37, 1, 3)))
+    execution = Execution(runtime, isas.build(path, isas.ISAS[name], tmp_path / "m.so"))
+    for length in cases.up_to(2 * cases.DEPTHWISE_PIXELS + 3):
+        inputs = [draw((1, 5, length))]
+        np.testing.assert_array_equal(execution.run(inputs), onnx_text.run_reference(path, inputs))
 
 
 @pytest.mark.parametrize("name", ["avx2", "avx512"])

@@ -95,39 +95,40 @@ Value WindowEmitter::guardColumn(const Index &column, Value address,
 
 void WindowEmitter::forEachDynamicTile(Tile tile, const Index &end,
                                        int64_t maxPixels, TileBody body) {
-  Index origin = tile.column;
-  b.loop(0, b.divide(end - origin + (maxPixels - 1), maxPixels),
-         [&](const Index &i) {
-           tile.column = origin + i * maxPixels;
-           Index left = end - tile.column;
-           auto emit = [&](int64_t pixels, std::optional<Index> present) {
-             tile.pixels = pixels;
-             tile.present = std::move(present);
-             body(tile, TapGroup{0, columns.taps, 0, pixels});
-           };
-           Index first = tile.column * columns.stride - columns.padBefore;
-           Index last = first + (maxPixels - 1) * columns.stride +
-                        columns.getExtent() - 1;
-           Value startsInside = b.isLess(first, columns.inputSize);
-           Value isInside = b.op<arith::AndIOp>(
-               startsInside, b.isLess(last, columns.inputSize));
-           // The pixels past a piece's end are another item's.
-           if (rowPixels % maxPixels != 0)
-             isInside =
-                 b.op<arith::AndIOp>(isInside, b.isLess(maxPixels - 1, left));
-           b.when(
-               isInside, [&] { emit(maxPixels, std::nullopt); },
-               [&] {
-                 int64_t half = llvm::divideCeil(maxPixels, 2);
-                 auto emitSeveral = [&] {
-                   b.when(
-                       b.isLess(half, left), [&] { emit(maxPixels, left); },
-                       [&] { emit(half, left); });
-                 };
-                 // A batch or a length is often 1.
-                 b.when(b.isLess(1, left), emitSeveral, [&] { emit(1, left); });
-               });
-         });
+  // A signal may be only a few pixels, so its short tiles come in more sizes.
+  bool isSignal = !isPointwise() && rows.getOutputSize() == 1;
+  int64_t unit = llvm::divideCeil(maxPixels, isSignal ? 3 : 2);
+  Index origin = tile.column, length = end - origin;
+  b.loop(0, b.divide(length + (maxPixels - 1), maxPixels), [&](const Index &i) {
+    tile.column = origin + i * maxPixels;
+    Index left = end - tile.column;
+    auto emit = [&](int64_t pixels, std::optional<Index> present) {
+      tile.pixels = pixels;
+      tile.present = std::move(present);
+      body(tile, TapGroup{0, columns.taps, 0, pixels});
+    };
+    std::function<void(int64_t)> emitAtLeast = [&](int64_t pixels) {
+      if (pixels >= maxPixels)
+        return emit(maxPixels, left);
+      b.when(
+          b.isLess(pixels, left),
+          [&] { emitAtLeast(llvm::alignTo(pixels + 1, unit)); },
+          [&] { emit(pixels, left); });
+    };
+    Index first = tile.column * columns.stride - columns.padBefore;
+    Index last =
+        first + (maxPixels - 1) * columns.stride + columns.getExtent() - 1;
+    Value startsInside = b.isLess(first, columns.inputSize);
+    Value isInside =
+        b.op<arith::AndIOp>(startsInside, b.isLess(last, columns.inputSize));
+    // The pixels past a piece's end are another item's.
+    if (rowPixels % maxPixels != 0)
+      isInside = b.op<arith::AndIOp>(isInside, b.isLess(maxPixels - 1, left));
+    // A batch or a length is often 1.
+    b.when(
+        isInside, [&] { emit(maxPixels, std::nullopt); },
+        [&] { emitAtLeast(1); });
+  });
 }
 
 Index WindowEmitter::getRowEnd(const Tile &first) {
