@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from Kernels import isas
 from support import REPOSITORY, Array, packages, tools
 from support.runtime import Execution, Runtime
 
@@ -35,6 +36,10 @@ class Gpu:
         log.write_text("")
         patch.setenv("LD_LIBRARY_PATH", str(shims), prepend=":")
         patch.setenv("GPU_SHIM_LOG", str(log))
+        # With AVX-512, the LLVM 15 in Debian's PoCL aborts on some valid kernels.
+        if "avx512f" in isas.host_flags():
+            patch.setenv("POCL_KERNELLIB_NAME", "avx2")
+            patch.setenv("POCL_LLVM_CPU_NAME", "haswell")
 
     @property
     def options(self) -> tuple[tools.Argument, ...]:
