@@ -16,9 +16,6 @@ using namespace nn::cpu;
 constexpr int64_t kPointwiseRowPixels = 48;
 /// Two sets and the current rows share L2.
 constexpr int64_t kMaxSetBytes = 128 * 1024;
-/// Each set copies the strips again, so there it takes most of the megabyte
-/// that AVX-512's cores have.
-constexpr int64_t kMaxStripSetBytes = 640 * 1024;
 
 /// A longer float32 sum would drift, so it is made of blocks of products.
 constexpr int64_t kMaxProductsInSum = 8192;
@@ -126,6 +123,7 @@ private:
            floorMod(depth, step) == 0 && depth.getStatic() >= kCacheLineBytes;
   }
 
+  /// Each tap is whole steps, so only the weights' shape changes.
   void splitStepsByTap() {
     packed[3] = rows.taps;
     packed[4] = columns.taps;
@@ -203,13 +201,19 @@ private:
     return rows.getOutputSize() * rowPieces;
   }
 
+  int64_t getMaxSetBytes() {
+    if (unpacks())
+      return kMaxSetBytes / 2;
+    // Each set copies the strips again. AVX-512's cores have a megabyte of L2,
+    // and so room for fewer, larger sets.
+    constexpr int64_t largeSetBytes = 640 * 1024;
+    bool copies = strip && strip->isCopy();
+    return copies && b.isa.lanes >= 16 ? largeSetBytes : kMaxSetBytes;
+  }
+
   /// How many groups, and how many blocks of each.
   std::pair<int64_t, Dim> chooseSet(Dim blocks) {
-    int64_t bytes = unpacks() ? kMaxSetBytes / 2
-                    : strip && strip->isCopy() && b.isa.lanes >= 16
-                        ? kMaxStripSetBytes
-                        : kMaxSetBytes;
-    int64_t fitting = bytes / estimateSize(getBlockBytes());
+    int64_t fitting = getMaxSetBytes() / estimateSize(getBlockBytes());
     if (fitting >= estimateSize(blocks))
       return {findDivisor(groups, fitting / estimateSize(blocks)), blocks};
     return {1,

@@ -21,10 +21,12 @@ public:
               const Index &firstInput);
   /// Makes a group of `placesAtOnce` places.
   void transform(const Index &group);
-  /// Gives a row's places for one pass of a step of the packing.
-  using RowMaker = llvm::function_ref<Emitter::Values(const Index &, int64_t)>;
-  /// In place of that, for one vector of a float filter that is no line: calls
-  /// `body` with each row of turns, whose places stay in registers.
+  /// Gives the weights of a row of places, for one pass of the packed step `k`.
+  using RowMaker =
+      llvm::function_ref<Emitter::Values(const Index &k, int64_t pass)>;
+  /// Like `transform`, but stores nothing: `body` gets each row's number, in
+  /// the order of `getTurn`, and its maker. Only for one vector of a square
+  /// float filter.
   void forEachRow(llvm::function_ref<void(const Index &, RowMaker)> body);
   /// When a place is made, counting over all groups.
   int64_t getTurn(int64_t place) const;

@@ -71,9 +71,7 @@ public:
       return spreadOverSets(count * size) / size;
     };
     filter.emplace(kernel, op, shape, unpacker, width / lanes,
-                   holdsRows()                   ? kRowSteps
-                   : most * pixels > kFewSquares ? kFarSteps
-                                                 : kNearSteps);
+                   countStepsInPass(most * pixels));
     inputPitch = filter->depth * size > 4 * kCacheLineBytes
                      ? spread(filter->depth, size)
                      : filter->depth;
@@ -112,6 +110,12 @@ private:
            squares.count().isStatic() &&
            squares.count().getStatic() * shape.getSide() <=
                b.isa.registers - spare;
+  }
+
+  int64_t countStepsInPass(int64_t squaresInRange) const {
+    if (holdsRows())
+      return kRowSteps;
+    return squaresInRange > kFewSquares ? kFarSteps : kNearSteps;
   }
 
   /// All tiles are whole, so their pixels should divide the squares.
