@@ -107,9 +107,10 @@ def test_a_folder_that_is_unusable_or_open_to_others_is_passed_over(trial, cache
 def test_progress_is_shown_and_an_interrupt_ends_the_compiler(site, tmp_path):
     """The compiler waits for a pipe, for as long as we like."""
     os.mkfifo(model := tmp_path / "model.onnx")
-    script = "import sys, nn_mlir; nn_mlir.compile(sys.argv[1], progress=True)"
     # A shell's background job inherits an ignored SIGINT, and Python would leave it so.
-    command = ["env", "--default-signal=INT", sys.executable, "-c", script, model]
+    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script += "import sys, nn_mlir; nn_mlir.compile(sys.argv[1], progress=True)"
+    command = [sys.executable, "-c", script, model]
     with subprocess.Popen(command, cwd=site, stderr=subprocess.PIPE, text=True) as python:
         assert python.stderr.readline() == "compiling: 1 s, now import\n"
         (compiler,) = Path(f"/proc/{python.pid}/task/{python.pid}/children").read_text().split()
